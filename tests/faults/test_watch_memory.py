@@ -18,7 +18,7 @@ from rig.faults.site import site
 
 def only_the_running_one_is_left():
     gc.collect()
-    assert sum(type(each) is kopf.OperatorRegistry for each in gc.get_objects()) == 1
+    assert sum(type(each) is kopf.OperatorRegistry for each in gc.get_referrers(kopf.OperatorRegistry)) == 1
     return True
 
 
