@@ -3,7 +3,6 @@
 import pytest
 
 from rig.schedules import served
-from rig.team import served_team
 
 
 @pytest.fixture(scope="module")
@@ -16,9 +15,3 @@ def shared(cluster, tmp_path_factory):
 def site(shared):
     yield shared
     shared.clear()
-
-
-@pytest.fixture(scope="module")
-def team(cluster, tmp_path_factory):
-    with served_team(cluster, tmp_path_factory.mktemp("operators"), replicas=2) as team:
-        yield team

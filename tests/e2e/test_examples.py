@@ -14,7 +14,7 @@ from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
 from basalt.cli import main
 from rig.brokers import redis_server
-from rig.team import Declared, served_team, soon
+from rig.schedules import Declared, served, until
 from rig.webhook import webhook_receiver
 
 ROOT = Path(__file__).parents[2]
@@ -81,27 +81,27 @@ def test_every_example_schedule_runs_on_demand(cluster, tmp_path):
     with (
         redis_server(tmp_path / "redis") as broker,
         webhook_receiver() as chat,
-        served_team(cluster, tmp_path) as team,
+        served(cluster, tmp_path, replicas=1) as site,
     ):
-        team.secret("redis", url=broker.url)
-        team.secret("backup-db", url="postgresql://backup@postgres/shop")
-        team.secret("chat-webhook", url=chat.url)
-        applied = team.kubectl("apply", "-f", EXAMPLES, "-f", EXAMPLES / "nightly-backup", "-o", "name")
-        names = [line.partition("/")[2] for line in applied.stdout.split()]
-        schedules = {name: Declared(team, "Schedule", name) for name in names}
-        team.kubectl("annotate", "schedules", "--all", "basalt/run-now=true")
+        site.secret("redis", url=broker.url)
+        site.secret("backup-db", url="postgresql://backup@postgres/shop")
+        site.secret("chat-webhook", url=chat.url)
+        applied = site.kubectl("apply", "-f", EXAMPLES, "-f", EXAMPLES / "nightly-backup", "-o", "name")
+        names = [line.partition("/")[2] for line in applied.split()]
+        schedules = {name: Declared(site, name) for name in names}
+        site.kubectl("annotate", "schedules", "--all", "basalt/run-now=true")
 
         # The heartbeat first, before its own slots push its manual run out of status.
         order = sorted(names, key=lambda name: name != "heartbeat")
         outcomes = {name: schedules[name].ended(1)["outcome"] for name in order}
         assert outcomes == {**dict.fromkeys(names, "Succeeded"), "failing-job": "Failed"}
-        assert all(each.condition("Ready")["status"] == "True" for each in schedules.values())
+        assert all(each.condition("Ready") for each in schedules.values())
         assert broker.client.exists("heartbeats", "payouts", "celery", "bull:billing:wait") == 4
-        _, alert = soon(lambda: broker.client.xrange("alerts")[0])
+        _, alert = until(lambda: broker.client.xrange("alerts")[0])
         assert json.loads(alert["failure"])["reason"] == "JobFailed"
 
         pause, resume = re.findall(r"#   kubectl (.*)", (EXAMPLES / "incident-pause.yaml").read_text())
-        team.kubectl(*shlex.split(pause))
-        soon(lambda: schedules["payouts"].status["suspended"])
-        team.kubectl(*shlex.split(resume))
-        soon(lambda: not schedules["payouts"].status.get("suspended"))
+        site.kubectl(*shlex.split(pause))
+        until(lambda: schedules["payouts"].status()["suspended"])
+        site.kubectl(*shlex.split(resume))
+        until(lambda: not schedules["payouts"].status().get("suspended"))

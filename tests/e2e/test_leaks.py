@@ -6,8 +6,8 @@ from contextlib import ExitStack
 
 from rig.brokers import private_ca, redis_server
 from rig.postgres import running_postgres
-from rig.team import always, served_team, soon
-from rig.webhook import Answer, webhook_receiver
+from rig.schedules import served, until
+from rig.webhook import Answer, always, webhook_receiver
 
 MARKER = "zqmarkerzq"
 BODY = MARKER.encode()
@@ -30,19 +30,19 @@ BAD_PAGES = {
 class Traps:
     """Backends that fail, and sources that reach them through marked Secrets."""
 
-    def __init__(self, team, stack, folder):
-        self._team, self._stack, self._folder = team, stack, folder
+    def __init__(self, site, stack, folder):
+        self._site, self._stack, self._folder = site, stack, folder
         closed = stack.enter_context(socket.socket())
         closed.bind(("127.0.0.1", 0))
         self._closed = closed.getsockname()[1]
         self._tls = stack.enter_context(webhook_receiver(private_ca(folder))).server_port
         self._urls = {}
-        self.token = team.secret(
+        self.token = site.secret(
             "token", AWS_ACCESS_KEY_ID=MARKER, AWS_SECRET_ACCESS_KEY=MARKER, bad=f"a\n{MARKER}"
         )
 
     def store(self):
-        self._team.secret("urls", **self._urls)
+        self._site.secret("urls", **self._urls)
 
     def _source(self, url):
         key = f"url-{len(self._urls)}"
@@ -141,16 +141,16 @@ def has_failed(status):
 def test_no_error_shows_a_secret_a_url_or_a_reply(cluster, tmp_path):
     with ExitStack() as stack:
         sink = stack.enter_context(webhook_receiver())
-        team = stack.enter_context(served_team(cluster, tmp_path, "--log-level=debug"))
-        traps = Traps(team, stack, tmp_path)
+        site = stack.enter_context(served(cluster, tmp_path, "--log-level=debug", replicas=1))
+        traps = Traps(site, stack, tmp_path)
         specs = {"Schedule": dict(schedules(traps)), "Reconciler": dict(reconcilers(traps, sink.url))}
         traps.store()
         declared = {
-            name: team.declare(kind, name, **spec) for kind in specs for name, spec in specs[kind].items()
+            name: site.declare(kind, name, **spec) for kind in specs for name, spec in specs[kind].items()
         }
 
         def statuses():
-            home = f"/apis/basalt.dev/v1/namespaces/{team.namespace}"
+            home = f"/apis/basalt.dev/v1/namespaces/{site.namespace}"
             found = cluster.list(f"{home}/schedules") + cluster.list(f"{home}/reconcilers")
             return {each["metadata"]["name"]: each.get("status", {}) for each in found}
 
@@ -163,23 +163,23 @@ def test_no_error_shows_a_secret_a_url_or_a_reply(cluster, tmp_path):
             return True
 
         def events():
-            found = cluster.list(f"/api/v1/namespaces/{team.namespace}/events")
+            found = cluster.list(f"/api/v1/namespaces/{site.namespace}/events")
             assert not set(declared) - {each["involvedObject"]["name"] for each in found}
             return found
 
-        soon(lambda: all_have(lambda status: status.get("conditions")))
+        until(lambda: all_have(lambda status: status.get("conditions")))
         for each in declared.values():
             cluster.patch(each.path, {"metadata": {"annotations": {"basalt/run-now": "go"}}})
-        soon(lambda: all_have(has_failed))
-        soon(lambda: "HookFailed" in json.dumps(declared["hook"].status))
+        until(lambda: all_have(has_failed))
+        until(lambda: "HookFailed" in json.dumps(declared["hook"].status()))
 
-        (operator,) = team.operators.all
+        (operator,) = site.operators.all
         shown = {
-            "Events": json.dumps(soon(events), indent=0),
+            "Events": json.dumps(until(events), indent=0),
             "status": "\n".join([*history, json.dumps(statuses(), indent=0)]),
             "metrics": operator.get("/metrics")[1],
             "log": operator.log.read_text(),
-            "notices": "\n".join(each.body.decode() for each in soon(lambda: sink.requests)),
+            "notices": "\n".join(each.body.decode() for each in until(lambda: sink.requests)),
         }
     assert "basalt_" in shown["metrics"]
     leaks = [

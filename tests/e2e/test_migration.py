@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from rig.operators import BASALT
-from rig.schedules import Schedule, every_slot, job_template, seconds, served, slot_of, until
+from rig.schedules import Declared, every_slot, job_template, seconds, served, slot_of, until
 
 A_SLOT = 150
 """Long enough for the next minute to come and be served."""
@@ -17,7 +17,7 @@ class Pair:
     """An every-minute CronJob whose Jobs run until told to end, and the Schedule that replaces it."""
 
     def __init__(self, site, name, finish):
-        self.site, self.name, self.schedule = site, name, Schedule(site, name)
+        self.site, self.name, self.schedule = site, name, Declared(site, name)
         template = job_template(f"until [ -e {finish} ]; do sleep 1; done")
         template["metadata"] = {"labels": {"pair": name}}
         spec = {"schedule": "* * * * *", "timeZone": "UTC", "jobTemplate": template}

@@ -14,16 +14,16 @@ import yaml
 from basalt.sandbox.programs import cache_folder, program
 from rig.brokers import redis_server, running
 from rig.postgres import PASSWORD, running_postgres
-from rig.team import Held, always, answer_by, page, served_team, soon
-from rig.webhook import webhook_receiver
+from rig.schedules import served, until
+from rig.webhook import Held, always, answer_by, page, webhook_receiver
 
 EXAMPLE = Path(__file__).parents[2] / "examples/stuck-orders"
 
 
 @pytest.fixture
-def team(cluster, tmp_path):
-    with served_team(cluster, tmp_path, replicas=2) as team:
-        yield team
+def site(cluster, tmp_path):
+    with served(cluster, tmp_path) as site:
+        yield site
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ async def tripwire(port, jobs, trip):
 
 
 async def test_250_stranded_orders_are_handled_in_three_runs_though_the_leader_is_killed(
-    shop, broker, handled, team
+    shop, broker, handled, site
 ):
     hopeless = await shop.fetch("select id from orders where address is null order by id")
     assert len(hopeless) == 10
@@ -96,18 +96,18 @@ async def test_250_stranded_orders_are_handled_in_three_runs_though_the_leader_i
     killed = []
 
     def kill_the_leader():
-        killed.append(team.operators.leader())
+        killed.append(site.operators.leader())
         killed[0].kill()
 
     def sweep_three_times(redis_url):
-        team.secret("sweeper-db", url=shop.url(user="sweeper"))
-        team.secret("redis", url=redis_url)
+        site.secret("sweeper-db", url=shop.url(user="sweeper"))
+        site.secret("redis", url=redis_url)
         spec = yaml.safe_load((EXAMPLE / "reconciler.yaml").read_text())["spec"]
-        orders = team.declare("Reconciler", "stuck-orders", **spec)
+        orders = site.declare("Reconciler", "stuck-orders", **spec)
         orders.ask()
-        soon(lambda: killed)
+        until(lambda: killed)
         # An order that failed is still stuck and its job is gone, so only the mark prevents a second one.
-        soon(lambda: any(order in handled() for (order,) in hopeless))
+        until(lambda: any(order in handled() for (order,) in hopeless))
         return [orders.ended(1), orders.run(), orders.run()]
 
     async with tripwire(broker.port, 50, kill_the_leader) as url:
@@ -117,22 +117,22 @@ async def test_250_stranded_orders_are_handled_in_three_runs_though_the_leader_i
     assert [run["outcome"] for run in runs] == ["Succeeded"] * 3
     assert [run["result"]["truncated"] for run in runs] == [True, True, False]
     assert [run["result"]["found"] for run in runs[:2]] == [100, 100]
-    soon(lambda: len(handled()) == 250)
-    soon(lambda: not broker.client.exists("bull:orders:wait", "bull:orders:active"))
+    until(lambda: len(handled()) == 250)
+    until(lambda: not broker.client.exists("bull:orders:wait", "bull:orders:active"))
     assert handled() == dict.fromkeys(range(1, 251), 1)
     assert await shop.fetch("select id from orders where status <> 'shipped' order by id") == hopeless
     assert await shop.fetch("select count(*), count(distinct tenant_id) from shipments") == [(240, 3)]
 
 
-def test_a_leader_frozen_past_its_lease_does_not_go_on_sweeping(team):
+def test_a_leader_frozen_past_its_lease_does_not_go_on_sweeping(site):
     with webhook_receiver() as service, webhook_receiver() as handler:
         stale = Held(page("stale", cursor="more"))
         answer_by(service, lambda request: stale if "cursor" in request.path else page("a", cursor="a"))
         find = {"http": {"url": service.url, "timeout": "4m"}}
-        sweeper = team.declare("Reconciler", "frozen", find=find, redispatch={"http": {"url": handler.url}})
+        sweeper = site.declare("Reconciler", "frozen", find=find, redispatch={"http": {"url": handler.url}})
         sweeper.ask()
-        soon(lambda: "cursor" in service.requests[-1].path)
-        leader = team.operators.leader()
+        until(lambda: "cursor" in service.requests[-1].path)
+        leader = site.operators.leader()
         leader.signal(signal.SIGSTOP)
         losses = len(leader.events("lease:lost"))
         always(service, page("a", "b"))
@@ -141,11 +141,13 @@ def test_a_leader_frozen_past_its_lease_does_not_go_on_sweeping(team):
         always(service, page("c"))
         stale.release()
         leader.signal(signal.SIGCONT)
-        soon(lambda: len(leader.events("lease:lost")) > losses)
+        until(lambda: len(leader.events("lease:lost")) > losses)
         assert sweeper.run()["outcome"] == "Succeeded"
 
         assert leader.alive
-        assert sweeper.runs[0]["runId"] not in [line["runId"] for line in leader.events("reconciler:run")]
+        assert sweeper.manual_runs()[0]["runId"] not in [
+            line["runId"] for line in leader.events("reconciler:run")
+        ]
         assert not [request for request in service.requests if "more" in request.path]
         calls = [(each.json["item"]["id"], each.headers["Idempotency-Key"]) for each in handler.requests]
         assert sorted(item for item, _ in set(calls)) == ["a", "b", "c"]

@@ -5,7 +5,7 @@ import time
 
 from rig.schedules import (
     RARELY,
-    Schedule,
+    Declared,
     Workload,
     every_slot,
     job_template,
@@ -64,7 +64,7 @@ def test_writing_status_leaves_the_record_of_who_owns_labels_and_annotations(sit
         return site.cluster.apply(f"{site.path}/owned", site.manifest("owned", metadata, every="1s"))
 
     (entry,) = sync({"labels": {"team": "a"}, "annotations": {"note": "b"}})["metadata"]["managedFields"]
-    schedule = Schedule(site, "owned")
+    schedule = Declared(site, "owned")
     schedule.reaches("succeeded", 1)
     assert entry in schedule.get()["metadata"]["managedFields"]
     assert not {"labels", "annotations"} & sync(None)["metadata"].keys()

@@ -1,4 +1,4 @@
-"""Schedules on a real cluster: builders of their actions, and readers of what they did."""
+"""Schedules and Reconcilers on a real cluster: builders of their actions, and readers of what they did."""
 
 import time
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ from rig.eventually import eventually
 from rig.operators import Operators
 from rig.pods import EXEC, pod_spec
 
-PATIENCE = 90
+PATIENCE = 120
 RARELY = {"cron": "0 0 29 2 *", "notBefore": "2096-01-01T00:00:00Z"}
 """A cadence with no slot during a test."""
 
@@ -69,11 +69,14 @@ class Workload:
         self._finish.touch()
 
 
-class Schedule:
-    def __init__(self, site, name):
+class Declared:
+    """One Schedule or Reconciler."""
+
+    def __init__(self, site, name, kind="Schedule"):
         self.name = name
-        self.path = f"{site.path}/{name}"
+        self.path = f"/apis/{API_VERSION}/namespaces/{site.namespace}/{kind.lower()}s/{name}"
         self._site, self._cluster = site, site.cluster
+        self._asked = 0
 
     def get(self):
         return self._cluster.get(self.path)
@@ -116,6 +119,33 @@ class Schedule:
             return condition
 
         return until(found)
+
+    def manual_runs(self):
+        """In the order in which they ended."""
+        return [run for run in reversed(self.status().get("recentRuns", [])) if run["trigger"] == "manual"]
+
+    def ask(self):
+        """Ask for a run, and wait until the operator has taken the request."""
+        self._asked += 1
+        token = f"run-{self._asked}"
+        # A token that is there when the operator first sees the object starts nothing.
+        until(lambda: self.status()["conditions"])
+        self.annotate("basalt/run-now", token)
+        until(lambda: self.status()["lastHandledRunNow"] == token)
+
+    def ended(self, count):
+        """Wait for the `count`th manual run to end, and give it."""
+
+        def run():
+            runs = self.manual_runs()
+            assert len(runs) >= count, self.status()
+            return runs[count - 1]
+
+        return until(run)
+
+    def run(self):
+        self.ask()
+        return self.ended(self._asked)
 
     def settle(self):
         """Suspend it, wait until every run has an outcome, and give the status."""
@@ -178,14 +208,32 @@ class Site:
 
     def create(self, name, metadata=None, **spec):
         self.cluster.create(self.path, self.manifest(name, metadata, **spec), fieldValidation="Strict")
-        return Schedule(self, name)
+        return Declared(self, name)
+
+    def declare(self, kind, name, **spec):
+        """It is suspended unless `spec` says otherwise, so that only the test starts runs."""
+        spec = {"every": "day", "suspend": True, **spec}
+        declared = Declared(self, name, kind)
+        body = {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
+        self.cluster.apply(declared.path, body)
+        return declared
+
+    def secret(self, name, **data):
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": data}
+        self.cluster.apply(f"{self.core('secrets')}/{name}", secret)
+        return {"name": name, "key": next(iter(data))}
+
+    @property
+    def lease_losses(self):
+        """A slow API server can cost a leader its Lease, and each loss may repeat a sweep or a call."""
+        return sum(len(operator.events("lease:lost")) for operator in self.operators.all)
 
     def kubectl(self, *args, stdin=None):
         return self.cluster.kubectl(f"--namespace={self.namespace}", *args, stdin=stdin).stdout
 
     def apply(self, *manifests, options=()):
         self.kubectl("apply", "-f", "-", *options, stdin=yaml.safe_dump_all(manifests))
-        return [Schedule(self, manifest["metadata"]["name"]) for manifest in manifests]
+        return [Declared(self, manifest["metadata"]["name"]) for manifest in manifests]
 
     def pods(self, job):
         selector = f"batch.kubernetes.io/controller-uid={job['metadata']['uid']}"
@@ -202,11 +250,11 @@ class Site:
 
 
 @contextmanager
-def served(cluster, folder, replicas=2):
+def served(cluster, folder, *arguments, replicas=2):
     with (
         cluster.fresh_namespace() as namespace,
         redis.Redis.from_url(cluster.redis_url, decode_responses=True) as broker,
-        Operators.serving(cluster, folder, namespace) as operators,
+        Operators.serving(cluster, folder, namespace, *arguments) as operators,
     ):
         if replicas:
             operators.start(replicas)

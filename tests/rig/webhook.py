@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+HELD_AT_MOST = 240
+
 
 @dataclass
 class Answer:
@@ -88,3 +90,41 @@ def webhook_receiver(tls=None):
             yield server
         finally:
             server.shutdown()
+
+
+class Held:
+    """An answer that a webhook keeps back until `release` is called."""
+
+    def __init__(self, answer):
+        self._answer, self._released = answer, threading.Event()
+        self.release = self._released.set
+
+    def __getattr__(self, name):
+        self._released.wait(HELD_AT_MOST)
+        return getattr(self._answer, name)
+
+
+class _Rule:
+    def __init__(self, webhook, choose):
+        self._webhook, self._choose = webhook, choose
+
+    def pop(self, _):
+        return self._choose(self._webhook.requests[-1])
+
+
+def answer_by(webhook, choose):
+    """Answer each request with `choose(request)`, so that a repeated run gets the same replies."""
+    webhook.answers = _Rule(webhook, choose)
+
+
+def always(webhook, answer):
+    answer_by(webhook, lambda _: answer)
+
+
+def keys(webhook):
+    return [request.headers["Idempotency-Key"] for request in webhook.requests]
+
+
+def page(*ids, cursor=None):
+    """A reply to the http finder."""
+    return Answer(body=json.dumps({"items": [{"id": each} for each in ids], "cursor": cursor}).encode())
