@@ -12,7 +12,7 @@ from rig.eventually import eventually
 from rig.operators import Operators
 from rig.pods import EXEC, pod_spec
 
-PATIENCE = 120
+PATIENCE = 90
 RARELY = {"cron": "0 0 29 2 *", "notBefore": "2096-01-01T00:00:00Z"}
 """A cadence with no slot during a test."""
 
