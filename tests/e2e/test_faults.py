@@ -61,8 +61,7 @@ def test_an_impossible_date_a_typo_and_a_missing_secret_stall_only_their_own_sch
         assert words in schedule.event(reason)["message"]
     assert_keeps_firing(healthy)
 
-    secret = {"metadata": {"name": "broker"}, "stringData": {"url": site.cluster.redis_url}}
-    site.cluster.create(site.core("secrets"), secret)
+    site.secret("broker", url=site.cluster.redis_url)
     typo.edit(jobTemplate=job_template())
     for schedule in secretless, typo:
         schedule.condition("Stalled", holds=False)

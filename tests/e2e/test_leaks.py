@@ -163,13 +163,13 @@ def test_no_error_shows_a_secret_a_url_or_a_reply(cluster, tmp_path):
             return True
 
         def events():
-            found = cluster.list(f"/api/v1/namespaces/{site.namespace}/events")
+            found = cluster.list(site.core("events"))
             assert not set(declared) - {each["involvedObject"]["name"] for each in found}
             return found
 
         until(lambda: all_have(lambda status: status.get("conditions")))
         for each in declared.values():
-            cluster.patch(each.path, {"metadata": {"annotations": {"basalt/run-now": "go"}}})
+            each.annotate("basalt/run-now", "go")
         until(lambda: all_have(has_failed))
         until(lambda: "HookFailed" in json.dumps(declared["hook"].status()))
 
