@@ -28,8 +28,8 @@ def credentials(outside):
     outside.secret("aws", AWS_ACCESS_KEY_ID="id\n", AWS_SECRET_ACCESS_KEY="key\n", AWS_SESSION_TOKEN="token")
 
 
-def message(name, url, secret="aws", **more):
-    options = {"credentialsFrom": {"name": secret}}
+def message(name, url, secret="aws", options=None, **more):
+    options = {"credentialsFrom": {"name": secret}, **(options or {})}
     return launch_of({"queue": {"driver": "sqs", "name": name, "url": url, "options": options, **more}})
 
 
@@ -54,6 +54,13 @@ async def test_a_fifo_queue_drops_a_repeat(outside, sqs):
     assert [body["runId"] for body in received(sqs, url)] == [first.run_id, second.run_id]
 
 
+async def test_a_message_goes_to_the_group_that_is_named(outside, sqs):
+    url = sqs.create_queue(QueueName="grouped.fifo", Attributes={"FifoQueue": "true"})["QueueUrl"]
+    await outside.send(message("grouped.fifo", url, options={"messageGroupId": "billing"}))
+    (got,) = sqs.receive_message(QueueUrl=url, AttributeNames=["All"])["Messages"]
+    assert got["Attributes"]["MessageGroupId"] == "billing"
+
+
 async def test_a_bare_endpoint_finds_the_queue_and_large_messages_go_apart(outside, sqs):
     url = sqs.create_queue(QueueName="large")["QueueUrl"]
     launches = [message("large", sqs.meta.endpoint_url, payload={"pad": "x" * 200_000}) for _ in range(6)]
@@ -76,15 +83,16 @@ async def test_the_operators_own_credentials_are_never_used(outside, webhook, mo
     assert webhook.requests == []
 
 
-async def test_the_signature_covers_the_request_as_it_arrives(outside, webhook):
-    await outside.send(message("q", f"{webhook.url}/1/q"))
+@pytest.mark.parametrize(("options", "region"), [({}, "us-east-1"), ({"region": "eu-west-3"}, "eu-west-3")])
+async def test_the_signature_covers_the_request_as_it_arrives(outside, webhook, options, region):
+    await outside.send(message("q", f"{webhook.url}/1/q", options=options))
     (request,) = webhook.requests
     names = ("Content-Type", "Host", "X-Amz-Date", "X-Amz-Security-Token", "X-Amz-Target")
     arrived = AWSRequest(
         "POST", webhook.url + request.path, {n: request.headers[n] for n in names}, request.body
     )
     arrived.context["timestamp"] = request.headers["X-Amz-Date"]
-    signer = SigV4Auth(Credentials("id", "key", "token"), "sqs", "us-east-1")
+    signer = SigV4Auth(Credentials("id", "key", "token"), "sqs", region)
     signature = signer.signature(signer.string_to_sign(arrived, signer.canonical_request(arrived)), arrived)
     assert request.headers["Authorization"].endswith(f"Signature={signature}")
 
