@@ -28,8 +28,8 @@ async def test_nothing_is_kept_of_a_kopf_that_has_exited(cluster, namespace, tmp
         monkeypatch.setenv("KUBECONFIG", str(place.operators.kubeconfig))
         api, cache, starts = Api(Login(credentials.load)), Cache(listener=None), []
         feeds = [
-            Feed(JOBS, namespace, None, cache.job_mirror),
-            Feed(CRON_JOBS, namespace, None, cache.cron_job_mirror),
+            Feed(JOBS, namespace, None, cache.workloads.job_mirror),
+            Feed(CRON_JOBS, namespace, None, cache.workloads.cron_job_mirror),
         ]
         watching = asyncio.create_task(Watches(api, feeds, [namespace]).run(lambda: starts.append(None)))
 

@@ -40,7 +40,7 @@ def _micro_time() -> str:
 class Lease:
     def __init__(self, api: Api, namespace: str, name: str, identity: str) -> None:
         """`api` should be the Lease's alone, so that a renewal never queues behind other work."""
-        self._api, self._namespace, self._name, self._identity = api, namespace, name, identity
+        self._api, self._namespace, self._name, self.identity = api, namespace, name, identity
         self._record: Json | None = None
         self._seen_at = -math.inf
         self._failing = False
@@ -83,7 +83,7 @@ class Lease:
 
     def _is_ours(self) -> bool:
         fresh = self._record is not None and "stale" not in self._record
-        return fresh and self._spec().get("holderIdentity") == self._identity
+        return fresh and self._spec().get("holderIdentity") == self.identity
 
     def _is_free(self) -> bool:
         spec = self._spec()
@@ -123,7 +123,7 @@ class Lease:
 
     async def _write(self, in_sync_until: Callable[[], float]) -> None:
         before, ours, sent = self._spec(), self._is_ours(), time.monotonic()
-        spec = {**before, "holderIdentity": self._identity, "leaseDurationSeconds": self._duration()}
+        spec = {**before, "holderIdentity": self.identity, "leaseDurationSeconds": self._duration()}
         until = sent + spec["leaseDurationSeconds"] - MARGIN
         self.expires = min(self.expires, until)  # A shorter Lease may land even if no reply comes.
         spec["renewTime"] = _micro_time()

@@ -94,6 +94,11 @@ class Definition:
     claim: Annotation | None
     backfill: Annotation | None
 
+    @property
+    def cron_jobs(self) -> tuple[str, ...]:
+        """The CronJobs that the object may be taking over from."""
+        return (self.plan.replaces,) if self.plan.replaces else ()
+
 
 @lru_cache(maxsize=256)
 def _shared(action: Action) -> Action:

@@ -1,26 +1,22 @@
 """What a replica remembers of the cluster. A standby keeps it too, so that it can take over at once."""
 
 import math
-import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import orjson
 
-from basalt.api import names
 from basalt.api.instant import instant
 from basalt.api.names import Kind
 from basalt.cluster.mirror import Body, Mirror
 from basalt.core import definition as definitions
-from basalt.core import views
 from basalt.core.decide import Armed
 from basalt.core.definition import Definition
 from basalt.core.effects import Reply
 from basalt.core.state import Handover, Snapshot, State
-
-_NOTHING: dict[Any, Any] = {}
+from basalt.runtime.workloads import Keeper, Workloads
 
 
 @dataclass(slots=True, eq=False)
@@ -61,55 +57,27 @@ class Listener(Protocol):
     def removed(self, entry: Entry) -> None: ...
 
 
-@dataclass(slots=True)
-class _Keeper:
-    put: Callable[[Body], object]
-    remove: Callable[[str, Any, Body | None], None]
-
-
-@dataclass(slots=True)
-class _Leftovers:
-    """What has been deleted, and is still worth knowing for a few minutes."""
-
-    jobs: list[tuple[str, views.Job]] = field(default_factory=list)
-    cron_jobs: list[tuple[str, str]] = field(default_factory=list)
-    served: dict[tuple[Kind, str, str], float] = field(default_factory=dict)
-    """How far each deleted object had got, so that a namesake repeats no slot even if the clocks differ."""
-
-
 class Cache:
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
         self.entries: dict[str, Entry] = {}
-        self.jobs: dict[str, dict[str, views.Job]] = {}
-        """By owner and run id."""
-        self.pods: dict[str, dict[str, views.StagedPod]] = {}
-        self._cron_jobs: dict[tuple[str, str], tuple[str, views.CronJob]] = {}
         self._replacing: dict[tuple[str, str], set[Entry]] = {}
-        self._recent, self._older = _Leftovers(), _Leftovers()
+        self._served: dict[tuple[Kind, str, str], float] = {}
+        """How far each deleted object had got, so that a namesake repeats no slot even if clocks differ."""
+        self._served_earlier: dict[tuple[Kind, str, str], float] = {}
         self.object_mirrors = {
-            kind: Mirror(_Keeper(partial(self._put_object, kind), self._remove_object)) for kind in Kind
+            kind: Mirror(Keeper(partial(self._put_object, kind), self._remove_object)) for kind in Kind
         }
-        self.job_mirror = Mirror(_Keeper(self._put_job, self._remove_job))
-        self.pod_mirror = Mirror(_Keeper(self._put_pod, self._remove_pod))
-        self.cron_job_mirror = Mirror(_Keeper(self._put_cron_job, self._remove_cron_job))
+        self.workloads = Workloads(self._tell, self._tell_successors)
 
     def snapshot(self, entry: Entry) -> Snapshot:
-        owner, replaces = entry.definition.owner, entry.definition.plan.replaces
-        cron_job = self._cron_jobs.get((owner.namespace, replaces)) if replaces else None
-        jobs, pods = self.jobs.get(owner.uid, _NOTHING), self.pods.get(owner.uid, _NOTHING)
-        return Snapshot(entry.definition, entry.version, jobs, pods, cron_job[1] if cron_job else None)
+        return self.workloads.snapshot(entry.definition, entry.version)
 
     def age(self) -> None:
         """Forget what was already gone at the last call. Calls should be a couple of minutes apart."""
-        for owner_uid, job in self._older.jobs:
-            if self.jobs.get(owner_uid, _NOTHING).get(job.run_id) is job:
-                _pop(self.jobs, owner_uid, job.run_id)
-        for key in self._older.cron_jobs:
-            if key in self._cron_jobs and self._cron_jobs[key][1].gone:
-                del self._cron_jobs[key]
-        self._recent, self._older = _Leftovers(), self._recent
-        for mirror in (*self.object_mirrors.values(), self.job_mirror, self.pod_mirror, self.cron_job_mirror):
+        self._served, self._served_earlier = {}, self._served
+        self.workloads.age()
+        for mirror in self.object_mirrors.values():
             mirror.age()
 
     def _put_object(self, kind: Kind, body: Body) -> None:
@@ -123,7 +91,7 @@ class Cache:
         if entry is None:
             name = (kind, definition.owner.namespace, definition.owner.name)
             entry = self.entries[definition.owner.uid] = Entry(definition, "")
-            entry.not_before = self._recent.served.get(name) or self._older.served.get(name, 0)
+            entry.not_before = self._served.get(name) or self._served_earlier.get(name, 0)
         elif changed:
             self._listener.redefining(entry)
             self._index(entry, set.discard)
@@ -143,8 +111,8 @@ class Cache:
             self._listener.changed(entry)
 
     def _index(self, entry: Entry, change: Callable[[set[Entry], Entry], None]) -> None:
-        if replaces := entry.definition.plan.replaces:
-            key = (entry.definition.owner.namespace, replaces)
+        for name in entry.definition.cron_jobs:
+            key = (entry.definition.owner.namespace, name)
             change(self._replacing.setdefault(key, set()), entry)
             if not self._replacing[key]:
                 del self._replacing[key]
@@ -153,7 +121,7 @@ class Cache:
         if entry := self.entries.pop(uid, None):
             owner = entry.definition.owner
             if entry.state:
-                self._recent.served[owner.kind, owner.namespace, owner.name] = entry.state.ledger.through
+                self._served[owner.kind, owner.namespace, owner.name] = entry.state.ledger.through
             self._index(entry, set.discard)
             self._listener.removed(entry)
 
@@ -161,55 +129,6 @@ class Cache:
         if entry := self.entries.get(owner_uid):
             self._listener.changed(entry)
 
-    def _put_job(self, body: Body) -> tuple[str, str] | None:
-        job, owner_uid = views.read_job(body), _owner_uid(body)
-        if job is None:
-            return None
-        jobs = self.jobs.setdefault(owner_uid, {})
-        if jobs.get(job.run_id) != job:
-            jobs[job.run_id] = job
-            self._tell(owner_uid)
-        return owner_uid, job.run_id
-
-    def _remove_job(self, uid: str, handle: tuple[str, str] | None, body: Body | None) -> None:
-        job = self.jobs.get(handle[0], _NOTHING).get(handle[1]) if handle else None
-        if handle and job and job.uid == uid:
-            job = self.jobs[handle[0]][handle[1]] = replace((body and views.read_job(body)) or job, gone=True)
-            self._recent.jobs.append((handle[0], job))
-            self._tell(handle[0])
-
-    def _put_pod(self, body: Body) -> str:
-        pod, owner_uid = views.read_staged_pod(body), _owner_uid(body)
-        self.pods.setdefault(owner_uid, {})[pod.uid] = pod
-        self._tell(owner_uid)
-        return owner_uid
-
-    def _remove_pod(self, uid: str, owner_uid: str, body: Body | None) -> None:
-        _pop(self.pods, owner_uid, uid)
-        self._tell(owner_uid)
-
-    def _set_cron_job(self, key: tuple[str, str], uid: str, cron_job: views.CronJob) -> None:
-        self._cron_jobs[key] = uid, cron_job
-        for entry in self._replacing.get(key, ()):
+    def _tell_successors(self, cron_job: tuple[str, str]) -> None:
+        for entry in self._replacing.get(cron_job, ()):
             self._listener.changed(entry)
-
-    def _put_cron_job(self, body: Body) -> tuple[str, str]:
-        key = body["metadata"]["namespace"], body["metadata"]["name"]
-        self._set_cron_job(key, body["metadata"]["uid"], views.read_cron_job(body))
-        return key
-
-    def _remove_cron_job(self, uid: str, key: tuple[str, str], body: Body | None) -> None:
-        if key in self._cron_jobs and self._cron_jobs[key][0] == uid:
-            last = views.read_cron_job(body) if body else self._cron_jobs[key][1]
-            self._recent.cron_jobs.append(key)
-            self._set_cron_job(key, uid, replace(last, gone=True))
-
-
-def _owner_uid(body: Body) -> str:
-    return sys.intern(body["metadata"].get("labels", {}).get(names.OWNER, ""))
-
-
-def _pop(by_owner: dict[str, dict[str, Any]], owner_uid: str, key: str) -> None:
-    del by_owner[owner_uid][key]
-    if not by_owner[owner_uid]:
-        del by_owner[owner_uid]

@@ -51,7 +51,7 @@ class Chores:
             case effects.Claim():
                 cache.object_mirrors[owner.kind].put(await writes.claim_run_now(api, owner, chore.version))
             case effects.StopJob():
-                cache.job_mirror.put(await writes.stop_job(api, namespace, chore))
+                cache.workloads.job_mirror.put(await writes.stop_job(api, namespace, chore))
             case effects.DeleteJob():
                 await self._delete(owner, chore.name, chore.uid)
             case effects.Stage():
@@ -60,7 +60,7 @@ class Chores:
             case effects.Unstage():
                 return await self._unstage(owner, chore)
             case effects.Release():
-                cache.pod_mirror.put(await writes.release_pod(api, namespace, chore))
+                cache.workloads.pod_mirror.put(await writes.release_pod(api, namespace, chore))
             case effects.DeletePod():
                 await writes.delete_pod(api, namespace, chore)
         return None
@@ -90,10 +90,15 @@ class Chores:
             return
         cache = self._cache
         await self._relist(
-            owner, JOBS, cache.job_mirror, [job.uid for job in cache.jobs.get(owner.uid, {}).values()]
+            owner,
+            JOBS,
+            cache.workloads.job_mirror,
+            [job.uid for job in cache.workloads.jobs.get(owner.uid, {}).values()],
         )
-        if any(job.staged for job in cache.jobs.get(owner.uid, {}).values()):
-            await self._relist(owner, PODS, cache.pod_mirror, [*cache.pods.get(owner.uid, ())])
+        if any(job.staged for job in cache.workloads.jobs.get(owner.uid, {}).values()):
+            await self._relist(
+                owner, PODS, cache.workloads.pod_mirror, [*cache.workloads.pods.get(owner.uid, ())]
+            )
         # Last, because a Job is pruned only after status has it: one that the list lacked is in this status.
         await self.refresh(owner)
 
@@ -103,12 +108,12 @@ class Chores:
         except ApiError as error:
             if error.status not in (404, 409):
                 raise
-        self._cache.job_mirror.discard(uid)
+        self._cache.workloads.job_mirror.discard(uid)
 
     async def _unstage(self, owner: Owner, chore: effects.Unstage) -> Answer:
         pods = await diagnosis.pods_of(self._api, owner.namespace, chore.uid)
         for pod in pods:
-            self._cache.pod_mirror.put(pod, listed=True)
+            self._cache.workloads.pod_mirror.put(pod, listed=True)
         if all(views.read_staged_pod(pod).gated for pod in pods):
             for pod in pods:
                 await writes.fence_pod(self._api, pod)

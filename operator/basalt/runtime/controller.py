@@ -223,6 +223,8 @@ class Controller:
         if state and self.is_current(entry, state):
             self._queue_write(entry, state)
             if landed and (
-                write.saved.open or entry.definition.run_now or entry.definition.owner.uid in self.cache.jobs
+                write.saved.open
+                or entry.definition.run_now
+                or entry.definition.owner.uid in self.cache.workloads.jobs
             ):
                 self.changed(entry)

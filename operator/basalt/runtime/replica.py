@@ -1,4 +1,4 @@
-"""One replica of the operator: the parts wired together, and the one loop that drives the controller."""
+"""One replica of the operator: its parts, wired together."""
 
 import asyncio
 import gc
@@ -23,7 +23,7 @@ from basalt.cluster.lease import Lease
 from basalt.cluster.resources import CRON_JOBS, JOBS, KINDS, PODS
 from basalt.cluster.watches import Watches
 from basalt.core.effects import Effect
-from basalt.core.state import Handover, State
+from basalt.core.state import State
 from basalt.egress import Egress, Guard, Secrets
 from basalt.runtime import health, journal
 from basalt.runtime.cache import Entry
@@ -32,21 +32,12 @@ from basalt.runtime.controller import Controller
 from basalt.runtime.dispatch import JOB, Dispatcher
 from basalt.runtime.executor import Executor
 from basalt.runtime.logs import crash_fields
-from basalt.runtime.pacing import Rush
+from basalt.runtime.loop import Loop
 from basalt.runtime.scrape import Scraper
 from basalt.runtime.secrets import read_secret
 from basalt.runtime.settings import Settings
-from basalt.runtime.status_writer import StatusWriter
 from basalt.runtime.warm_up import warm_up_for_herds
 
-TICK_CHUNK = 500
-WORK_CHUNK = 50
-LONGEST_SLEEP = 1.0
-"""Timers are on the wall clock, which may be stepped."""
-HERD = 0.5
-"""How long the rules wait for a herd's launches to go out, before they see to its receipts."""
-DRAIN = 0.3
-"""How long a stopping leader waits for receipts and status before it hands over."""
 RELEASE_TIMEOUT = 4
 HOUSEKEEPING = 60
 
@@ -66,16 +57,14 @@ class Replica:
         guard = Guard(settings.allowed_destinations, [server for server in servers if server])
         self._egress = egress = Egress(guard, Secrets(partial(read_secret, self._api)))
         permit = self.lease.is_held
-        jobs = JobLauncher(self._api, permit, controller.cache.job_mirror.put)
+        jobs = JobLauncher(self._api, permit, controller.cache.workloads.job_mirror.put)
         self.dispatcher = Dispatcher({**outside.launchers(egress, permit), JOB: jobs})
         chores = Chores(
             self._api, controller.cache, egress, self.dispatcher, jobs, lambda: self.watches.staleness, permit
         )
         self._executor = Executor(controller, self._api, egress, self.dispatcher, chores, permit)
-        self._writer = StatusWriter(controller, self._api, chores, self.wake)
-        self._herd = Rush(lambda: self.dispatcher.backlog - self.dispatcher.job_backlog > WORK_CHUNK, HERD)
-        self._term: Handover | None = None
-        self._woken, self._stop = asyncio.Event(), asyncio.Event()
+        self._loop = Loop(controller, self.lease, self._api, self.dispatcher, self._executor, chores)
+        self._stop = asyncio.Event()
         self._lacking: list[str] = []
 
     def _feeds(self) -> list[Feed]:
@@ -85,9 +74,9 @@ class Replica:
                 (KINDS[kind], self._settings.shard_selector, mirror)
                 for kind, mirror in cache.object_mirrors.items()
             ),
-            (JOBS, names.OWNER, cache.job_mirror),
-            (PODS, f"{names.OWNER},{names.STAGED}", cache.pod_mirror),
-            (CRON_JOBS, None, cache.cron_job_mirror),
+            (JOBS, names.OWNER, cache.workloads.job_mirror),
+            (PODS, f"{names.OWNER},{names.STAGED}", cache.workloads.pod_mirror),
+            (CRON_JOBS, None, cache.workloads.cron_job_mirror),
         ]
         return [
             Feed(resource, namespace, selector, mirror)
@@ -105,7 +94,7 @@ class Replica:
         self._executor.removed(entry)
 
     def wake(self) -> None:
-        self._woken.set()
+        self._loop.wake()
 
     def crashed(self, entry: Entry, error: Exception) -> None:
         _log.error("rules:crashed", extra={**journal.about(entry.definition.owner), **crash_fields(error)})
@@ -114,45 +103,6 @@ class Replica:
         if self.watches.in_sync():
             return None
         return "; ".join(self._lacking or self.watches.errors) or "the view of the cluster is not in sync yet"
-
-    def _follow_lease(self) -> None:
-        term = self.lease.term if self.lease.is_held() else None
-        if term is self._term:
-            return
-        self._term = term
-        if term:
-            self.controller.lead(term)
-        else:
-            self.controller.step_down()
-        _log.info("lease:acquired" if term else "lease:lost", extra={"identity": self.identity})
-
-    async def _drive(self) -> None:
-        """Slots first, then whatever has happened, then status; a little at a time, so that I/O flows."""
-        controller, loop = self.controller, asyncio.get_running_loop()
-        while True:
-            self._woken.clear()
-            self._follow_lease()
-            stopping = self._stop.is_set()
-            if not stopping and controller.tick(TICK_CHUNK) == TICK_CHUNK:
-                await asyncio.sleep(0)
-                continue
-            if self._herd:
-                await asyncio.sleep(0.005)
-                continue
-            controller.work(WORK_CHUNK)
-            rush = bool(self._executor.rush) and not stopping
-            self._writer.pump(rush)
-            if controller.pending:
-                await asyncio.sleep(0)
-                continue
-            sleep = 0.05 if rush or stopping else LONGEST_SLEEP
-            if self._term and not stopping:
-                sleep = min(
-                    sleep, controller.timers.earliest - time.time(), self.lease.expires - time.monotonic()
-                )
-            timer = loop.call_later(max(sleep, 0.001), self.wake)
-            await self._woken.wait()
-            timer.cancel()
 
     async def _wait_for_installation(self) -> None:
         while True:
@@ -186,19 +136,12 @@ class Replica:
         async with asyncio.TaskGroup() as group:
             group.create_task(self.watches.run(self._take_signals))
             group.create_task(self._keep_house())
-            group.create_task(self._drive())
+            group.create_task(self._loop.run())
             group.create_task(warm_up_for_herds(self.controller.timers, self.dispatcher, self._api))
 
     def _take_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
-
-    async def _drain(self) -> None:
-        deadline = time.monotonic() + DRAIN
-        while time.monotonic() < deadline and (
-            self._executor.busy or self.controller.pending or self._writer.busy
-        ):
-            await asyncio.sleep(0.005)
 
     async def run(self) -> None:
         """Until SIGTERM or SIGINT, and then hand over."""
@@ -221,7 +164,7 @@ class Replica:
                 serving = group.create_task(self._serve())
                 electing = group.create_task(self.lease.run(self.watches.in_sync_until, self.wake))
                 await self._stop.wait()
-                await self._drain()
+                await self._loop.drain()
                 electing.cancel()
                 self.controller.step_down()
                 with suppress(TimeoutError):

@@ -29,9 +29,9 @@ class Replica:
         cache = self.controller.cache
         self._mirrors = {
             "objects": cache.object_mirrors[simulation.kind],
-            "jobs": cache.job_mirror,
-            "pods": cache.pod_mirror,
-            "cronjobs": cache.cron_job_mirror,
+            "jobs": cache.workloads.job_mirror,
+            "pods": cache.workloads.pod_mirror,
+            "cronjobs": cache.workloads.cron_job_mirror,
         }
         self.alive = True
         self.frozen_until = 0

@@ -1,0 +1,95 @@
+"""The one loop that drives the controller, for as long as the replica holds the Lease."""
+
+import asyncio
+import logging
+import time
+
+from basalt.cluster.client import Api
+from basalt.cluster.lease import Lease
+from basalt.core.state import Handover
+from basalt.runtime.chores import Chores
+from basalt.runtime.controller import Controller
+from basalt.runtime.dispatch import Dispatcher
+from basalt.runtime.executor import Executor
+from basalt.runtime.pacing import Rush
+from basalt.runtime.status_writer import StatusWriter
+
+TICK_CHUNK = 500
+WORK_CHUNK = 50
+LONGEST_SLEEP = 1.0
+"""Timers are on the wall clock, which may be stepped."""
+HERD = 0.5
+"""How long the rules wait for a herd's launches to go out, before they see to its receipts."""
+DRAIN = 0.3
+"""How long a stopping leader waits for receipts and status before it hands over."""
+
+_log = logging.getLogger(__name__)
+
+
+class Loop:
+    def __init__(
+        self,
+        controller: Controller,
+        lease: Lease,
+        api: Api,
+        dispatcher: Dispatcher,
+        executor: Executor,
+        chores: Chores,
+    ) -> None:
+        self._controller, self._lease, self._executor = controller, lease, executor
+        self._writer = StatusWriter(controller, api, chores, self.wake)
+        self._herd = Rush(lambda: dispatcher.backlog - dispatcher.job_backlog > WORK_CHUNK, HERD)
+        self._term: Handover | None = None
+        self._woken = asyncio.Event()
+        self._stopping = False
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def _follow_lease(self) -> None:
+        term = self._lease.term if self._lease.is_held() else None
+        if term is self._term:
+            return
+        self._term = term
+        if term:
+            self._controller.lead(term)
+        else:
+            self._controller.step_down()
+        _log.info("lease:acquired" if term else "lease:lost", extra={"identity": self._lease.identity})
+
+    async def run(self) -> None:
+        """Slots first, then whatever has happened, then status; a little at a time, so that I/O flows."""
+        controller, loop = self._controller, asyncio.get_running_loop()
+        while True:
+            self._woken.clear()
+            self._follow_lease()
+            stopping = self._stopping
+            if not stopping and controller.tick(TICK_CHUNK) == TICK_CHUNK:
+                await asyncio.sleep(0)
+                continue
+            if self._herd:
+                await asyncio.sleep(0.005)
+                continue
+            controller.work(WORK_CHUNK)
+            rush = bool(self._executor.rush) and not stopping
+            self._writer.pump(rush)
+            if controller.pending:
+                await asyncio.sleep(0)
+                continue
+            sleep = 0.05 if rush or stopping else LONGEST_SLEEP
+            if self._term and not stopping:
+                sleep = min(
+                    sleep, controller.timers.earliest - time.time(), self._lease.expires - time.monotonic()
+                )
+            timer = loop.call_later(max(sleep, 0.001), self.wake)
+            await self._woken.wait()
+            timer.cancel()
+
+    async def drain(self) -> None:
+        """Begin no further run, and give what is under way a moment to be recorded."""
+        self._stopping = True
+        deadline = time.monotonic() + DRAIN
+        while time.monotonic() < deadline and (
+            self._executor.busy or self._controller.pending or self._writer.busy
+        ):
+            await asyncio.sleep(0.005)
