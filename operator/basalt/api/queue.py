@@ -119,6 +119,11 @@ class Queue(Addressed):
         ),
     )
 
+    @property
+    def marked(self) -> bool:
+        """Whether launches go through the mark in Redis, which makes them once-only."""
+        return self.driver != "sqs"
+
     @model_validator(mode="after")
     def _suits_its_driver(self) -> Self:
         if detail := self._conflict():
