@@ -16,6 +16,8 @@ class Reason(StrEnum):
     DESTINATION_REFUSED = "DestinationRefused"
     BACKEND_UNAVAILABLE = "BackendUnavailable"
     LAUNCH_REFUSED = "LaunchRefused"
+    OVER_SHARE = "OverShare"
+    INTERNAL_ERROR = "InternalError"
     # Missed.
     SUPERSEDED = "Superseded"
     DEADLINE_PASSED = "DeadlinePassed"
@@ -44,7 +46,14 @@ class Reason(StrEnum):
 
 
 NEEDS_A_PERSON = frozenset(
-    {Reason.INVALID_DEFINITION, Reason.INVALID_TEMPLATE, Reason.SECRET_UNUSABLE, Reason.DESTINATION_REFUSED}
+    {
+        Reason.INVALID_DEFINITION,
+        Reason.INVALID_TEMPLATE,
+        Reason.SECRET_UNUSABLE,
+        Reason.DESTINATION_REFUSED,
+        Reason.OVER_SHARE,
+        Reason.INTERNAL_ERROR,
+    }
 )
 """Refusals that no retry will cure, and that therefore make an object `Stalled`."""
 

@@ -43,6 +43,8 @@ class Launch:
     item: Item | None = None
     id_field: str | None = None
     """Also put the item's id in the payload, under this key."""
+    id_is_number: bool = False
+    """The finder gave the item's id as a number, so the payload has it as one."""
     failure: Failure | None = None
     result: Result | None = None
 
@@ -72,6 +74,10 @@ class Mark:
 
     position: int
     count: int
+
+
+NO_MARK = Mark(-1, -1)
+"""The answer of a broker that turns out to keep no mark, which only the URL in a Secret could tell."""
 
 
 @dataclass(frozen=True, slots=True)
