@@ -94,6 +94,17 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, create]
+  # These three tell the operator which addresses are the cluster's own.
+  - apiGroups: [networking.k8s.io]
+    resources: [servicecidrs]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [services]
+    resourceNames: [kubernetes]
+    verbs: [get]
 ---
 # Source: basalt/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -122,7 +133,7 @@ rules:
   # A Lease's name is a hash of the namespaces and the shard selector, so the rule cannot name it.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update]
+    verbs: [get, list, create, update]
 ---
 # Source: basalt/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -191,6 +202,8 @@ spec:
     spec:
       serviceAccountName: basalt
       enableServiceLinks: false
+      # A stopping leader finishes its calls in flight, writes their status and releases the Lease within this time.
+      terminationGracePeriodSeconds: 35
       # The image names a numeric user. Naming none here lets OpenShift choose its own.
       securityContext:
         runAsNonRoot: true

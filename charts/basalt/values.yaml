@@ -25,6 +25,10 @@ shards: []
 # namespace are always open.
 allowedDestinations: []
 
+# Service and Pod ranges to treat as private, beside those that the operator learns from the cluster. Only ranges
+# of public addresses need listing. See docs/security.md.
+clusterCIDRs: []
+
 # debug, info, warning or error.
 logLevel: info
 

@@ -7,7 +7,7 @@ import pytest
 
 from basalt.api.reasons import Reason
 from basalt.egress import Guard, Refusal
-from basalt.egress.names import MAX_PER_NAMESPACE, Answer, cluster_domain
+from basalt.egress.names import MAX_PER_NAMESPACE, Answer
 
 API = ["10.96.0.1", "34.1.2.3"]
 SENSITIVE = {
@@ -31,7 +31,7 @@ SENSITIVE = {
 @pytest.fixture(autouse=True)
 def dns(monkeypatch):
     table = {}
-    monkeypatch.setattr("basalt.egress.guard.cluster_domain", lambda: "cluster.local")
+    monkeypatch.setattr("basalt.egress.guard.search_domains", list)
     monkeypatch.setattr("basalt.egress.names.ask_system", table.get)
     return table
 
@@ -46,6 +46,7 @@ def value_to_add(problem):
     [
         ("example.com", "93.184.216.34"),
         ("example.com", "64:ff9b::5db8:d822"),
+        ("2600:1f14::7", "2600:1f14::7"),
         ("redis", "10.96.4.4"),
         ("redis.shop.svc", "10.96.4.4"),
         ("redis-0.Redis.shop.svc.cluster.local.", "fd12::4"),
@@ -77,6 +78,28 @@ def test_another_private_address_opens_with_the_value_that_the_refusal_names(hos
 def test_a_sensitive_address_opens_only_by_cidr(host, address):
     assert value_to_add(Guard(["*"], API).check("shop", host, address)) == SENSITIVE[address]
     assert Guard([SENSITIVE[address]], API).check("shop", host, address) is None
+
+
+@pytest.mark.parametrize(
+    ("host", "address", "canonical"),
+    [
+        ("redis.bank.svc", "34.118.230.7", None),
+        ("34.118.230.7", "34.118.230.7", None),
+        ("redis.bank.svc", "11.0.0.7", None),
+        ("redis-0.redis.bank.svc.cluster.local", "2600:1f14::7", None),
+        ("11-0-0-7.shop.pod.cluster.local", "11.0.0.7", None),
+        ("alias", "11.0.0.7", "redis.bank.svc.cluster.local"),
+        ("alias.example.com", "11.0.0.7", "redis.bank.svc.cluster.local"),
+    ],
+)
+def test_another_namespace_is_closed_though_its_addresses_look_public(host, address, canonical):
+    value = value_to_add(Guard().check("shop", host, address, canonical))
+    assert Guard([value]).check("shop", host, address, canonical) is None
+
+
+def test_an_own_service_with_such_an_address_and_an_alias_of_a_public_host_are_open():
+    assert Guard().check("shop", "redis", "34.118.230.7") is None
+    assert Guard().check("shop", "pay.bank.svc", "93.184.216.34", "example.com") is None
 
 
 def test_the_api_servers_service_is_closed_even_to_its_own_namespace():
@@ -138,8 +161,3 @@ async def test_slow_names_hold_up_no_other_namespace(monkeypatch):
     assert not any(each.done() for each in slow)
     release.set()
     assert all(await asyncio.gather(*slow))
-
-
-def test_the_cluster_domain_is_read_from_the_search_list(tmp_path):
-    (tmp_path / "resolv.conf").write_text("search ops.svc.corp.internal svc.corp.internal corp.internal\n")
-    assert cluster_domain(tmp_path / "resolv.conf") == "corp.internal"

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from basalt.cluster.resources import LEASE_PERMISSIONS, PERMISSIONS
+from basalt.cluster.resources import LEASE_PERMISSIONS, PERMISSIONS, RANGE_PERMISSIONS
 from basalt.sandbox.programs import program
 from rig.chart import CHART, ROOT, helm, of_kind, render
 from rig.deployment import container
@@ -27,6 +27,7 @@ def scoped():
         namespaces=["shop", "2027"],
         shards=SHARDS,
         allowedDestinations=["*.corp.example", "fd00::/8"],
+        clusterCIDRs=["11.0.0.0/16"],
         aggregatedRoles={"enabled": False},
         networkPolicy={"enabled": True},
     )
@@ -57,7 +58,7 @@ def needed(permissions):
 
 def test_the_roles_grant_exactly_what_the_operator_needs(default, scoped):
     work, lease = needed(PERMISSIONS), needed(LEASE_PERMISSIONS)
-    assert granted(default) == {None: work, "basalt-system": lease}
+    assert granted(default) == {None: work | needed(RANGE_PERMISSIONS), "basalt-system": lease}
     assert granted(scoped) == {"shop": work, "2027": work, "basalt-system": lease}
 
 
@@ -75,6 +76,7 @@ def test_each_shard_has_its_own_replicas_service_and_budget(scoped):
             f"--shard-selector={shard['selector']}",
             "--allow-destination=*.corp.example",
             "--allow-destination=fd00::/8",
+            "--cluster-cidr=11.0.0.0/16",
         ]
         for shard in SHARDS
     ]
@@ -96,6 +98,7 @@ def test_the_network_policy_closes_ingress_and_leaves_egress_open(scoped):
     [
         ({"namespace": ["shop"]}, "namespace"),
         ({"allowedDestinations": ["redis://cache:6379"]}, "allowedDestinations"),
+        ({"clusterCIDRs": ["pods"]}, "clusterCIDRs"),
         ({"shards": [{"name": "all"}]}, "selector"),
         ({"shards": [SHARDS[0], SHARDS[0]]}, "two are named billing"),
     ],

@@ -26,6 +26,8 @@ spec:
     spec:
       serviceAccountName: {{ include "basalt.fullname" . }}
       enableServiceLinks: false
+      # A stopping leader finishes its calls in flight, writes their status and releases the Lease within this time.
+      terminationGracePeriodSeconds: 35
       # The image names a numeric user. Naming none here lets OpenShift choose its own.
       securityContext:
         runAsNonRoot: true
@@ -66,6 +68,9 @@ spec:
             {{- end }}
             {{- range .Values.allowedDestinations }}
             - {{ printf "--allow-destination=%s" . | quote }}
+            {{- end }}
+            {{- range .Values.clusterCIDRs }}
+            - {{ printf "--cluster-cidr=%s" . | quote }}
             {{- end }}
           {{- range $field, $value := pick .Values "env" "volumeMounts" }}
           {{- if $value }}

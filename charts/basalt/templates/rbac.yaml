@@ -39,6 +39,19 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, create]
+  {{- if not $namespace }}
+  # These three tell the operator which addresses are the cluster's own.
+  - apiGroups: [networking.k8s.io]
+    resources: [servicecidrs]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [services]
+    resourceNames: [kubernetes]
+    verbs: [get]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding
@@ -63,7 +76,7 @@ rules:
   # A Lease's name is a hash of the namespaces and the shard selector, so the rule cannot name it.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update]
+    verbs: [get, list, create, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -16,6 +16,15 @@ def _address(
     return host.strip("[]"), int(port)
 
 
+def _cidrs(_context: click.Context, _parameter: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
+    from ipaddress import ip_network
+
+    try:
+        return tuple(str(ip_network(text, strict=False)) for text in texts)
+    except ValueError as error:
+        raise click.BadParameter(f"{error}; write a CIDR, such as 11.0.0.0/16") from None
+
+
 @click.command("operator")
 @click.option(
     "-n", "--namespace", "namespaces", multiple=True, help="Serve this namespace. Repeatable. Default: all."
@@ -34,6 +43,14 @@ def _address(
     help="Open private addresses to queues, calls and finders: a host pattern or a CIDR. Repeatable.",
 )
 @click.option(
+    "--cluster-cidr",
+    "cluster_cidrs",
+    multiple=True,
+    metavar="CIDR",
+    callback=_cidrs,
+    help="A Service or Pod range to treat as private, beside those that the cluster reports. Repeatable.",
+)
+@click.option(
     "--listen", metavar="HOST:PORT", callback=_address, help="Serve /healthz, /readyz and /metrics here."
 )
 @click.option("--context", help="The kubeconfig context to use.")
@@ -45,6 +62,7 @@ def command(
     lease_namespace: str | None,
     shard_selector: str | None,
     destinations: tuple[str, ...],
+    cluster_cidrs: tuple[str, ...],
     listen: tuple[str, int] | None,
     context: str | None,
     log_level: str,
@@ -68,7 +86,8 @@ def command(
     async def run() -> None:
         login = Login(partial(credentials.load, context))
         home = lease_namespace or login.credentials.namespace
-        settings = Settings(tuple(dict.fromkeys(namespaces)), home, shard_selector, destinations, listen)
+        served = tuple(dict.fromkeys(namespaces))
+        settings = Settings(served, home, shard_selector, destinations, listen, cluster_cidrs)
         await Replica(settings, login).run()
 
     try:

@@ -30,6 +30,9 @@ CRON_JOBS = Resource("batch", "v1", "cronjobs")
 PODS = Resource("", "v1", "pods")
 SECRETS = Resource("", "v1", "secrets")
 EVENTS = Resource("", "v1", "events")
+NODES = Resource("", "v1", "nodes")
+SERVICES = Resource("", "v1", "services")
+SERVICE_CIDRS = Resource("networking.k8s.io", "v1", "servicecidrs")
 LEASES = Resource("coordination.k8s.io", "v1", "leases")
 
 PERMISSIONS: dict[Resource, tuple[str, ...]] = {
@@ -43,5 +46,12 @@ PERMISSIONS: dict[Resource, tuple[str, ...]] = {
 }
 """In each namespace that the operator serves."""
 
-LEASE_PERMISSIONS: dict[Resource, tuple[str, ...]] = {LEASES: ("get", "create", "update")}
+RANGE_PERMISSIONS: dict[Resource, tuple[str, ...]] = {
+    SERVICE_CIDRS: ("list",),
+    NODES: ("list",),
+    SERVICES: ("get",),
+}
+"""Optional, and granted only with all namespaces. The one Service that is read is `kubernetes`."""
+
+LEASE_PERMISSIONS: dict[Resource, tuple[str, ...]] = {LEASES: ("get", "list", "create", "update")}
 """In the Lease's namespace."""

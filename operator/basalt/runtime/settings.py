@@ -13,6 +13,8 @@ class Settings:
     shard_selector: str | None
     allowed_destinations: tuple[str, ...]
     listen: tuple[str, int] | None
+    cluster_cidrs: tuple[str, ...] = ()
+    """Service and Pod ranges, beside those that the operator learns from the cluster."""
 
     @property
     def lease_name(self) -> str:
