@@ -1,13 +1,17 @@
 """Raw JSON over aiohttp. Typed models would cost five times as much, and refuse fields they don't know."""
 
 import asyncio
+import math
+import threading
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import aiohttp
 import orjson
 
+from basalt.cluster import decoding
 from basalt.cluster.credentials import Credentials, NoCluster
 
 Json = dict[str, Any]
@@ -17,41 +21,50 @@ STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 USER_AGENT = "basalt"
 """The API server also takes this as the name of the field manager."""
 PAGE = 500
-FIRST_PAGE = 50
+FIRST_PAGE = 10
 """A server may decode the first page from etcd, and then serve the others from its cache."""
+PAGE_BYTES = 2 * 1024 * 1024
+"""What a page should weigh. None is read past twice this, unless it holds a single object."""
 _RELOAD_PAUSE = 1
 
 
 class ApiError(Exception):
     """The API server refused a request, or gave no answer, in which case `status` is 0."""
 
-    def __init__(self, status: int, message: str, sent: bool = True) -> None:
+    def __init__(self, status: int, message: str, sent: bool = True, *, reason: str = "") -> None:
         super().__init__(message)
         self.status = status
+        self.reason = reason
+        """As the server names it, such as AlreadyExists or Conflict."""
         self.in_doubt = sent and (status == 0 or status >= 500)
         """The request may have taken effect all the same."""
 
 
+class _TimedOut(ApiError):
+    pass
+
+
+class _TooLong(ApiError):
+    pass
+
+
 class Login:
-    """Holds the credentials for any number of sessions, and reads them again when they are refused."""
+    """Holds the credentials for sessions on any thread, and reads them again when they are refused."""
 
     def __init__(self, load: Callable[[], Credentials]) -> None:
         self.credentials = load()
         self._load = load
         self._loaded_at = 0.0
-        self._lock = asyncio.Lock()
+        self._lock = threading.Lock()
 
-    async def renew(self, refused: Credentials) -> bool:
-        """Say whether there are newer credentials to try."""
-        async with self._lock:
+    def _renew(self, refused: Credentials) -> None:
+        with self._lock:
             if self.credentials is refused and time.monotonic() > self._loaded_at + _RELOAD_PAUSE:
                 try:
-                    self.credentials = await asyncio.to_thread(self._load)
-                except NoCluster:
-                    return False
+                    with suppress(NoCluster):
+                        self.credentials = self._load()
                 finally:
                     self._loaded_at = time.monotonic()
-        return self.credentials is not refused
 
     async def __call__(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
@@ -60,19 +73,29 @@ class Login:
         credentials = self.credentials
         if credentials.authorization:
             request.headers["Authorization"] = credentials.authorization
-        request.server_hostname = credentials.server_name
-        request._ssl = credentials.tls  # A client certificate may be renewed too.
         response = await send(request)
-        if response.status == 401:
-            await self.renew(credentials)
+        # Waiting for a renewal that is under way would hold a thread for each refused request.
+        if response.status == 401 and not self._lock.locked():
+            await asyncio.to_thread(self._renew, credentials)
         return response
 
     def session(self, *middlewares: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession:
+        login = self
+
+        class Request(aiohttp.ClientRequest):
+            """Takes the TLS settings of the moment, as a client certificate may be renewed too."""
+
+            def __init__(self, *args: Any, **options: Any) -> None:
+                current = login.credentials
+                options.update(ssl=current.tls, server_hostname=current.server_name)
+                super().__init__(*args, **options)
+
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=80),
             headers={"User-Agent": USER_AGENT},
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=self.credentials.proxy,
+            request_class=Request,
             middlewares=(*middlewares, self),
         )
 
@@ -96,6 +119,17 @@ class Api:
         query: Mapping[str, str] | None = None,
         media_type: str = "application/json",
     ) -> Json:
+        return await parse_reply(*await self._exchange(method, path, body, query, media_type))
+
+    async def _exchange(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        query: Mapping[str, str] | None = None,
+        media_type: str = "application/json",
+        longest: float = math.inf,
+    ) -> tuple[int, bytes]:
         server = self.login.credentials.server
         if self._session.closed:
             raise ApiError(0, "this process is stopping", sent=False)
@@ -109,21 +143,26 @@ class Api:
                 timeout=self._timeout,
                 allow_redirects=False,
             ) as response:
-                content = await response.read()
+                chunks = []
+                while chunk := await response.content.readany():
+                    chunks.append(chunk)
+                    if response.content.total_bytes > longest:
+                        raise _TooLong(0, "the API server's reply is too long")
+                return response.status, b"".join(chunks)
+        except aiohttp.ClientProxyConnectionError as error:
+            proxy = f"{error.host}:{error.port}"
+            raise ApiError(
+                0, f"cannot connect to {proxy}, the proxy for {server}: {error.os_error}", False
+            ) from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise ApiError(0, f"the proxy for {server} answered {error.status}", False) from None
         except aiohttp.ClientConnectorError as error:
             raise ApiError(
                 0, f"cannot connect to the API server at {server}: {error.os_error}", False
             ) from None
-        except (aiohttp.ClientError, TimeoutError):
-            raise ApiError(0, f"no reply from the API server at {server}") from None
-        try:
-            answer: Json = orjson.loads(content)
-        except orjson.JSONDecodeError:
-            answer = {}
-        if response.status >= 300 or not answer:
-            status = response.status if response.status >= 300 else 0
-            raise ApiError(status, answer.get("message") or f"the API server answered {response.status}")
-        return answer
+        except (aiohttp.ClientError, TimeoutError) as error:
+            failure = _TimedOut if isinstance(error, TimeoutError) else ApiError
+            raise failure(0, f"no reply from the API server at {server}") from None
 
     async def open_connections(self, count: int) -> None:
         """Have that many in the pool, so that the requests to come need no TLS handshake. Raises nothing."""
@@ -139,14 +178,49 @@ class Api:
             raise
 
     async def pages(self, path: str, **selectors: str | None) -> AsyncIterator[Json]:
-        """A consistent list, a page at a time. The keywords are `labelSelector` and `fieldSelector`."""
-        query = {"limit": str(FIRST_PAGE), **{name: value for name, value in selectors.items() if value}}
+        """A consistent list, a page at a time. The keywords are `labelSelector` and `fieldSelector`.
+
+        The server counts a page in objects, whatever their size. So each page is sized by the one before,
+        and one that turns out too long or too slow is dropped and asked for again with fewer objects.
+        """
+        query = {name: value for name, value in selectors.items() if value}
+        limit, ceiling = FIRST_PAGE, PAGE
         while True:
-            page = await self.request("GET", path, query=query)
-            query |= {"limit": str(PAGE), "continue": page["metadata"].get("continue")}
+            longest = 2 * PAGE_BYTES if limit > 1 else math.inf
+            try:
+                status, content = await self._exchange(
+                    "GET", path, query=query | {"limit": str(limit)}, longest=longest
+                )
+            except (_TooLong, _TimedOut) as error:
+                # A server that is silent about the first few objects is not held up by their size.
+                if limit == 1 or (isinstance(error, _TimedOut) and "continue" not in query):
+                    raise
+                limit = ceiling = max(limit // 8, 1)
+                continue
+            page = await parse_reply(status, content)
+            ceiling = min(2 * ceiling, PAGE)
+            if page["items"]:
+                limit = min(max(len(page["items"]) * PAGE_BYTES // len(content), 1), ceiling)
+            query["continue"] = page["metadata"].get("continue")
             yield page
             if not query["continue"]:
                 return
+            del page, content
 
     async def list(self, path: str, **selectors: str | None) -> list[Json]:
         return [item async for page in self.pages(path, **selectors) for item in page["items"]]
+
+
+async def parse_reply(status: int, content: bytes) -> Json:
+    try:
+        answer: Json = orjson.loads(content)
+    except orjson.JSONDecodeError:
+        answer = {}
+        with suppress(orjson.JSONDecodeError):  # Perhaps it is only too deep. Mending that is slow.
+            answer = await asyncio.to_thread(decoding.loads, content)
+    if status >= 300 or not answer:
+        message = answer.get("message") or f"the API server answered {status}"
+        if status < 300:
+            raise ApiError(0, f"{message}, but with no JSON")
+        raise ApiError(status, message, reason=answer.get("reason", ""))
+    return answer

@@ -5,6 +5,8 @@ import ssl
 from dataclasses import dataclass
 from pathlib import Path
 
+from basalt.cluster import proxies
+
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
@@ -28,7 +30,7 @@ def load(context: str | None = None) -> Credentials:
     from kubernetes import client, config  # Slow to import.
     from yaml import YAMLError
 
-    settings = client.Configuration()
+    settings = client.Configuration(proxy="")  # Or it would take one from the environment.
     kubeconfig = os.environ.get("KUBECONFIG") or "~/.kube/config"
     # Unlike pathlib, these bear with a user who has no home, as in a container.
     found = any(os.path.isfile(os.path.expanduser(path)) for path in kubeconfig.split(os.pathsep))
@@ -53,6 +55,12 @@ def load(context: str | None = None) -> Credentials:
         raise NoCluster(f"{source} is unusable: {str(error).splitlines()[0]}") from None
     if not settings.verify_ssl:
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    # In a Pod the variables are meant for the world outside, and the API server is always within reach.
+    proxy = (settings.proxy or proxies.from_environment(settings.host, os.environ)) if found else None
+    if proxy and not proxy.startswith(("http://", "https://")):
+        raise NoCluster(
+            f"the proxy for {settings.host} is no http:// or https:// one, and Basalt can use no other"
+        )
     token = settings.api_key.get("BearerToken")
     return Credentials(
         settings.host.rstrip("/"),
@@ -60,5 +68,5 @@ def load(context: str | None = None) -> Credentials:
         token and token.strip(),
         namespace,
         server_name=settings.tls_server_name,
-        proxy=settings.proxy if found else None,
+        proxy=proxy,
     )

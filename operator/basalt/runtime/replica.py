@@ -28,6 +28,7 @@ from basalt.egress import Egress, Guard, Secrets
 from basalt.runtime import health, journal
 from basalt.runtime.cache import Entry
 from basalt.runtime.chores import Chores
+from basalt.runtime.cluster_ranges import ClusterRanges
 from basalt.runtime.controller import Controller
 from basalt.runtime.dispatch import JOB, Dispatcher
 from basalt.runtime.executor import Executor
@@ -55,6 +56,7 @@ class Replica:
         self.watches = Watches(self._api, self._feeds(), settings.namespaces)
         servers = (urlsplit(login.credentials.server).hostname, os.environ.get("KUBERNETES_SERVICE_HOST"))
         guard = Guard(settings.allowed_destinations, [server for server in servers if server])
+        self._ranges = ClusterRanges(self._api, guard, settings.cluster_cidrs)
         self._egress = egress = Egress(guard, Secrets(partial(read_secret, self._api)))
         permit = self.lease.is_held
         jobs = JobLauncher(self._api, permit, controller.cache.workloads.job_mirror.put)
@@ -75,7 +77,7 @@ class Replica:
                 for kind, mirror in cache.object_mirrors.items()
             ),
             (JOBS, names.OWNER, cache.workloads.job_mirror),
-            (PODS, f"{names.OWNER},{names.STAGED}", cache.workloads.pod_mirror),
+            (PODS, names.OWNER, cache.workloads.pod_mirror),
             (CRON_JOBS, None, cache.workloads.cron_job_mirror),
         ]
         return [
@@ -136,6 +138,7 @@ class Replica:
         async with asyncio.TaskGroup() as group:
             group.create_task(self.watches.run(self._take_signals))
             group.create_task(self._keep_house())
+            group.create_task(self._ranges.run())
             group.create_task(self._loop.run())
             group.create_task(warm_up_for_herds(self.controller.timers, self.dispatcher, self._api))
 
