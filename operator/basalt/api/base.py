@@ -71,11 +71,28 @@ PositiveDuration = Annotated[
 ]
 
 MAX_DOCUMENT_BYTES = 256 * 1024
+MAX_DOCUMENT_DEPTH = 100
+
+
+def _is_too_deep(value: dict[str, Any]) -> bool:
+    level: list[Any] = [value]
+    for _ in range(MAX_DOCUMENT_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+        if not level:
+            return False
+    return True
 
 
 def _document(value: object) -> bytes:
     if not isinstance(value, dict):
         raise ValueError("write a mapping of keys to values")
+    if _is_too_deep(value):
+        raise ValueError(f"is nested more than {MAX_DOCUMENT_DEPTH} deep")
     try:
         encoded = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
     except orjson.JSONEncodeError as error:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -10,38 +10,19 @@ import orjson
 
 from basalt.api.instant import instant
 from basalt.api.names import Kind
+from basalt.api.reasons import Problem
 from basalt.cluster.mirror import Body, Mirror
 from basalt.core import definition as definitions
-from basalt.core.decide import Armed
 from basalt.core.definition import Definition
-from basalt.core.effects import Reply
-from basalt.core.state import Handover, Snapshot, State
+from basalt.core.state import Snapshot
+from basalt.runtime.entry import Entry
+from basalt.runtime.faults import Stage, internal_error
+from basalt.runtime.memory_share import OVER_SHARE, MemoryShare
 from basalt.runtime.workloads import Keeper, Workloads
 
+__all__ = ["Cache", "Entry"]
 
-@dataclass(slots=True, eq=False)
-class Entry:
-    """One Schedule or Reconciler."""
-
-    definition: Definition
-    version: str
-    stored: bytes | None = None
-    """The status in the cluster, as JSON, until it is read into `state`."""
-    stored_writer: str | None = None
-    next_run: float = math.inf
-    """By the stored status."""
-    state: State | None = None
-    lineage: str = ""
-    """What the `writer` of every status that comes from this `state` begins with."""
-    not_before: float = 0
-    handover: Handover | None = None
-    """Set when a term begins, until the rules have first been run in it."""
-    replies: tuple[Reply, ...] = ()
-    armed: Armed | None = None
-    wake_at: float = math.inf
-    saving: bool = False
-    reported: dict[str, float] | None = None
-    """When each reason last gave an Event."""
+_SET_BY_THE_SERVER = ("namespace", "name", "uid", "generation", "creationTimestamp")
 
 
 class Listener(Protocol):
@@ -56,11 +37,15 @@ class Listener(Protocol):
 
     def removed(self, entry: Entry) -> None: ...
 
+    def read(self, entry: Entry, error: Exception | None) -> None:
+        """The entry's spec has been read afresh, or reading it has raised this error."""
+
 
 class Cache:
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
         self.entries: dict[str, Entry] = {}
+        self._shares: dict[str, MemoryShare] = {}
         self._replacing: dict[tuple[str, str], set[Entry]] = {}
         self._served: dict[tuple[Kind, str, str], float] = {}
         """How far each deleted object had got, so that a namesake repeats no slot even if clocks differ."""
@@ -81,34 +66,83 @@ class Cache:
             mirror.age()
 
     def _put_object(self, kind: Kind, body: Body) -> None:
-        metadata, status = body["metadata"], body.get("status", {})
-        entry = self.entries.get(metadata["uid"])
+        metadata = body["metadata"]
         if "deletionTimestamp" in metadata:
             self._remove_object(metadata["uid"], None, body)
             return
-        definition = definitions.read(kind, body, entry.definition if entry else None)
-        changed = entry is None or definition != entry.definition
-        if entry is None:
-            name = (kind, definition.owner.namespace, definition.owner.name)
-            entry = self.entries[definition.owner.uid] = Entry(definition, "")
-            entry.not_before = self._served.get(name) or self._served_earlier.get(name, 0)
-        elif changed:
-            self._listener.redefining(entry)
-            self._index(entry, set.discard)
-            entry.definition = definition
-        self._index(entry, set.add)
+        entry, changed = self._put_definition(kind, body)
         entry.version = metadata["resourceVersion"]
-        writer = status.get("ledger", {}).get("writer")
-        ours = writer == entry.stored_writer or (writer or "").startswith(entry.lineage)
-        if entry.state is None or not ours:
-            entry.stored = bytes(memoryview(orjson.dumps(status)))  # orjson over-allocates.
-            entry.next_run = instant(status["nextRunTime"]) if "nextRunTime" in status else math.inf
-            if entry.state:
-                self._listener.overwritten(entry)
-            changed = True
-        entry.stored_writer = writer
-        if changed or definition.run_now:  # A claim names the version.
+        changed |= self._put_status(entry, body.get("status", {}))
+        if changed or entry.definition.run_now:  # A claim names the version.
             self._listener.changed(entry)
+
+    def _put_definition(self, kind: Kind, body: Body) -> tuple[Entry, bool]:
+        """Returns the object's entry, and whether its definition has changed."""
+        entry = self.entries.get(body["metadata"]["uid"])
+        earlier = entry.definition if entry else None
+        if entry and entry.partial and entry.admitted:
+            earlier = None  # Its spec is read again, though the generation is the same.
+        error = None
+        try:
+            definition = definitions.read(kind, body, earlier)
+        except Exception as raised:
+            error, definition = raised, _unreadable(kind, body, raised)
+        new = entry is None
+        if entry is None:
+            entry = self._add(definition)
+        if earlier is None or definition.plan is not earlier.plan:
+            self._listener.read(entry, error)
+            share = self._shares.setdefault(entry.namespace, MemoryShare())
+            self._follow_share([other for other in share.put(entry, _size(body)) if other is not entry])
+            entry.partial = error is not None or not entry.admitted
+            if not entry.admitted:
+                definition = _without_actions(definition, definition.plan.fault or OVER_SHARE)
+        return entry, self._redefine(entry, definition) or new
+
+    def _add(self, definition: Definition) -> Entry:
+        owner = definition.owner
+        entry = self.entries[owner.uid] = Entry(definition, "")
+        name = (owner.kind, owner.namespace, owner.name)
+        entry.not_before = self._served.get(name) or self._served_earlier.get(name, 0)
+        self._index(entry, set.add)
+        return entry
+
+    def _redefine(self, entry: Entry, definition: Definition) -> bool:
+        if definition is entry.definition or definition == entry.definition:
+            return False
+        self._listener.redefining(entry)
+        self._index(entry, set.discard)
+        entry.definition = definition
+        self._index(entry, set.add)
+        return True
+
+    def _follow_share(self, entries: list[Entry]) -> None:
+        """These entries have lost their room or gained some, through a change to another object."""
+        for entry in entries:
+            if not entry.admitted:
+                definition = entry.definition
+                self._redefine(entry, _without_actions(definition, definition.plan.fault or OVER_SHARE))
+                entry.partial = True
+            self._listener.changed(entry)
+
+    def _put_status(self, entry: Entry, status: Body) -> bool:
+        """Keep a status that did not come from the entry's `state`, and say whether this was one."""
+        writer = _writer(status)
+        ours = writer == entry.stored_writer or (writer or "").startswith(entry.lineage)
+        entry.stored_writer = writer
+        if entry.state and ours:
+            return False
+        try:
+            entry.stored = bytes(memoryview(orjson.dumps(status)))  # orjson over-allocates.
+        except orjson.JSONEncodeError:
+            entry.stored = b"null"  # It is then handled like any other status that cannot be loaded.
+        try:
+            entry.next_run = instant(status["nextRunTime"])
+        except (KeyError, TypeError, ValueError):
+            entry.next_run = math.inf
+        if entry.state:
+            self._listener.overwritten(entry)
+        return True
 
     def _index(self, entry: Entry, change: Callable[[set[Entry], Entry], None]) -> None:
         for name in entry.definition.cron_jobs:
@@ -124,6 +158,9 @@ class Cache:
                 self._served[owner.kind, owner.namespace, owner.name] = entry.state.ledger.through
             self._index(entry, set.discard)
             self._listener.removed(entry)
+            self._follow_share(self._shares[entry.namespace].remove(entry))
+            if not self._shares[entry.namespace]:
+                del self._shares[entry.namespace]
 
     def _tell(self, owner_uid: str) -> None:
         if entry := self.entries.get(owner_uid):
@@ -132,3 +169,31 @@ class Cache:
     def _tell_successors(self, cron_job: tuple[str, str]) -> None:
         for entry in self._replacing.get(cron_job, ()):
             self._listener.changed(entry)
+
+
+def _without_actions(definition: Definition, fault: Problem) -> Definition:
+    """The cadence stays, so that the slots which the object loses are counted."""
+    plan = replace(definition.plan, action=None, target=None, hooks=(), find=None, fault=fault)
+    return replace(definition, plan=plan)
+
+
+def _unreadable(kind: Kind, body: Body, error: Exception) -> Definition:
+    """A stand-in that holds nothing which a user wrote."""
+    metadata = {key: body["metadata"][key] for key in _SET_BY_THE_SERVER}
+    definition = definitions.read(kind, {"metadata": metadata})
+    return _without_actions(definition, internal_error(Stage.READING, error))
+
+
+def _size(body: Body) -> int:
+    try:
+        return len(orjson.dumps(body.get("spec")))
+    except orjson.JSONEncodeError:
+        return 0  # Such a spec is invalid, and is not kept.
+
+
+def _writer(status: Body) -> str | None:
+    try:
+        writer = status["ledger"]["writer"]
+    except (KeyError, TypeError):
+        return None
+    return writer if isinstance(writer, str) else None

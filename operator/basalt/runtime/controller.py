@@ -2,28 +2,37 @@
 
 It does no I/O and reads no clock but the one that it is given, so the simulation drives the same code as the
 operator. Effects go to `Outside`, and each answer comes back through `answer`.
+
+An error in one object's turn fails only that object. Namespaces take turns in every queue.
 """
 
 import math
-from collections import OrderedDict
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, product
 from typing import Protocol
 
 from pydantic import ValidationError
 
 from basalt.api import status as statuses
+from basalt.api.names import Kind
+from basalt.api.reasons import Reason
 from basalt.api.status import Status
 from basalt.core.decide import decide, fire
 from basalt.core.effects import Answer, Effect, Reply, Request
 from basalt.core.handover import summarize, take_back, take_over
 from basalt.core.state import Handover, Saved, State, Urgency
 from basalt.runtime.cache import Cache, Entry
+from basalt.runtime.fair_queue import FairQueue
+from basalt.runtime.faults import Stage, internal_error, show_in_status
 from basalt.runtime.timers import Timers
+from basalt.runtime.write_queue import MayWrite, WriteQueue
 
 AFTER_A_BUG = 10
 MAX_SKEW = 10
+TIME_SLICE = 0.02
+"""After this long, `tick` and `work` begin no further object, so that the event loop can renew the Lease."""
 
 
 class Outside(Protocol):
@@ -62,8 +71,14 @@ class Controller:
         self.cache = Cache(self)
         self.timers = Timers()
         self.leading = False
-        self._pending: OrderedDict[Entry, None] = OrderedDict()
-        self._unsaved = {urgency: OrderedDict[Entry, None]() for urgency in (Urgency.FIRST, Urgency.ROUTINE)}
+        self.halted: dict[tuple[Kind | None, str | None], float] = {}
+        """Since when each kind and namespace has been halted."""
+        self.failing: dict[Stage, set[Entry]] = {stage: set() for stage in Stage}
+        """The objects for which the latest attempt at each stage raised an error."""
+        self.contested = Counter[str]()
+        """By namespace, how often someone else wrote the status of an object that this replica led."""
+        self._pending = FairQueue()
+        self._unsaved = WriteQueue()
 
     @property
     def pending(self) -> int:
@@ -71,14 +86,14 @@ class Controller:
 
     @property
     def unsaved(self) -> int:
-        return sum(map(len, self._unsaved.values()))
+        return len(self._unsaved)
 
     def lead(self, handover: Handover) -> None:
         self.step_down()
         self.leading = True
         for entry in sorted(self.cache.entries.values(), key=lambda entry: entry.next_run):
             entry.handover = handover
-            self._pending[entry] = None
+            self.changed(entry)
         self._outside.wake()
 
     def step_down(self) -> None:
@@ -86,14 +101,45 @@ class Controller:
             self.leading = False
             for entry in self.cache.entries.values():
                 self._interrupt(entry)
+            self.failing[Stage.DECIDING].clear()
+            self.failing[Stage.WRITING].clear()
+
+    def halt(self, kind: Kind | None, namespace: str | None) -> None:
+        """Stop serving the objects of a kind in a namespace, as on stepping down. None stands for all."""
+        if (kind, namespace) not in self.halted:
+            now = self.halted[kind, namespace] = self._clock()
+            for entry in self._entries_of(kind, namespace):
+                self._interrupt(entry)
+                entry.handover = entry.handover or Handover(now, now, now)
+
+    def resume(self, kind: Kind | None, namespace: str | None, handover: Handover | None = None) -> None:
+        """Undo a `halt`. Each object is taken over again, unless another halt covers it."""
+        if (since := self.halted.pop((kind, namespace), None)) is None:
+            return
+        now = self._clock()
+        for entry in self._entries_of(kind, namespace):
+            last_seen = min(since, entry.handover.last_seen) if entry.handover else since
+            entry.handover = handover or Handover(now, last_seen, now)
+            self.changed(entry)
+
+    def _entries_of(self, kind: Kind | None, namespace: str | None) -> list[Entry]:
+        return [
+            entry
+            for entry in self.cache.entries.values()
+            if kind in (None, entry.definition.owner.kind) and namespace in (None, entry.namespace)
+        ]
+
+    def _is_halted(self, entry: Entry) -> bool:
+        keys = product((None, entry.definition.owner.kind), (None, entry.namespace))
+        return any(key in self.halted for key in keys)
 
     def _interrupt(self, entry: Entry) -> None:
         if entry.state:
             self._outside.withdraw(entry.state)
         entry.replies, entry.armed = (), None
         self.timers.set(entry, math.inf)
-        for queue in (self._pending, *self._unsaved.values()):
-            queue.pop(entry, None)
+        self._pending.discard(entry)
+        self._unsaved.discard(entry)
 
     def is_current(self, entry: Entry, state: State) -> bool:
         return self.leading and entry.state is state and entry.handover is None
@@ -107,19 +153,42 @@ class Controller:
             and (entry.wake_at <= now or entry in self._pending)
         ):
             self._step(entry, now)
+        if entry.state and entry.definition.plan.fault:
+            entry.state.verify_at = now  # A share may gain room with no new generation to be checked.
+
+    def read(self, entry: Entry, error: Exception | None) -> None:
+        if error is None:
+            self.failing[Stage.READING].discard(entry)
+        elif entry not in self.failing[Stage.READING]:
+            self.failed(entry, Stage.READING, error)
+
+    def failed(self, entry: Entry, stage: Stage, error: Exception) -> None:
+        self.note_failing(entry, stage)
+        self._outside.crashed(entry, error)
+
+    def note_failing(self, entry: Entry, stage: Stage) -> None:
+        if self.cache.entries.get(entry.definition.owner.uid) is entry:
+            self.failing[stage].add(entry)
 
     def changed(self, entry: Entry) -> None:
-        if self.leading:
+        if self.leading and not (self.halted and self._is_halted(entry)):
             entry.armed = None
-            self._pending[entry] = None
+            self._pending.add(entry)
             self._outside.wake()
 
     def overwritten(self, entry: Entry) -> None:
+        if entry.state and self.is_current(entry, entry.state):
+            self.contested[entry.namespace] += 1
+        self._drop_state(entry)
+
+    def _drop_state(self, entry: Entry) -> None:
         self._interrupt(entry)
         entry.state = None
 
     def removed(self, entry: Entry) -> None:
-        self.overwritten(entry)
+        self._drop_state(entry)
+        for entries in self.failing.values():
+            entries.discard(entry)
         if self.leading:
             self._outside.removed(entry)
 
@@ -130,23 +199,31 @@ class Controller:
 
     def tick(self, limit: int) -> int:
         """Serve up to `limit` of the objects whose time has come, and say how many that was."""
-        now = self._clock()
-        due = self.timers.pop(now, limit)
-        for entry in due:
+        now, served = self._clock(), 0
+        until = now + TIME_SLICE
+        while served < limit and now < until and (entry := self.timers.pop(now)):
+            served += 1
             armed, state = entry.armed, entry.state
             if armed and state and armed.at <= now < armed.until:
                 entry.armed = None
-                fire(state, armed)
-                self.timers.set(entry, armed.until)  # Its next slot does not wait for the herd's receipts.
-                self._outside.carry_out(entry, state, armed.launch)
+                try:
+                    fire(state, armed)
+                    self.timers.set(entry, armed.until)  # Its next slot does not wait for the receipt.
+                    self._outside.carry_out(entry, state, armed.launch)
+                except Exception as error:
+                    self._set_aside(entry, error, now)
             else:
                 self._step(entry, now)
-        return len(due)
+            now = self._clock()
+        return served
 
     def work(self, limit: int) -> None:
         """Run the rules on up to `limit` of the objects that something has happened to."""
-        for _ in range(min(limit, len(self._pending))):
-            self._step(next(iter(self._pending)), self._clock())
+        until = self._clock() + TIME_SLICE
+        for _ in range(limit):
+            if not self._pending or (now := self._clock()) >= until:
+                return
+            self._step(self._pending.pop(), now)
 
     def _state_of(self, entry: Entry, now: float) -> State:
         handover, entry.handover = entry.handover, None
@@ -170,51 +247,68 @@ class Controller:
         return entry.state
 
     def _step(self, entry: Entry, now: float) -> None:
-        self._pending.pop(entry, None)
+        self._pending.discard(entry)
         replies, entry.replies = entry.replies, ()
         try:
             state = self._state_of(entry, now)
             decision = decide(state, self.cache.snapshot(entry), replies, now)
-        except (
-            Exception
-        ) as error:  # One object must not stop the rest. It is taken over again, as after a crash.
-            self._outside.crashed(entry, error)
-            self._interrupt(entry)
-            entry.handover = Handover(now, now, now)
-            self.timers.set(entry, now + AFTER_A_BUG)
+            entry.armed = decision.armed
+            self.timers.set(entry, decision.wake_at)
+            for effect in decision.effects:
+                self._outside.carry_out(entry, state, effect)
+        except Exception as error:
+            self._set_aside(entry, error, now)
             return
-        entry.armed = decision.armed
-        self.timers.set(entry, decision.wake_at)
-        for effect in decision.effects:
-            self._outside.carry_out(entry, state, effect)
+        if failing := self.failing[Stage.DECIDING]:
+            failing.discard(entry)
+        if entry.admitted and (fault := entry.definition.plan.fault) and fault.reason is Reason.OVER_SHARE:
+            # There is room for it again. Any write brings the whole object back to every replica's cache.
+            state.unsaved = Urgency.FIRST
         self._queue_write(entry, state)
+
+    def _set_aside(self, entry: Entry, error: Exception, now: float) -> None:
+        """The object's turn has raised an error. It is taken over again later, as after a crash."""
+        self.failed(entry, Stage.DECIDING, error)
+        self._interrupt(entry)
+        entry.handover = Handover(now, now, now)
+        self.timers.set(entry, now + AFTER_A_BUG)
+        if state := entry.state:
+            show_in_status(state, entry.definition.generation, internal_error(Stage.DECIDING, error), now)
+            self._queue_write(entry, state)
 
     def _queue_write(self, entry: Entry, state: State) -> None:
         if state.unsaved and not entry.saving:
-            if state.unsaved is Urgency.FIRST:
-                self._unsaved[Urgency.ROUTINE].pop(entry, None)
-            self._unsaved[state.unsaved][entry] = None
+            self._unsaved.add(entry, state.unsaved)
             self._outside.wake()
 
-    def next_write(self, at_least: Urgency = Urgency.ROUTINE) -> Write | None:
-        """The most urgent status to write, as it stands now: changes since it was queued share the write."""
-        queue = next(
-            (queue for urgency, queue in self._unsaved.items() if queue and urgency >= at_least), None
-        )
-        if queue is None:
-            return None
-        entry, _ = queue.popitem(last=False)
+    def hurry(self, entry: Entry) -> None:
+        """Put whatever the entry has not saved ahead of routine status."""
         state = entry.state
-        assert state is not None
-        state.ledger.writer = f"{entry.lineage}{next(self._numbers)}"
-        saved = summarize(entry.definition.owner, state.status)
-        write = Write(entry, state, entry.version, statuses.dump(state.status), saved, state.unsaved)
-        state.unsaved, entry.saving = Urgency.NONE, True
-        return write
+        if state and state.unsaved and self.is_current(entry, state):
+            state.unsaved = Urgency.FIRST
+            self._queue_write(entry, state)
+
+    def next_write(self, may_write: MayWrite | None = None) -> Write | None:
+        """The next status to write, as it stands now: changes since it was queued share the write."""
+        while entry := self._unsaved.pop(may_write):
+            state = entry.state
+            assert state is not None
+            try:
+                state.ledger.writer = f"{entry.lineage}{next(self._numbers)}"
+                saved, status = summarize(entry.definition.owner, state.status), statuses.dump(state.status)
+            except Exception as error:  # It stays unsaved, and is tried again after the object's next turn.
+                self.failed(entry, Stage.WRITING, error)
+                continue
+            write = Write(entry, state, entry.version, status, saved, state.unsaved)
+            state.unsaved, entry.saving = Urgency.NONE, True
+            return write
+        return None
 
     def wrote(self, write: Write, landed: bool) -> None:
         entry, state = write.entry, write.entry.state
         entry.saving = False
+        if landed and (failing := self.failing[Stage.WRITING]):
+            failing.discard(entry)
         if state and state.status is write.state.status:  # The same status, though perhaps in a later term.
             if landed:
                 state.saved = write.saved

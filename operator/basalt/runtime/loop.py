@@ -37,14 +37,19 @@ class Loop:
         chores: Chores,
     ) -> None:
         self._controller, self._lease, self._executor = controller, lease, executor
+        self._dispatcher = dispatcher
         self._writer = StatusWriter(controller, api, chores, self.wake)
-        self._herd = Rush(lambda: dispatcher.backlog - dispatcher.job_backlog > WORK_CHUNK, HERD)
+        self._herd = Rush(self._herd_is_going_out, HERD)
         self._term: Handover | None = None
         self._woken = asyncio.Event()
         self._stopping = False
 
     def wake(self) -> None:
         self._woken.set()
+
+    def _herd_is_going_out(self) -> bool:
+        queued = self._dispatcher.backlog - self._dispatcher.job_backlog
+        return queued > WORK_CHUNK or (self._controller.timers.behind and not self._stopping)
 
     def _follow_lease(self) -> None:
         term = self._lease.term if self._lease.is_held() else None
@@ -64,16 +69,16 @@ class Loop:
             self._woken.clear()
             self._follow_lease()
             stopping = self._stopping
-            if not stopping and controller.tick(TICK_CHUNK) == TICK_CHUNK:
-                await asyncio.sleep(0)
-                continue
+            if not stopping:
+                controller.tick(TICK_CHUNK)
+            behind = controller.timers.behind and not stopping
             if self._herd:
-                await asyncio.sleep(0.005)
+                await asyncio.sleep(0 if behind else 0.005)
                 continue
             controller.work(WORK_CHUNK)
             rush = bool(self._executor.rush) and not stopping
             self._writer.pump(rush)
-            if controller.pending:
+            if behind or controller.pending:
                 await asyncio.sleep(0)
                 continue
             sleep = 0.05 if rush or stopping else LONGEST_SLEEP

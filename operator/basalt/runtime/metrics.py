@@ -1,16 +1,23 @@
-"""What `/metrics` tells of runs. No label here grows with the number of objects."""
+"""What `/metrics` tells of runs and of failing objects. A healthy object adds no series here."""
 
-from itertools import product
+from collections.abc import Iterable, Mapping
+from itertools import islice, product
 
-from prometheus_client import Counter, Histogram, disable_created_metrics
+from prometheus_client import Counter, Histogram, Metric, disable_created_metrics
+from prometheus_client.core import GaugeMetricFamily
 
 from basalt.api.names import Kind
 from basalt.api.reasons import Reason
 from basalt.api.status import Outcome, Trigger
 from basalt.core.effects import Ended, Report, Started
 from basalt.core.identity import Owner
+from basalt.runtime.entry import Entry
+from basalt.runtime.faults import Stage
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
+
+MAX_NAMED = 500
+"""How many failing objects a scrape names for each stage."""
 
 _RUNS = Counter("basalt_runs", "Runs and slots, by outcome.", ["kind", "outcome"])
 _PROBLEMS = Counter("basalt_problems", "Problems reported, by reason.", ["kind", "reason"])
@@ -57,3 +64,16 @@ def record(owner: Owner, news: Started | Ended | Report) -> None:
         _found.inc(result.found)
         _redispatched.inc(result.redispatched)
         _failed.inc(result.failed)
+
+
+def internal_errors(failing: Mapping[Stage, Iterable[Entry]]) -> Metric:
+    family = GaugeMetricFamily(
+        "basalt_internal_error",
+        "Present while the operator fails at this stage of its work on an object.",
+        labels=["kind", "object_namespace", "name", "stage"],
+    )
+    for stage, entries in failing.items():
+        for entry in islice(entries, MAX_NAMED):
+            owner = entry.definition.owner
+            family.add_metric([owner.kind, owner.namespace, owner.name, stage], 1)
+    return family

@@ -1,9 +1,11 @@
-"""Writing status, failures first, as fast as the API server takes it and no faster."""
+"""Writing status, as fast as the API server takes it and no faster."""
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError
@@ -11,10 +13,15 @@ from basalt.core.state import Urgency
 from basalt.runtime import journal
 from basalt.runtime.chores import Chores
 from basalt.runtime.controller import Controller, Write
+from basalt.runtime.faults import Stage
 
 PARALLEL = 8
+"""Writes in flight. Beyond this, only a namespace that has none may begin one, up to twice as many."""
 PARALLEL_IN_A_RUSH = 2
+SMALL_BACKLOG = 100
+"""A namespace with no more routine writes waiting than this is not held up by a herd of Jobs."""
 PAUSE = 1
+REFUSED_FOR_ITS_CONTENT = (400, 413, 422)
 
 _log = logging.getLogger(__name__)
 
@@ -23,36 +30,60 @@ class StatusWriter:
     def __init__(self, controller: Controller, api: Api, chores: Chores, done: Callable[[], None]) -> None:
         self._controller, self._api, self._chores, self._done = controller, api, chores, done
         self._tasks: set[asyncio.Task[None]] = set()
+        self._in_flight = Counter[str]()
 
     @property
     def busy(self) -> bool:
         return bool(self._tasks) or self._controller.unsaved > 0
 
     def pump(self, rush: bool) -> None:
-        """Begin as many writes as there is room for. In a rush, only those that something waits for."""
-        limit, urgency = (PARALLEL_IN_A_RUSH, Urgency.FIRST) if rush else (PARALLEL, Urgency.ROUTINE)
-        while len(self._tasks) < limit and (write := self._controller.next_write(urgency)):
+        """Begin as many writes as there is room for."""
+        limit, may_write = 2 * PARALLEL, self._may_write
+        if rush:
+            limit, may_write = PARALLEL_IN_A_RUSH, self._may_write_beside_a_herd
+        while len(self._tasks) < limit and (write := self._controller.next_write(may_write)):
             task = asyncio.create_task(self._write(write))
             self._tasks.add(task)
-            task.add_done_callback(self._finish)
+            self._in_flight[write.entry.namespace] += 1
+            task.add_done_callback(partial(self._finish, write.entry.namespace))
 
-    def _finish(self, task: asyncio.Task[None]) -> None:
+    def _may_write(self, namespace: str, urgency: Urgency, waiting: int) -> bool:
+        return len(self._tasks) < PARALLEL or namespace not in self._in_flight
+
+    def _may_write_beside_a_herd(self, namespace: str, urgency: Urgency, waiting: int) -> bool:
+        if urgency is Urgency.FIRST:
+            return True
+        return waiting <= SMALL_BACKLOG and namespace not in self._in_flight
+
+    def _finish(self, namespace: str, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
+        self._in_flight -= Counter([namespace])
         self._done()
 
     async def _write(self, write: Write) -> None:
-        owner, landed = write.entry.definition.owner, False
+        landed = False
+        try:
+            try:
+                landed = await self._send(write)
+            except Exception as error:
+                self._controller.failed(write.entry, Stage.WRITING, error)
+            if not landed and write.entry.version == write.version:
+                await asyncio.sleep(PAUSE)
+        finally:
+            self._controller.wrote(write, landed)
+
+    async def _send(self, write: Write) -> bool:
+        owner = write.entry.definition.owner
         try:
             body = await writes.write_status(self._api, owner, write.version, write.status)
-            self._controller.cache.object_mirrors[owner.kind].put(body)
-            landed = True
         except ApiError as error:
             if error.status in (404, 409):
                 with suppress(ApiError):
                     await self._chores.refresh(owner)
-            else:
-                _log.warning("status:unwritten", extra={**journal.about(owner), "error": str(error)})
-            if write.entry.version == write.version:
-                await asyncio.sleep(PAUSE)
-        finally:
-            self._controller.wrote(write, landed)
+                return False
+            _log.warning("status:unwritten", extra={**journal.about(owner), "error": str(error)})
+            if error.status in REFUSED_FOR_ITS_CONTENT:
+                self._controller.note_failing(write.entry, Stage.WRITING)
+            return False
+        self._controller.cache.object_mirrors[owner.kind].put(body)
+        return True

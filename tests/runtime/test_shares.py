@@ -1,0 +1,116 @@
+"""Each namespace's share of the event loop, of status writes and of the cache."""
+
+import random
+
+import pytest
+
+from basalt.core.state import Urgency
+from basalt.runtime import controller, memory_share
+from rig.virtual_operator import QUEUE, START, VirtualOperator, manifest
+
+
+@pytest.fixture
+def operator():
+    """200 objects of one namespace, and one of another in their midst."""
+    operator = VirtualOperator()
+    for number in range(201):
+        operator.put(manifest("quiet" if number == 100 else "noisy", f"s{number}", every="1s", queue=QUEUE))
+    operator.lead()
+    return operator
+
+
+def test_a_lone_timer_is_not_behind_another_namespaces_herd(operator):
+    operator.run(1)
+    operator.now += 1
+    operator.controller.tick(2)
+    assert operator.launches["quiet", "s100"][-1] == (START + 2, START + 2)
+
+
+def test_a_lone_change_is_not_behind_another_namespaces_backlog(operator):
+    operator.controller.work(2)
+    assert operator.cache.entries["quiet-s100"].state
+
+
+def test_slow_objects_give_the_event_loop_back(operator, monkeypatch):
+    def slow(*arguments, decide=controller.decide):
+        operator.now += 0.015
+        return decide(*arguments)
+
+    monkeypatch.setattr(controller, "decide", slow)
+    operator.controller.work(50)
+    assert operator.controller.pending == 199
+
+
+def test_a_flood_of_urgent_status_does_not_hold_up_routine_status(operator):
+    operator.run(1)
+    operator.now += 1
+    operator.controller.tick(1000)
+    operator.answer()
+    operator.controller.work(1000)
+    for entry in operator.cache.entries.values():
+        if entry.namespace == "noisy":
+            operator.controller.hurry(entry)
+
+    writes = [operator.controller.next_write() for _ in range(3)]
+    assert [(write.entry.namespace, write.urgency) for write in writes] == [
+        ("noisy", Urgency.FIRST),
+        ("quiet", Urgency.ROUTINE),
+        ("noisy", Urgency.FIRST),
+    ]
+
+
+def large(number, size=250 * 1024, namespace="noisy"):
+    queue = {**QUEUE, "payload": {"text": f"{number:03}".ljust(size)}}
+    return manifest(namespace, f"s{number:03}", created=START - 1000 + number // 2, every="1s", queue=queue)
+
+
+def refused(operator):
+    entries = operator.cache.entries.values()
+    return sorted(entry.definition.owner.name for entry in entries if entry.definition.plan.action is None)
+
+
+@pytest.fixture
+def room_for_four(monkeypatch):
+    monkeypatch.setattr(memory_share, "MAX_BYTES", 2**20)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_newest_objects_are_refused_in_whatever_order_they_are_seen(seed):
+    operator = VirtualOperator()
+    for number in random.Random(seed).sample(range(270), 270):
+        operator.put(large(number))
+    operator.put(large(999, namespace="quiet"))
+    assert refused(operator) == [f"s{number}" for number in range(261, 270)]
+
+
+def test_a_refused_object_is_stalled_and_runs_once_there_is_room(room_for_four):
+    operator = VirtualOperator()
+    for number in range(6):
+        operator.put(large(number))
+    operator.lead()
+    operator.run(2)
+    stalled = operator.condition("noisy", "s004", "Stalled")
+    assert (stalled["status"], stalled["reason"]) == ("True", "OverShare")
+    assert not operator.launches["noisy", "s004"]
+
+    operator.delete("noisy", "s000")
+    operator.run(2)
+    assert refused(operator) == ["s005"]
+    assert operator.condition("noisy", "s004", "Ready")["status"] == "True"
+    assert operator.launches["noisy", "s004"][-1] == (START + 4, START + 4)
+    counters = operator.status("noisy", "s004")["counters"]
+    assert counters["succeeded"] + counters["missed"] == 4
+    assert not operator.crashes
+
+
+def test_an_edit_that_changes_an_older_objects_size_moves_the_limit(room_for_four):
+    operator = VirtualOperator()
+    for number in range(5):
+        operator.put(large(number))
+    operator.lead()
+    for generation, size, expected in (2, 10, []), (3, 250 * 1024, ["s004"]):
+        body = operator.bodies["noisy-s001"]
+        metadata = {**body["metadata"], "generation": generation}
+        operator.put({**body, "metadata": metadata, "spec": large(1, size)["spec"]})
+        operator.run(1)
+        assert refused(operator) == expected
