@@ -10,11 +10,19 @@ from basalt.sandbox.errors import SandboxError
 from rig.cluster import EXISTING, existing_cluster, own_cluster
 
 
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers",
+        "stand_in_kubelet: is skipped on a cluster with real nodes. "
+        "The rig treats a test as marked once it sends a manifest with a basalt/sandbox-* annotation",
+    )
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         controls_it = item.get_closest_marker("control_plane")
-        if controls_it or "cluster" in item.fixturenames:
+        if controls_it or item.get_closest_marker("stand_in_kubelet") or "cluster" in item.fixturenames:
             item.add_marker(pytest.mark.cluster)
         if controls_it and os.environ.get(EXISTING):
             item.add_marker(pytest.mark.skip(reason=f"needs its own control plane, but {EXISTING} is set"))
@@ -31,6 +39,12 @@ def cluster():
         except SandboxError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         yield found
+
+
+@pytest.fixture(autouse=True)
+def _skipped_on_real_nodes(request):
+    if request.node.get_closest_marker("stand_in_kubelet"):
+        request.getfixturevalue("cluster").require_stand_in()
 
 
 @pytest.fixture

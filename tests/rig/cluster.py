@@ -9,13 +9,17 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
+import pytest
 import yaml
 
 from basalt.sandbox.client import Client
 from basalt.sandbox.control_plane import Sandbox, install_crds
 from basalt.sandbox.errors import SandboxError
+from basalt.sandbox.kubelet import ANNOTATION_PREFIX, NODE
 from basalt.sandbox.programs import program
 from basalt.sandbox.servers import redis_server
 from rig.eventually import eventually
@@ -25,7 +29,10 @@ CRDS = Path(__file__).parents[2] / "crds"
 
 
 class Cluster(Client):
-    """A raw JSON client with the admin's rights, and the real kubectl for when kubectl is the point."""
+    """A raw JSON client with the admin's rights, and the real kubectl for when kubectl is the point.
+
+    On real nodes, it skips a test as soon as that sends a manifest annotated for the stand-in kubelet.
+    """
 
     def __init__(self, server, tls, authorization, *, kubeconfig, redis_url, folder, sandbox=None):
         super().__init__(server, tls, authorization)
@@ -35,8 +42,23 @@ class Cluster(Client):
         self.sandbox = sandbox
         self._kubectl_cache = folder / "kubectl-cache"
 
+    @cached_property
+    def has_real_nodes(self):
+        return any(node["metadata"]["name"] != NODE for node in self.list("/api/v1/nodes"))
+
+    def require_stand_in(self):
+        if self.has_real_nodes:
+            pytest.skip("needs the sandbox's stand-in for the kubelet, but this cluster has real nodes")
+
+    def request(self, method, path, body=None, media_type="application/json", /, **query):
+        if body and ANNOTATION_PREFIX in repr(body):
+            self.require_stand_in()
+        return super().request(method, path, body, media_type, **query)
+
     def kubectl(self, *args, stdin=None, check=True):
         """Run kubectl. Returns the finished process, with its output as text."""
+        if any(ANNOTATION_PREFIX in text for text in [stdin or "", *manifests_named(args)]):
+            self.require_stand_in()
         options = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self._kubectl_cache}"]
         done = subprocess.run(
             [program("kubectl"), *options, *args], input=stdin or "", capture_output=True, text=True
@@ -54,6 +76,15 @@ class Cluster(Client):
         finally:
             if self.exists(path):
                 self.delete(path)
+
+
+def manifests_named(arguments):
+    """The text of the files that kubectl would read."""
+    for option, value in pairwise(arguments):
+        if option in ("-f", "--filename"):
+            path = Path(value)
+            files = [path] if path.is_file() else path.glob("*.yaml")
+            yield from (file.read_text(errors="replace") for file in files)
 
 
 def crds():

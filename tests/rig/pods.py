@@ -1,6 +1,6 @@
 """Bare Pods for testing the kubelet stand-in, and a look at the processes behind them."""
 
-import subprocess
+import psutil
 
 from rig.eventually import eventually
 
@@ -14,8 +14,10 @@ def pod_spec(script, **container):
 
 def is_alive(pid):
     """A zombie counts as dead: in a container, nothing may be there to reap it."""
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return state.strip()[:1] not in ("", "Z")
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 class Pods:

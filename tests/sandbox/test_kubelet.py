@@ -7,11 +7,11 @@ import pytest
 from rig.eventually import eventually
 from rig.pods import EXEC, Pods, is_alive, pod_spec
 
+pytestmark = pytest.mark.stand_in_kubelet
+
 
 @pytest.fixture(scope="module")
 def pods(cluster):
-    if cluster.list("/api/v1/nodes"):
-        pytest.skip("this cluster has real kubelets")
     with cluster.fresh_namespace() as namespace:
         yield Pods(cluster, namespace)
 

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import click
 
 from basalt.sandbox.errors import SandboxError
+from basalt.sandbox.versions import NEWEST, SUPPORTED, VARIABLE
 
 if TYPE_CHECKING:
     from basalt.sandbox.control_plane import Sandbox
 
 INSTRUCTIONS = """\
-The sandbox is up: a real Kubernetes API server at {server}, and Redis at {redis_url}.
+The sandbox is up: a real Kubernetes {version} API server at {server}, and Redis at {redis_url}.
 The Secret `redis` in the namespace `default` holds that URL under the key `url`.
 
 In another terminal, point kubectl at it and start an operator:
@@ -31,7 +32,15 @@ Press Ctrl-C to stop the sandbox and delete everything in it."""
 
 
 @click.command("sandbox")
-def command() -> None:
+@click.option(
+    "--kubernetes",
+    type=click.Choice(SUPPORTED),
+    default=NEWEST,
+    envvar=VARIABLE,
+    show_default=True,
+    help="The version of the API server, the controller manager and kubectl.",
+)
+def command(kubernetes: str) -> None:
     """Run a throwaway Kubernetes control plane and Redis, with Basalt's CRDs, until Ctrl-C."""
     if not all(find_spec(module) for module in ("cryptography", "rattler")):
         raise click.ClickException(
@@ -43,7 +52,7 @@ def command() -> None:
     interrupt_on_signals()
     click.echo("Starting etcd, kube-apiserver, the controller manager and Redis...", err=True)
     try:
-        with suppress(KeyboardInterrupt), Sandbox(definitions()) as sandbox:
+        with suppress(KeyboardInterrupt), Sandbox(definitions(), kubernetes) as sandbox:
             _introduce(sandbox)
             _supervise(sandbox)
     except SandboxError as error:
@@ -55,6 +64,7 @@ def _introduce(sandbox: "Sandbox") -> None:
         click.echo("Kubernetes runs under emulation on this machine, so it is slow.", err=True)
     click.echo(
         INSTRUCTIONS.format(
+            version=sandbox.version,
             server=sandbox.server,
             redis_url=sandbox.redis_url,
             kubeconfig=shlex.quote(str(sandbox.kubeconfig)),

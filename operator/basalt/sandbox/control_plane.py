@@ -15,7 +15,8 @@ from basalt.sandbox.client import Client, Json
 from basalt.sandbox.credentials import Credentials
 from basalt.sandbox.errors import SandboxError
 from basalt.sandbox.parts import START_SECONDS, Part, Tether, free_port
-from basalt.sandbox.programs import is_emulated, program
+from basalt.sandbox.programs import is_emulated, kubernetes_program
+from basalt.sandbox.versions import chosen_version
 
 
 def install_crds(api: Client, crds: Iterable[Json]) -> None:
@@ -51,8 +52,9 @@ class Sandbox:
     the namespace `default` holds `redis_url` under the key `url`.
     """
 
-    def __init__(self, crds: Iterable[Json] = ()) -> None:
+    def __init__(self, crds: Iterable[Json] = (), kubernetes: str | None = None) -> None:
         self._crds = crds
+        self.version = kubernetes or chosen_version()
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
@@ -69,8 +71,8 @@ class Sandbox:
         return self.etcd, self.redis, self.api_server, self.controller_manager, self.kubelet
 
     def _prepare(self, undo: ExitStack) -> None:
-        self.kubectl = program("kubectl")
-        self.emulated = is_emulated("kube-apiserver")
+        self.kubectl = kubernetes_program("kubectl", self.version)
+        self.emulated = is_emulated(kubernetes_program("kube-apiserver", self.version))
 
         self.folder = folder = Path(tempfile.mkdtemp(prefix="basalt-sandbox-"))
         # The pause lets the servers' own tethers kill them first.
@@ -90,8 +92,8 @@ class Sandbox:
 
         self.etcd = servers.etcd(folder, etcd_url, self.api)
         self.redis, self.redis_url = servers.redis_server(folder)
-        self.api_server = servers.api_server(folder, port, etcd_url, credentials, self.api)
-        self.controller_manager = servers.controller_manager(folder, credentials, self.api)
+        self.api_server = servers.api_server(folder, port, etcd_url, credentials, self.api, self.version)
+        self.controller_manager = servers.controller_manager(folder, credentials, self.api, self.version)
         self.kubelet = servers.kubelet(folder, self.server, credentials)
         for part in self.parts:
             undo.callback(part.kill)

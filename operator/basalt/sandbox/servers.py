@@ -8,7 +8,7 @@ import redis
 from basalt.sandbox.client import Client
 from basalt.sandbox.credentials import Credentials
 from basalt.sandbox.parts import Part, free_port
-from basalt.sandbox.programs import program
+from basalt.sandbox.programs import kubernetes_program, program
 
 # No Deployment, ReplicaSet or StatefulSet controller: a chart can be installed without anything starting.
 CONTROLLERS = (
@@ -47,9 +47,11 @@ def etcd(folder: Path, url: str, api: Client) -> Part:
     return Part("etcd", command, folder, lambda: bool(api.health(f"{url}/health")), environment)
 
 
-def api_server(folder: Path, port: int, etcd_url: str, credentials: Credentials, api: Client) -> Part:
+def api_server(
+    folder: Path, port: int, etcd_url: str, credentials: Credentials, api: Client, version: str
+) -> Part:
     command = [
-        program("kube-apiserver"),
+        kubernetes_program("kube-apiserver", version),
         *_serving(port, credentials),
         f"--etcd-servers={etcd_url}",
         "--advertise-address=127.0.0.1",
@@ -67,10 +69,10 @@ def api_server(folder: Path, port: int, etcd_url: str, credentials: Credentials,
     return Part("kube-apiserver", command, folder, lambda: bool(api.health(ready)), GO_TUNING)
 
 
-def controller_manager(folder: Path, credentials: Credentials, api: Client) -> Part:
+def controller_manager(folder: Path, credentials: Credentials, api: Client, version: str) -> Part:
     port = free_port()
     command = [
-        program("kube-controller-manager"),
+        kubernetes_program("kube-controller-manager", version),
         *_serving(port, credentials),
         f"--kubeconfig={credentials.kubeconfig}",
         "--leader-elect=false",

@@ -3,3 +3,6 @@
 It pulls no image and starts no container. A Pod annotated `basalt/sandbox-exec: "true"` has its command run
 as a local process. Any other Pod is only marked as completed, so a clean-up job never touches this machine.
 """
+
+NODE = "kubelet-stand-in"
+ANNOTATION_PREFIX = "basalt/sandbox-"

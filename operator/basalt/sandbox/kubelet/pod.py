@@ -8,12 +8,12 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from basalt.sandbox.kubelet import NODE
 from basalt.sandbox.kubelet.api import Api, Json
 from basalt.sandbox.kubelet.environment import ConfigError, resolve
 from basalt.sandbox.kubelet.process import execute
 
 EXEC_ANNOTATION = "basalt/sandbox-exec"
-NODE = "kubelet-stand-in"
 SIMULATED = (
     "Simulated by the sandbox's kubelet stand-in: no command was run. "
     f'Annotate the Pod {EXEC_ANNOTATION}: "true" to run it as a local process.'
