@@ -1,6 +1,7 @@
 """next_after, count and newest: named clock changes, then random definitions against brute force."""
 
 import random
+import time
 from datetime import date, datetime, timedelta
 from functools import cache
 from importlib.resources import files
@@ -208,3 +209,38 @@ def test_slots_around_a_clock_change_are_those_that_brute_force_finds(zone, chan
             assert subject.newest(after, until, limit) == expected[-limit:], (fields, after, until)
             if expected:
                 assert subject.next_after(after) == expected[0], (fields, after)
+
+
+@pytest.mark.parametrize(("zone", "change"), CHANGES)
+def test_months_are_counted_and_listed_as_next_after_walks_them(zone, change):
+    rng, centre = random.Random(change + zone), instant(change)
+    crons = ["0 0 * * *", "30 2 * * sun", "0 */12 1,L * 5#2", "0 0 1 1,7 *", "*/30 0 * 3,4,10 0L"]
+    crons += ["@every 1d", "@every 12h", "@every 100003s", "@every 40d"]
+    for _ in range(4):
+        near = [date.fromisoformat(change[:10]) + timedelta(rng.randint(-200, 200)) for _ in range(3)]
+        closed = tuple(f"{day}/{day + timedelta(rng.choice([0, 3, 90]))}" for day in near)
+        chosen = rng.sample(crons, rng.randint(1, 4)) + ["@every 14m"] * (rng.random() < 0.1)
+        subject = cadence(crons=tuple(chosen), time_zone=zone, except_=closed)
+        after, until = centre - rng.randrange(200 * DAY), centre + rng.randrange(200 * DAY)
+        walked, t = [], after
+        while (t := subject.next_after(t)) <= until:
+            walked.append(t)
+        assert subject.count(after, until) == len(walked), (chosen, closed)
+        assert subject.count(after, until, limit=len(walked)) == len(walked)
+        assert subject.count(after, until, limit=len(walked) - 1) > len(walked) - 1
+        assert subject.newest(after, until, 1000) == walked[-1000:], (chosen, closed)
+
+
+@pytest.mark.parametrize(
+    "crons",
+    [
+        [f"@every {seconds}s" for seconds in range(2, 18)],
+        [f"@every {33 * DAY + seconds}s" for seconds in range(16)],
+        [f"0 3 {n + 1} * {n % 7}#{n % 5 + 1}" for n in range(16)],
+    ],
+    ids=["frequent intervals", "rare intervals", "daily patterns"],
+)
+def test_counting_to_a_limit_is_quick_however_long_the_range(crons):
+    subject, began = cadence(crons=tuple(crons), time_zone="Europe/Berlin"), time.process_time()
+    assert subject.count(0, instant("2100-01-01T00:00Z"), limit=10_000) > 10_000
+    assert time.process_time() - began < 1

@@ -1,10 +1,10 @@
 """Which local days have slots. A day is its number since 1970-01-01; weekdays run from 0, Sunday."""
 
 from bisect import bisect_right
-from calendar import monthrange
+from calendar import isleap, monthrange
 from collections.abc import Iterable
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple, Self
 
 from basalt.cadence import bits
@@ -59,19 +59,30 @@ class Days(NamedTuple):
 
     def has(self, day: int) -> bool:
         """Whether `day` is one of them."""
-        if self == EVERY_DAY:
-            return True
-        month, today, length, opens_on = _place(day)
-        return bool(self.months >> month & _dates(self, length, opens_on) >> today & 1)
+        return self == EVERY_DAY or bool(self.among(day, 1))
+
+    def among(self, day: int, length: int) -> int:
+        """Which of the `length` days from `day` on are among them, as a bit set in which `day` is 0."""
+        year, today = _place(day)
+        found, known = 0, -today
+        while known < length:
+            in_year, opens_on = _shape(year)
+            found |= _of_year(self, in_year, opens_on) << known + today
+            year, known = year + 1, known + in_year
+        return found >> today & (1 << length) - 1
 
     def first(self, day: int) -> int:
         """The first of them from `day` on; `END` or later if there is none."""
-        while day < END and self != EVERY_DAY:
-            month, today, length, opens_on = _place(day)
-            if self.months >> month & 1 and (found := bits.first(_dates(self, length, opens_on), today)):
-                return day + found - today
-            day += length - today + 1
-        return day
+        if day >= END or self == EVERY_DAY:
+            return day
+        year, today = _place(day)
+        new_year = day - today
+        while new_year < END:
+            length, opens_on = _shape(year)
+            if picked := _of_year(self, length, opens_on) >> today:
+                return new_year + today + (bits.first(picked) or 0)
+            year, new_year, today = year + 1, new_year + length, 0
+        return END
 
     def ever_come(self) -> bool:
         """False for the likes of 30 February."""
@@ -83,11 +94,27 @@ EVERY_DAY = Days()
 
 
 @lru_cache(maxsize=2048)
-def _place(day: int) -> tuple[int, int, int, int]:
-    """A day's month and date, and that month's length and first weekday."""
-    today = calendar_date(day)
-    from_monday, length = monthrange(today.year, today.month)
-    return today.month, today.day, length, (from_monday + 1) % 7
+def _place(day: int) -> tuple[int, int]:
+    """A day's year, and how many days of that year come before it."""
+    year = calendar_date(day).year
+    return year, day - number(date(year, 1, 1))
+
+
+@cache
+def _shape(year: int) -> tuple[int, int]:
+    """A year's length in days, and its first weekday. These decide which days a cron picks from it."""
+    return 365 + isleap(year), date(year, 1, 1).isoweekday() % 7
+
+
+@lru_cache(maxsize=4096)
+def _of_year(days: Days, length: int, opens_on: int) -> int:
+    """The days that `days` picks from a year of this shape, as a bit set in which 1 January is 0."""
+    picked = before = 0
+    for month, in_month in enumerate((31, length - 337, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31), 1):
+        if days.months >> month & 1:
+            picked |= _dates(days, in_month, (opens_on + before) % 7) >> 1 << before
+        before += in_month
+    return picked
 
 
 @lru_cache(maxsize=4096)
@@ -126,3 +153,12 @@ class Closed(NamedTuple):
         """The first day from `day` on that is not closed."""
         begun = bisect_right(self.ranges, (day + 1,))
         return max(day, self.ranges[begun - 1][1] + 1) if begun else day
+
+    def open_among(self, day: int, length: int) -> int:
+        """Which of the `length` days from `day` on are not closed, as a bit set in which `day` is 0."""
+        found = (1 << length) - 1
+        begun = bisect_right(self.ranges, (day + 1,))
+        for first, last in self.ranges[max(begun - 1, 0) : bisect_right(self.ranges, (day + length,))]:
+            if last >= day:
+                found &= ~((1 << min(last + 1 - day, length)) - (1 << max(first - day, 0)))
+        return found

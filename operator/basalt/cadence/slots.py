@@ -1,18 +1,18 @@
 """A cadence and the three questions it answers: which slot is next, how many were there, and which.
 
 The next slot is found by arithmetic. Past slots are taken a local day at a time, each day a set of 86,400
-bits, so the cost follows the length of the range and not the number of slots in it. Answers are remembered,
-because a herd of objects with one cadence asks the same thing at the same moment.
+bits, so the cost follows the length of the range and not the number of slots in it. Answers are cached,
+because many objects with one cadence ask the same thing at the same moment.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import islice
-from operator import or_
 
+from basalt.cadence import whole_days
 from basalt.cadence.days import END, Closed
-from basalt.cadence.sources import Beat, Source, Times
+from basalt.cadence.sources import Source, unite
 from basalt.cadence.zones import DAY, era_at
 
 HORIZON = (END - 1) * DAY
@@ -42,10 +42,13 @@ class Cadence:
         """The first slot strictly after `t`, or None if there is none left."""
         return _next_after(self, t)
 
-    def count(self, after: int, until: int) -> int:
-        """How many slots lie in (after, until]."""
+    def count(self, after: int, until: int, *, limit: int | None = None) -> int:
+        """How many slots lie in (after, until].
+
+        If there are more than `limit`, counting may stop early, and gives some number above `limit`.
+        """
         few = self._few(after, until)
-        return _count(self, after, until) if few is None else len(few)
+        return _count(self, after, until, limit) if few is None else len(few)
 
     def newest(self, after: int, until: int, limit: int) -> list[int]:
         """The newest `limit` slots in (after, until], oldest first."""
@@ -66,56 +69,79 @@ class Cadence:
 
 @lru_cache(maxsize=4096)
 def _next_after(cadence: Cadence, t: int) -> int | None:
-    start, slot = max(t + 1, cadence.start), cadence.end
-    for source in cadence.sources:
-        slot = min(slot, source.first(start, slot, cadence.zone, cadence.closed))
+    slot = _first(cadence, max(t + 1, cadence.start), cadence.end)
     return slot if slot < cadence.end else None
 
 
+def _first(cadence: Cadence, start: int, end: int) -> int:
+    """The first slot of any source from `start` on, or `end` if there is none before it."""
+    for source in cadence.sources:
+        end = min(end, source.first(start, end, cadence.zone, cadence.closed))
+    return end
+
+
 @lru_cache(maxsize=256)
-def _count(cadence: Cadence, after: int, until: int) -> int:
-    return sum(count for _, _, count in _stretches(cadence, after, until))
+def _count(cadence: Cadence, after: int, until: int, limit: int | None) -> int:
+    total, end = 0, min(until + 1, cadence.end)
+    first = _next_after(cadence, after)
+    while first is not None and first < end and (limit is None or total <= limit):
+        era = era_at(cadence.zone, end - 1)
+        # A day that holds a clock change, a fold or an end of the range is taken in stretches.
+        earliest = max(first, era.start + 1, era.unseen - era.offset)
+        length = 0 if (end + era.offset) % DAY else (end - earliest) // DAY
+        if length > 0:
+            end -= length * DAY
+            total += whole_days.count(cadence.sources, cadence.closed, end, era.offset, length)
+        else:
+            end, _, count = _stretch(cadence, first, end)
+            total += count
+    return total
 
 
 @lru_cache(maxsize=32)
 def _newest(cadence: Cadence, after: int, until: int, limit: int) -> tuple[int, ...]:
-    def backwards() -> Iterator[int]:
-        for start, marks, _ in _stretches(cadence, after, until):
-            while marks:
-                second = marks.bit_length() - 1
-                marks ^= 1 << second
-                yield start + second
-
-    return tuple(islice(backwards(), limit))[::-1]
+    return tuple(islice(_backwards(cadence, after, until), limit))[::-1]
 
 
-def _stretches(cadence: Cadence, after: int, until: int) -> Iterator[tuple[int, int, int]]:
-    """Cut (after, until] at each midnight, clock change and end of a fold.
-
-    Yields, newest first, a stretch's start, its slots as a bit set of seconds since then, and their number.
-    """
+def _backwards(cadence: Cadence, after: int, until: int) -> Iterator[int]:
+    """The slots in (after, until], newest first."""
     first, end = _next_after(cadence, after), min(until + 1, cadence.end)
     while first is not None and first < end:
-        era = era_at(cadence.zone, end - 1)
-        day = (end - 1 + era.offset) // DAY
-        midnight = day * DAY - era.offset
-        fold_end = era.unseen - era.offset
-        second_pass = end <= fold_end
-        start = max(first, midnight, era.start, era.start if second_pass else fold_end)
-
-        marks = count = 0
-        if cadence.closed.first_open(day) == day:
-            marks, count = _unite(tuple(each.marks(day, midnight, second_pass) for each in cadence.sources))
-        if end - start < DAY or start == era.start:
-            marks = marks >> (start - midnight) & (1 << (end - start)) - 1
-            # Fixed times that a gap swallowed are due at its end, and are in no day's marks.
-            marks |= start == era.start and _next_after(cadence, start - 1) == start
-            count = marks.bit_count()
-        yield start, marks, count
-        end = start
+        end, marks, _ = _stretch(cadence, first, end)
+        if not marks:
+            end = _before_empty_weeks(cadence, end)
+        while marks:
+            second = marks.bit_length() - 1
+            marks ^= 1 << second
+            yield end + second
 
 
-@lru_cache(maxsize=128)
-def _unite(parts: tuple[Times | Beat | None, ...]) -> tuple[int, int]:
-    marks = reduce(or_, (part.of_day() for part in parts if part is not None), 0)
-    return marks, marks.bit_count()
+def _before_empty_weeks(cadence: Cadence, end: int) -> int:
+    """Move `end` back over time that has no slot, in steps that double."""
+    step = 7 * DAY
+    while step < end and _first(cadence, end - step, end) == end:
+        end, step = end - step, step * 2
+    return end
+
+
+def _stretch(cadence: Cadence, first: int, end: int) -> tuple[int, int, int]:
+    """The last stretch from `first` up to `end` that holds no midnight, clock change or end of a fold.
+
+    Returns its start, its slots as a bit set of seconds since then, and their number.
+    """
+    era = era_at(cadence.zone, end - 1)
+    day = (end - 1 + era.offset) // DAY
+    midnight = day * DAY - era.offset
+    fold_end = era.unseen - era.offset
+    second_pass = end <= fold_end
+    start = max(first, midnight, era.start, era.start if second_pass else fold_end)
+
+    marks = count = 0
+    if cadence.closed.first_open(day) == day:
+        marks, count = unite(tuple(each.marks(day, midnight, second_pass) for each in cadence.sources))
+    if end - start < DAY or start == era.start:
+        marks = marks >> (start - midnight) & (1 << (end - start)) - 1
+        # Fixed times that a gap swallowed are due at its end, and are in no day's marks.
+        marks |= start == era.start and _first(cadence, start, start + 1) == start
+        count = marks.bit_count()
+    return start, marks, count

@@ -4,12 +4,15 @@ Each answers two questions. `first` finds one slot by arithmetic. `marks` descri
 lets many slots be counted, and coinciding ones merged, without visiting them.
 """
 
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 from basalt.cadence import bits
 from basalt.cadence.days import END, Closed, Days
 from basalt.cadence.zones import DAY, era_at
+
+_WHOLE_DAY = (1 << DAY) - 1
 
 
 class Times(NamedTuple):
@@ -17,6 +20,10 @@ class Times(NamedTuple):
 
     minutes: int
     seconds: int = 1
+
+    def has(self, second: int) -> bool:
+        """Whether this second of the day is one of them."""
+        return bool(self.seconds >> second % 60 & 1 and self.minutes >> second // 60 & 1)
 
     def first(self, least: int) -> int | None:
         """The first second of the day that is at least `least`."""
@@ -47,11 +54,16 @@ class Beat(NamedTuple):
 
     def of_day(self) -> int:
         """The seconds of the day, as a bit set."""
-        marks, width = 1, self.period
-        while width < DAY:
-            marks |= marks << width
-            width *= 2
-        return marks << self.phase & (1 << DAY) - 1
+        return _multiples(self.period) << self.phase & _WHOLE_DAY
+
+
+@lru_cache(maxsize=128)
+def _multiples(period: int) -> int:
+    marks, width = 1, period
+    while width < DAY:
+        marks |= marks << width
+        width *= 2
+    return marks & _WHOLE_DAY
 
 
 class Pattern(NamedTuple):
@@ -72,15 +84,16 @@ class Pattern(NamedTuple):
             wall = t + era.offset
             if self.fixed:
                 wall = era.unseen if t == era.start else max(wall, era.unseen)
-            wall = self._first_wall(wall, closed)
+            wall = self._first_wall(wall, min(end // DAY + 3, END), closed)
             if wall - era.offset < era.end:
                 return max(wall - era.offset, era.start)
             t = era.leap(t, wall)
         return end
 
-    def _first_wall(self, wall: int, closed: Closed) -> int:
+    def _first_wall(self, wall: int, end_day: int, closed: Closed) -> int:
+        """The first wall time from `wall` on. The search is given up at `end_day`."""
         day, least = divmod(wall, DAY)
-        while day < END:
+        while day < end_day:
             due = closed.first_open(self.days.first(day))
             if due == day and (second := self.times.first(least)) is not None:
                 return day * DAY + second
@@ -116,3 +129,10 @@ class Interval(NamedTuple):
 
 
 Source = Pattern | Interval
+
+
+@lru_cache(maxsize=128)
+def unite(parts: tuple[Times | Beat | None, ...]) -> tuple[int, int]:
+    """The seconds of a day that are in any of the parts, as a bit set, and how many they are."""
+    marks = reduce(or_, (part.of_day() for part in parts if part is not None), 0)
+    return marks, marks.bit_count()
