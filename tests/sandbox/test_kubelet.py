@@ -5,15 +5,9 @@ import signal
 import pytest
 
 from rig.eventually import eventually
-from rig.pods import EXEC, Pods, is_alive, pod_spec
+from rig.pods import EXEC, is_alive, pod_spec
 
 pytestmark = pytest.mark.stand_in_kubelet
-
-
-@pytest.fixture(scope="module")
-def pods(cluster):
-    with cluster.fresh_namespace() as namespace:
-        yield Pods(cluster, namespace)
 
 
 @pytest.mark.parametrize(("script", "outcome"), [("exit 0", "Complete"), ("exit 3", "Failed")])

@@ -26,7 +26,7 @@ In another terminal, point kubectl at it and start an operator:
 
 The kubelet is a stand-in that starts no containers. A Pod annotated basalt/sandbox-exec: "true" has its
 command run as a process on this machine. Any other Pod is simulated: it completes, and nothing is run.
-Logs, those of Pods included, are in {folder}.
+`kubectl logs` shows the output of a command. The logs of the servers are in {folder}.
 
 Press Ctrl-C to stop the sandbox and delete everything in it."""
 

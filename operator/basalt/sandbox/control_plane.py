@@ -94,7 +94,7 @@ class Sandbox:
         self.redis, self.redis_url = servers.redis_server(folder)
         self.api_server = servers.api_server(folder, port, etcd_url, credentials, self.api, self.version)
         self.controller_manager = servers.controller_manager(folder, credentials, self.api, self.version)
-        self.kubelet = servers.kubelet(folder, self.server, credentials)
+        self.kubelet = servers.kubelet(folder, self.server, credentials, self.api)
         for part in self.parts:
             undo.callback(part.kill)
 
@@ -106,7 +106,8 @@ class Sandbox:
         self.api_server.start()
         # Before the controllers, or the garbage collector would not know the kinds for half a minute.
         install_crds(self.api, self._crds)
-        self.kubelet.start()
+        self.kubelet.start(wait=False)
         self.controller_manager.start()
+        self.kubelet.start()
         secret = {"metadata": {"name": "redis"}, "stringData": {"url": self.redis_url}}
         self.api.create("/api/v1/namespaces/default/secrets", secret)

@@ -7,6 +7,7 @@ import redis
 
 from basalt.sandbox.client import Client
 from basalt.sandbox.credentials import Credentials
+from basalt.sandbox.kubelet import NODE
 from basalt.sandbox.parts import Part, free_port
 from basalt.sandbox.programs import kubernetes_program, program
 
@@ -62,6 +63,10 @@ def api_server(
         "--service-account-issuer=https://kubernetes.default.svc",
         f"--service-account-key-file={credentials.signing_key}",
         f"--service-account-signing-key-file={credentials.signing_key}",
+        "--kubelet-preferred-address-types=InternalIP",
+        f"--kubelet-certificate-authority={credentials.certificate}",
+        f"--kubelet-client-certificate={credentials.certificate}",
+        f"--kubelet-client-key={credentials.key}",
         # Otherwise open watches hold a stopping server up for a minute.
         "--shutdown-watch-termination-grace-period=1s",
     ]
@@ -87,18 +92,19 @@ def controller_manager(folder: Path, credentials: Credentials, api: Client, vers
     return Part("kube-controller-manager", command, folder, is_ready, GO_TUNING)
 
 
-def kubelet(folder: Path, server: str, credentials: Credentials) -> Part:
+def kubelet(folder: Path, server: str, credentials: Credentials, api: Client) -> Part:
     command = [
         sys.executable,
         "-m",
         "basalt.sandbox.kubelet",
         server,
         credentials.certificate,
+        credentials.key,
+        free_port(),
         folder / "pods",
     ]
-    return Part(
-        "kubelet-stand-in", command, folder, lambda: True, {"BASALT_SANDBOX_TOKEN": credentials.token}
-    )
+    environment = {"BASALT_SANDBOX_TOKEN": credentials.token}
+    return Part(NODE, command, folder, lambda: api.exists(f"/api/v1/nodes/{NODE}"), environment)
 
 
 def redis_server(folder: Path) -> tuple[Part, str]:

@@ -10,6 +10,8 @@ from pathlib import Path
 import aiohttp
 
 from basalt.sandbox.kubelet.api import RETRY_SECONDS, Api, Json
+from basalt.sandbox.kubelet.log_server import LogServer
+from basalt.sandbox.kubelet.logs import Logs
 from basalt.sandbox.kubelet.pod import PodLife
 
 PODS = "/api/v1/pods"
@@ -19,9 +21,9 @@ log = logging.getLogger(__name__)
 
 
 class Node:
-    def __init__(self, api: Api, folder: Path) -> None:
+    def __init__(self, api: Api, logs: Logs) -> None:
         self._api = api
-        self._folder = folder
+        self._logs = logs
         self._lives: dict[str, PodLife] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -48,17 +50,17 @@ class Node:
         if uid in self._lives:
             self._lives[uid].observe(pod)
         elif not pod["spec"].get("schedulingGates") or "deletionTimestamp" in pod["metadata"]:
-            life = self._lives[uid] = PodLife(self._api, pod, self._folder)
+            life = self._lives[uid] = PodLife(self._api, pod, self._logs)
             task = asyncio.create_task(life.live())
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
 
     def _forget(self, uid: str) -> None:
         if life := self._lives.pop(uid, None):
-            life.deleted.set()
+            life.forget()
 
 
-async def main(server: str, ca_file: str, folder: str) -> None:
+async def main(server: str, certificate: str, key: str, port: str, folder: str) -> None:
     log.info("This is a stand-in for the kubelet. It starts no containers.")
     async with aiohttp.ClientSession(
         server,
@@ -66,10 +68,12 @@ async def main(server: str, ca_file: str, folder: str) -> None:
             "Authorization": f"Bearer {os.environ['BASALT_SANDBOX_TOKEN']}",
             "User-Agent": "kubelet-stand-in",
         },
-        connector=aiohttp.TCPConnector(ssl=ssl.create_default_context(cafile=ca_file), limit=16),
+        connector=aiohttp.TCPConnector(ssl=ssl.create_default_context(cafile=certificate), limit=16),
         timeout=aiohttp.ClientTimeout(sock_connect=10, sock_read=60),
     ) as session:
-        await Node(Api(session), Path(folder)).serve()
+        api, logs = Api(session), Logs(Path(folder))
+        await LogServer(api, logs).start(int(port), certificate, key)
+        await Node(api, logs).serve()
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ class Api:
 
     async def call(self, method: str, path: str, body: Json | None = None, **query: str) -> Json | None:
         """Retry until the server gives a verdict. None if it is a refusal, such as "not found"."""
-        media_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        # A strategic patch merges conditions by type, which keeps the one that an eviction adds.
+        media_type = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
         data = None if body is None else orjson.dumps(body)
         while True:
             try:
