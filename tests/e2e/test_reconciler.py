@@ -81,6 +81,7 @@ def test_a_slot_that_finds_a_run_going_is_skipped(site, declare, service):
     assert sweeper.status()["counters"]["skippedOverlaps"] >= 1
 
 
+@pytest.mark.stand_in_kubelet
 def test_an_item_whose_job_is_still_going_is_left_alone(site, declare, service, tmp_path):
     always(service, page("slow"))
     job = job_template(f'echo "$BASALT_ITEM_ID" >> {tmp_path}/items; exec sleep 240')

@@ -16,8 +16,7 @@ import asyncpg
 
 from basalt.sandbox.credentials import Credentials
 from basalt.sandbox.parts import Part, free_port
-from basalt.sandbox.programs import cache_folder, program
-from basalt.sandbox.sources import from_debian
+from basalt.sandbox.programs import Package, program
 
 PASSWORD = "sesame"
 IS_ROOT = os.geteuid() == 0
@@ -45,14 +44,7 @@ def postgres_command(name):
 
 @readable_cache()
 def pgbouncer_command():
-    if installed := shutil.which("pgbouncer"):
-        return unprivileged(installed)
-    prefix = cache_folder() / "pgbouncer/files"
-    binary = prefix / "usr/sbin/pgbouncer"
-    if not binary.exists():
-        from_debian("pgbouncer", prefix)
-    libraries = ":".join(map(str, prefix.glob("usr/lib/*-linux-gnu")))
-    return unprivileged("env", f"LD_LIBRARY_PATH={libraries}", binary)
+    return unprivileged(program("pgbouncer", Package(("pgbouncer",), debian="pgbouncer", any_version=True)))
 
 
 class Postgres:
