@@ -9,7 +9,7 @@ from basalt.api.instant import instant
 from basalt.api.when import When
 from basalt.cli.documents import documents
 from basalt.cli.readable import readable
-from rig.files import as_list, basalt
+from rig.files import as_list, basalt, called
 from rig.whens import ZONES
 
 POD = {
@@ -89,3 +89,80 @@ def test_the_readable_form_has_the_same_slots_through_clock_changes():
             assert ours.count(*year) == theirs.count(*year), expression
             assert ours.newest(*year, 2000) == theirs.newest(*year, 2000), expression
     assert rewritten > 15
+
+
+@pytest.mark.parametrize(
+    ("served_by", "suspend"),
+    [
+        (called("a", at="1:00", replacesCronJob="a"), True),
+        (called("a", at="1:00"), True),
+        (called("renamed", at="1:00", replacesCronJob="a"), True),
+        (called("renamed", at="1:00", replacesCronJob="a"), False),
+    ],
+)
+def test_a_cron_job_that_a_schedule_already_serves_is_named_and_left_out(served_by, suspend):
+    schedules, said, code = imported(cron_job("@daily", suspend=suspend), cron_job("@daily", "b"), served_by)
+    assert ([each["metadata"]["name"] for each in schedules], code) == (["b"], 0)
+    assert "already has a Schedule" in said
+
+
+def test_a_schedule_in_another_namespace_serves_nothing_here():
+    elsewhere = called("a", at="1:00", replacesCronJob="a") | {"metadata": {"name": "a", "namespace": "x"}}
+    assert imported(cron_job("@daily", suspend=True), elsewhere)[0][0]["spec"]["suspend"]
+
+
+def test_importing_again_before_the_cut_over_says_that_it_overwrites():
+    schedules, said, _ = imported(cron_job("@daily"), called("a", at="1:00", replacesCronJob="a"))
+    assert len(schedules) == 1 and "overwrites" in said
+
+
+def other(api_version, kind, **rest):
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": "x"}, **rest}
+
+
+@pytest.mark.parametrize(
+    ("source", "words", "code"),
+    [
+        (other("template.openshift.io/v1", "Template", objects=[cron_job("${AT}")]), "oc process", 1),
+        (other("a.io/v1", "Object", spec={"forProvider": {"manifest": cron_job("@daily")}}), "is inside", 1),
+        (other("v1", "ConfigMap", data={"job": json.dumps(cron_job("@daily"))}), "text of a CronJob", 0),
+        (other("argoproj.io/v1alpha1", "CronWorkflow", spec={}), "CronWorkflow x: warning", 0),
+        (other("batch.volcano.sh/v1alpha1", "CronJob", spec={}), "CronJob x: warning", 0),
+        (other("velero.io/v1", "Schedule", spec={"schedule": "@daily"}), "Schedule x: warning", 0),
+        (other(None, "CronJob", spec={}), "apiVersion", 1),
+        (other("v1", "Service"), "Passed over 1 Service", 0),
+        (cron_job("@daily", "x") | {"timeZone": "UTC"}, "'timeZone' is no field", 0),
+        (cron_job("@daily") | {"metadata": {"name": "x", "ownerReferences": [{}]}}, "has an owner", 0),
+        (cron_job("@daily") | {"metadata": {"name": "x", "finalizers": ["a/b"]}}, "finalizers", 0),
+    ],
+)
+def test_nothing_is_passed_over_without_a_word(source, words, code):
+    _, said, exit_code = imported(source, cron_job("@daily"))
+    assert (words in said, exit_code) == (True, code)
+
+
+def test_files_without_a_cron_job_are_a_fault():
+    assert imported(other("argoproj.io/v1alpha1", "CronWorkflow"))[2] == 1
+
+
+def reading(path):
+    return {"env": [{"name": "A", "valueFrom": {"fieldRef": {"fieldPath": path}}}]}
+
+
+@pytest.mark.parametrize(
+    ("container", "note"),
+    [
+        (reading("metadata.labels['job-name']"), "reads the name of its Job or Pod"),
+        (reading("metadata.labels['batch.kubernetes.io/job-name']"), "reads the name of its Job or Pod"),
+        (reading("metadata.name"), "reads the name of its Job or Pod"),
+        ({"args": ["echo ${HOSTNAME##*-}"]}, "reads the name of its Job or Pod"),
+        ({"args": ["kubectl get job $J -o jsonpath={.metadata.ownerReferences}"]}, "mentions CronJobs"),
+        ({"args": ["kubectl create job x --from=cronjob/a"]}, "mentions CronJobs"),
+        ({"env": [{"name": "BASALT_RUN_ID", "value": "1"}]}, "sets a BASALT_ variable"),
+        (reading("metadata.namespace") | {"image": "cronjob", "args": ["--hostname=db"]}, None),
+    ],
+)
+def test_a_template_that_reads_what_differs_on_the_job_is_named(container, note):
+    pod = POD | {"initContainers": [{"name": "i", "image": "i", **container}]}
+    said = imported(cron_job("@daily", jobTemplate={"spec": {"template": {"spec": pod}}}))[1]
+    assert f"The template {note}" in said if note else "The template" not in said

@@ -77,3 +77,64 @@ def test_the_spread_that_timeline_suggests_removes_the_herd():
     said = drawn().stdout
     assert "200 at once at 2027-03-01T03:00:00Z" in said
     assert "No herds" in drawn(spread=said.split("spread: ")[1].split()[0]).stdout
+
+
+@pytest.mark.parametrize(
+    ("cron", "warning"),
+    [
+        ("0 45 9 ? * 6L", "Quartz"),
+        ("CRON_TZ=UTC 0 0 9 ? * 2-6", "Quartz"),
+        ("45 9 ? * 6#3", "Quartz"),
+        ("0 12 * * ? *", "EventBridge"),
+        ("0 18 ? * 2-6 *", "EventBridge"),
+        ("0 18 1-7 * tue", "Celery"),
+        ("0 0 18 */2 * 1", "Celery"),
+        ("0 45 9 * * 6L", None),
+        ("0 0 9 ? * MON-FRI", None),
+        ("0 0 9 1 * ?", None),
+        ("0 9 ? * 1-5", None),
+        ("@every 90m", None),
+    ],
+)
+def test_an_expression_that_another_dialect_reads_otherwise_gets_a_warning(cron, warning):
+    text = as_list([called(cron=cron), called("b", crons=["@daily", cron])])
+    for command in ("validate", "next"):
+        done = basalt(command, stdin=text)
+        warnings = [line for line in done.output.splitlines() if "warning:" in line]
+        assert done.exit_code == 0
+        assert [warning in line for line in warnings] == ([True, True] if warning else [])
+
+
+def on_folder(command, folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return basalt(command, "-f", str(folder), stdin="")
+
+
+@pytest.mark.parametrize("command", ["validate", "next", "import"])
+@pytest.mark.parametrize(
+    ("name", "text", "advice"),
+    [
+        ("kustomization.yaml", "patches: [{path: patch.yaml}]", "kubectl kustomize"),
+        ("kustomization.yml", "configMapGenerator: [{name: a, files: [ops.json]}]", "kubectl kustomize"),
+        ("Kustomization", "kind: Component\npatchesStrategicMerge: [patch.yaml]", "kubectl kustomize"),
+        ("Chart.yaml", "apiVersion: v2\nname: a", "helm template"),
+    ],
+)
+def test_a_folder_that_must_be_rendered_has_that_as_its_only_fault(tmp_path, command, name, text, advice):
+    files = {f"app/{name}": text, "app/patch.yaml": HEAD + "  suspend: true", "app/more/ops.json": "[1]"}
+    done = on_folder(command, tmp_path, files)
+    assert done.exit_code == 1
+    assert f"{advice} {tmp_path}/app" in done.output
+    assert "patch.yaml" not in done.output and "ops.json" not in done.output
+
+
+def test_a_kustomization_that_only_lists_whole_objects_is_read_with_a_warning(tmp_path):
+    done = on_folder("validate", tmp_path, {"kustomization.yaml": "resources: [a.yaml]", "a.yaml": GOOD})
+    assert done.exit_code == 0
+    assert "1 valid object" in done.stdout and "kubectl kustomize" in done.stdout
+
+
+def test_import_names_the_templates_of_a_folder_that_it_does_not_read(tmp_path):
+    assert "job.yaml.j2: warning" in on_folder("import", tmp_path, {"job.yaml.j2": "{{ a }}"}).stderr

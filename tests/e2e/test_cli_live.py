@@ -156,3 +156,16 @@ def test_no_cluster_is_one_sentence(tmp_path):
     kubeconfig.write_text(yaml.safe_dump(contents))
     _, err = finish(start(kubeconfig, "run", "digest"), code=1)
     assert "cannot connect" in err and err.count("\n") == 1
+
+
+def test_import_after_the_cut_over_leaves_out_what_a_schedule_serves(site):
+    spec = {"schedule": "@yearly", "suspend": True, "jobTemplate": job_template("true")}
+    spec["jobTemplate"]["spec"]["template"]["spec"]["restartPolicy"] = "Never"
+    for name in ("moved", "off"):
+        body = {"metadata": {"name": name}, "spec": spec}
+        site.cluster.create(f"/apis/batch/v1/namespaces/{site.namespace}/cronjobs", body)
+    site.create("moved", replacesCronJob="moved", **RARELY)
+
+    out, err = basalt(site, "import")
+    assert [each["metadata"]["name"] for each in yaml.safe_load_all(out)] == ["off"]
+    assert "already has a Schedule" in err and f"{site.namespace}/moved" in err

@@ -111,6 +111,11 @@ def _pattern(second: str, minute: str, hour: str, date: str, month: str, weekday
     return Pattern(_days(date, month, weekday), times, fixed=minute[0] not in "*?" and hour[0] not in "*?")
 
 
+def is_unrestricted(day_field: str) -> bool:
+    """Whether a day field has a bare `*` or `?`, and so leaves the choice of days to the other one."""
+    return any(map(_ANY.fullmatch, day_field.split(",")))
+
+
 @lru_cache(maxsize=1024)
 def _days(date: str, month: str, weekday: str) -> Days:
     dates = weekdays = 0
@@ -120,10 +125,10 @@ def _days(date: str, month: str, weekday: str) -> Days:
     for term in weekday.split(","):
         weekdays |= _weekdays(term)
 
-    # A field with a bare * leaves the choice to the other one. Otherwise either field may pick a day.
-    if any(map(_ANY.fullmatch, date.split(","))):
+    # If both fields are restricted, a day needs to match only one of them.
+    if is_unrestricted(date):
         dates = 0
-    elif any(map(_ANY.fullmatch, weekday.split(","))):
+    elif is_unrestricted(weekday):
         weekdays = 0
     elif "#" in weekday and date.startswith("*/") and dates == 1 << 1:
         # Other crons read a leading * as "both fields must match", and this is the idiom that relies on it.

@@ -16,7 +16,7 @@ from basalt.api.status import Backfill, Trigger
 from basalt.cli import leader, options, output
 from basalt.cli.checks import check
 from basalt.cli.live import Cluster, Trouble, connect, status_of, title
-from basalt.cli.manifests import Manifest
+from basalt.cli.objects import Manifest
 from basalt.cli.scope import Scope, one_namespace
 from basalt.cluster.client import Json
 from basalt.core import annotations

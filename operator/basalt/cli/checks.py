@@ -15,14 +15,15 @@ from basalt.api.names import Kind
 from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
+from basalt.cadence.dialects import ambiguities
 from basalt.cadence.errors import quoted
-from basalt.cli.manifests import Finding, Manifest
+from basalt.cli.objects import Finding, Manifest
 
 _ACTIONS = ("onFailure", "redispatch", "onError", "onRun")
 
 
 class Verdict(NamedTuple):
-    """A spec, or the findings against it. An object of another kind has neither."""
+    """A valid spec and any warnings, or no spec and the faults. An object of another kind has neither."""
 
     spec: When | None
     findings: list[Finding]
@@ -102,6 +103,14 @@ def _template_faults(action: object, path: tuple[str, ...]) -> Iterator[Fault]:
             yield Fault(pod_path, f"{where}.containers: write at least one container")
 
 
+def _dialect_warnings(manifest: Manifest, spec: When) -> Iterator[Finding]:
+    written: dict[tuple[str | int, ...], str | None] = {("spec", "cron"): spec.cron}
+    written |= {("spec", "crons", index): each for index, each in enumerate(spec.crons or ())}
+    for path, expression in written.items():
+        for ambiguity in ambiguities(expression or ""):
+            yield manifest.finding(path, f"{path[1]}: {quoted(expression)} {ambiguity}", warning=True)
+
+
 def _is_ours(version: str, kind: object) -> bool:
     """Other projects have a kind named Schedule too, but not in a group like ours, or in none."""
     group = version.partition("/")[0].lower()
@@ -109,7 +118,8 @@ def _is_ours(version: str, kind: object) -> bool:
     return group == names.GROUP or (kind in list(Kind) and bool(near))
 
 
-def check(manifest: Manifest) -> Verdict:
+def check(manifest: Manifest, *, dialects: bool = True) -> Verdict:
+    """`dialects` is whether a cron expression might have been written for another scheduler."""
     version, kind = manifest.body.get("apiVersion"), manifest.body.get("kind")
     if not (version and kind and isinstance(version, str) and isinstance(kind, str)):
         return Verdict(None, [manifest.finding((), "needs both apiVersion and kind")])
@@ -133,5 +143,7 @@ def check(manifest: Manifest) -> Verdict:
         found += _template_faults(spec, ("spec",))
         for key in _ACTIONS:
             found += _template_faults(spec.get(key), ("spec", key))
+    if parsed and not found:
+        return Verdict(parsed, list(_dialect_warnings(manifest, parsed)) if dialects else [])
     found.sort(key=lambda fault: manifest.place.at(fault.path).line)
-    return Verdict(None if found else parsed, [manifest.finding(each.path, each.message) for each in found])
+    return Verdict(None, [manifest.finding(each.path, each.message) for each in found])

@@ -9,7 +9,7 @@ from basalt.api.when import When
 from basalt.cadence import Cadence
 from basalt.cadence.sources import Interval, Pattern
 from basalt.cadence.zones import DAY, era_at
-from basalt.cli.cron_jobs import MAX_HISTORY, ORIGINAL, CronJobSpec
+from basalt.cli.cron_jobs import MAX_HISTORY, ORIGINAL, CronJobSpec, Json
 
 FOR_ALL = (
     "For all: a run whose Pod has not started after 15 minutes fails once a later slot is due, where a "
@@ -83,7 +83,10 @@ def differences(cron_job: CronJobSpec, schedule: When, start: int) -> Iterator[s
             "skips it for good. concurrencyPolicy: Wait runs every held slot instead."
         )
     if cron_job.suspend:
-        yield "Suspended: on resuming, the CronJob runs its latest missed slot; the Schedule does not."
+        yield (
+            "Suspended, so the Schedule is too; remove suspend if that was only for the move. "
+            "On resuming, the CronJob runs its latest missed slot; the Schedule does not."
+        )
     if cron_job.starting_deadline_seconds == 0:
         yield "startingDeadlineSeconds is 0, so the CronJob starts hardly any run; the Schedule has 1s."
     elif cron_job.starting_deadline_seconds in range(10):
@@ -93,3 +96,13 @@ def differences(cron_job: CronJobSpec, schedule: When, start: int) -> Iterator[s
         yield "A history limit of 0: the Schedule keeps a finished Job until it is a minute old."
     if any(limit and limit > MAX_HISTORY for limit in limits):
         yield f"A history limit above {MAX_HISTORY:,}: the Schedule keeps that many Jobs and no more."
+
+
+def of_metadata(metadata: Json) -> Iterator[str]:
+    if metadata.get("ownerReferences"):
+        yield (
+            "The CronJob has an owner, which the Schedule does not get. The owner's controller may undo the "
+            "CronJob's suspension, and will not update or delete the Schedule."
+        )
+    if metadata.get("finalizers"):
+        yield "The CronJob's finalizers are not copied, as nothing would remove them from a Schedule."

@@ -6,7 +6,8 @@ import click
 
 from basalt.api.instant import stamp
 from basalt.cli import leader, options, output
-from basalt.cli.live import connect, printable, status_of, title
+from basalt.cli.live import connect, status_of, title
+from basalt.cli.objects import printable
 from basalt.cli.scope import Scope, any_namespace
 from basalt.cluster.client import Json
 

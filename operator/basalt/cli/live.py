@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -11,10 +11,11 @@ import aiohttp
 import click
 import orjson
 
-from basalt.api import names, status
+from basalt.api import status
 from basalt.api.names import Kind
 from basalt.cadence.errors import quoted
-from basalt.cluster import credentials
+from basalt.cli.objects import printable
+from basalt.cluster import credentials, decoding
 from basalt.cluster.client import MERGE_PATCH, Api, ApiError, Json, Login
 from basalt.cluster.resources import CRON_JOBS, KINDS, Resource
 
@@ -33,11 +34,6 @@ class Trouble(click.ClickException):
 
     def __init__(self, sentence: str) -> None:
         super().__init__(printable(sentence))
-
-
-def printable(text: str) -> str:
-    """Others wrote what is in a cluster, and must not steer this terminal."""
-    return text if text.isprintable() else repr(text)[1:-1]
 
 
 def status_of(body: Json) -> status.Status:
@@ -74,19 +70,23 @@ class Cluster:
     def items(self, path: str, **selectors: str) -> list[Json]:
         return self._run(self._api.list(path, **selectors))
 
-    def objects(self, resources: Iterable[Resource] = KINDS.values()) -> list[Json]:
-        found = []
-        for resource in resources:
-            implied = {"apiVersion": f"{resource.group}/{resource.version}", "kind": _KIND_OF[resource]}
+    def of_kind(self, resource: Resource) -> list[Json]:
+        implied = {"apiVersion": f"{resource.group}/{resource.version}", "kind": _KIND_OF[resource]}
+        return [implied | item for item in self.items(resource.path(self.namespace))]
+
+    def objects(self) -> list[Json]:
+        """The Schedules and Reconcilers. A cluster may have the CRD of only one of them."""
+        found, missing = [], []
+        for resource in KINDS.values():
             try:
-                found += [implied | item for item in self.items(resource.path(self.namespace))]
+                found += self.of_kind(resource)
             except ApiError as error:
-                if error.status != 404 or resource.group != names.GROUP:
+                if error.status != 404:
                     raise
-                server = self._api.login.credentials.server
-                raise Trouble(
-                    f"the cluster at {server} has no CRD {resource}; install Basalt there"
-                ) from None
+                missing.append(resource)
+        if len(missing) == len(KINDS):
+            server = self._api.login.credentials.server
+            raise Trouble(f"the cluster at {server} has no CRD {missing[0]}; install Basalt there")
         return found
 
     def find(self, wanted: str) -> Json:
@@ -182,7 +182,7 @@ class Cluster:
                         break
         except (aiohttp.ClientError, TimeoutError):
             raise ApiError(0, f"no reply from the API server at {server}") from None
-        return [orjson.loads(line) for line in received.split(b"\n")[:-1]]
+        return [decoding.loads(line) for line in received.split(b"\n")[:-1]]
 
 
 def _same(before: Json, now: Json | None) -> Json:

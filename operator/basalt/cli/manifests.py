@@ -1,65 +1,52 @@
 """The objects in the files, folders and standard input that `-f` names."""
 
 import gc
+import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from basalt.cadence.errors import quoted
+from basalt.cli import renderers
 from basalt.cli.documents import Place, Unreadable, documents
+from basalt.cli.objects import Finding, Manifest
 
 MAX_BYTES = 64 * 1024 * 1024
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """Something to tell the author of a manifest."""
-
-    where: str
-    message: str
-    warning: bool = False
-
-    def __str__(self) -> str:
-        text = f"{self.where}: {'warning: ' if self.warning else ''}{self.message}"
-        return text if text.isprintable() else repr(text)[1:-1]
-
-
-@dataclass(frozen=True, slots=True)
-class Manifest:
-    """One object of any kind. One that comes from a cluster has only a body."""
-
-    body: dict[str, Any]
-    file: str | None = None
-    place: Place = Place(1)  # noqa: RUF009 - It is immutable.
-
-    @property
-    def metadata(self) -> dict[str, Any]:
-        metadata = self.body.get("metadata")
-        return metadata if isinstance(metadata, dict) else {}
-
-    @property
-    def title(self) -> str:
-        """`namespace/name`, or the name alone."""
-        parts = self.metadata.get("namespace"), self.metadata.get("name") or "(no name)"
-        return "/".join(str(part) for part in parts if part)
-
-    def finding(self, path: Sequence[str | int], message: str) -> Finding:
-        position = f"{self.file}:{self.place.at(path).line}: " if self.file else ""
-        return Finding(f"{position}{self.body.get('kind') or 'object'} {self.title}", message)
-
-
-def _files(names: Iterable[str]) -> Iterator[str]:
+def _files(names: Iterable[str]) -> Iterator[str | Finding]:
     for name in names:
-        if name == "-" or not (folder := Path(name)).is_dir():
+        path = Path(name)
+        if name != "-" and os.path.isdir(name):
+            yield from _in_folder(path)
+        elif path.name in renderers.MARKERS and path.is_file():
+            yield renderers.render_first(path)
+        else:
             yield name
-            continue
-        for path in sorted(folder.rglob("*")):
-            hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-            if path.suffix in _SUFFIXES and not hidden and path.is_file():
+
+
+def _in_folder(folder: Path) -> Iterator[str | Finding]:
+    try:
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        yield Finding(str(folder), f"cannot be read: {error.strerror}")
+        return
+    markers = [path for path in paths if path.name in renderers.MARKERS and path.is_file()]
+    for marker in markers:
+        objects = (each.body for each in _read(str(marker)) if isinstance(each, Manifest))
+        if not renderers.lists_whole_objects(marker, next(objects, None)):
+            yield renderers.render_first(marker)
+            return
+        yield renderers.read_unrendered(marker)
+    for path in paths:
+        if path.suffix in _SUFFIXES and path.is_file():
+            if path not in markers:
                 yield str(path)
+        elif path.is_dir() and not path.is_symlink():
+            yield from _in_folder(path)
+        elif path.suffix in renderers.TEMPLATE_SUFFIXES:
+            yield Finding(str(path), "is a template, so it is not read; render it first", warning=True)
 
 
 def _bytes(name: str) -> bytes:
@@ -102,7 +89,7 @@ def read(names: Iterable[str]) -> Iterator[Manifest | Finding]:
     """Every object in order, with a finding in the place of whatever cannot be read."""
     gc.disable()  # Nothing here makes cycles, and looking for them in a large List doubles the time.
     try:
-        for name in _files(names):
-            yield from _read(name)
+        for each in _files(names):
+            yield from _read(each) if isinstance(each, str) else [each]
     finally:
         gc.enable()

@@ -8,7 +8,7 @@ import click
 import yaml
 
 from basalt.cli.documents import scalar
-from basalt.cli.manifests import Finding
+from basalt.cli.objects import Finding
 
 _TIME = re.compile(r"[0-9]+:[0-9]+")
 

@@ -13,8 +13,8 @@ import click
 from basalt.api import names
 from basalt.api.status import Outcome, Run, Status
 from basalt.cli import leader, options, output
-from basalt.cli.live import Cluster, Trouble, connect, explain, printable, status_of, title
-from basalt.cli.manifests import Manifest
+from basalt.cli.live import Cluster, Trouble, connect, explain, status_of, title
+from basalt.cli.objects import Manifest, printable
 from basalt.cli.scope import Scope, any_namespace
 from basalt.cli.timetable import timetable
 from basalt.cluster.client import ApiError, Json

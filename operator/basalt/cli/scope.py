@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from basalt.cli import manifests
-from basalt.cli.manifests import Finding, Manifest
-from basalt.cluster.resources import KINDS, Resource
+from basalt.cli.objects import Finding, Manifest
 
 Command = Callable[..., None]
 
@@ -21,14 +20,14 @@ class Scope:
     everywhere: bool
     files: tuple[str, ...]
 
-    def read(self, resources: Iterable[Resource] = KINDS.values()) -> Iterable[Manifest | Finding]:
-        """What the files hold, or with no files, the cluster's objects of these resources."""
+    def read(self) -> Iterable[Manifest | Finding]:
+        """What the files hold, or with no files, the cluster's Schedules and Reconcilers."""
         if self.files:
             return manifests.read(self.files)
         from basalt.cli.live import connect
 
         with connect(self.context, self.namespace, self.everywhere) as cluster:
-            return [Manifest(body) for body in cluster.objects(resources)]
+            return [Manifest(body) for body in cluster.objects()]
 
 
 def one_namespace(command: Command) -> Command:

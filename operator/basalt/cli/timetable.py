@@ -11,7 +11,7 @@ from basalt.api.names import Kind
 from basalt.cadence import Cadence
 from basalt.cli import output
 from basalt.cli.checks import check
-from basalt.cli.manifests import Finding, Manifest
+from basalt.cli.objects import Finding, Manifest
 from basalt.core.identity import spread_offset
 
 

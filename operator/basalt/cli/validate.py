@@ -4,6 +4,7 @@ import click
 
 from basalt.cli import manifests, options, output
 from basalt.cli.checks import check
+from basalt.cli.objects import Manifest
 
 
 @click.command("validate")
@@ -13,7 +14,7 @@ def command(ctx: click.Context, files: tuple[str, ...]) -> None:
     """Check Schedules and Reconcilers without a cluster. Prints every fault, and exits with 1 if any."""
     valid = others = faults = 0
     for each in manifests.read(files):
-        spec, findings = check(each) if isinstance(each, manifests.Manifest) else (None, [each])
+        spec, findings = check(each) if isinstance(each, Manifest) else (None, [each])
         valid += spec is not None
         others += spec is None and not findings
         for finding in findings:

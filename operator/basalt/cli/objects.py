@@ -1,0 +1,48 @@
+"""An object that was read from a file or a cluster, and what there is to say about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from basalt.cli.documents import Place
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that text from a file or a cluster cannot steer the terminal."""
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """Something to tell the author of a manifest."""
+
+    where: str
+    message: str
+    warning: bool = False
+
+    def __str__(self) -> str:
+        return printable(f"{self.where}: {'warning: ' if self.warning else ''}{self.message}")
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    """One object of any kind. One that comes from a cluster has only a body."""
+
+    body: dict[str, Any]
+    file: str | None = None
+    place: Place = Place(1)  # noqa: RUF009 - It is immutable.
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        metadata = self.body.get("metadata")
+        return metadata if isinstance(metadata, dict) else {}
+
+    @property
+    def title(self) -> str:
+        """`namespace/name`, or the name alone."""
+        parts = self.metadata.get("namespace"), self.metadata.get("name") or "(no name)"
+        return "/".join(str(part) for part in parts if part)
+
+    def finding(self, path: Sequence[str | int], message: str, *, warning: bool = False) -> Finding:
+        position = f"{self.file}:{self.place.at(path).line}: " if self.file else ""
+        return Finding(f"{position}{self.body.get('kind') or 'object'} {self.title}", message, warning)
