@@ -285,7 +285,8 @@ spec:
         - apiGroups: [coordination.k8s.io]
           resources: [leases]
           verbs: [get, create, update]
-          namespaces: ["basalt-system"]
+          # The account may use Leases in its own namespace only, and kustomize could not rewrite a name here.
+          namespaces: ["*"]
 ---
 # Source: basalt/templates/admission-policy.yaml
 apiVersion: admissionregistration.k8s.io/v1

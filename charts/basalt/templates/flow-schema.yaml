@@ -17,5 +17,6 @@ spec:
         - apiGroups: [coordination.k8s.io]
           resources: [leases]
           verbs: [get, create, update]
-          namespaces: [{{ quote .Release.Namespace }}]
+          # The account may use Leases in its own namespace only, and kustomize could not rewrite a name here.
+          namespaces: ["*"]
 {{- end }}
