@@ -26,6 +26,7 @@ class Sweeper:
     def __init__(self):
         self.secrets = {}
         self.allowed = ["127.0.0.0/8"]
+        self.launch = RUN
         self.find = None
         self.resume = None
         self.launches = []
@@ -49,7 +50,7 @@ class Sweeper:
         return Accepted(0.0)
 
     async def run(self, limit=100, timeout=20, busy=()):
-        order = Sweep(RUN, self.find, limit, self.resume, timeout, frozenset(busy))
+        order = Sweep(self.launch, self.find, limit, self.resume, timeout, frozenset(busy))
         swept = await self._with_egress(lambda egress: sweep(order, egress, self._send))
         self.resume = swept.resume
         return swept

@@ -6,15 +6,15 @@ import asyncpg
 import pytest
 from click.testing import CliRunner
 
-from basalt.cli.scan_sql import command
+from basalt.cli import main
 from rig.postgres import PASSWORD
 
 STUCK = ("--table", "orders", "--where", "status = 'stuck' -- a comment", "--role", "app")
-EVERY = "select * from basalt_scan_orders($1, null, null)"
+EVERY = "select tenant_id, id::text from basalt_scan_orders($1, null, null)"
 
 
 def scan_sql(*arguments):
-    result = CliRunner().invoke(command, arguments)
+    result = CliRunner().invoke(main, ["scan-sql", *arguments])
     assert result.exit_code == 0, result.output
     return result.output
 
@@ -135,7 +135,7 @@ async def test_a_migration_that_cannot_work_is_undone(db, orders, mistake):
     ],
 )
 def test_the_command_refuses_what_cannot_be_meant(mistake):
-    result = CliRunner().invoke(command, [*STUCK, *mistake])
+    result = CliRunner().invoke(main, ["scan-sql", *STUCK, *mistake])
     assert (result.exit_code, result.stdout) == (2, "")
 
 

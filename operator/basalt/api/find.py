@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from basalt.api.base import Model, PositiveDuration
 from basalt.api.http import MAX_URL, Addressed, Endpoint, conflict
+from basalt.api.postgres_url import SCHEME, BadUrl, read_url
 from basalt.cadence.errors import Code, Invalid
 
 NAME_PART = r'"(?:[^"\x00]|"")+"|[^."\x00]+'
@@ -18,8 +19,8 @@ _ONE_SOURCE = "find.postgres needs exactly one of query and scanFunction"
 class Postgres(Addressed):
     """Look in PostgreSQL."""
 
-    url: str | None = Field(default=None, max_length=MAX_URL, pattern=r"^postgres(ql)?://")
-    """A URL such as postgresql://user@host:5432/database. A host without a dot is a Service of this
+    url: str | None = Field(default=None, max_length=MAX_URL, pattern=SCHEME)
+    """A URL such as postgresql://user@host:5432/database. The host resolves as for a Pod of this
     namespace. Keep a URL with a password in urlFrom."""
     query: str | None = Field(default=None, min_length=1, max_length=32_768, pattern=r"^[^\x00]*$")
     """One SELECT with a column named id, and optionally tenant_id. Basalt sorts and pages it, so write no
@@ -36,6 +37,15 @@ class Postgres(Addressed):
     def _has_one_source(self) -> Self:
         if (self.query is None) == (self.scan_function is None):
             raise Invalid(Code.SCHEDULE_CONFLICT, _ONE_SOURCE)
+        return self
+
+    @model_validator(mode="after")
+    def _has_a_usable_url(self) -> Self:
+        try:
+            if self.url:
+                read_url(self.url, has_ca=self.ca_from is not None)
+        except BadUrl as fault:
+            raise ValueError(f"url {fault}") from None
         return self
 
 

@@ -1,6 +1,6 @@
 """The one Protocol behind every finder, and the pages that it yields."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -33,6 +33,8 @@ class Page:
     """Why some entries were left out. The others are good."""
     looped: bool = False
     """The backend named this very page as the next."""
+    numbers: Container[Item] = ()
+    """The items whose id the backend holds as a number. Their `id` is that number's text."""
 
 
 class Finder(Protocol):

@@ -52,6 +52,12 @@ class _Place:
         return items[indexes.get(self.first_left, indexes.get(self.last_taken or "", -1) + 1) :]
 
 
+class _Digits(str):
+    """A whole number of JSON, kept as its text so that it stays exact at any size."""
+
+    __slots__ = ()
+
+
 class HttpFinder:
     def __init__(self, spec: HttpFind, namespace: str, egress: Egress) -> None:
         self._spec = spec
@@ -98,8 +104,8 @@ class HttpFinder:
 
 def _page(body: bytes, at: _Place) -> Page:
     try:
-        # Whole numbers stay text, at any size. The hook lets the event loop's thread run meanwhile.
-        reply = json.loads(body, parse_int=str, object_pairs_hook=_known_keys)
+        # The hook lets the event loop's thread run meanwhile.
+        reply = json.loads(body, parse_int=_Digits, object_pairs_hook=_known_keys)
     except (ValueError, RecursionError):
         raise FindError(f"the reply is not JSON; answer {_SHAPE}") from None
     # Go writes an empty slice as null.
@@ -108,7 +114,12 @@ def _page(body: bytes, at: _Place) -> Page:
     cursor = reply.get("cursor")
     if cursor is not None and not (_is_text(cursor) and len(cursor.encode()) <= MAX_CURSOR_BYTES):
         raise FindError(f"the reply's cursor must be null, or text of at most {MAX_CURSOR_BYTES} bytes")
-    entries = [_item(entry) for entry in reply["items"] or ()]
+    cursor = cursor and str(cursor)
+    listed = reply["items"] or ()
+    entries = [_item(entry) for entry in listed]
+    numbers = {
+        item for item, entry in zip(entries, listed, strict=True) if item and type(entry["id"]) is _Digits
+    }
     items = at.rest_of(list(dict.fromkeys(filter(None, entries))))
     flaw = (
         f"{entries.count(None)} of a page's items were left out: each must be an object whose id, and "
@@ -120,6 +131,7 @@ def _page(body: bytes, at: _Place) -> Page:
         next=str(_Place(cursor)) if cursor else None,
         flaw=None if all(entries) else flaw,
         looped=bool(cursor) and cursor == at.cursor,
+        numbers=numbers,
     )
 
 
@@ -131,9 +143,10 @@ def _item(entry: object) -> Item | None:
     if not isinstance(entry, dict):
         return None
     key, tenant = entry.get("id", ""), entry.get("tenantId", entry.get("tenant_id"))
-    if key and _is_text(key) and (tenant is None or _is_text(tenant)) and fits(item := Item(key, tenant)):
-        return item
-    return None
+    if not (key and _is_text(key) and (tenant is None or _is_text(tenant))):
+        return None
+    item = Item(str(key), tenant and str(tenant))
+    return item if fits(item) else None
 
 
 def _is_text(value: object) -> bool:

@@ -36,8 +36,11 @@ BEGIN;
 -- Check the names first, where a mistake gives a plain error.
 DO {_text(f" BEGIN PERFORM {columns} FROM {qualified(*scan.table)} WHERE false; END ")};
 
-CREATE OR REPLACE FUNCTION {function}(max_rows integer, after_tenant text, after_id text)
-RETURNS TABLE (tenant_id text, id text)
+-- The id keeps its column's type, and replacing a function cannot change what it returns.
+DROP FUNCTION IF EXISTS {signature};
+
+CREATE FUNCTION {function}(max_rows integer, after_tenant text, after_id text)
+RETURNS TABLE (tenant_id text, id {qualified(*scan.table, scan.id_column)}%TYPE)
 LANGUAGE plpgsql STABLE SECURITY DEFINER
 SET row_security = off
 SET search_path = {search_path}
@@ -45,7 +48,7 @@ AS {_text(_body(scan))};
 
 {owner}REVOKE ALL ON FUNCTION {signature} FROM PUBLIC;
 
--- Default privileges, or an earlier version of this migration, may have let other roles in.
+-- Default privileges may have let other roles in.
 DO {_text(_revoke_others(signature))};
 
 GRANT EXECUTE ON FUNCTION {signature} TO {", ".join(map(identifier, scan.roles))};
@@ -66,7 +69,7 @@ def _body(scan: Scan) -> str:
         # `USING <` sorts by the operator that the comparison finds. A plain ORDER BY would disagree with it
         # for a type, such as citext, whose operators are outside the search path.
         return f"""RETURN QUERY
-        SELECT {tenant}::text, {key}::text FROM {table}
+        SELECT {tenant}::text, {key} FROM {table}
         WHERE {position} AND (
           {scan.condition}
         )

@@ -5,6 +5,7 @@ transaction to another server connection.
 """
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
 
 import asyncpg
@@ -13,17 +14,15 @@ import orjson
 from basalt.api.find import Postgres
 from basalt.api.status import Item
 from basalt.egress import Egress
-from basalt.egress.refusal import unavailable
-from basalt.finders.finder import MAX_ID_BYTES, PAGE_SECONDS, FindError, Page, Unreachable, fits
+from basalt.finders.finder import MAX_ID_BYTES, PAGE_SECONDS, FindError, Page, fits
 from basalt.finders.postgres_faults import worded
-from basalt.finders.postgres_login import read_login
 from basalt.finders.postgres_pages import Query, Rows, ScanFunction, Source
+from basalt.finders.postgres_server import read_server
 from basalt.finders.postgres_wire import Wire
 
 MIN_ROWS = 100
 """Enough to see past repeated and unusable rows."""
 MAX_ROWS = 1000
-CONNECT_SECONDS = 15
 GRACE_SECONDS = 5
 """How long past the statement timeout a server may stay silent."""
 CLOSE_SECONDS = 0.5
@@ -41,6 +40,7 @@ class PostgresFinder:
             ScanFunction(spec.scan_function) if spec.scan_function else Query(spec.query or "", self._seconds)
         )
         self._open: tuple[asyncpg.Connection, Wire] | None = None
+        self._settings: Mapping[str, str] = {}
 
     async def page(self, place: str | None, wanted: int) -> Page:
         rows, last = await self._read(_item_at(place), min(max(wanted, MIN_ROWS), MAX_ROWS))
@@ -52,12 +52,13 @@ class PostgresFinder:
             items,
             before=lambda index: _place_after(items[index - 1]),
             next=None if last else _place_after(items[-1]),
+            numbers=frozenset(items if self._source.id_is_numeric else ()),
             flaw=f"rows were left out: {_TOO_LONG}" if len(items) < len(found) else None,
         )
 
     async def verify(self) -> None:
-        login = await read_login(self._spec, self._namespace, self._egress)
-        await self._egress.resolve(login.target)
+        server = await read_server(self._spec, self._namespace, self._egress)
+        await self._egress.resolve(server.target)
 
     async def close(self) -> None:
         if self._open:
@@ -69,7 +70,8 @@ class PostgresFinder:
     async def _read(self, after: Item | None, size: int) -> tuple[Rows, bool]:
         # A server or a pooler may have dropped the connection while slow items went out.
         if self._open is None or self._open[0].is_closed():
-            self._open = await self._connect()
+            server = await read_server(self._spec, self._namespace, self._egress)
+            self._open, self._settings = await server.connect(self._egress), server.url.local_settings
         connection, wire = self._open
         wire.expect_page()
         milliseconds = min(max(round(self._seconds * 1000), 1), 2**31 - 1)
@@ -80,6 +82,8 @@ class PostgresFinder:
                     "BEGIN READ ONLY; SET LOCAL row_security = off;"
                     f" SET LOCAL statement_timeout = {milliseconds}"
                 )
+                for name, value in self._settings.items():
+                    await connection.fetch("SELECT pg_catalog.set_config($1, $2, true)", name, value)
                 read = await self._source.read(connection, after, size)
                 await connection.execute("ROLLBACK")
                 return read
@@ -96,40 +100,6 @@ class PostgresFinder:
         if isinstance(error, TimeoutError):
             return FindError(f"{subject} got no reply in time (find.postgres.timeout is {self._seconds:g}s)")
         return FindError(f"{subject} got no valid reply ({type(error).__name__})")
-
-    async def _connect(self) -> tuple[asyncpg.Connection, Wire]:
-        login = await read_login(self._spec, self._namespace, self._egress)
-        target = login.target
-        addresses = await self._egress.resolve(target)
-        wire = Wire(addresses, await asyncio.to_thread(login.tls), optional=login.tls_is_optional)
-        try:
-            # asyncpg fills in any of these that is left out from the environment or the home folder.
-            connection = await asyncpg.connect(
-                host=target.host,
-                port=target.url.port or 5432,
-                user=login.user,
-                password=login.password,
-                database=login.database,
-                ssl=False,
-                direct_tls=False,
-                target_session_attrs="any",
-                krbsrvname="postgres",
-                gsslib="gssapi",
-                server_settings=login.settings,
-                statement_cache_size=0,
-                timeout=CONNECT_SECONDS,
-                loop=wire,
-            )
-        except Exception as error:
-            if isinstance(error, asyncpg.PostgresError):
-                self._egress.distrust(target)
-                message = str(worded(error, f"connecting to {target.label}", self._seconds))
-            elif isinstance(error, FindError):
-                message = f"cannot connect to {target.label}: {error}"
-            else:
-                message = unavailable(target.label, error).problem.message
-            raise Unreachable(str(wire.fault or message)) from None
-        return connection, wire
 
 
 def _place_after(item: Item) -> str:

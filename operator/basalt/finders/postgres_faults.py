@@ -22,6 +22,7 @@ _MEANING = {
     "42501": "the role lacks a privilege that this needs",
     "42601": "syntax error",
     "42703": "it names a column that does not exist",
+    "42804": "a value has the wrong type; if the id column's type has changed, apply scan-sql again",
     "42883": "it needs a function or an operator that does not exist for those types",
     "42P01": "it names a table that does not exist",
     "53300": "the server has too many connections",

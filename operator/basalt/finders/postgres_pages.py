@@ -19,9 +19,16 @@ Rows = Sequence[tuple[str | None, str | None]]
 class Source(Protocol):
     subject: str
     """What messages call it."""
+    id_is_numeric: bool
+    """Whether the id column has an integer or decimal type. Known after the first read."""
 
     async def read(self, connection: asyncpg.Connection, after: Item | None, size: int) -> tuple[Rows, bool]:
         """At most `size` rows strictly after an item, and whether they are known to be the last."""
+
+
+def _is_numeric(column: asyncpg.Attribute) -> bool:
+    """The server reports a domain as its base type."""
+    return column.type.schema == "pg_catalog" and column.type.name in ("int2", "int4", "int8", "numeric")
 
 
 def _text(column: str) -> str:
@@ -31,6 +38,7 @@ def _text(column: str) -> str:
 
 class Query:
     subject = "the query"
+    id_is_numeric = False
 
     def __init__(self, query: str, seconds: float) -> None:
         self._query = query
@@ -96,11 +104,13 @@ class Query:
         if any(types[name].kind != "scalar" for name in keys):
             raise FindError("the query's id and tenant_id must be single values, not arrays or rows")
         self._types = {name: qualified(types[name].schema, types[name].name) for name in keys}
+        self.id_is_numeric = _is_numeric(columns[names.index("id")])
         self._body = without_terminator(self._query)
 
 
 class ScanFunction:
     subject = "the scan function"
+    id_is_numeric = False
 
     def __init__(self, name: str) -> None:
         arguments = "$1::integer, $2::pg_catalog.text, $3::pg_catalog.text"
@@ -132,4 +142,7 @@ class ScanFunction:
         shape = sorted((column.name, column.type.kind) for column in statement.get_attributes())
         if shape != [("id", "scalar"), ("tenant_id", "scalar")]:
             raise FindError("the scan function must return the columns tenant_id and id, and nothing else")
+        self.id_is_numeric = any(
+            _is_numeric(each) for each in statement.get_attributes() if each.name == "id"
+        )
         self._checked = True

@@ -3,6 +3,11 @@
 Left to itself, asyncpg checks a certificate against the address that it dials, reads keys from the home
 folder, and buffers a message of any size. So it is told to speak plain text, and is handed a loop whose
 connections are opened here: to a checked address, with TLS for the host's name, and metered.
+
+This is the only place that relies on how asyncpg works inside: with `ssl=False`, it opens each connection,
+including one that cancels a query, by calling `create_connection(factory, host, port)` on the loop that it
+was given. pyproject.toml bounds asyncpg's version for that reason, and tests/finders/test_postgres_wire.py
+fails if a new version opens a connection in any other way.
 """
 
 import asyncio
@@ -13,6 +18,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from basalt.finders.finder import FindError, Unreachable
+from basalt.finders.postgres_binding import BoundLogin
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 MAX_LOGIN_BYTES = 64 * 1024
@@ -25,13 +31,24 @@ _SCRAM_ROUNDS = re.compile(rb",i=0*(\d{1,10})")
 
 
 class Wire:
-    """Stands in for the running loop. `tls` is offered if given, and insisted on unless `optional`."""
+    """Stands in for the running loop. `tls` is offered if given, and insisted on unless `optional`.
 
-    def __init__(self, addresses: Sequence[str], tls: ssl.SSLContext | None, *, optional: bool) -> None:
+    With `bound_password`, the login must use channel binding.
+    """
+
+    def __init__(
+        self,
+        addresses: Sequence[str],
+        tls: ssl.SSLContext | None,
+        *,
+        optional: bool,
+        bound_password: str | None,
+    ) -> None:
         self._loop = asyncio.get_running_loop()
         self._addresses = addresses
         self._tls = tls
         self._optional = optional
+        self._bound_password = bound_password
         self._login: bytearray | None = bytearray()
         self._allowance = MAX_LOGIN_BYTES
         self.fault: FindError | None = None
@@ -70,7 +87,10 @@ class Wire:
                 elif answer != b"N":
                     raise Unreachable("the server does not answer as PostgreSQL does")
                 elif not self._optional:
-                    raise Unreachable("the server offers no TLS, which the URL's sslmode or caFrom requires")
+                    raise Unreachable("the server offers no TLS, which the URL or caFrom requires")
+            if self._bound_password is not None:
+                session = transport.get_extra_info("ssl_object")
+                meter.login = BoundLogin(self._bound_password, session, transport.write)
             return transport, meter.attach(transport, factory)
         except BaseException:
             transport.abort()
@@ -98,6 +118,7 @@ class _Meter(asyncio.Protocol):
         self._wire = wire
         self._attached: tuple[asyncio.Transport, asyncio.Protocol] | None = None
         self._lost = False
+        self.login: BoundLogin | None = None
         self.answer: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
 
     def attach(
@@ -114,10 +135,15 @@ class _Meter(asyncio.Protocol):
         if self._attached is None:
             if not self.answer.done():
                 self.answer.set_result(data)
-        elif self._wire.admits(data):
-            self._attached[1].data_received(data)
-        else:
-            self._attached[0].abort()
+            return
+        transport, protocol = self._attached
+        try:
+            if self._wire.admits(data) and (data := self.login.receive(data) if self.login else data):
+                protocol.data_received(data)
+        except Unreachable as fault:
+            self._wire.fault = fault
+        if self._wire.fault:
+            transport.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._lost = True

@@ -5,8 +5,9 @@ may repeat a few items, and passes over none.
 """
 
 import asyncio
+import re
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Container, Sequence
 from dataclasses import replace
 
 from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
@@ -23,6 +24,10 @@ MAX_BATCH = 200
 """Making this many launches holds the event loop for about 2 ms."""
 GROWTH = 4
 MAX_IDLE_PAGES = 1000
+MAX_SAFE_INTEGER = 2**53 - 1
+"""JavaScript, and any JSON reader that uses doubles, rounds a larger number to another item's id."""
+
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
 
 
 async def sweep(order: Sweep, egress: Egress, send: Send) -> Swept:
@@ -48,6 +53,12 @@ async def sweep(order: Sweep, egress: Egress, send: Send) -> Swept:
         if finder:
             await finder.close()
     return run.report(stop)
+
+
+def _arrives_exactly(number: str, run: Launch) -> bool:
+    """Whether the worker would read this JSON number unchanged. Only Celery's is known to be Python."""
+    is_celery = run.action.queue is not None and run.action.queue.driver == "celery"
+    return bool(_WHOLE_NUMBER.fullmatch(number)) and (is_celery or abs(int(number)) <= MAX_SAFE_INTEGER)
 
 
 class _Run:
@@ -129,16 +140,24 @@ class _Run:
                 items = [item for item in items if item_key(item) not in busy]
             if items:
                 self._opener = None if self._has_sent else (items[0], after)
-                await self._dispatch(items)
+                await self._dispatch(items, page.numbers)
                 self._opener, self._has_sent = None, True
             self._resume = after
             await asyncio.sleep(0)
         self._resume = page.next
         return True
 
-    async def _dispatch(self, items: Sequence[Item]) -> None:
+    async def _dispatch(self, items: Sequence[Item], numbers: Container[Item]) -> None:
         run = self._order.launch
-        launches = [replace(run, item=item, run_id=item_id(run.run_id, item)) for item in items]
+        launches = [
+            replace(
+                run,
+                item=item,
+                run_id=item_id(run.run_id, item),
+                id_is_number=run.id_field is not None and item in numbers and _arrives_exactly(item.id, run),
+            )
+            for item in items
+        ]
         began = time.monotonic()
         try:
             receipts = list(zip(items, await self._send(launches), strict=True))

@@ -541,10 +541,10 @@ spec:
                     properties:
                       url:
                         maxLength: 8192
-                        pattern: ^postgres(ql)?://
+                        pattern: ^(jdbc:)?(postgres|postgresql|postgis|pgsql|psql|ecto)(\+[a-z0-9_]+)?://
                         type: string
-                        description: A URL such as postgresql://user@host:5432/database. A host without a dot is
-                          a Service of this namespace. Keep a URL with a password in urlFrom.
+                        description: A URL such as postgresql://user@host:5432/database. The host resolves as for
+                          a Pod of this namespace. Keep a URL with a password in urlFrom.
                       urlFrom:
                         description: The Secret key that holds the URL, in place of url.
                         properties:
