@@ -1,10 +1,12 @@
 """Replicas that are killed, absent or sharded lose no slot and repeat none."""
 
+import signal
 import time
 
 import pytest
 
-from rig.schedules import RARELY, Workload, every_slot, job_template, served, until
+from rig.schedules import RARELY, Workload, every_slot, job_template, seconds, served, stamp, until
+from rig.webhook import Answer, Held, always, webhook_receiver
 
 EVERY_SLOT = {"catchUp": "All"}
 EVERY_JOB = {**EVERY_SLOT, "jobHistory": {"succeeded": 100}, "jobTemplate": job_template()}
@@ -102,3 +104,29 @@ def test_a_relabelled_schedule_moves_to_the_other_shard(site):
 
     assert_each_slot_ran_once(jobs, messages, since=time.time())
     assert not stray.messages()
+
+
+def test_a_stopping_leader_lets_its_call_end_and_leaves_new_ones_to_the_next(site):
+    site.operators.start(2)
+    leader, answer = site.operators.leader(), Held(Answer())
+    with webhook_receiver() as slow, webhook_receiver() as other:
+        always(slow, answer)
+        messages = site.create("messages", every="1s")
+        long = site.create("long", http={"url": slow.url}, **RARELY)
+        long.ask()
+        until(lambda: slow.requests)
+        slot = stamp(time.time() + 4)
+        later = site.create("later", http={"url": other.url}, every="1s", notBefore=slot, notAfter=slot)
+        later.condition("Ready")
+
+        leader.signal(signal.SIGTERM)
+        messages.sends(2, after=seconds(slot))
+        assert leader.leading
+        assert not other.requests
+
+        answer.release()
+        assert leader.process.wait(20) == 0
+        assert long.count("succeeded") == len(slow.requests) == 1
+        assert later.reaches("succeeded", 1)["counters"]["started"] == len(other.requests) == 1
+    slots = messages.message_slots()
+    assert slots == sorted(set(slots))

@@ -281,12 +281,17 @@ class Controller:
             self._unsaved.add(entry, state.unsaved)
             self._outside.wake()
 
-    def hurry(self, entry: Entry) -> None:
-        """Put whatever the entry has not saved ahead of routine status."""
+    def hurry(self, entry: Entry) -> bool:
+        """Put what has happened to the entry ahead of routine status, and say whether any is unsaved."""
         state = entry.state
-        if state and state.unsaved and self.is_current(entry, state):
+        if state is None or not self.is_current(entry, state):
+            return False
+        if entry in self._pending:
+            self._step(entry, self._clock())
+        if state.unsaved:
             state.unsaved = Urgency.FIRST
             self._queue_write(entry, state)
+        return bool(state.unsaved) or entry.saving
 
     def next_write(self, may_write: MayWrite | None = None) -> Write | None:
         """The next status to write, as it stands now: changes since it was queued share the write."""

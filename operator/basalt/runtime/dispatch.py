@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 from typing import Protocol
 
@@ -10,10 +11,14 @@ from basalt.actions.launcher import Launcher
 from basalt.api.action import Action
 from basalt.api.reasons import Problem, Reason
 from basalt.core.launch import Launch, Receipt, Refused
+from basalt.runtime import journal
+from basalt.runtime.in_flight import BROKER_REQUESTS, CALLS, SWEEPS, InFlight, NoRoom
 from basalt.runtime.lines import Line
 from basalt.runtime.logs import crash_fields
 
 JOB = "job"
+SHARE_PATIENCE = 30
+"""How long a launch waits for its namespace's share before it is refused, to be tried again later."""
 
 _log = logging.getLogger(__name__)
 
@@ -29,16 +34,22 @@ class Sender(Protocol):
     def receive(self, launch: Launch, receipt: Receipt) -> None: ...
 
 
+_Item = tuple[Launch, Sender]
+
+
 class Dispatcher:
     def __init__(self, launchers: Mapping[str, Launcher]) -> None:
         """`launchers` are by queue driver, `http` and `JOB`."""
         self._launchers = launchers
-        self._lines: dict[tuple[Launcher, Hashable], Line[tuple[Launch, Sender]]] = {}
-
-    @property
-    def backlog(self) -> int:
-        """Launches that have not been sent yet."""
-        return sum(line.queued for line in self._lines.values())
+        self._lines: dict[tuple[Launcher, Hashable], Line[_Item]] = {}
+        self.backlog = 0
+        """Launches that are queued behind others for the same backend."""
+        self.calls, self.broker_requests = InFlight(CALLS), InFlight(BROKER_REQUESTS)
+        self.sweeps = InFlight(SWEEPS)
+        self.calling: dict[int, Launch] = {}
+        """The HTTP calls that are being made."""
+        self.may_call: Callable[[Launch], bool] = lambda _: True
+        """Asked just before each HTTP call. One that is turned down gets no receipt, and stays to be made."""
 
     @property
     def busy(self) -> bool:
@@ -57,11 +68,12 @@ class Dispatcher:
         key = launcher, launcher.route(launch.owner, launch.action)
         line = self._lines.get(key)
         if line is None:
-            serve = partial(_serve, launcher)
+            serve = partial(self._serve, launcher)
             line = self._lines[key] = Line(
                 serve, launcher.parallel, launcher.batch, partial(self._lines.pop, key)
             )
         line.add(launch.owner.namespace, (launch, sender))
+        self.backlog += 1
 
     async def send(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
         """Launch a sweep's items. Cancelling this withdraws those that have not gone out."""
@@ -75,6 +87,50 @@ class Dispatcher:
             for task in gathering.tasks.values():
                 task.cancel()
         return [gathering.receipts[id(launch)] for launch in launches]
+
+    async def _serve(self, launcher: Launcher, items: Sequence[_Item]) -> None:
+        self.backlog -= len(items)
+        if not (items := self._wanted(items)):
+            return
+        first, sender = items[0]
+        if launcher.batch == 1 and (task := asyncio.current_task()):
+            sender.tasks[first.run_id] = task
+        try:
+            async with self._share(items) as waited:
+                if waited and not (items := self._wanted(items)):
+                    return
+                if first.action.http:
+                    self.calling[id(first)] = first
+                receipts = await launcher.launch([launch for launch, _ in items])
+        except NoRoom as error:
+            receipts = [Refused(Problem(Reason.OVER_SHARE, str(error)))] * len(items)
+        except Exception as error:
+            # Its text might hold a secret, so only its kind and place are told.
+            _log.error("launch:crashed", extra={**journal.about(first.owner), **crash_fields(error)})
+            problem = Problem(Reason.BACKEND_UNAVAILABLE, f"the launch ended in {type(error).__name__}")
+            receipts = [Refused(problem, in_doubt=True)] * len(items)
+        finally:
+            sender.tasks.pop(first.run_id, None)
+            self.calling.pop(id(first), None)
+        for (launch, sender), receipt in zip(items, receipts, strict=True):
+            sender.receive(launch, receipt)
+
+    def _wanted(self, items: Sequence[_Item]) -> list[_Item]:
+        return [
+            (launch, sender)
+            for launch, sender in items
+            if sender.wants(launch) and (launch.action.http is None or self.may_call(launch))
+        ]
+
+    def _share(self, items: Sequence[_Item]) -> AbstractAsyncContextManager[bool]:
+        first = items[0][0]
+        if http := first.action.http:
+            size = len(http.payload or b"") + sum(map(len, (http.headers or {}).values()))
+            return self.calls.hold(first.owner.namespace, size, SHARE_PATIENCE)
+        if first.action.queue:
+            size = sum(len(queue.payload or b"") for launch, _ in items if (queue := launch.action.queue))
+            return self.broker_requests.hold(first.owner.namespace, size, SHARE_PATIENCE)
+        return nullcontext(False)  # All Jobs go to one backend, whose queue is bounded and fair already.
 
 
 class _Gathering:
@@ -91,23 +147,3 @@ class _Gathering:
         self.receipts[id(launch)] = receipt
         if len(self.receipts) == self._expected and not self.complete.done():
             self.complete.set_result(None)
-
-
-async def _serve(launcher: Launcher, items: Sequence[tuple[Launch, Sender]]) -> None:
-    items = [item for item in items if item[1].wants(item[0])]
-    if not items:
-        return
-    first, sender = items[0]
-    if launcher.batch == 1 and (task := asyncio.current_task()):
-        sender.tasks[first.run_id] = task
-    try:
-        receipts = await launcher.launch([launch for launch, _ in items])
-    except Exception as error:
-        # Its text might hold a secret, so only its kind and place are told.
-        _log.error("launch:crashed", extra=crash_fields(error))
-        problem = Problem(Reason.BACKEND_UNAVAILABLE, f"the launch ended in {type(error).__name__}")
-        receipts = [Refused(problem, in_doubt=True)] * len(items)
-    finally:
-        sender.tasks.pop(first.run_id, None)
-    for (launch, sender), receipt in zip(items, receipts, strict=True):
-        sender.receive(launch, receipt)

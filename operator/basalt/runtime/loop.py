@@ -12,6 +12,7 @@ from basalt.runtime.controller import Controller
 from basalt.runtime.dispatch import Dispatcher
 from basalt.runtime.executor import Executor
 from basalt.runtime.pacing import Rush
+from basalt.runtime.shutdown import Shutdown
 from basalt.runtime.status_writer import StatusWriter
 
 TICK_CHUNK = 500
@@ -20,8 +21,6 @@ LONGEST_SLEEP = 1.0
 """Timers are on the wall clock, which may be stepped."""
 HERD = 0.5
 """How long the rules wait for a herd's launches to go out, before they see to its receipts."""
-DRAIN = 0.3
-"""How long a stopping leader waits for receipts and status before it hands over."""
 
 _log = logging.getLogger(__name__)
 
@@ -91,10 +90,9 @@ class Loop:
             timer.cancel()
 
     async def drain(self) -> None:
-        """Begin no further run, and give what is under way a moment to be recorded."""
+        """Lead on while calls are in flight. Then begin no further run, and record what is under way."""
+        shutdown = Shutdown(self._controller, self._dispatcher)
+        await shutdown.let_calls_end()
         self._stopping = True
-        deadline = time.monotonic() + DRAIN
-        while time.monotonic() < deadline and (
-            self._executor.busy or self._controller.pending or self._writer.busy
-        ):
-            await asyncio.sleep(0.005)
+        self.wake()
+        await shutdown.record(lambda: self._executor.busy or self._writer.busy)
