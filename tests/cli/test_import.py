@@ -7,8 +7,8 @@ import pytest
 
 from basalt.api.instant import instant
 from basalt.api.when import When
-from basalt.cli.documents import documents
-from basalt.cli.readable import readable
+from basalt.cli.importers.readable import readable
+from basalt.cli.manifests.documents import documents
 from rig.files import as_list, basalt, called
 from rig.whens import ZONES
 

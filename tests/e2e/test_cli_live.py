@@ -10,6 +10,7 @@ import yaml
 from basalt.api.names import BACKFILL, RUN_CLAIMED, RUN_NOW
 from basalt.sandbox.parts import free_port
 from basalt.sandbox.programs import program
+from rig.files import schedule as manifest
 from rig.operators import BASALT
 from rig.schedules import RARELY, Workload, job_template, served, stamp, until
 
@@ -169,3 +170,15 @@ def test_import_after_the_cut_over_leaves_out_what_a_schedule_serves(site):
     out, err = basalt(site, "import")
     assert [each["metadata"]["name"] for each in yaml.safe_load_all(out)] == ["off"]
     assert "already has a Schedule" in err and f"{site.namespace}/moved" in err
+
+
+def test_an_object_nested_too_deep_to_print_hides_no_other(site):
+    site.create("plain", **RARELY)
+    payload = '{"a":' * 1000 + "1" + "}" * 1000
+    deep = json.dumps(manifest("deep", at="1:00", http={"url": "http://hooks/x", "payload": "DEEP"}))
+    site.kubectl("create", "-f", "-", stdin=deep.replace('"DEEP"', payload))
+
+    out, err = basalt(site, "list", "-o", "json")
+    assert ["spec" in each for each in json.loads(out)["items"]] == [False, True]
+    assert "deep is nested too deep" in err
+    assert [each["name"] for each in json.loads(basalt(site, "next", "-o", "json")[0])] == ["plain"]

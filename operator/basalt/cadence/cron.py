@@ -1,7 +1,7 @@
 """The cron dialect: a Kubernetes CronJob's, plus seconds, weekday 7, `L`, `5L`, `5#2` and a zone prefix.
 
-croniter expands ranges and steps, but it reads much that a CronJob refuses or takes otherwise (`5-1` wraps,
-`9-9` is the whole field, `R` is random). So a strict grammar comes first and hands on only what is safe.
+croniter only expands ranges and steps. It reads some terms differently from a CronJob (`5-1` wraps, `9-9` is
+the whole field, `R` is random), so the grammar here checks each term first and passes on only plain ranges.
 """
 
 import re
@@ -44,7 +44,7 @@ class Expression(NamedTuple):
 class _Field(NamedTuple):
     name: str
     position: int
-    """Among croniter's fields."""
+    """The field's index in an expression for croniter."""
     low: int
     high: int
     names: tuple[str, ...] = ()
@@ -59,7 +59,7 @@ _SECOND = _Field("second", 5, 0, 59)
 
 
 class _Fault(Exception):
-    """What is wrong and what to write instead, before the field that holds the expression is known."""
+    """A fault in an expression. `parse` adds the name of the field that holds it."""
 
 
 def parse(text: str, field: str = "cron") -> Expression:

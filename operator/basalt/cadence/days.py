@@ -52,7 +52,7 @@ class Days(NamedTuple):
 
     @classmethod
     def of(cls, months: int = ALL_MONTHS, dates: int = 0, weekdays: int = 0) -> Self:
-        """Like the constructor, but with one spelling for "every day"."""
+        """Like the constructor, but all the ways to pick every day give equal values."""
         if dates & ALL_DATES == ALL_DATES or weekdays == weekly(range(7)):
             return cls(months)
         return cls(months, dates, weekdays)
@@ -85,7 +85,7 @@ class Days(NamedTuple):
         return END
 
     def ever_come(self) -> bool:
-        """False for the likes of 30 February."""
+        """Whether any such day exists. 30 February does not."""
         longest = max(monthrange(2000, month)[1] for month in bits.unpack(self.months))
         return bool(_dates(self, longest, 0) or self.weekdays)
 

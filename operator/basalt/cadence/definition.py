@@ -1,4 +1,4 @@
-"""From the When fields as they were written to their cadence: what may go together, and what it means."""
+"""Building a cadence from the When fields, and refusing fields that do not go together."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -25,7 +25,8 @@ WINDOW_WITHOUT_INTERVAL = (
 )
 REVERSED_BOUNDS = "notAfter is before notBefore; write a later notAfter or an earlier notBefore"
 
-# By then every zone follows a yearly rule, and within 28 years each date has fallen on each weekday.
+# From 2101 on, every zone follows a yearly rule. Within 28 years each date falls on each weekday, so an
+# expression with no slot in that cycle never has one.
 _SETTLED = days.number(date(2101, 1, 1)) * DAY
 _CYCLE = 29 * 366 * DAY
 
@@ -42,7 +43,7 @@ class Definition(NamedTuple):
     crons: tuple[str, ...] | None = None
     time_zone: str | None = None
     spread: float | None = None
-    """Moves no slot, but is part of the key."""
+    """It moves no slot, but changing it counts as an edit, so it is part of the key."""
     not_before: int | None = None
     not_after: int | None = None
     except_: tuple[str, ...] = ()

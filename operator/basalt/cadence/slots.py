@@ -18,7 +18,7 @@ from basalt.cadence.zones import DAY, era_at
 HORIZON = (END - 1) * DAY
 """Slots lie from the epoch up to this instant, the start of 9998-12-31 in UTC."""
 
-# Up to this many slots, stepping through them is cheaper than spelling out a day.
+# Up to this many slots, stepping through them is cheaper than building a day's bit set.
 _FEW = 4
 
 
@@ -141,7 +141,7 @@ def _stretch(cadence: Cadence, first: int, end: int) -> tuple[int, int, int]:
         marks, count = unite(tuple(each.marks(day, midnight, second_pass) for each in cadence.sources))
     if end - start < DAY or start == era.start:
         marks = marks >> (start - midnight) & (1 << (end - start)) - 1
-        # Fixed times that a gap swallowed are due at its end, and are in no day's marks.
+        # A fixed time that the clock skipped is due as the gap ends, and `marks` does not show that.
         marks |= start == era.start and _first(cadence, start, start + 1) == start
         count = marks.bit_count()
     return start, marks, count

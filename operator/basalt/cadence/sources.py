@@ -37,11 +37,11 @@ class Times(NamedTuple):
 
     def of_day(self) -> int:
         """The seconds of the day, as a bit set."""
-        return _spell_out(self)
+        return _as_seconds(self)
 
 
 @lru_cache(maxsize=128)
-def _spell_out(times: Times) -> int:
+def _as_seconds(times: Times) -> int:
     minute = {ord("0"): "0" * 60, ord("1"): f"{times.seconds:060b}"}
     return int(f"{times.minutes:b}".translate(minute), 2)
 
@@ -69,8 +69,8 @@ def _multiples(period: int) -> int:
 class Pattern(NamedTuple):
     """`times` on each of `days`, by the wall clock.
 
-    A `fixed` pattern has each wall time once: at the end of a gap that swallows it, and on the first pass
-    of a fold. Any other has it whenever the clock shows it.
+    A `fixed` pattern fires once for each wall time. If the clock skips the time, it fires as the gap ends,
+    and if the clock repeats it, on the first pass. Any other pattern fires whenever the clock matches.
     """
 
     days: Days
@@ -101,7 +101,7 @@ class Pattern(NamedTuple):
         return END * DAY
 
     def marks(self, day: int, midnight: int, second_pass: bool) -> Times | None:
-        """The slots of a day whose wall clock counts from the instant `midnight`."""
+        """The slots of the day that starts at `midnight`. `second_pass` is the repeated part of a fold."""
         return self.times if self.days.has(day) and not (second_pass and self.fixed) else None
 
 
@@ -123,7 +123,7 @@ class Interval(NamedTuple):
         return end
 
     def marks(self, day: int, midnight: int, second_pass: bool) -> Beat | None:
-        """The slots of a day whose wall clock counts from the instant `midnight`."""
+        """The slots of the day that starts at `midnight`. `second_pass` is the repeated part of a fold."""
         phase = -midnight % self.seconds
         return Beat(self.seconds, phase) if phase < DAY else None
 

@@ -28,14 +28,15 @@ class Era(NamedTuple):
     end: int
     offset: int
     unseen: int
-    """The first wall time that the clock had not shown before `start`.
+    """The wall time that the previous era would have shown at `start`.
 
-    Below `start + offset` after a gap, above it in a fold.
+    After a gap, the clock skipped the times from `unseen` up to `start + offset`. In a fold, it repeats the
+    times from `start + offset` up to `unseen`.
     """
 
     def leap(self, t: int, wall: int) -> int:
-        """Where to search on, if nothing is due from `t`'s wall time up to `wall`, which is past the era."""
-        # Close to the end, a fold may bring back wall times from before t's.
+        """The instant at which a search goes on, when the next match after `t` is `wall`, beyond this era."""
+        # Near the era's end nothing may be skipped, as a fold can repeat wall times from before `t`.
         return self.end if self.end - t < _MARGIN else max(self.end, wall - _MARGIN)
 
 
@@ -84,7 +85,7 @@ def _offset(rules: ZoneInfo, t: int) -> int:
 
 @lru_cache(maxsize=8192)
 def _eras(zone: str, page: int) -> tuple[Era, ...]:
-    """The eras of one page of time. zoneinfo lists no changes, so look once a day and close in on each."""
+    """The eras of one page of time. zoneinfo lists no clock changes, so sample each day and bisect."""
     rules = _rules(zone)
     start, end = page * _PAGE - _MARGIN, (page + 1) * _PAGE
     offset = _offset(rules, start)

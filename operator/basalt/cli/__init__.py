@@ -4,19 +4,19 @@ from importlib import import_module
 
 import click
 
-# The summaries are here so that --help imports no command.
+# Each command's module and summary. The summaries are here so that --help imports no command.
 _COMMANDS = {
-    "backfill": ("backfill", "Run the slots of a past range."),
-    "due": ("due", "Show what has a slot at an instant."),
-    "import": ("import_", "Turn CronJobs into Schedules."),
-    "list": ("list_", "List the Schedules and Reconcilers of a cluster."),
-    "next": ("next", "Show the coming slots."),
+    "backfill": ("commands.backfill", "Run the slots of a past range."),
+    "due": ("commands.due", "Show what has a slot at an instant."),
+    "import": ("commands.import_", "Turn CronJobs into Schedules."),
+    "list": ("commands.list_", "List the Schedules and Reconcilers of a cluster."),
+    "next": ("commands.next", "Show the coming slots."),
     "operator": ("operator", "Run the operator."),
-    "run": ("run", "Run a Schedule or a Reconciler now."),
+    "run": ("commands.run", "Run a Schedule or a Reconciler now."),
     "sandbox": ("sandbox", "Run a throwaway cluster to try manifests in."),
-    "scan-sql": ("scan_sql", "Print the migration for a scan function."),
-    "timeline": ("timeline", "Draw the coming day's launches, and name the herds."),
-    "validate": ("validate", "Check manifests without a cluster."),
+    "scan-sql": ("commands.scan_sql", "Print the migration for a scan function."),
+    "timeline": ("commands.timeline", "Draw the coming day's launches, and name the herds."),
+    "validate": ("commands.validate", "Check manifests without a cluster."),
 }
 
 

@@ -11,7 +11,7 @@ from basalt.cli.timetable import Entry
 from basalt.core.identity import spread_offset
 
 CALM = 9
-"""Launches a second that are no herd: about as many Pods as a default Job controller makes."""
+"""Up to this many launches in a second are no herd. A default Job controller makes about as many Pods."""
 _SPREADS = ("10s", "30s", "1m", "2m", "5m", "10m", "15m", "30m", "1h")
 
 
@@ -32,7 +32,7 @@ class Herd:
     """When exactly these objects launch together."""
     spread: str
     capped: bool
-    """Whether some of them come round sooner than `spread`, and are to be spread over their own period."""
+    """Whether some have a period shorter than `spread`. Those are to be spread over that period instead."""
     peak: int
     """The most of them in one second, once they are spread."""
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import click
 import yaml
 
-from basalt.cli.documents import scalar
-from basalt.cli.objects import Finding
+from basalt.cli.manifests.documents import scalar
+from basalt.cli.manifests.objects import Finding
 
 _TIME = re.compile(r"[0-9]+:[0-9]+")
 

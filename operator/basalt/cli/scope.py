@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from basalt.cli import manifests
-from basalt.cli.objects import Finding, Manifest
+from basalt.cli.manifests.files import read_files
+from basalt.cli.manifests.objects import Finding, Manifest
 
 Command = Callable[..., None]
 
@@ -23,8 +23,8 @@ class Scope:
     def read(self) -> Iterable[Manifest | Finding]:
         """What the files hold, or with no files, the cluster's Schedules and Reconcilers."""
         if self.files:
-            return manifests.read(self.files)
-        from basalt.cli.live import connect
+            return read_files(self.files)
+        from basalt.cli.live.connection import connect
 
         with connect(self.context, self.namespace, self.everywhere) as cluster:
             return [Manifest(body) for body in cluster.objects()]

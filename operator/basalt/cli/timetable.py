@@ -10,8 +10,8 @@ from basalt.api import names
 from basalt.api.names import Kind
 from basalt.cadence import Cadence
 from basalt.cli import output
-from basalt.cli.checks import check
-from basalt.cli.objects import Finding, Manifest
+from basalt.cli.manifests.checks import check
+from basalt.cli.manifests.objects import Finding, Manifest
 from basalt.core.identity import spread_offset
 
 

@@ -13,10 +13,11 @@ from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.api.status import Backfill, Trigger
-from basalt.cli import leader, options, output
-from basalt.cli.checks import check
-from basalt.cli.live import Cluster, Trouble, connect, status_of, title
-from basalt.cli.objects import Manifest
+from basalt.cli import options, output
+from basalt.cli.live import leader
+from basalt.cli.live.connection import Cluster, CommandError, connect, status_of, title
+from basalt.cli.manifests.checks import check
+from basalt.cli.manifests.objects import Manifest
 from basalt.cli.scope import Scope, one_namespace
 from basalt.cluster.client import Json
 from basalt.core import annotations
@@ -25,20 +26,22 @@ from basalt.core.requests import MAX_TOKEN, backfill_range
 LARGE = 50
 """More slots than this need a confirmation."""
 _MANAGER = "basalt-backfill"
-"""Not the claim's manager: a write under that name would make a restored claim look new."""
+"""The field manager. Writing as the manager of `basalt run` would make a claim from a backup look new."""
 
 
 def _preview(body: Json, request: str) -> tuple[int, str]:
     """How many slots the request has, and a sentence about them."""
     if body["kind"] != Kind.SCHEDULE:
-        raise Trouble("only a Schedule can be backfilled; a Reconciler's next run finds whatever is stuck")
+        raise CommandError(
+            "only a Schedule can be backfilled; a Reconciler's next run finds whatever is stuck"
+        )
     spec, findings = check(Manifest(body))
     if spec is None:
-        raise Trouble(str(findings[0]))
+        raise CommandError(str(findings[0]))
     try:
         after, until, total = backfill_range(request, spec.cadence, time.time())
     except ValueError as error:
-        raise Trouble(str(error).replace("<from>", "--from").replace("<to>", "--to")) from None
+        raise CommandError(str(error).replace("<from>", "--from").replace("<to>", "--to")) from None
     first, last = spec.cadence.next_after(after), spec.cadence.newest(after, until, 1)[0]
     slots = f"{output.counted(total, 'slot')} ({spec.cadence.words})"
     return total, f"{title(body)}: {slots}, from {stamp(first)} to {stamp(last)}"
@@ -47,19 +50,19 @@ def _preview(body: Json, request: str) -> tuple[int, str]:
 def _refuse_to_overwrite(body: Json, replace: bool) -> None:
     asked, earlier = annotations.read(body["metadata"], names.BACKFILL), status_of(body).backfill
     if asked and not asked.by_hand and asked.managers:
-        # A tool that heals drift would put its value back, and so ask for its range again.
-        raise Trouble(
+        # A GitOps tool would restore its own value, which would run its range again.
+        raise CommandError(
             f"{names.BACKFILL} on {title(body)} is applied by {', '.join(asked.managers)}; "
             "change or remove it in the manifest"
         )
     if replace:
         return
     if asked and (earlier is None or earlier.request != asked.value[:MAX_TOKEN]):
-        raise Trouble(
+        raise CommandError(
             f"the backfill {asked.value} of {title(body)} has yet to begin; wait, or drop it with --replace"
         )
     if earlier and (left := earlier.total - earlier.finished) > 0:
-        raise Trouble(
+        raise CommandError(
             f"the backfill {earlier.request} of {title(body)} has {output.counted(left, 'slot')} to go; "
             "wait, or cut it short with --replace"
         )
@@ -70,36 +73,38 @@ def _ask(cluster: Cluster, body: Json, request: str, replace: bool) -> Json:
     while not (asked := cluster.annotate(body, names.BACKFILL, request, _MANAGER)):
         body = cluster.again(body)
         if body["metadata"]["generation"] != generation or time.monotonic() > deadline:
-            raise Trouble(f"{title(body)} changed meanwhile, so nothing was asked for; try again")
+            raise CommandError(f"{title(body)} changed meanwhile, so nothing was asked for; try again")
         _refuse_to_overwrite(body, replace)
     return asked
 
 
 def _progress(cluster: Cluster, asked: Json, request: str, pickup: int) -> Iterator[Backfill]:
     """The request's progress, from when it is taken up until it is complete."""
-    name, vigil, deadline = title(asked), leader.Vigil(cluster), time.monotonic() + pickup
+    name, leader_check, deadline = title(asked), leader.LeaderCheck(cluster), time.monotonic() + pickup
     for body, idle in cluster.follow(asked):
         status = status_of(body)
         if (backfill := status.backfill) and backfill.request == request:
             if backfill.refused:
-                raise Trouble(f"the operator refused the backfill: {backfill.refused}")
+                raise CommandError(f"the operator refused the backfill: {backfill.refused}")
             yield backfill
             if backfill.finished >= backfill.total:
                 return
         elif body["metadata"].get("annotations", {}).get(names.BACKFILL) != request:
-            raise Trouble(f"someone changed {names.BACKFILL} on {name}, which cut this backfill short")
+            raise CommandError(f"someone changed {names.BACKFILL} on {name}, which cut this backfill short")
         elif any(run.trigger is Trigger.BACKFILL for run in (*status.active, *status.waiting)):
             deadline = time.monotonic() + pickup  # The runs that the earlier request began come first.
         elif idle and time.monotonic() > deadline:
-            raise Trouble(
+            raise CommandError(
                 f"no operator seems to be leading: the backfill of {name} has not been taken up; "
                 "it stays, and runs once one leads"
             )
         paused = next((each.message for each in status.conditions if each.reason == "Paused"), None)
         if why := idle and not status.active and (paused or leader.obstacle(status)):
-            raise Trouble(f"the backfill of {name} stays waiting: {why}")
-        if sign := idle and vigil.absence(body):
-            raise Trouble(f"no operator seems to be leading ({sign}); the backfill goes on once one leads")
+            raise CommandError(f"the backfill of {name} stays waiting: {why}")
+        if sign := idle and leader_check.absence(body):
+            raise CommandError(
+                f"no operator seems to be leading ({sign}); the backfill goes on once one leads"
+            )
 
 
 @click.command("backfill")
@@ -126,7 +131,7 @@ def command(
         click.echo(preview, err=True)
         if total > LARGE and not yes:
             if not sys.stdin.isatty():
-                raise Trouble(f"more than {LARGE} slots need a confirmation; add --yes")
+                raise CommandError(f"more than {LARGE} slots need a confirmation; add --yes")
             click.confirm("Run them all, including any that ran before?", abort=True, err=True)
         asked, console = _ask(cluster, body, request, replace), Console(stderr=True)
         columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "{task.description}"
@@ -139,7 +144,7 @@ def command(
         except KeyboardInterrupt:
             target = f"-n {cluster.namespace} bsched {title(body)}"
             stop = f"kubectl annotate --overwrite {target} {names.BACKFILL}=false"
-            raise Trouble(f"stopped following, but the backfill goes on; to end it: {stop}") from None
+            raise CommandError(f"stopped following, but the backfill goes on; to end it: {stop}") from None
     if form:
         output.data(
             {"request": request, "total": done.total, "finished": done.finished, "failed": done.failed}, form
@@ -149,4 +154,6 @@ def command(
             f"{title(body)}: {done.finished - done.failed:,} of {output.counted(done.total, 'run')} succeeded"
         )
     if done.failed:
-        raise Trouble(f"{output.counted(done.failed, 'run')} did not succeed; status.recentProblems says why")
+        raise CommandError(
+            f"{output.counted(done.failed, 'run')} did not succeed; status.recentProblems says why"
+        )

@@ -2,9 +2,10 @@
 
 import click
 
-from basalt.cli import manifests, options, output
-from basalt.cli.checks import check
-from basalt.cli.objects import Manifest
+from basalt.cli import options, output
+from basalt.cli.manifests.checks import check
+from basalt.cli.manifests.files import read_files
+from basalt.cli.manifests.objects import Manifest
 
 
 @click.command("validate")
@@ -13,7 +14,7 @@ from basalt.cli.objects import Manifest
 def command(ctx: click.Context, files: tuple[str, ...]) -> None:
     """Check Schedules and Reconcilers without a cluster. Prints every fault, and exits with 1 if any."""
     valid = others = faults = 0
-    for each in manifests.read(files):
+    for each in read_files(files):
         spec, findings = check(each) if isinstance(each, Manifest) else (None, [each])
         valid += spec is not None
         others += spec is None and not findings

@@ -17,7 +17,8 @@ from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
 from basalt.cadence.dialects import ambiguities
 from basalt.cadence.errors import quoted
-from basalt.cli.objects import Finding, Manifest
+from basalt.cli.manifests.documents import MAX_DEPTH
+from basalt.cli.manifests.objects import Finding, Manifest
 
 _ACTIONS = ("onFailure", "redispatch", "onError", "onRun")
 
@@ -29,10 +30,10 @@ class Verdict(NamedTuple):
     findings: list[Finding]
 
 
-def _pruned(value: Any) -> Any:
-    """To the API server, a null field is an absent one."""
-    if isinstance(value, dict):
-        return {key: _pruned(each) for key, each in value.items() if each is not None}
+def _pruned(value: Any, depth: int = 0) -> Any:
+    """Remove the fields that are null, as the API server does."""
+    if isinstance(value, dict) and depth < MAX_DEPTH:
+        return {key: _pruned(each, depth + 1) for key, each in value.items() if each is not None}
     return value
 
 
@@ -68,7 +69,7 @@ def _hinted(model: type[BaseModel], error: ValidationError, root: tuple[str, ...
 
 def _spec_faults(model: type[When], spec: dict[str, Any], error: ValidationError) -> list[Fault]:
     found = _hinted(model, error, ("spec",))
-    # A model stops at its first conflict, and looks for none while a field is wrong, so ask its parts too.
+    # A model reports one conflict at most, and none while a field is wrong. Its bases may find more.
     for part in (model, When, Action):
         if issubclass(model, part):
             try:
@@ -112,7 +113,7 @@ def _dialect_warnings(manifest: Manifest, spec: When) -> Iterator[Finding]:
 
 
 def _is_ours(version: str, kind: object) -> bool:
-    """Other projects have a kind named Schedule too, but not in a group like ours, or in none."""
+    """Whether an object was meant for Basalt, even with a misspelt group. Velero has a Schedule too."""
     group = version.partition("/")[0].lower()
     near = "." not in group or get_close_matches(group, [names.GROUP], cutoff=0.8) or "basalt." in group
     return group == names.GROUP or (kind in list(Kind) and bool(near))

@@ -14,22 +14,22 @@ import orjson
 from basalt.api import status
 from basalt.api.names import Kind
 from basalt.cadence.errors import quoted
-from basalt.cli.objects import printable
+from basalt.cli.manifests.objects import printable
 from basalt.cluster import credentials, decoding
 from basalt.cluster.client import MERGE_PATCH, Api, ApiError, Json, Login
 from basalt.cluster.resources import CRON_JOBS, KINDS, Resource
 
 TIMEOUT = 20
 QUIET = 2
-"""How long a watch stays open with nothing to tell."""
+"""How many seconds a watch stays open if no event comes."""
 OUTAGE = 60
-"""How long a command that follows an object bears with an API server that is away."""
+"""For how many seconds a command that follows an object retries while the API server is unreachable."""
 _NAMED = 30
 _NAME = re.compile(r"[a-z0-9][-a-z0-9.]{0,252}")
 _KIND_OF: dict[Resource, str] = {CRON_JOBS: "CronJob", **{each: kind.value for kind, each in KINDS.items()}}
 
 
-class Trouble(click.ClickException):
+class CommandError(click.ClickException):
     """Ends the command with one sentence and exit code 1."""
 
     def __init__(self, sentence: str) -> None:
@@ -41,7 +41,7 @@ def status_of(body: Json) -> status.Status:
 
 
 def title(body: Json, with_namespace: bool = False) -> str:
-    """As `run` takes it."""
+    """The object's name as `basalt run` accepts it: `NAME` or `reconciler:NAME`."""
     metadata, prefix = body["metadata"], "reconciler:" if body["kind"] == Kind.RECONCILER else ""
     return f"{prefix}{metadata['namespace'] + '/' if with_namespace else ''}{metadata['name']}"
 
@@ -65,7 +65,7 @@ class Cluster:
     def __init__(self, runner: asyncio.Runner, api: Api, namespace: str | None) -> None:
         self._run, self._api = runner.run, api
         self.namespace = namespace
-        """None for all."""
+        """None stands for all namespaces."""
 
     def items(self, path: str, **selectors: str) -> list[Json]:
         return self._run(self._api.list(path, **selectors))
@@ -86,7 +86,7 @@ class Cluster:
                 missing.append(resource)
         if len(missing) == len(KINDS):
             server = self._api.login.credentials.server
-            raise Trouble(f"the cluster at {server} has no CRD {missing[0]}; install Basalt there")
+            raise CommandError(f"the cluster at {server} has no CRD {missing[0]}; install Basalt there")
         return found
 
     def find(self, wanted: str) -> Json:
@@ -103,16 +103,16 @@ class Cluster:
         try:
             known = [title(body) for body in self.objects()]
         except ApiError:
-            raise Trouble(missing) from None
+            raise CommandError(missing) from None
         rest = f" and {len(known) - _NAMED:,} more (basalt list)" if known[_NAMED:] else ""
-        raise Trouble(f"{missing}; known: {', '.join(known[:_NAMED]) or 'none'}{rest}")
+        raise CommandError(f"{missing}; known: {', '.join(known[:_NAMED]) or 'none'}{rest}")
 
     def again(self, body: Json) -> Json:
         """The same object as it is now."""
         return _same(body, self._run(self._api.get(_path(body))))
 
     def annotate(self, body: Json, key: str, value: str, manager: str) -> Json | None:
-        """Set an annotation, unless the object has changed since `body`, which gives None."""
+        """Set an annotation and return the object. Returns None if it has changed since `body`."""
         patch = {
             "metadata": {"resourceVersion": body["metadata"]["resourceVersion"], "annotations": {key: value}}
         }
@@ -124,14 +124,17 @@ class Cluster:
             if error.status == 409:
                 return None
             if error.in_doubt:
-                raise Trouble(
+                raise CommandError(
                     f"{error}, so the request may or may not have reached {title(body)}; "
                     "look at its status before you ask again"
                 ) from None
             raise
 
     def follow(self, body: Json) -> Iterator[tuple[Json, bool]]:
-        """Every version from `body` on, and the latest again after each quiet spell, then marked True."""
+        """Watch the object, and yield each version from `body` on, with False.
+
+        After `QUIET` seconds without a change, yield the latest version again, with True.
+        """
         version, heard_at = body["metadata"]["resourceVersion"], time.monotonic()
         yield body, False
         while True:
@@ -140,7 +143,7 @@ class Cluster:
             except ApiError as error:
                 passing = error.status in (0, 401, 429) or error.status >= 500
                 if not passing or time.monotonic() > heard_at + (TIMEOUT if error.status == 401 else OUTAGE):
-                    raise Trouble(
+                    raise CommandError(
                         f"cannot follow {title(body)}, whose request stands: {explain(error)}"
                     ) from None
                 time.sleep(1)
@@ -187,7 +190,7 @@ class Cluster:
 
 def _same(before: Json, now: Json | None) -> Json:
     if now is None or now["metadata"]["uid"] != before["metadata"]["uid"]:
-        raise Trouble(f"{title(before)} has been deleted")
+        raise CommandError(f"{title(before)} has been deleted")
     return now
 
 
@@ -202,12 +205,12 @@ def connect(context: str | None, namespace: str | None, everywhere: bool = False
     try:
         login = Login(partial(credentials.load, context))
     except credentials.NoCluster as error:
-        raise Trouble(str(error)) from None
+        raise CommandError(str(error)) from None
     with asyncio.Runner() as runner:
         api = runner.run(_open(login))
         try:
             yield Cluster(runner, api, None if everywhere else namespace or login.credentials.namespace)
         except ApiError as error:
-            raise Trouble(explain(error)) from None
+            raise CommandError(explain(error)) from None
         finally:
             runner.run(api.close())

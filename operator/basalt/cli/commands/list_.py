@@ -3,12 +3,15 @@
 import time
 
 import click
+import orjson
 
 from basalt.api.instant import stamp
-from basalt.cli import leader, options, output
-from basalt.cli.live import connect, status_of, title
-from basalt.cli.objects import printable
+from basalt.cli import options, output
+from basalt.cli.live import leader
+from basalt.cli.live.connection import connect, status_of, title
+from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, any_namespace
+from basalt.cluster import decoding
 from basalt.cluster.client import Json
 
 _HEADS = ("NAMESPACE", "NAME", "CADENCE", "ZONE", "STATE", "ACTIVE", "LAST RUN", "NEXT RUN")
@@ -43,6 +46,13 @@ def _row(body: Json) -> list[str]:
     return [printable(cell) for cell in cells]
 
 
+def _is_too_deep(body: Json) -> bool:
+    try:
+        return decoding.is_too_deep(orjson.dumps(body))
+    except orjson.JSONEncodeError:
+        return True
+
+
 @click.command("list")
 @any_namespace
 @options.output
@@ -50,10 +60,13 @@ def command(scope: Scope, form: str | None) -> None:
     """List the Schedules and Reconcilers. Warns on standard error if no operator seems to serve them."""
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
         bodies = cluster.objects()
-        sign = next(filter(None, map(leader.neglect, bodies)), None) or leader.vacancy(cluster)
+        sign = next(filter(None, map(leader.overdue_work, bodies)), None) or leader.unheld_lease(cluster)
     if form:
         for body in bodies:
             body["metadata"].pop("managedFields", None)
+            if _is_too_deep(body):
+                del body["spec"]
+                click.echo(f"Warning: the spec of {title(body)} is nested too deep to print.", err=True)
         output.data({"apiVersion": "v1", "kind": "List", "items": bodies}, form)
     elif bodies:
         first = 0 if scope.everywhere else 1

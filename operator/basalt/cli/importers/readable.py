@@ -34,7 +34,7 @@ def _candidates(pattern: Pattern) -> Iterator[dict[str, Any]]:
 def readable(expression: str) -> dict[str, Any]:
     """The When fields for an expression without a zone prefix. Raises `Invalid`.
 
-    A cadence's key is a digest of its meaning, the rule for clock changes included, so equal keys are proof.
+    A candidate is taken only if its cadence has the same key, which proves that it has the same slots.
     """
     source = cron.parse(expression, "schedule").source
     written = {"cron": expression}

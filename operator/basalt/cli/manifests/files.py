@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from basalt.cadence.errors import quoted
-from basalt.cli import renderers
-from basalt.cli.documents import Place, Unreadable, documents
-from basalt.cli.objects import Finding, Manifest
+from basalt.cli.manifests import renderers
+from basalt.cli.manifests.documents import Place, Unreadable, documents
+from basalt.cli.manifests.objects import Finding, Manifest
 
 MAX_BYTES = 64 * 1024 * 1024
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -85,7 +85,7 @@ def _read(name: str) -> Iterator[Manifest | Finding]:
         yield Finding(f"{file}:{error.line}", str(error))
 
 
-def read(names: Iterable[str]) -> Iterator[Manifest | Finding]:
+def read_files(names: Iterable[str]) -> Iterator[Manifest | Finding]:
     """Every object in order, with a finding in the place of whatever cannot be read."""
     gc.disable()  # Nothing here makes cycles, and looking for them in a large List doubles the time.
     try:

@@ -9,7 +9,7 @@ from basalt.api.when import When
 from basalt.cadence import Cadence
 from basalt.cadence.sources import Interval, Pattern
 from basalt.cadence.zones import DAY, era_at
-from basalt.cli.cron_jobs import MAX_HISTORY, ORIGINAL, CronJobSpec, Json
+from basalt.cli.importers.cron_jobs import MAX_HISTORY, ORIGINAL, CronJobSpec, Json
 
 FOR_ALL = (
     "For all: a run whose Pod has not started after 15 minutes fails once a later slot is due, where a "
@@ -31,7 +31,7 @@ def _clock_changes(zone: str, start: int) -> list[tuple[int, int]]:
 
 @lru_cache(maxsize=4096)
 def _at_clock_changes(cadence: Cadence, start: int) -> list[str]:
-    """A CronJob runs whenever the wall clock matches, as only our cadences that are not fixed do."""
+    """A CronJob runs whenever the wall clock matches, so compare with the same pattern without `fixed`."""
     source, found = cadence.sources[0], []
     if not isinstance(source, Pattern):
         return []

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from basalt.cli.objects import Manifest
+from basalt.cli.manifests.objects import Manifest
 
 LEFT_OUT = (
     "Left out: the CronJob already has a Schedule. Importing it again would suspend that Schedule, "

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from basalt.cli.objects import Finding
+from basalt.cli.manifests.objects import Finding
 
 _CHART = "Chart.yaml"
 MARKERS = frozenset({"kustomization.yaml", "kustomization.yml", "Kustomization", _CHART})

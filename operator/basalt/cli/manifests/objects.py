@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from basalt.cli.documents import Place
+from basalt.cli.manifests.documents import Place
 
 
 def printable(text: str) -> str:

@@ -1,7 +1,7 @@
 """`basalt run`: ask for manual runs, and follow them.
 
-It writes the claim that the operator would make of a `basalt/run-now=true`. So it knows its own run by the
-claim's value, and leaves alone a token that Git owns.
+The operator turns `basalt/run-now=true` into a claim annotation with a unique value. This command writes the
+claim itself. It can then find its run by that value, and never touches `basalt/run-now`, which Git may own.
 """
 
 import secrets
@@ -12,9 +12,10 @@ import click
 
 from basalt.api import names
 from basalt.api.status import Outcome, Run, Status
-from basalt.cli import leader, options, output
-from basalt.cli.live import Cluster, Trouble, connect, explain, status_of, title
-from basalt.cli.objects import Manifest, printable
+from basalt.cli import options, output
+from basalt.cli.live import leader
+from basalt.cli.live.connection import Cluster, CommandError, connect, explain, status_of, title
+from basalt.cli.manifests.objects import Manifest, printable
 from basalt.cli.scope import Scope, any_namespace
 from basalt.cli.timetable import timetable
 from basalt.cluster.client import ApiError, Json
@@ -35,10 +36,10 @@ class _Request:
 def _ask(cluster: Cluster, body: Json, pickup: int, began: float) -> _Request:
     name, claim = title(body, cluster.namespace is None), f"cli-{secrets.token_hex(8)}"
     while True:
-        # A claim overwrites the last, which must therefore be safe in status.
-        if leader.open_claim(body):
+        # A new claim overwrites the previous one, so wait until status has recorded that.
+        if leader.pending_claim(body):
             if time.monotonic() > began + pickup:
-                raise Trouble(
+                raise CommandError(
                     f"no operator seems to be leading: an earlier request for {name} has not been taken up, "
                     "and runs once one leads; no second run was asked for"
                 )
@@ -46,7 +47,7 @@ def _ask(cluster: Cluster, body: Json, pickup: int, began: float) -> _Request:
         elif asked := cluster.annotate(body, names.RUN_CLAIMED, claim, names.FIELD_MANAGER):
             return _Request(name, claim, asked, time.monotonic() + pickup)
         elif time.monotonic() > began + pickup + leader.LATE:
-            raise Trouble(f"{name} keeps changing, so no run was asked for; try again")
+            raise CommandError(f"{name} keeps changing, so no run was asked for; try again")
         body = cluster.again(body)
 
 
@@ -65,19 +66,19 @@ def _describe(run: Run) -> str:
 
 
 def _follow(cluster: Cluster, request: _Request, wait: bool, quietly: bool) -> None:
-    """Until the run is accepted, or with `wait` until it has an outcome."""
-    name, vigil = request.name, leader.Vigil(cluster)
+    """Return once the run is accepted, or with `wait` once it has an outcome."""
+    name, leader_check = request.name, leader.LeaderCheck(cluster)
     for body, idle in cluster.follow(request.body):
         request.body, status, before = body, status_of(body), request.run
         if (run := _run_of(status, request.claim)) is None:
-            pending = leader.open_claim(request.body)
+            pending = leader.pending_claim(request.body)
             if not pending or pending.value != request.claim:
-                raise Trouble(
+                raise CommandError(
                     f"the run of {name} is not in its status: later runs pushed it out, or someone removed "
                     "the request; the operator's log says which"
                 )
             if idle and time.monotonic() > request.deadline:
-                raise Trouble(
+                raise CommandError(
                     f"no operator seems to be leading: the request for {name} has not been taken up; "
                     "it stays, and runs once one leads"
                 )
@@ -88,9 +89,9 @@ def _follow(cluster: Cluster, request: _Request, wait: bool, quietly: bool) -> N
         if run.outcome or not wait:
             return
         if why := idle and not run.started_at and leader.obstacle(status):
-            raise Trouble(f"the run of {name} stays waiting: {why}")
-        if sign := idle and vigil.absence(request.body):
-            raise Trouble(f"no operator seems to be leading ({sign}); run {run.run_id} of {name} stands")
+            raise CommandError(f"the run of {name} stays waiting: {why}")
+        if sign := idle and leader_check.absence(request.body):
+            raise CommandError(f"no operator seems to be leading ({sign}); run {run.run_id} of {name} stands")
 
 
 def _due(cluster: Cluster) -> list[Json]:
@@ -129,22 +130,22 @@ def command(scope: Scope, name: str | None, due: bool, wait: bool, pickup: int, 
         for body in bodies:
             try:
                 requests.append(_ask(cluster, body, pickup, began))
-            except Trouble as trouble:
-                trouble.show()
+            except CommandError as failure:
+                failure.show()
                 failed = True
             except ApiError as error:
                 if error.status == 0:
                     raise
-                Trouble(explain(error)).show()
+                CommandError(explain(error)).show()
                 failed = True
         for request in requests:
             try:
                 _follow(cluster, request, wait, quietly=form is not None)
-            except Trouble as trouble:
-                trouble.show()
+            except CommandError as failure:
+                failure.show()
                 failed = True
             except KeyboardInterrupt:
-                raise Trouble("stopped following; what was asked for goes on") from None
+                raise CommandError("stopped following; what was asked for goes on") from None
     if form and (due or requests):
         output.data(list(map(_as_json, requests)) if due else _as_json(requests[0]), form)
     if failed or any(each.run and each.run.outcome not in (None, Outcome.SUCCEEDED) for each in requests):

@@ -3,7 +3,8 @@
 import click
 
 from basalt.api.instant import stamp
-from basalt.cli import manifests, options, output
+from basalt.cli import options, output
+from basalt.cli.manifests.files import read_files
 from basalt.cli.timetable import timetable
 
 
@@ -14,7 +15,7 @@ from basalt.cli.timetable import timetable
 @options.output
 def command(files: tuple[str, ...], namespace: str, at: int, form: str | None) -> None:
     """Show what has a slot in exactly that second. Spread delays a launch, but does not move its slot."""
-    entries = timetable(manifests.read(files), namespace)
+    entries = timetable(read_files(files), namespace)
     due = [entry for entry in entries if not entry.suspended and entry.cadence.next_after(at - 1) == at]
     if form:
         output.data([entry.as_json() for entry in due], form)

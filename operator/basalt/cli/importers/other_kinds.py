@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from basalt.cli.objects import Finding, Manifest
+from basalt.cli.manifests.objects import Finding, Manifest
 
 _CRON_JOB_TEXT = re.compile(r"""kind["']?: *["']?CronJob\b""")
 

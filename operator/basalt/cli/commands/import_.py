@@ -11,9 +11,10 @@ from pydantic import ValidationError
 from basalt.api.faults import faults
 from basalt.api.names import API_VERSION, Kind
 from basalt.cadence.errors import Invalid, quoted
-from basalt.cli import cron_jobs, differences, job_differences, options, other_kinds, output, served
-from basalt.cli.checks import check
-from basalt.cli.objects import Finding, Manifest, printable
+from basalt.cli import options, output
+from basalt.cli.importers import cron_jobs, differences, job_differences, other_kinds, served
+from basalt.cli.manifests.checks import check
+from basalt.cli.manifests.objects import Finding, Manifest, printable
 from basalt.cli.scope import Scope, files_or_cluster
 from basalt.cluster.resources import CRON_JOBS, KINDS
 
@@ -77,7 +78,7 @@ def _read(scope: Scope) -> Iterator[Manifest | Finding]:
     if scope.files:
         yield from scope.read()
         return
-    from basalt.cli.live import connect, explain
+    from basalt.cli.live.connection import connect, explain
     from basalt.cluster.client import ApiError
 
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:

@@ -8,7 +8,7 @@ from pydantic import Field
 from basalt.api import names
 from basalt.api.base import Model
 from basalt.cadence.errors import Invalid
-from basalt.cli.readable import readable
+from basalt.cli.importers.readable import readable
 
 Json = dict[str, Any]
 
@@ -54,7 +54,7 @@ def _without(fields: Any, defaults: Json) -> Any:
 
 
 def _template(template: Any, stored: bool) -> Any:
-    """A Job's or a Pod's template, less what the server fills in if it has been `stored`."""
+    """A Job's or a Pod's template. If it was `stored` in a cluster, the server's defaults are removed."""
     if not isinstance(template, dict):
         return template
     metadata = _without(template.get("metadata"), {"creationTimestamp": None})

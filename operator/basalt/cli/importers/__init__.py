@@ -1,0 +1,1 @@
+"""Turning other schedulers' objects into Schedules, and saying what would differ."""

@@ -1,0 +1,1 @@
+"""Reading manifests from files, and checking them without a cluster."""
