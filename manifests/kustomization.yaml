@@ -1,5 +1,7 @@
 # Written by scripts/generate from charts/basalt. Do not edit.
 apiVersion: kustomize.config.k8s.io/v1beta1
+configurations:
+- namespace-fields.yaml
 kind: Kustomization
 resources:
 - namespace.yaml

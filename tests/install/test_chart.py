@@ -1,5 +1,6 @@
 """What the chart renders, and the files that are made from it."""
 
+import shutil
 import subprocess
 import sys
 
@@ -115,6 +116,13 @@ def test_the_chart_passes_helm_lint():
 def test_manifests_and_crd_templates_are_up_to_date():
     done = subprocess.run([sys.executable, ROOT / "scripts/manifests", "--check"], capture_output=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_kustomize_overlay_moves_everything_to_its_namespace(tmp_path):
+    shutil.copytree(ROOT / "manifests", tmp_path / "base")
+    (tmp_path / "kustomization.yaml").write_text("{namespace: elsewhere, resources: [base]}")
+    rendered = subprocess.check_output([program("kubectl"), "kustomize", tmp_path], text=True)
+    assert "namespace: elsewhere" in rendered and "basalt-system" not in rendered
 
 
 def test_the_workflows_pass_actionlint():
