@@ -5,8 +5,11 @@ BEGIN;
 -- Check the names first, where a mistake gives a plain error.
 DO $basalt$ BEGIN PERFORM "tenant_id", "id" FROM "public"."orders" WHERE false; END $basalt$;
 
-CREATE OR REPLACE FUNCTION "public"."basalt_scan_orders"(max_rows integer, after_tenant text, after_id text)
-RETURNS TABLE (tenant_id text, id text)
+-- The id keeps its column's type, and replacing a function cannot change what it returns.
+DROP FUNCTION IF EXISTS "public"."basalt_scan_orders"(integer, text, text);
+
+CREATE FUNCTION "public"."basalt_scan_orders"(max_rows integer, after_tenant text, after_id text)
+RETURNS TABLE (tenant_id text, id "public"."orders"."id"%TYPE)
 LANGUAGE plpgsql STABLE SECURITY DEFINER
 SET row_security = off
 SET search_path = pg_catalog, pg_temp
@@ -20,7 +23,7 @@ BEGIN
   IF $3 IS NULL THEN
     BEGIN
       RETURN QUERY
-        SELECT "orders"."tenant_id"::text, "orders"."id"::text FROM "public"."orders"
+        SELECT "orders"."tenant_id"::text, "orders"."id" FROM "public"."orders"
         WHERE "orders"."id" IS NOT NULL AND (
           status = 'processing' and updated_at < now() - interval '15 min'
         )
@@ -32,7 +35,7 @@ BEGIN
       id "public"."orders"."id"%TYPE := $3;
     BEGIN
       RETURN QUERY
-        SELECT "orders"."tenant_id"::text, "orders"."id"::text FROM "public"."orders"
+        SELECT "orders"."tenant_id"::text, "orders"."id" FROM "public"."orders"
         WHERE ("orders"."tenant_id", "orders"."id") > (basalt_after.tenant, basalt_after.id) AND "orders"."id" IS NOT NULL AND (
           status = 'processing' and updated_at < now() - interval '15 min'
         )
@@ -41,7 +44,7 @@ BEGIN
       GET DIAGNOSTICS given = ROW_COUNT;
       room := room - given;
       RETURN QUERY
-        SELECT "orders"."tenant_id"::text, "orders"."id"::text FROM "public"."orders"
+        SELECT "orders"."tenant_id"::text, "orders"."id" FROM "public"."orders"
         WHERE "orders"."tenant_id" IS NULL AND "orders"."id" IS NOT NULL AND (
           status = 'processing' and updated_at < now() - interval '15 min'
         )
@@ -52,7 +55,7 @@ BEGIN
       id "public"."orders"."id"%TYPE := $3;
     BEGIN
       RETURN QUERY
-        SELECT "orders"."tenant_id"::text, "orders"."id"::text FROM "public"."orders"
+        SELECT "orders"."tenant_id"::text, "orders"."id" FROM "public"."orders"
         WHERE "orders"."tenant_id" IS NULL AND "orders"."id" > basalt_after.id AND (
           status = 'processing' and updated_at < now() - interval '15 min'
         )
@@ -64,7 +67,7 @@ $basalt$;
 
 REVOKE ALL ON FUNCTION "public"."basalt_scan_orders"(integer, text, text) FROM PUBLIC;
 
--- Default privileges, or an earlier version of this migration, may have let other roles in.
+-- Default privileges may have let other roles in.
 DO $basalt1$
 DECLARE
   target regprocedure := $basalt$"public"."basalt_scan_orders"(integer, text, text)$basalt$;
