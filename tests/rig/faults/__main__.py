@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from rig.cluster import own_cluster
-from rig.faults.run import plan, run
+from rig.faults.run import SLOTS_A_SECOND, plan, run
 
 
 @click.command(context_settings={"show_default": True})
@@ -17,13 +17,15 @@ from rig.faults.run import plan, run
 @click.option(
     "--slots", default=20_000, type=click.IntRange(1), help="At least this many slots, 17 a second."
 )
-def main(seed, faults, slots):
+@click.option("--only-noisy-tenant", is_flag=True, help="Run the noisy tenant alone, with no other fault.")
+def main(seed, faults, slots, only_noisy_tenant):
     """Run three operator replicas under faults, and count every slot. Exits 1 if a promise was broken."""
     folder = Path(tempfile.mkdtemp(prefix="basalt-fault-run-"))
     click.echo(f"Logs are kept in {folder}. To follow the faults, read faults.log there.")
+    lanes, slots = ({}, 60 * SLOTS_A_SECOND) if only_noisy_tenant else (plan(seed, faults), slots)
     with own_cluster() as cluster:
         try:
-            verdict = run(cluster, folder, seed, plan(seed, faults), slots)
+            verdict = run(cluster, folder, seed, lanes, slots, noisy=True)
         finally:
             for part in cluster.sandbox.parts:
                 shutil.copy(part.log, folder)

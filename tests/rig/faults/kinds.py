@@ -25,9 +25,9 @@ DELAY_HAND_OVER = {"silent_watch", "throttled_429", "token_rotation", "api_resta
 
 
 class Faults:
-    def __init__(self, site):
+    def __init__(self, site, replicas):
         self._site = site
-        self.survivor, *_ = site.operators.start(3)
+        self.survivor, *_ = site.operators.start(replicas)
         """Never ended, so that its memory shows what the whole run has left behind."""
         self.ended = set()
         """The replicas that were told to end."""

@@ -13,7 +13,8 @@ from datetime import datetime
 import aiohttp
 import orjson
 
-from basalt.cluster.resources import JOBS, LEASES, PODS
+from basalt.api.names import Kind
+from basalt.cluster.resources import JOBS, KINDS, LEASES, PODS
 from rig.faults.background import session
 
 
@@ -40,7 +41,10 @@ class Observer:
         self.terms = []
         """Each new holder of the Lease: when it was seen, and its process id."""
         self.renewed_at = 0
-        self._handlers = {JOBS: self._job, PODS: self._pod, LEASES: self._lease}
+        self.last_scheduled = {}
+        """The latest slot in each Schedule's status."""
+        self.ready = set()
+        self._handlers = {JOBS: self._job, PODS: self._pod, LEASES: self._lease, KINDS[Kind.SCHEDULE]: self._schedule}
         self._current = set()
 
     @property
@@ -88,6 +92,13 @@ class Observer:
         else:
             self.pods[_run_of(pod["spec"])].setdefault(job, time.time())
             self.pods_by_job[job].add(pod["metadata"]["uid"])
+
+    def _schedule(self, schedule):
+        name, status = schedule["metadata"]["name"], schedule.get("status", {})
+        if "lastScheduleTime" in status:
+            self.last_scheduled[name] = epoch(status["lastScheduleTime"])
+        if any((each["type"], each["status"]) == ("Ready", "True") for each in status.get("conditions", ())):
+            self.ready.add(name)
 
     def _lease(self, lease):
         if holder := lease["spec"].get("holderIdentity"):

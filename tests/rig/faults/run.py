@@ -7,10 +7,9 @@ import json
 import math
 import random
 import statistics
-import subprocess
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -20,12 +19,15 @@ from rig.faults import tally
 from rig.faults.kinds import DELAY_HAND_OVER, LANES, Faults
 from rig.faults.observer import epoch
 from rig.faults.site import JOB, STALE_BOUND, between, site
+from rig.faults.tenants import RECOVERY, NoisyTenant, resident_mib
 
 STREAMS = 16
 SLOTS_A_SECOND = STREAMS + 1
 """The two Job Schedules have a slot every other second."""
 BUSY = 0.85
 """The faults are spread over this share of the slots' time, which leaves room for lanes that fall behind."""
+NOISE_LEAD = 60
+"""The noisy tenant begins this long before the other lanes are planned to end, and outlasts them."""
 DRAIN = 240
 GROWTH_MIB = 12
 """How much the survivor may grow after the first quarter of the run, which warms its caches up."""
@@ -50,11 +52,6 @@ def plan(seed, faults):
     return lanes
 
 
-def _resident_mib(pid):
-    size = subprocess.run(["ps", "-o", "rss=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return int(size or 0) / 1024
-
-
 def _spread(seconds):
     if not seconds:
         return "none"
@@ -66,28 +63,45 @@ def _listed(counts):
 
 
 class Run:
-    def __init__(self, site, seed, lanes, slots):
+    def __init__(self, site, seed, lanes, slots, noisy):
         self._site, self._seed, self._lanes = site, seed, lanes
-        self._faults = Faults(site)
+        self._faults = Faults(site, replicas=3 if lanes else 1)
+        self._tenant = NoisyTenant(site) if noisy else None
         self._first = (int(time.time()) + 10) // 2 * 2
         self._seconds = math.ceil(slots / SLOTS_A_SECOND / 2) * 2
         self._last = self._first + self._seconds - 1
+        self._noise_at = self._first + self._seconds * BUSY - NOISE_LEAD if lanes else 0
         self._history, self._memory, self._problems, self._due = [], [], [], {}
 
     def play(self):
         self._create_schedules()
-        with ThreadPoolExecutor(len(self._lanes)) as pool:
+        with ThreadPoolExecutor(len(self._lanes) + 1) as pool:
             lanes = [pool.submit(self._play_lane, *each) for each in self._lanes.items()]
+            if self._tenant:
+                lanes.append(pool.submit(self._play_the_noisy_tenant, lanes[:]))
             while time.time() < self._last or not all(lane.done() for lane in lanes):
-                self._memory.append(_resident_mib(self._faults.survivor.pid))
+                self._note_memory()
                 time.sleep(2)
         self._problems += [f"a fault did not end: {lane.exception()!r}" for lane in lanes if lane.exception()]
         with suppress(AssertionError):  # The count says what is missing.
             eventually(self._is_drained, DRAIN, 2)
         # A deleted Schedule that is still being served must have had the time to show it.
         time.sleep(max(max(self._faults.deleted.values(), default=0) + STALE_BOUND + 3 - time.time(), 0))
-        self._memory.append(_resident_mib(self._faults.survivor.pid))
+        self._note_memory()
         return self._judge()
+
+    def _note_memory(self):
+        """What the noisy tenant makes the survivor hold is no leak, and that lane has a limit of its own."""
+        if not (self._tenant and self._memory and time.time() >= self._noise_at):
+            self._memory.append(resident_mib(self._faults.survivor.pid))
+
+    def _play_the_noisy_tenant(self, others):
+        def wait_for_calm():
+            wait(others)
+            time.sleep(max(max((ended for *_, ended in self._history), default=0) + RECOVERY - time.time(), 0))
+
+        time.sleep(max(self._noise_at - time.time(), 0))
+        self._tenant.play(wait_for_calm)
 
     def _create_schedules(self):
         bounds = between(self._first, self._last)
@@ -154,7 +168,9 @@ class Run:
         warm = max(memory[: len(memory) // 4 + 1])
         if memory[-1] > warm + GROWTH_MIB:
             self._problems.append(f"the survivor grew from {warm:.0f} MiB to {memory[-1]:.0f} MiB")
-        problems = [*self._problems, *self._faults.unclean_exits, *counted.problems]
+        spells = [(began, ended) for _, began, ended in self._history]
+        beside_noise, broken = self._tenant.judge(spells) if self._tenant else ("left out", [])
+        problems = [*self._problems, *broken, *self._faults.unclean_exits, *counted.problems]
         faults = Counter(kind for kind, _, _ in self._history)
         in_time = sum(began <= self._last for _, began, _ in self._history)
         rows = {
@@ -171,6 +187,7 @@ class Run:
             "after SIGTERM": self._hand_overs("SIGTERM"),
             "after SIGKILL": self._hand_overs("SIGKILL"),
             "memory": f"first {memory[0]:.0f} MiB, after a quarter {warm:.0f}, last {memory[-1]:.0f}",
+            "noisy tenant": beside_noise,
             "problems": len(problems),
         }
         summary = "\n".join([*(f"{name:<15}{value}" for name, value in rows.items()), *problems])
@@ -187,12 +204,12 @@ class Run:
         return Verdict(summary, problems, faults, effects)
 
 
-def run(cluster, folder, seed, lanes, slots):
+def run(cluster, folder, seed, lanes, slots, noisy=False):
     """Logs, the list of faults, the summary and what was observed are left in `folder`."""
     with (
         cluster.fresh_namespace() as namespace,
-        site(cluster, namespace, folder, seed) as place,
+        site(cluster, namespace, folder, seed, tenants=noisy) as place,
         # No Job may be pruned unseen.
         place.proxy.holding(lambda request: request.method == "DELETE" and not place.observer.in_sync),
     ):
-        return Run(place, seed, lanes, slots).play()
+        return Run(place, seed, lanes, slots, noisy).play()

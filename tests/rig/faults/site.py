@@ -7,6 +7,7 @@ from basalt.api.instant import stamp
 from basalt.api.names import API_VERSION, Kind
 from basalt.cluster.resources import KINDS
 from rig.brokers import redis_server
+from rig.chart import grant
 from rig.eventually import eventually
 from rig.faults.account import Account
 from rig.faults.background import in_background
@@ -26,7 +27,7 @@ def between(first, last):
 
 
 class Site:
-    def __init__(self, cluster, namespace, folder, stack, seed, proxied):
+    def __init__(self, cluster, namespace, folder, stack, seed, proxied, tenants):
         self.cluster, self.namespace, self.folder = cluster, namespace, folder
         # With any other fsync policy a crash may lose acknowledged writes, which is a stated limit.
         durable = ("--appendonly", "yes", "--appendfsync", "always")
@@ -35,7 +36,12 @@ class Site:
         self.proxy = stack.enter_context(in_background(Proxy(cluster, seed).serving()))
         self.account = Account(cluster, namespace, folder)
         kubeconfig = self.account.kubeconfig(self.proxy.url if proxied else cluster.server)
-        scope = (f"--namespace={namespace}", f"--lease-namespace={namespace}")
+        scope = [f"--namespace={namespace}", f"--lease-namespace={namespace}"]
+        if tenants:
+            self.noisy, self.doomed = (stack.enter_context(cluster.fresh_namespace()) for _ in range(2))
+            for other in (self.noisy, self.doomed):
+                grant(cluster, namespace, other)
+                scope.append(f"--namespace={other}")
         self.operators = stack.enter_context(Operators(kubeconfig, folder, *scope))
 
     def path(self, name=None):
@@ -85,6 +91,7 @@ class Site:
 
 
 @contextmanager
-def site(cluster, namespace, folder, seed=0, proxied=True):
+def site(cluster, namespace, folder, seed=0, proxied=True, tenants=False):
+    """With `tenants`, the operators serve two more namespaces: a noisy one, and one that gets deleted."""
     with ExitStack() as stack:
-        yield Site(cluster, namespace, folder, stack, seed, proxied)
+        yield Site(cluster, namespace, folder, stack, seed, proxied, tenants)
