@@ -27,6 +27,7 @@ OTHER_SHARD = replica("other", "1x90", shard=B)
 LED = OTHER_SHARD | replica("one", "1x90") | replica("two", "0x90")
 FAILOVER = OTHER_SHARD | replica("one", "1x9 stale", "1x9 stale") | replica("two", "0x10 1x80")
 MISSED = ',outcome="Missed",reason="Superseded"'
+WATCH = 'resource="jobs",served_namespace="shop"'
 NEXT_RUN = "next_run_timestamp_seconds"
 
 CASES = {
@@ -73,6 +74,18 @@ CASES = {
     "the second skip in a row is told": (
         LED | series("consecutive_skips", "1x5 2x20"),
         {5: [], 6: [alert("RunsSkipped")]},
+    ),
+    "an object that the operator fails on is named": (
+        LED | {f'basalt_internal_error{{job="basalt",{A},{OBJECT},stage="writing"}}': "1x90"},
+        {2: [], 4: [alert("InternalError")]},
+    ),
+    "a watch that keeps failing is told": (
+        LED | {f'basalt_watch_failing{{job="basalt",{A},pod="one",{WATCH}}}': "1x90"},
+        {4: [], 6: [alert("WatchFailing", f"{A},{WATCH}")]},
+    ),
+    "an overlap is told once it has outlasted a rolling upgrade": (
+        LED | {f'basalt_overlap{{job="basalt",{A},pod="one",served_namespace="shop"}}': "1x90"},
+        {14: [], 16: [alert("OperatorsOverlap", f'{A},served_namespace="shop"')]},
     ),
 }
 

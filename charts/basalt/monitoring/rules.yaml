@@ -78,3 +78,28 @@ groups:
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} is stalled."
           description: It needs a person. Its Stalled condition says what to mend.
+
+      - alert: BasaltInternalError
+        expr: max by (namespace, shard, kind, object_namespace, name) (basalt_internal_error{job="basalt"}) == 1
+        for: 3m
+        keep_firing_for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Basalt fails on {{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }}."
+          description: The object may not run, or its status may be out of date. The operator's log says why.
+
+      - alert: BasaltWatchFailing
+        expr: max by (namespace, shard, resource, served_namespace) (basalt_watch_failing{job="basalt"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Basalt cannot watch {{ $labels.resource }} in {{ or $labels.served_namespace \"any namespace\" }}."
+          description: The objects that need them are halted. A replica's /readyz says why.
+
+      - alert: BasaltOperatorsOverlap
+        expr: max by (namespace, shard, served_namespace) (basalt_overlap{job="basalt"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Two operators serve {{ or $labels.served_namespace \"every namespace\" }}."
+          description: Give each namespace to one release, or give the releases different shard selectors.

@@ -81,14 +81,18 @@ class Noise:
             self._create(f"not-found-{number}", every="1s", http={"url": self._not_found})
         for number in range(4):
             request = {names.BACKFILL: f"1970-01-01T00:00:00Z/{stamp(int(time.time()))}/all"}
-            persist(self._cluster.patch, self._path(f"backfill-{number}"), {"metadata": {"annotations": request}})
+            persist(
+                self._cluster.patch, self._path(f"backfill-{number}"), {"metadata": {"annotations": request}}
+            )
         for number in range(LARGE):
             queue = {**self._queue, "payload": {"number": number, "rows": ROWS}}
             self._create(f"large-{number:03}", **RARELY, queue=queue)
 
     def unnamed(self):
         """The culprits whose status does not say what is wrong with them."""
-        shown = self._kubectl("get", "schedules", *EXPECTED, "-o", r'jsonpath={range .items[*]}{.status}{"\n"}{end}')
+        shown = self._kubectl(
+            "get", "schedules", *EXPECTED, "-o", r'jsonpath={range .items[*]}{.status}{"\n"}{end}'
+        )
         statuses = dict(zip(EXPECTED, shown.split("\n"), strict=False))
         unnamed = [name for name, words in EXPECTED.items() if words not in statuses[name]]
         if not any(line.get("object", "").startswith("hanging-") for line in self._logged("OverShare")):
@@ -99,7 +103,9 @@ class Noise:
 
     def _logged(self, words):
         for replica in self._site.operators.all:
-            yield from (json.loads(line) for line in replica.log.read_text().split("\n")[:-1] if words in line)
+            yield from (
+                json.loads(line) for line in replica.log.read_text().split("\n")[:-1] if words in line
+            )
 
 
 @contextmanager

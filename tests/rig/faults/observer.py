@@ -44,7 +44,12 @@ class Observer:
         self.last_scheduled = {}
         """The latest slot in each Schedule's status."""
         self.ready = set()
-        self._handlers = {JOBS: self._job, PODS: self._pod, LEASES: self._lease, KINDS[Kind.SCHEDULE]: self._schedule}
+        self._handlers = {
+            JOBS: self._job,
+            PODS: self._pod,
+            LEASES: self._lease,
+            KINDS[Kind.SCHEDULE]: self._schedule,
+        }
         self._current = set()
 
     @property

@@ -98,7 +98,9 @@ class Run:
     def _play_the_noisy_tenant(self, others):
         def wait_for_calm():
             wait(others)
-            time.sleep(max(max((ended for *_, ended in self._history), default=0) + RECOVERY - time.time(), 0))
+            time.sleep(
+                max(max((ended for *_, ended in self._history), default=0) + RECOVERY - time.time(), 0)
+            )
 
         time.sleep(max(self._noise_at - time.time(), 0))
         self._tenant.play(wait_for_calm)
