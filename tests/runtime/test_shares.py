@@ -1,11 +1,14 @@
 """Each namespace's share of the event loop, of status writes and of the cache."""
 
+import asyncio
 import random
+from collections import Counter
 
 import pytest
 
 from basalt.core.state import Urgency
 from basalt.runtime import controller, memory_share
+from basalt.runtime.status_writer import StatusWriter
 from rig.virtual_operator import QUEUE, START, VirtualOperator, manifest
 
 
@@ -41,6 +44,23 @@ def test_slow_objects_give_the_event_loop_back(operator, monkeypatch):
     assert operator.controller.pending == 199
 
 
+def test_a_namespace_of_slow_objects_gets_no_more_time_than_one_of_quick_objects(operator, monkeypatch):
+    spent = Counter()
+
+    def timed(state, seen, *arguments, decide=controller.decide):
+        namespace = seen.definition.owner.namespace
+        spent[namespace] += (cost := 0.01 if namespace == "noisy" else 0.0001)
+        operator.now += cost
+        return decide(state, seen, *arguments)
+
+    monkeypatch.setattr(controller, "decide", timed)
+    for number in range(300):
+        operator.put(manifest("quiet", f"q{number}", every="day", queue=QUEUE))
+    while not operator.cache.entries["quiet-q299"].state:
+        operator.controller.work(1)
+    assert spent["noisy"] < spent["quiet"] + 0.011
+
+
 def test_a_flood_of_urgent_status_does_not_hold_up_routine_status(operator):
     operator.run(1)
     operator.now += 1
@@ -57,6 +77,34 @@ def test_a_flood_of_urgent_status_does_not_hold_up_routine_status(operator):
         ("quiet", Urgency.ROUTINE),
         ("noisy", Urgency.FIRST),
     ]
+
+
+class SlowServer:
+    def __init__(self):
+        self.writing = Counter()
+
+    async def request(self, method, path, *_, **__):
+        self.writing[path.split("/")[5]] += 1
+        await asyncio.Event().wait()
+
+
+@pytest.mark.parametrize(("herd_of_jobs", "noisy"), [(False, 7), (True, 0)])
+async def test_a_namespace_can_write_whatever_another_has_in_flight(operator, herd_of_jobs, noisy):
+    operator.run(1)
+    server = SlowServer()
+    writer = StatusWriter(operator.controller, server, None, lambda: None)
+    operator.now += 1
+    operator.controller.tick(1000)
+    operator.answer()
+    operator.controller.work(1000)
+    writer.pump(herd_of_jobs)
+    operator.put(manifest("late", "new", every="day", queue=QUEUE))
+    operator.controller.work(1)
+    operator.answer()
+    operator.controller.work(1)
+    writer.pump(herd_of_jobs)
+    await asyncio.sleep(0)
+    assert server.writing == Counter(noisy=noisy, quiet=1, late=1)
 
 
 def large(number, size=250 * 1024, namespace="noisy"):

@@ -9,9 +9,7 @@ An error in one object's turn fails only that object. Namespaces take turns in e
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import count, product
-from typing import Protocol
 
 from pydantic import ValidationError
 
@@ -20,47 +18,21 @@ from basalt.api.names import Kind
 from basalt.api.reasons import Reason
 from basalt.api.status import Status
 from basalt.core.decide import decide, fire
-from basalt.core.effects import Answer, Effect, Reply, Request
+from basalt.core.effects import Answer, Reply, Request
 from basalt.core.handover import summarize, take_back, take_over
-from basalt.core.state import Handover, Saved, State, Urgency
+from basalt.core.state import Handover, State, Urgency
 from basalt.runtime.cache import Cache, Entry
 from basalt.runtime.fair_queue import FairQueue
 from basalt.runtime.faults import Stage, internal_error, show_in_status
+from basalt.runtime.outside import Outside
+from basalt.runtime.time_share import TimeShare
 from basalt.runtime.timers import Timers
-from basalt.runtime.write_queue import MayWrite, WriteQueue
+from basalt.runtime.write_queue import MayWrite, Write, WriteQueue
 
 AFTER_A_BUG = 10
 MAX_SKEW = 10
 TIME_SLICE = 0.02
 """After this long, `tick` and `work` begin no further object, so that the event loop can renew the Lease."""
-
-
-class Outside(Protocol):
-    def carry_out(self, entry: Entry, state: State, effect: Effect) -> None:
-        """Begin an effect. It is wanted only for as long as `Controller.is_current` says."""
-
-    def withdraw(self, state: State) -> None:
-        """Stop whatever is under way for this state."""
-
-    def removed(self, entry: Entry) -> None:
-        """An object that this replica led has been deleted, or has moved to another shard."""
-
-    def wake(self) -> None:
-        """There is new work for `tick`, `work` or `next_write`."""
-
-    def crashed(self, entry: Entry, error: Exception) -> None: ...
-
-
-@dataclass(frozen=True, slots=True)
-class Write:
-    """A status to be written, if the object is still at `version`."""
-
-    entry: Entry
-    state: State
-    version: str
-    status: bytes
-    saved: Saved
-    urgency: Urgency
 
 
 class Controller:
@@ -69,7 +41,8 @@ class Controller:
         self._outside, self._clock, self._identity = outside, clock, identity
         self._numbers = count()
         self.cache = Cache(self)
-        self.timers = Timers()
+        self._time_share = TimeShare()
+        self.timers = Timers(self._time_share)
         self.leading = False
         self.halted: dict[tuple[Kind | None, str | None], float] = {}
         """Since when each kind and namespace has been halted."""
@@ -214,16 +187,21 @@ class Controller:
                     self._set_aside(entry, error, now)
             else:
                 self._step(entry, now)
-            now = self._clock()
+            began, now = now, self._clock()
+            self._time_share.charge(entry.namespace, now - began)
         return served
 
     def work(self, limit: int) -> None:
         """Run the rules on up to `limit` of the objects that something has happened to."""
-        until = self._clock() + TIME_SLICE
+        now, waiting = self._clock(), self._pending.namespaces
+        until = now + TIME_SLICE
         for _ in range(limit):
-            if not self._pending or (now := self._clock()) >= until:
+            if not waiting or now >= until:
                 return
-            self._step(self._pending.pop(), now)
+            entry = self._pending.pop(self._time_share.choose(waiting))
+            self._step(entry, now)
+            began, now = now, self._clock()
+            self._time_share.charge(entry.namespace, now - began)
 
     def _state_of(self, entry: Entry, now: float) -> State:
         handover, entry.handover = entry.handover, None
@@ -261,7 +239,8 @@ class Controller:
             return
         if failing := self.failing[Stage.DECIDING]:
             failing.discard(entry)
-        if entry.admitted and (fault := entry.definition.plan.fault) and fault.reason is Reason.OVER_SHARE:
+        fault = entry.definition.plan.fault
+        if fault and fault.reason is Reason.OVER_SHARE and entry.admitted:
             # There is room for it again. Any write brings the whole object back to every replica's cache.
             state.unsaved = Urgency.FIRST
         self._queue_write(entry, state)

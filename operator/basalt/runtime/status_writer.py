@@ -12,8 +12,9 @@ from basalt.cluster.client import Api, ApiError
 from basalt.core.state import Urgency
 from basalt.runtime import journal
 from basalt.runtime.chores import Chores
-from basalt.runtime.controller import Controller, Write
+from basalt.runtime.controller import Controller
 from basalt.runtime.faults import Stage
+from basalt.runtime.write_queue import Write
 
 PARALLEL = 8
 """Writes in flight. Beyond this, only a namespace that has none may begin one, up to twice as many."""

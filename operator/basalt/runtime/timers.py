@@ -8,13 +8,15 @@ import math
 from collections import OrderedDict, deque
 
 from basalt.runtime.entry import Entry
+from basalt.runtime.time_share import TimeShare
 
 _Group = dict[Entry, None]
 """The entries of one namespace that wake at one instant."""
 
 
 class Timers:
-    def __init__(self) -> None:
+    def __init__(self, share: TimeShare) -> None:
+        self._share = share
         self._heap: list[float] = []
         self._waking: dict[float, dict[str, _Group]] = {}
         self._due: OrderedDict[str, deque[tuple[float, _Group]]] = OrderedDict()
@@ -52,7 +54,7 @@ class Timers:
                 if group:
                     self._due.setdefault(namespace, deque()).append((at, group))
         while self._due:
-            namespace = next(iter(self._due))
+            namespace = self._share.choose(self._due)
             groups = self._due[namespace]
             at, group = groups[0]
             entry, _ = group.popitem()

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Awaitable, Hashable
+from contextlib import suppress
 
 from basalt.actions.job import JobLauncher
 from basalt.api.action import Action
@@ -45,8 +46,13 @@ async def _warm_up(timers: Timers, slot: int, dispatcher: Dispatcher, api: Api) 
     await asyncio.gather(*requests.values(), return_exceptions=True)
 
 
+async def _try_to_warm_up(timers: Timers, slot: int, dispatcher: Dispatcher, api: Api) -> None:
+    with suppress(Exception):  # The launch meets the same error, and it then fails only its own object.
+        await _warm_up(timers, slot, dispatcher, api)
+
+
 async def warm_up_for_herds(timers: Timers, dispatcher: Dispatcher, api: Api) -> None:
     async with asyncio.TaskGroup() as group:
         while True:
             await asyncio.sleep(1.5 - time.time() % 1)  # Midway between slots.
-            group.create_task(_warm_up(timers, int(time.time()) + LEAD, dispatcher, api))
+            group.create_task(_try_to_warm_up(timers, int(time.time()) + LEAD, dispatcher, api))

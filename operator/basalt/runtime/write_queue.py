@@ -5,8 +5,9 @@ and no flood of failures can stop routine status. Within each kind, namespaces t
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from basalt.core.state import Urgency
+from basalt.core.state import Saved, State, Urgency
 from basalt.runtime.entry import Entry
 from basalt.runtime.fair_queue import FairQueue
 
@@ -14,16 +15,26 @@ MayWrite = Callable[[str, Urgency, int], bool]
 """Whether a namespace may begin a write of this urgency now, given how many of them it has waiting."""
 
 
+@dataclass(frozen=True, slots=True)
+class Write:
+    """A status to be written, if the object is still at `version`."""
+
+    entry: Entry
+    state: State
+    version: str
+    status: bytes
+    saved: Saved
+    urgency: Urgency
+
+
 class WriteQueue:
     def __init__(self) -> None:
         self._urgent, self._routine = FairQueue(), FairQueue()
-        self._last = Urgency.ROUTINE
+        self._order = [(Urgency.FIRST, self._urgent), (Urgency.ROUTINE, self._routine)]
+        """The kind whose turn it is comes first."""
 
     def __len__(self) -> int:
         return len(self._urgent) + len(self._routine)
-
-    def __bool__(self) -> bool:
-        return bool(self._urgent or self._routine)
 
     def add(self, entry: Entry, urgency: Urgency) -> None:
         if urgency is Urgency.FIRST:
@@ -37,10 +48,10 @@ class WriteQueue:
         self._routine.discard(entry)
 
     def pop(self, may_write: MayWrite | None = None) -> Entry | None:
-        kinds = (Urgency.FIRST, self._urgent), (Urgency.ROUTINE, self._routine)
-        for urgency, queue in reversed(kinds) if self._last is Urgency.FIRST else kinds:
-            for namespace, waiting in queue.backlogs() if queue else ():
-                if may_write is None or may_write(namespace, urgency, waiting):
-                    self._last = urgency
+        for urgency, queue in self._order:
+            for namespace, waiting in queue.namespaces.items():
+                if may_write is None or may_write(namespace, urgency, len(waiting)):
+                    if queue is self._order[0][1]:
+                        self._order.reverse()
                     return queue.pop(namespace)
         return None
