@@ -392,13 +392,14 @@ spec:
                     x-kubernetes-validations:
                     - message: write a duration above zero, or leave the field out
                       rule: self.matches('[1-9]')
-                    description: How long each attempt may take, up to 1h. The default is 30s.
+                    description: How long each attempt may take, up to 1h. The default is the run's timeout, or
+                      else 5m.
                   attempts:
-                    description: How many times to try, on connection errors, timeouts, 429 and 5xx. Then the run
-                      has failed.
                     maximum: 10
                     minimum: 1
                     type: integer
+                    description: How many times to try, on connection errors, 408, 429 and 5xx. The default is 3.
+                      A call that may still be running, as after a timeout, is repeated only if this is written.
                 type: object
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
@@ -1246,13 +1247,15 @@ spec:
                         x-kubernetes-validations:
                         - message: write a duration above zero, or leave the field out
                           rule: self.matches('[1-9]')
-                        description: How long each attempt may take, up to 1h. The default is 30s.
+                        description: How long each attempt may take, up to 1h. The default is the run's timeout,
+                          or else 5m.
                       attempts:
-                        description: How many times to try, on connection errors, timeouts, 429 and 5xx. Then the
-                          run has failed.
                         maximum: 10
                         minimum: 1
                         type: integer
+                        description: How many times to try, on connection errors, 408, 429 and 5xx. The default
+                          is 3. A call that may still be running, as after a timeout, is repeated only if this is
+                          written.
                     type: object
                     x-kubernetes-validations:
                     - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
@@ -1896,6 +1899,9 @@ spec:
                         jobName:
                           type: string
                           description: The hook's Job, once it exists.
+                        failingSince:
+                          type: string
+                          description: When the first try to deliver it failed.
                       type: object
                     type: array
                   quiet:
@@ -1991,7 +1997,16 @@ spec:
                             jobName:
                               type: string
                               description: The hook's Job, once it exists.
+                            failingSince:
+                              type: string
+                              description: When the first try to deliver it failed.
                           type: object
+                        recovered:
+                          type: boolean
+                          description: A run has succeeded since the last notice, so the next failure is news.
+                        relapses:
+                          type: integer
+                          description: How many notices such failures have given in this hour.
                       type: object
                     type: array
                   resume:
@@ -2003,6 +2018,15 @@ spec:
                   deferring:
                     description: The CronJob being replaced still has the slots.
                     type: boolean
+                  replaces:
+                    type: string
+                    description: The CronJob that was last looked for.
+                  neverSeen:
+                    type: boolean
+                    description: That CronJob has never been seen.
+                  failedSlot:
+                    type: string
+                    description: The newest slot that has failed. The success of an older one is no recovery.
                 type: object
             type: object
             default:

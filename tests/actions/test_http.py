@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -57,7 +58,11 @@ async def test_passing_faults_are_tried_again_with_the_same_key_and_body(outside
         (Answer(500), 3, "answered 500 (attempt 3)"),
         (Answer(404), 1, "answered 404"),
         (Answer(307, {"Location": "/elsewhere"}), 1, "redirects are not followed"),
-        (Answer(delay=2), 3, "timed out"),
+        (Answer(408), 3, "answered 408 (attempt 3)"),
+        (Answer(409), 1, "answered 409"),
+        (Answer(delay=2), 1, "timed out"),
+        (Answer(raw=b""), 1, "may still be running"),
+        (Answer(504), 1, "may still be running"),
     ],
 )
 async def test_the_run_fails_for_good(outside, webhook, answer, requests, words):
@@ -98,7 +103,7 @@ async def test_nothing_is_sent_without_the_secret_the_guard_or_the_lease(outside
 
 async def test_a_lost_lease_ends_the_retries(outside, webhook):
     webhook.answers = [Answer(raw=b"", delay=0.3)]
-    sending = asyncio.create_task(outside.send(call(webhook.url)))
+    sending = asyncio.create_task(outside.send(call(webhook.url, attempts=3)))
     await arrival(webhook)
     outside.leads = False
     assert (await sending).in_doubt
@@ -145,3 +150,23 @@ async def test_https_checks_the_private_ca_and_the_host_name(outside, tmp_path):
         for bad in call(url), call(url.replace("localhost", "127.0.0.1"), caFrom=trusted):
             assert "certificate" in (await outside.send(bad)).problem.message
     assert len(server.requests) == 1
+
+
+async def test_a_key_has_one_body_whenever_it_is_sent(outside, webhook):
+    launch = call(webhook.url)
+    await outside.send(launch)
+    await asyncio.sleep(0.01)
+    await outside.send(launch)
+    assert webhook.requests[0].body == webhook.requests[1].body
+
+
+async def test_a_409_after_an_attempt_in_doubt_is_waited_out(outside, webhook):
+    webhook.answers = [Answer(raw=b""), *[Answer(409)] * 3, Answer(200)]
+    assert isinstance(await outside.send(call(webhook.url, attempts=2)), Accepted)
+
+
+async def test_an_attempt_may_take_as_long_as_its_run(outside, webhook, monkeypatch):
+    monkeypatch.setattr("basalt.actions.http.DEFAULT_TIMEOUT", 0.05)
+    webhook.answers = [Answer(delay=0.3)] * 2
+    assert isinstance(await outside.send(call(webhook.url)), Failed)
+    assert isinstance(await outside.send(replace(call(webhook.url), timeout=600)), Accepted)

@@ -62,3 +62,20 @@ def test_any_object_name_gives_valid_and_distinct_names(item):
 )
 def test_a_malformed_template_is_passed_on_for_the_server_to_refuse(template):
     assert job(template).keys() >= template.keys()
+
+
+def test_a_job_has_no_controlling_owner_for_a_cron_job_of_that_name_to_mistake():
+    (owner,) = job(with_pod())["metadata"]["ownerReferences"]
+    assert (owner["uid"], owner.get("controller")) == ("uid", None)
+
+
+@pytest.mark.parametrize(("own", "inherited"), [({}, True), ({"tier": "batch"}, False)])
+def test_a_job_with_no_labels_of_its_own_gets_its_pods_as_a_cron_jobs_does(own, inherited):
+    template = with_pod() | {"metadata": {"labels": own}}
+    template["spec"]["template"]["metadata"] = {"labels": {"app": "backup"}}
+    assert ("app" in job(template)["metadata"]["labels"]) == inherited
+
+
+def test_a_job_has_the_annotation_that_tools_read_from_a_cron_jobs():
+    notes = job(with_pod())["metadata"]["annotations"]
+    assert notes["batch.kubernetes.io/cronjob-scheduled-timestamp"] == "2027-01-15T08:00:00Z"

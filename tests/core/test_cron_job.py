@@ -69,3 +69,24 @@ def test_slots_are_unknown_when_the_cron_job_went_during_an_outage():
 
     assert minutes(schedule.wait(160)) == ["06"]
     assert schedule.status["counters"]["unknown"] == 3
+
+
+def test_a_cron_job_of_the_schedules_own_name_counts_too():
+    """A kustomize namePrefix renames both objects, but not replacesCronJob."""
+    schedule = Simulation({"every": "minute", "replacesCronJob": "unprefixed", "jobTemplate": JOB})
+    cron_job = schedule.world.store("cronjobs", {"metadata": {"name": "x"}, "spec": {}})
+    assert not schedule.wait(150).slots
+
+    status = {"lastScheduleTime": "2027-03-01T00:02:00Z"}
+    schedule.world.store("cronjobs", cron_job, spec={"suspend": True}, status=status)
+    assert minutes(schedule.wait(60)) == ["03"]
+    assert not schedule.status["recentProblems"]
+
+
+def test_a_cron_job_that_was_never_seen_is_reported_once():
+    schedule = Simulation({"every": "hour", "replacesCronJob": "misspelt", "jobTemplate": JOB})
+    schedule.wait(60).outage(10)
+    (problem,) = schedule.wait(60).status["recentProblems"]
+
+    assert (problem["reason"], problem["count"]) == ("CronJobNotFound", 1)
+    assert "misspelt" in schedule.condition("Ready")["message"]

@@ -125,3 +125,44 @@ def test_a_slot_that_finds_a_sweep_going_is_skipped_and_counted():
     assert (first["outcome"], first["result"]["skipped"]) == ("Skipped", True)
     assert (second["reason"], second["result"]["failed"]) == ("ItemFailed", 3)
     assert [launch.failure.reason for launch in sent] == ["ItemFailed"]
+
+
+@pytest.mark.parametrize(("down", "notices"), [(120, 1), (23 * 3600, 1), (25 * 3600, 0)])
+def test_a_notice_is_tried_for_a_day_across_restarts(down, notices):
+    failing, sent = recording({"cron": "1 0 1 3 *", "jobTemplate": JOB, "onFailure": ALERTS})
+    failing.world.job_fails = True
+    failing.wait(50).disturb("queue", "refused", down)
+    failing.wait(down / 2).outage(10)
+
+    assert not failing.wait(down / 2 + 600).status["ledger"]["outbox"]
+    assert len(sent) == notices
+
+
+def test_a_notice_by_http_outlasts_an_outage_of_its_endpoint():
+    failing = Simulation({"every": "hour", "jobTemplate": JOB, "onFailure": {"http": HTTP}})
+    failing.world.job_fails = True
+    failing.wait(3590).disturb("http", "refused", 120)
+
+    assert [each.lane for each in failing.wait(400).world.executions] == ["schedule", "onFailure"]
+
+
+def test_a_recovery_ends_the_quiet_hour():
+    minutely, sent = recording({"every": "minute", "jobTemplate": JOB, "onFailure": ALERTS})
+    minutely.wait(30)
+    for fails, runs in ((True, 1), (False, 25), (True, 3)):
+        minutely.world.job_fails = fails
+        minutely.wait(60 * runs)
+
+    assert told(sent) == [("JobFailed", 1), ("JobFailed", 1)]
+
+
+def test_flapping_gives_a_few_notices_an_hour_and_loses_no_count():
+    minutely, sent = recording({"every": "minute", "jobTemplate": JOB, "onFailure": ALERTS})
+    minutely.wait(30)
+    for run in range(58):
+        minutely.world.job_fails = run % 2 == 0
+        minutely.wait(60)
+    assert len(sent) == 3
+
+    minutely.wait(600)
+    assert sum(count for _, count in told(sent)) == 29

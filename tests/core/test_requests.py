@@ -159,3 +159,15 @@ def test_changing_the_annotation_ends_a_backfill_and_status_says_how_much_was_le
 
     assert len(runs(hourly.wait(600), "backfill")) == 20
     assert "80 slots" in hourly.status["recentProblems"][0]["message"]
+
+
+@pytest.mark.parametrize(("minute", "holds"), [("01", "False"), ("02", "True")])
+def test_an_older_slot_hides_no_newer_failure(minute, holds):
+    minutely = Simulation({"every": "minute", "jobTemplate": JOB})
+    minutely.world.job_fails = True
+    minutely.wait(130).outage(7)
+    minutely.world.job_fails = False
+    minutely.annotate({names.BACKFILL: f"2027-03-01T00:{minute}:00Z/2027-03-01T00:{minute}:00Z/a"})
+
+    assert minutely.wait(20).status["backfill"]["finished"] == 1
+    assert minutely.condition("LastRunSucceeded")["status"] == holds

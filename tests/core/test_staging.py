@@ -63,7 +63,7 @@ def test_a_staged_job_that_is_lost_or_fails_early_is_staged_again(fate):
     hourly.world.delete("jobs", job["metadata"]["name"]) if fate == "deleted" else hourly.world.finish(
         job, "Failed"
     )
-    assert only(hourly.wait(15).world.stores["pods"])["spec"]
+    assert len(hourly.wait(15).world.gated_pods) == 1
 
     assert hourly.wait(60).slots == [SLOT]
     assert [run["outcome"] for run in hourly.status["recentRuns"]] == ["Succeeded"]
@@ -74,7 +74,8 @@ def test_a_gated_pod_that_the_garbage_collector_misses_is_deleted():
     world = hourly.world
     pod = only(world.stores["pods"])
     owner = {**pod["metadata"]["ownerReferences"][0], "uid": "an-earlier-job"}
-    metadata = {"name": "orphan", "labels": pod["metadata"]["labels"], "ownerReferences": [owner]}
+    labels = {**pod["metadata"]["labels"], "batch.kubernetes.io/controller-uid": owner["uid"]}
+    metadata = {"name": "orphan", "labels": labels, "ownerReferences": [owner]}
     world.store("pods", {"metadata": metadata, "spec": pod["spec"]})
 
     assert "orphan" in hourly.wait(50).world.stores["pods"]
@@ -88,7 +89,7 @@ def test_policy_is_judged_at_the_slot():
     hourly.run_now()
 
     assert hourly.wait(200).slots == []
-    assert not [pod for pod in hourly.world.stores["pods"].values() if pod["spec"]]
+    assert not hourly.world.gated_pods
 
 
 @pytest.mark.parametrize(("wait", "kept"), [(5, True), (30, False)])

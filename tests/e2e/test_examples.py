@@ -77,6 +77,7 @@ def test_the_bad_example_is_refused_with_its_code(cluster, namespace):
     assert "SCHEDULE_INVALID_INTERVAL" in done.stderr
 
 
+@pytest.mark.stand_in_kubelet
 def test_every_example_schedule_runs_on_demand(cluster, tmp_path):
     with (
         redis_server(tmp_path / "redis") as broker,

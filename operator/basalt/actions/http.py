@@ -3,9 +3,10 @@
 import asyncio
 import html
 import json
+import math
 import random
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from email.utils import mktime_tz, parsedate_tz
 
 import orjson
@@ -14,7 +15,7 @@ from multidict import CIMultiDict
 from basalt.actions.message import address, body, fault_of
 from basalt.actions.unmarked import Unmarked
 from basalt.api.action import Action
-from basalt.api.http import DEFAULT_TIMEOUT, Http
+from basalt.api.http import DEFAULT_ATTEMPTS, DEFAULT_TIMEOUT, Http
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status import Failure
@@ -25,6 +26,8 @@ from basalt.egress.refusal import NotPermitted
 
 FIRST_WAIT = 1.0
 MAX_WAIT = 60.0
+_GATEWAY_GAVE_UP = (504, 524)
+"""A proxy stopped waiting, and the service behind it may still be at work."""
 
 
 class HttpCall(Unmarked):
@@ -47,45 +50,78 @@ class HttpCall(Unmarked):
         return await fault_of(check())
 
     async def _call(self, launch: Launch) -> Receipt:
-        spec, fired_at = _http(launch.action), time.time()
-        attempt, in_doubt, was_sent = 0, False, False
+        spec = _http(launch.action)
+        timeout = spec.timeout or launch.timeout or DEFAULT_TIMEOUT
+        attempt = waits = 0
+        in_doubt, busy_until = launch.in_doubt, math.inf
         while True:
             attempt += 1
-            wait = min(FIRST_WAIT * 2 ** (attempt - 1), MAX_WAIT) * random.uniform(0.75, 1)
+            wait = min(FIRST_WAIT * 2**waits, MAX_WAIT) * random.uniform(0.75, 1)
+            waits = min(waits + 1, 10)
             try:
                 target, headers = await self._egress.endpoint(launch.owner.namespace, spec)
+                if waits == 1 and launch.on_sent:
+                    await self._announce(target, launch.on_sent)
             except Refusal as refusal:
-                return _failed(refusal.problem.message, attempt) if was_sent else Refused(refusal.problem)
+                return (
+                    _failed(refusal.problem.message, attempt, passing=True)
+                    if waits > 1
+                    else Refused(refusal.problem)
+                )
             try:
-                reply = await self._request(launch, target, CIMultiDict(headers), fired_at)
+                reply = await self._request(launch, target, CIMultiDict(headers), timeout)
             except NotPermitted as refusal:
-                # The attempts are not used up: whoever leads next carries on, under the same key.
                 return Refused(refusal.problem, in_doubt or refusal.in_doubt)
             except Refusal as refusal:
-                fault = refusal.problem.message
-                in_doubt |= refusal.in_doubt
-                was_sent |= refusal.in_doubt
+                fault, unanswered = refusal.problem.message, refusal.in_doubt
                 if refusal.problem.reason is not Reason.BACKEND_UNAVAILABLE:
-                    return _failed(fault, attempt) if was_sent else Refused(refusal.problem)
+                    sent = waits > 1 or unanswered or launch.on_sent
+                    return _failed(fault, attempt, passing=True) if sent else Refused(refusal.problem)
             else:
                 if 200 <= reply.status < 300:
                     return Accepted(time.time())
-                fault, was_sent = f"{target.label} answered {reply.status}", True
-                if reply.status < 400:
-                    fault += ", and redirects are not followed"
-                if reply.status != 429 and reply.status < 500:
-                    return _failed(fault, attempt)
+                fault, unanswered = (
+                    f"{target.label} answered {reply.status}",
+                    reply.status in _GATEWAY_GAVE_UP,
+                )
                 wait = max(wait, min(_retry_after(reply), MAX_WAIT))
-            if attempt >= spec.attempts:
-                return _failed(fault, attempt)
+                if reply.status < 400:
+                    return _failed(f"{fault}, and redirects are not followed", attempt)
+                if reply.status == 409 and in_doubt:
+                    # The receiver is still working on an earlier attempt, which gets an attempt's time.
+                    busy_until = min(busy_until, time.monotonic() + timeout)
+                    if time.monotonic() >= busy_until:
+                        return _failed(fault, attempt)
+                    attempt -= 1
+                elif reply.status < 500 and reply.status not in (408, 429):
+                    return _failed(fault, attempt)
+            in_doubt |= unanswered
+            if unanswered and spec.attempts is None:
+                return _failed(
+                    f"{fault}; it may still be running, so it is not repeated", attempt, passing=True
+                )
+            if attempt >= (spec.attempts or DEFAULT_ATTEMPTS):
+                return _failed(fault, attempt, passing=True)
             await asyncio.sleep(wait)
 
+    async def _announce(self, target: Target, on_sent: Callable[[], None]) -> None:
+        """Say that the call is going out, unless it would be refused before anything is sent."""
+        if problem := await fault_of(self._resolve(target)):
+            raise Refusal(problem)
+        if not self._permit():
+            raise NotPermitted
+        on_sent()
+
+    async def _resolve(self, target: Target) -> None:
+        await self._egress.resolve(target)
+
     async def _request(
-        self, launch: Launch, target: Target, headers: CIMultiDict[str], fired_at: float
+        self, launch: Launch, target: Target, headers: CIMultiDict[str], timeout: float
     ) -> Reply:
         spec, data = _http(launch.action), None
         headers["Idempotency-Key"] = launch.run_id
-        fields = body(launch, spec.payload, fired_at)
+        # A receiver may refuse a key that comes again with another body, so no clock goes into it.
+        fields = body(launch, spec.payload, fired_at=launch.scheduled_at)
         if launch.failure:
             fields["text"] = _notice(launch, launch.failure)
         if spec.method == "GET":
@@ -93,7 +129,6 @@ class HttpCall(Unmarked):
         else:
             headers.setdefault("Content-Type", "application/json")
             data = orjson.dumps(fields)
-        timeout = spec.timeout or DEFAULT_TIMEOUT
         return await self._egress.request(
             spec.method, target, timeout=timeout, limit=0, headers=headers, body=data, permit=self._permit
         )
@@ -104,8 +139,9 @@ def _http(action: Action) -> Http:
     return action.http
 
 
-def _failed(fault: str, attempts: int) -> Failed:
-    return Failed(Problem(Reason.HTTP_FAILED, f"{fault} (attempt {attempts})" if attempts > 1 else fault))
+def _failed(fault: str, attempts: int, passing: bool = False) -> Failed:
+    message = f"{fault} (attempt {attempts})" if attempts > 1 else fault
+    return Failed(Problem(Reason.HTTP_FAILED, message), passing)
 
 
 def _retry_after(reply: Reply) -> float:

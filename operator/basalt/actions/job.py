@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 
 from basalt.actions.job_manifest import manifest
+from basalt.api import names
 from basalt.api.action import Action
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status import Trigger
@@ -11,7 +12,8 @@ from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import JOBS
 from basalt.core.effects import Stage
 from basalt.core.identity import Owner, request_id
-from basalt.core.launch import Accepted, Lane, Launch, Mark, Receipt, Refused
+from basalt.core.launch import Accepted, Failed, Lane, Launch, Mark, Receipt, Refused
+from basalt.core.views import read_job
 from basalt.egress.refusal import NotPermitted, Permit
 
 _STRICT = {"fieldValidation": "Strict"}
@@ -21,7 +23,8 @@ _INVALID = (400, 422)
 def _refusal(error: ApiError) -> Refused:
     if error.status in _INVALID:
         return Refused(Problem(Reason.INVALID_TEMPLATE, f"jobTemplate: {error}"))
-    busy = error.status in (0, 429) or error.status >= 500
+    # A conflict comes from a quota that another request updated at the same moment.
+    busy = error.status in (0, 409, 429) or error.status >= 500
     return Refused(
         Problem(Reason.BACKEND_UNAVAILABLE if busy else Reason.LAUNCH_REFUSED, str(error)), error.in_doubt
     )
@@ -49,12 +52,20 @@ class JobLauncher:
             self._observe(await self._api.request("POST", JOBS.path(namespace), job, _STRICT))
             return Accepted(time.time())
         except ApiError as error:
-            if error.status != 409:
+            if error.reason != "AlreadyExists":
                 return _refusal(error)
+        name = job["metadata"]["name"]
         try:
-            self._observe(await self._api.request("GET", JOBS.path(namespace, job["metadata"]["name"])))
+            self._observe(existing := await self._api.request("GET", JOBS.path(namespace, name)))
         except ApiError as error:
             return Refused(_refusal(error).problem, in_doubt=True)
+        found = read_job(existing)
+        if found is None or found.run_id != launch.run_id:
+            return Failed(
+                Problem(Reason.JOB_DELETED, f"Job {name} exists, but has lost the label {names.OWNER}")
+            )
+        if found.gone and found.staged:
+            return Refused(Problem(Reason.LAUNCH_REFUSED, f"the staged Job {name} is still being deleted"))
         return Accepted(time.time(), repeat=True)
 
     async def verify(self, owner: Owner, action: Action) -> Problem | None:

@@ -3,23 +3,28 @@
 import math
 import re
 from contextlib import suppress
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 import orjson
 
 from basalt.api import names
 from basalt.api.instant import stamp
+from basalt.api.status import Trigger
+from basalt.cadence.zones import era_at
 from basalt.cluster.client import Json
 from basalt.cluster.writes import reference
 from basalt.core.effects import Stage
 from basalt.core.identity import item_key, job_name, label_value
-from basalt.core.launch import Launch
+from basalt.core.launch import RUN_LANES, Launch
+from basalt.core.pods import JOB_NAME
 
 # As with a CronJob, these mean nothing in a template. Any other key is sent on, so that a typo is refused.
 _NOT_COPIED = frozenset({
     "creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "finalizers", "generateName",
     "generation", "managedFields", "namespace", "resourceVersion", "selfLink", "uid",
 })  # fmt: skip
+_SCHEDULED_TIMESTAMP = "batch.kubernetes.io/cronjob-scheduled-timestamp"
 _RESERVED = frozenset({names.STAGED, names.STOPPED, names.TTL, names.ITEM})
 
 
@@ -44,12 +49,31 @@ def _mapping(parent: Json, key: str) -> Any:
     return parent[key]
 
 
+def _pod_labels(job: Json) -> Any:
+    return _mapping(_mapping(job["spec"]["template"], "metadata"), "labels")
+
+
+def _as_from_a_cron_job(job: Json, launch: Launch) -> None:
+    """Give the Job what tools and containers read from one that a CronJob made."""
+    metadata = job["metadata"]
+    if launch.trigger is Trigger.MANUAL:
+        metadata["annotations"]["cronjob.kubernetes.io/instantiate"] = "manual"
+    slot = int(launch.scheduled_at)
+    local = datetime.fromtimestamp(
+        slot, timezone(timedelta(seconds=era_at(launch.time_zone, slot).offset))
+    ).isoformat()
+    metadata["annotations"][_SCHEDULED_TIMESTAMP] = local.replace("+00:00", "Z")
+    # The API server gives a Job that has no labels those of its Pods. Basalt's own would prevent that.
+    if not metadata.get("labels"):
+        own_selector = job["spec"].get("manualSelector")
+        generated = {} if own_selector else dict.fromkeys(("job-name", JOB_NAME), metadata["name"])
+        metadata["labels"] = {**_pod_labels(job), **generated}
+
+
 def _gate(job: Json, stage: Stage, now: float) -> None:
-    spec, owner = job["spec"], stage.launch.owner
+    spec = job["spec"]
     job["metadata"]["annotations"][names.STAGED] = stage.digest
-    _mapping(_mapping(spec["template"], "metadata"), "labels").update(
-        {names.STAGED: "true", names.OWNER: owner.uid}
-    )
+    _pod_labels(job)[names.STAGED] = "true"
     pod = spec["template"]["spec"]
     pod["schedulingGates"] = [*(pod.get("schedulingGates") or ()), {"name": names.STAGED}]
     if spec.get("activeDeadlineSeconds") is not None:
@@ -65,8 +89,8 @@ def manifest(launch: Launch, now: float, stage: Stage | None = None) -> Json:
         metadata = job["metadata"] = {
             k: v for k, v in _mapping(job, "metadata").items() if k not in _NOT_COPIED
         }
-        metadata |= {"name": name, "ownerReferences": [{**reference(owner), "controller": True}]}
-        _mapping(metadata, "labels").update({owner.kind.label: label_value(owner), names.OWNER: owner.uid})
+        # The owner is not the controller, or a CronJob of its name would take the Job for its own.
+        metadata |= {"name": name, "ownerReferences": [reference(owner)]}
         metadata["annotations"] = {
             **{k: v for k, v in _mapping(metadata, "annotations").items() if k not in _RESERVED},
             names.JOB_NAME: name,
@@ -77,6 +101,10 @@ def manifest(launch: Launch, now: float, stage: Stage | None = None) -> Json:
         }
     with suppress(AttributeError, KeyError, TypeError):
         spec, pod = job["spec"], job["spec"]["template"]["spec"]
+        _as_from_a_cron_job(job, launch)
+        _pod_labels(job)[owner.kind.label] = label_value(owner)
+        if launch.lane in RUN_LANES:  # Only the Pods of runs are watched.
+            _pod_labels(job)[names.OWNER] = owner.uid
         pod["restartPolicy"] = pod.get("restartPolicy") or "Never"
         tick = _environment(launch, stage.due if stage else now)
         ours = {variable["name"] for variable in tick}
@@ -88,4 +116,8 @@ def manifest(launch: Launch, now: float, stage: Stage | None = None) -> Json:
             job["metadata"]["annotations"][names.TTL] = str(spec.pop("ttlSecondsAfterFinished"))
         if stage:
             _gate(job, stage, now)
+    with suppress(AttributeError, TypeError):
+        _mapping(job["metadata"], "labels").update(
+            {owner.kind.label: label_value(owner), names.OWNER: owner.uid}
+        )
     return job

@@ -13,7 +13,8 @@ from basalt.cadence.errors import Code, Invalid, quoted
 MAX_URL = 8192
 MAX_HEADERS = 32
 MAX_TIMEOUT = 3600.0
-DEFAULT_TIMEOUT = 30.0
+DEFAULT_TIMEOUT = 300.0
+DEFAULT_ATTEMPTS = 3
 HEADER_VALUE = r"^[^\x00-\x08\x0a-\x1f\x7f]*$"
 
 _HEADER_NAME = r"^[-A-Za-z0-9_.]{1,128}$"
@@ -103,9 +104,10 @@ class Http(Endpoint):
     payload: Document | None = None
     """Any mapping, sent as the body's `payload`."""
     timeout: PositiveDuration | None = None
-    """How long each attempt may take, up to 1h. The default is 30s."""
-    attempts: int = Field(default=3, ge=1, le=10, strict=True)
-    """How many times to try, on connection errors, timeouts, 429 and 5xx. Then the run has failed."""
+    """How long each attempt may take, up to 1h. The default is the run's timeout, or else 5m."""
+    attempts: int | None = Field(default=None, ge=1, le=10, strict=True)
+    """How many times to try, on connection errors, 408, 429 and 5xx. The default is 3. A call that may still
+    be running, as after a timeout, is repeated only if this is written."""
 
     rules: ClassVar[tuple[Rule, ...]] = (
         conflict("!has(self.payload) || !has(self.method) || self.method != 'GET'", _GET_PAYLOAD),

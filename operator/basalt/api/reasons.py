@@ -43,6 +43,16 @@ class Reason(StrEnum):
     HOOK_FAILED = "HookFailed"
     BACKFILL_REFUSED = "BackfillRefused"
     CLOCK_BEHIND = "ClockBehind"
+    CRON_JOB_NOT_FOUND = "CronJobNotFound"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Reason | None":
+        """Keep a reason that a later release stored, so that a rollback loses nothing."""
+        if not (isinstance(value, str) and value.isascii() and value.isalnum() and len(value) <= 64):
+            return None
+        reason = str.__new__(cls, value)
+        reason._name_ = reason._value_ = value
+        return reason
 
 
 NEEDS_A_PERSON = frozenset(

@@ -9,11 +9,12 @@ from enum import StrEnum
 from functools import cache
 from typing import Any, Literal, cast
 
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
 from basalt.api.instant import Instant
 from basalt.api.reasons import Reason
+from basalt.api.salvage import salvage
 
 
 class Trigger(StrEnum):
@@ -242,6 +243,8 @@ class Notice(_Part):
     """Its order, from which its id follows."""
     job_name: str | None = None
     """The hook's Job, once it exists."""
+    failing_since: Instant | None = None
+    """When the first try to deliver it failed."""
 
 
 @dataclass(slots=True)
@@ -254,6 +257,10 @@ class Quiet(_Part):
     """The end of the hour."""
     held: Notice | None = None
     """The latest repeat, with their count, to be sent then."""
+    recovered: bool | None = None
+    """A run has succeeded since the last notice, so the next failure is news."""
+    relapses: int | None = None
+    """How many notices such failures have given in this hour."""
 
 
 @dataclass(slots=True)
@@ -294,6 +301,12 @@ class Ledger(_Part):
     """A digest of the finder that `resume` belongs to."""
     deferring: bool = False
     """The CronJob being replaced still has the slots."""
+    replaces: str | None = None
+    """The CronJob that was last looked for."""
+    never_seen: bool | None = None
+    """That CronJob has never been seen."""
+    failed_slot: Instant | None = None
+    """The newest slot that has failed. The success of an older one is no recovery."""
 
 
 @dataclass(slots=True)
@@ -342,7 +355,11 @@ def adapter() -> TypeAdapter[Status]:
 
 
 def load(stored: bytes) -> Status:
-    return adapter().validate_json(stored)
+    """Whatever can be read of a stored status."""
+    try:
+        return adapter().validate_json(stored)
+    except ValidationError:
+        return salvage(adapter(), stored)
 
 
 def dump(status: Status) -> bytes:

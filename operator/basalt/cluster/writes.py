@@ -10,7 +10,7 @@ from basalt.cluster.client import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, Api,
 from basalt.cluster.resources import EVENTS, JOBS, KINDS, PODS
 from basalt.core.effects import DeletePod, Release, Report, StopJob
 from basalt.core.identity import Owner
-from basalt.core.views import JOB_TRACKING
+from basalt.core.pods import JOB_TRACKING
 
 
 def path_of(owner: Owner) -> str:

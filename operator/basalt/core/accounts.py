@@ -58,6 +58,7 @@ def end(
     if run in status.active:
         status.active.remove(run)
     turn.state.probes.pop(run.run_id, None)
+    turn.state.lost_jobs.pop(run.run_id, None)
     run.outcome, run.finished_at = outcome, at or turn.now
     run.reason, run.message = (problem.reason, problem.message) if problem else (None, None)
     run.sequence = run.overdue = None
@@ -73,10 +74,16 @@ def end(
 
     if problem is None:
         status.last_successful_time = max(status.last_successful_time or 0, run.finished_at)
-        set_condition(turn, "LastRunSucceeded", True, "Succeeded", "")
+        if run.scheduled_at >= (turn.ledger.failed_slot or 0):
+            turn.ledger.failed_slot = None
+            set_condition(turn, "LastRunSucceeded", True, "Succeeded", "")
+            notices.note_recovery(turn)
         return
     note_problem(turn, problem, run)
     if outcome in (Outcome.FAILED, Outcome.MISSED):
+        # A slot that is launched after a manual run counts as newer, however long `spread` delayed it.
+        slot = run.scheduled_at - (turn.definition.offset if run.trigger is Trigger.MANUAL else 0)
+        turn.ledger.failed_slot = max(turn.ledger.failed_slot or 0, min(slot, turn.now))
         set_condition(turn, "LastRunSucceeded", False, problem.reason, problem.message)
     if outcome is Outcome.SKIPPED:
         turn.ledger.skips += 1

@@ -10,6 +10,7 @@ from typing import Any
 
 from basalt.api.instant import instant
 
+MAX_VALUE = 256
 _KUBECTL_BY_HAND = frozenset({"kubectl-annotate", "kubectl-patch", "kubectl-edit"})
 
 
@@ -44,7 +45,7 @@ def read(metadata: Mapping[str, Any], key: str) -> Annotation | None:
     ]
     created = instant(metadata["creationTimestamp"])
     return Annotation(
-        value,
+        value[:MAX_VALUE],
         by_hand=bool(owners) and all(_by_hand(entry, created) for entry in owners),
         managers=tuple(entry.get("manager", "") for entry in owners),
         at=max((instant(entry["time"]) for entry in owners if "time" in entry), default=None),

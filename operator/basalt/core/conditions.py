@@ -5,7 +5,7 @@ import math
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status import Condition
-from basalt.core.effects import Report, Verify
+from basalt.core.effects import Fault, Report, Verify
 from basalt.core.state import Turn, Urgency
 
 RECHECK = 60
@@ -34,7 +34,7 @@ def stall(turn: Turn, problem: Problem | None) -> None:
     state = turn.state
     if state.fault and not problem:
         state.retry_at = 0
-    state.fault = problem
+    state.fault, state.fault_is_hooks = problem, False
     state.verify_at = turn.now + RECHECK if problem else math.inf
 
 
@@ -44,10 +44,21 @@ def recheck_soon(turn: Turn) -> None:
         turn.state.verify_at = min(turn.state.verify_at, turn.now + 1)
 
 
-def receive_verdict(turn: Turn, request: Verify, problem: Problem | None) -> None:
-    if request.generation == turn.definition.generation:
-        turn.status.observed_generation = request.generation
-        stall(turn, problem)
+def receive_verdict(turn: Turn, request: Verify, fault: Fault | None) -> None:
+    if request.generation != turn.definition.generation:
+        return
+    turn.status.observed_generation = request.generation
+    if fault and fault.hook:
+        stall(turn, Problem(fault.problem.reason, f"{fault.hook}: {fault.problem.message}"))
+        turn.state.fault_is_hooks = True
+    else:
+        stall(turn, fault.problem if fault else None)
+
+
+def can_launch(turn: Turn) -> bool:
+    """Whether this generation has been checked, and nothing was found that would refuse its launches."""
+    checked = turn.status.observed_generation == turn.definition.generation and not turn.plan.fault
+    return checked and (turn.state.fault is None or turn.state.fault_is_hooks)
 
 
 def verify(turn: Turn) -> None:
@@ -56,7 +67,7 @@ def verify(turn: Turn) -> None:
     if plan.action is None:
         turn.status.observed_generation, turn.state.fault = generation, plan.fault
     elif turn.status.observed_generation != generation or turn.reached(turn.state.verify_at):
-        turn.ask(Verify(generation, (plan.action, *(action for _, action in plan.hooks)), plan.find))
+        turn.ask(Verify(generation, ((None, plan.action), *plan.hooks), plan.find))
 
 
 def _fault(turn: Turn) -> Problem | None:
@@ -71,14 +82,16 @@ def _fault(turn: Turn) -> Problem | None:
 
 def _readiness(turn: Turn) -> tuple[str, str]:
     if turn.definition.paused is not None:
-        return "Paused", f"paused: {turn.definition.paused[:200]}"
+        return "Paused", f"paused: {turn.definition.paused}"
     if turn.plan.suspend:
         return "Suspended", "no slots are served; manual runs still work"
     if turn.ledger.deferring:
-        return "WaitingForCronJob", f"CronJob {turn.plan.replaces} has the slots until it is suspended"
+        running = (each.name for each in turn.seen.cron_jobs if not (each.suspended or each.gone))
+        name = next(running, turn.plan.replaces)
+        return "WaitingForCronJob", f"CronJob {name} has the slots until it is suspended"
     if turn.ledger.next is None:
         return "NoMoreSlots", "the last slot has passed"
-    return "Scheduled", ""
+    return "Scheduled", f"CronJob {turn.plan.replaces} has never been seen" if turn.ledger.never_seen else ""
 
 
 def sum_up(turn: Turn) -> None:
@@ -96,11 +109,12 @@ def sum_up(turn: Turn) -> None:
         set_condition(turn, "Stalled", False, "Valid", "")
     if turn.state.launching:
         return  # Its receipt brings a write anyway.
+    delayed = (turn.due(run) for run in status.waiting if not turn.is_due(run))
     summary = (
         cadence.words if cadence else None,
         cadence.zone if cadence else None,
         turn.plan.suspend or definition.paused is not None,
-        None if turn.ledger.next is None else turn.ledger.next + definition.offset,
+        next(delayed, None if turn.ledger.next is None else turn.ledger.next + definition.offset),
     )
     if summary != (status.cadence, status.time_zone, status.suspended, status.next_run_time):
         status.cadence, status.time_zone, status.suspended, status.next_run_time = summary

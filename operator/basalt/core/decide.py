@@ -17,7 +17,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from basalt.api.reasons import Problem
 from basalt.api.status import Run
 from basalt.core import (
     conditions,
@@ -39,15 +38,16 @@ from basalt.core.effects import (
     DeletePod,
     Diagnose,
     Effect,
+    Fault,
     Inspect,
     ReadMark,
+    Rejoin,
     Reply,
     Stage,
     Verify,
 )
-from basalt.core.launch import Accepted, Failed, Launch, Mark, Refused, Sweep, Swept
+from basalt.core.launch import NO_MARK, Accepted, Failed, Launch, Mark, Refused, Sent, Sweep, Swept
 from basalt.core.state import Snapshot, State, Turn
-from basalt.core.views import PodReport
 
 ASK_AGAIN = 5
 """How long a request that failed waits before it is made again."""
@@ -119,17 +119,29 @@ def _receive(turn: Turn, reply: Reply) -> None:
     match request, answer:
         case Launch(), Accepted() | Refused() | Failed():
             if request.lane not in notices.LANES:
-                launching.receive(turn, request, answer)
-                return
-            done = notices.receive(turn, request, answer)
+                launching.receive(turn, request.run_id, answer)
+            else:
+                notices.receive(turn, request, answer)
+            return
+        case Launch(), Sent():
+            launching.receive_sent(turn, request.run_id, answer)
+            return
+        case Rejoin(), Accepted() | Refused() | Failed():
+            launching.receive(turn, request.run_id, answer)
+            return
+        case Rejoin(), None:
+            launching.recover_call(turn, request.run_id)
+            return
         case Sweep(), Swept():
             launching.receive_sweep(turn, request, answer)
             return
-        case Verify(), Problem() | None:
+        case Verify(), Fault() | None:
             conditions.receive_verdict(turn, request, answer)
         case Inspect(), None:
             turn.inspected = request.since == turn.state.inspect_since
         case ReadMark(), Mark():
+            if answer == NO_MARK:
+                doubt.give_up_on_redis(turn, "its broker keeps no record that can be asked")
             # A launch since the question was put has made the answer stale.
             current = not turn.state.launching and answer.count >= (turn.ledger.pushed or 0)
             if (
@@ -139,7 +151,7 @@ def _receive(turn: Turn, reply: Reply) -> None:
             ):
                 doubt.absorb(turn, answer, turn.now)
             done = turn.ledger.unconfirmed is None
-        case Diagnose(), PodReport():
+        case Diagnose(), str() | None:
             stopping.receive_report(turn, request, answer)
         case Stage(), _:
             done = False  # A staged Job that keeps failing early is not made again at full speed.

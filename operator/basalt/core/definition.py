@@ -56,7 +56,7 @@ class Plan:
     suspend: bool = False
     action: Action | None = None
     target: str | None = None
-    """A `Target`, then for Redis a colon and a digest of the queue."""
+    """A `Target`, then for Redis a colon and a digest of the queue, and the same for its prefix."""
     hooks: tuple[tuple[Hook, Action], ...] = ()
     concurrency: ConcurrencyPolicy = ConcurrencyPolicy.FORBID
     catch_up: CatchUp = CatchUp.LATEST
@@ -97,7 +97,8 @@ class Definition:
     @property
     def cron_jobs(self) -> tuple[str, ...]:
         """The CronJobs that the object may be taking over from."""
-        return (self.plan.replaces,) if self.plan.replaces else ()
+        # Kustomize renames a CronJob and its Schedule alike, but not the field that links them.
+        return tuple(dict.fromkeys((self.plan.replaces, self.owner.name))) if self.plan.replaces else ()
 
 
 @lru_cache(maxsize=256)
@@ -108,10 +109,13 @@ def _shared(action: Action) -> Action:
 
 def _target(action: Action) -> str:
     if queue := action.queue:
-        if queue.driver == "sqs":
+        if not queue.marked:
             return Target.QUEUE
         secret = queue.url_from and (queue.url_from.name, queue.url_from.key)
-        return f"{Target.REDIS}:{digest(queue.driver, queue.name, queue.url, secret)}"
+        target = f"{Target.REDIS}:{digest(queue.driver, queue.name, queue.url, secret)}"
+        return (
+            f"{target}:{digest(queue.options.prefix)}" if queue.options and queue.options.prefix else target
+        )
     return Target.JOB if action.job_template else Target.CALL
 
 
@@ -207,7 +211,7 @@ def read(kind: Kind, body: Mapping[str, Any], earlier: Definition | None = None)
         offset=spread_offset(owner.namespace, owner.name, plan.spread),
         halted=halted,
         when=digest(plan.cadence and plan.cadence.key, halted),
-        paused=paused,
+        paused=paused and paused[:200],
         run_now=annotations.read(metadata, names.RUN_NOW),
         claim=annotations.read(metadata, names.RUN_CLAIMED),
         backfill=annotations.read(metadata, names.BACKFILL),

@@ -62,6 +62,14 @@ def _standing_for(turn: Turn, slot: float, count: int) -> Run:
     return run
 
 
+def _most_unaccounted(turn: Turn, mark: Mark, waiting: int, limit: int) -> int:
+    """A count that has grown by more than this is another server's, to which a Secret now points."""
+    cadence, unconfirmed = turn.plan.cadence, turn.ledger.unconfirmed
+    in_doubt = waiting + ((unconfirmed.count or 1) if unconfirmed else 0)
+    last = int(turn.status.last_schedule_time or turn.definition.created)
+    return max(in_doubt, cadence.count(last, max(mark.position, last)) if cadence else limit)
+
+
 def absorb(turn: Turn, mark: Mark, at: float) -> None:
     """Square the books with Redis: its mark says how far it has got, and how many messages it has taken."""
     ledger, counters = turn.ledger, turn.status.counters
@@ -75,6 +83,8 @@ def absorb(turn: Turn, mark: Mark, at: float) -> None:
         covered += [turn.slot_run(slot) for slot in ahead]
         ledger.through = mark.position
     surplus = len(covered) if ledger.pushed is None else max(mark.count - ledger.pushed, 0)
+    if surplus > len(covered) and not turn.state.edited:
+        surplus = min(surplus, _most_unaccounted(turn, mark, len(covered), surplus))
     if covered and covered[-1].scheduled_at == mark.position:
         surplus = max(surplus, 1)  # True even if Redis has lost its count.
     passed_over = max(len(covered) - surplus, 0)
@@ -97,7 +107,7 @@ def absorb(turn: Turn, mark: Mark, at: float) -> None:
         )
     for run in covered[passed_over:]:
         accounts.deliver(turn, run, at)
-    ledger.pushed, turn.state.mark_seen = mark.count, True
+    ledger.pushed, turn.state.mark_seen, turn.state.edited = mark.count, True, False
 
 
 def give_up_on_redis(turn: Turn, why: str) -> None:

@@ -1,6 +1,7 @@
 """What the rules ask the outside world to do. `Launch` and `Sweep` are effects too.
 
-A `Request` is answered by exactly one `Reply`, unless the replica stops leading first. The rest are told.
+A `Request` is answered by exactly one `Reply`, unless the replica stops leading first. A call's
+launch is also answered by `Sent`, before its receipt. Other effects get no answer.
 """
 
 from dataclasses import dataclass
@@ -9,18 +10,32 @@ from enum import Enum
 from basalt.api.action import Action
 from basalt.api.find import Find
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Run
-from basalt.core.launch import Launch, Mark, Receipt, Sweep, Swept
-from basalt.core.views import PodReport
+from basalt.api.status import Hook, Run
+from basalt.core.launch import Launch, Mark, Receipt, Sent, Sweep, Swept
 
 
 @dataclass(frozen=True, slots=True)
 class Verify:
-    """Look for what would refuse every launch. Answered by a `Problem`, or None."""
+    """Look for what would refuse every launch. Answered by a `Fault`, or None."""
 
     generation: int
-    actions: tuple[Action, ...]
+    actions: tuple[tuple[Hook | None, Action], ...]
+    """The object's own action, and then those of its hooks."""
     find: Find | None
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    problem: Problem
+    hook: Hook | None = None
+    """The hook that has the fault. Runs can be launched all the same."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rejoin:
+    """Wait for a call that this replica sent in an earlier term. Answered by its receipt, or by None."""
+
+    run_id: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +61,10 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class Diagnose:
-    """Find out whether a Job's Pods have started, and why not. Answered by a `PodReport`."""
+    """Look for the latest warning Event about a run's Job or Pod. Answered by its text, or None."""
 
     run_id: str
-    job_uid: str
+    uid: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +117,7 @@ class DeletePod:
 
 Staging = Stage | Unstage | Release | DeletePod
 Chore = Verify | Inspect | ReadMark | Claim | Diagnose | StopJob | DeleteJob | Staging
-Request = Launch | Sweep | Chore
+Request = Launch | Sweep | Rejoin | Chore
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,7 +157,7 @@ class Unanswered(Enum):
 
 
 UNANSWERED = Unanswered.UNANSWERED
-Answer = Receipt | Swept | Problem | Mark | PodReport | Unanswered | None
+Answer = Receipt | Sent | Swept | Fault | Mark | str | Unanswered | None
 
 
 @dataclass(slots=True)

@@ -27,7 +27,7 @@ def _is_recorded(turn: Turn, job: Job, unfinished: set[str]) -> bool:
 def prune(turn: Turn) -> None:
     """Apply `jobHistory`, to runs and to hooks apart, and the template's `ttlSecondsAfterFinished`."""
     ended = [job for job in turn.seen.jobs.values() if (job.outcome or job.stopped) and not job.gone]
-    if not ended:
+    if not ended or turn.plan.fault:
         return
     unfinished = {*turn.state.saved.open, *open_ids(turn.definition.owner, turn.status)}
     history, kept = turn.plan.history, Counter[tuple[bool, Outcome | None]]()

@@ -57,6 +57,15 @@ def job_name(owner: Owner, run_id: str) -> str:
     return f"{_fit(re.sub(r'[^a-z0-9]', '-', owner.name), 55 - len(suffix))}-{suffix}"
 
 
+_JOB_NAME = re.compile(r".+?-((?:r[0-9]{1,15}|[0-9]{1,11})(?:-[0-9a-f]{16})?)-([0-9a-f]{6})")
+
+
+def run_of_job(owner_uid: str, name: str) -> str | None:
+    """The inverse of `job_name`. None if that owner would give no Job this name."""
+    prefix, match = digest(owner_uid), _JOB_NAME.fullmatch(name)
+    return f"{prefix}-{match[1]}" if match and prefix.startswith(match[2]) else None
+
+
 def spread_offset(namespace: str, name: str, spread: float | None) -> float:
     """How long after each slot an object launches: whole seconds below `spread`, the same everywhere."""
     return int(digest(namespace, name), 16) % math.ceil(spread) if spread else 0

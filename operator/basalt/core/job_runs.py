@@ -6,10 +6,12 @@ from basalt.core import accounts
 from basalt.core.definition import Target
 from basalt.core.effects import Inspect
 from basalt.core.launch import Lane
+from basalt.core.pods import Pod
 from basalt.core.staging import is_held_back
 from basalt.core.state import Turn
 from basalt.core.views import Job
 
+DEFAULT_GRACE = 30
 STOP_MARGIN = 30
 """How long past their grace period a stopped Job's Pods, perhaps on a dead node, keep its run active."""
 _NOT_LAUNCHED = (Outcome.MISSED, Outcome.SKIPPED)
@@ -79,13 +81,19 @@ def view_is_sound(turn: Turn) -> bool:
         return True
     strays = _strays(turn) if jobs else []
     if turn.inspected:
-        state.inspect_since = None
+        state.inspected_up_to, state.inspect_since = state.inspect_since or 0, None
+        state.lost_jobs = {
+            run.run_id: state.lost_jobs.get(run.run_id, turn.now)
+            for run in turn.status.active
+            if run.job_name and (run.run_id not in jobs or jobs[run.run_id].gone)
+        }
         for job in strays:
             _take_back(turn, job)
         return True
     if state.resuming and not _anything_at_stake(turn) and not _inspecting(turn):
         state.inspect_since = None
-    missing = any(run.job_name and run.run_id not in jobs for run in turn.status.active)
+    unseen = [run for run in turn.status.active if run.job_name and run.run_id not in jobs]
+    missing = any(run.run_id not in state.lost_jobs for run in unseen)
     if (missing or strays) and not _inspecting(turn):
         state.inspect_since = turn.now
     if state.inspect_since is None:
@@ -98,23 +106,44 @@ def _inspecting(turn: Turn) -> bool:
     return any(isinstance(request, Inspect) for request in turn.state.asked)
 
 
+def living_pods(turn: Turn, run: Run, job: Job | None) -> list[Pod]:
+    pods = turn.pods_of(job) if job else turn.seen.pods.get(run.job_name or "", {}).values()
+    return [pod for pod in pods if not (pod.over or pod.gate_version)]
+
+
+def is_abandoned(turn: Turn, run: Run, job: Job | None) -> bool:
+    """Whether a run's Pods work on without their Job, which was deleted without them or lost its label."""
+    pods = living_pods(turn, run, job) if job is None or job.gone else ()
+    return any(pod.progress and not pod.deleted for pod in pods)
+
+
+def _pods_have_gone(turn: Turn, run: Run, job: Job | None, since: float) -> bool:
+    if is_abandoned(turn, run, job):
+        turn.state.lost_jobs[run.run_id] = turn.now
+        return False
+    patience = (job.grace if job else DEFAULT_GRACE) + STOP_MARGIN
+    return not living_pods(turn, run, job) or turn.reached(since + patience)
+
+
 def _ending(turn: Turn, run: Run, job: Job | None) -> tuple[Outcome, Problem | None] | None:
+    """Before Kubernetes 1.31 a Job is marked failed while its Pods still run, so those are asked too."""
     if job and job.outcome is Outcome.SUCCEEDED:
         return Outcome.SUCCEEDED, None
     obstacle = f"; {run.message}" if run.message else ""
     if job and job.stopped:
-        reason, at = job.stopped
-        if job.outcome or job.gone or job.suspended or turn.reached(at + job.grace + STOP_MARGIN):
-            return Outcome.FAILED, Problem(
-                reason, f"Job {job.name} {_STOPPED.get(reason, 'was stopped')}{obstacle}"
-            )
+        reason, since = job.stopped
+        if not (job.outcome or job.gone or job.suspended or turn.reached(since + job.grace + STOP_MARGIN)):
+            return None
+        problem = Problem(reason, f"Job {job.name} {_STOPPED[reason]}{obstacle}")
     elif job and job.outcome:
-        return Outcome.FAILED, Problem(Reason.JOB_FAILED, f"Job {job.name} failed: {job.message}{obstacle}")
+        since = job.finished or job.created
+        problem = Problem(Reason.JOB_FAILED, f"Job {job.name} failed: {job.message}{obstacle}")
     elif job is None or job.gone:
-        return Outcome.FAILED, Problem(
-            Reason.JOB_DELETED, f"Job {run.job_name} was deleted before it finished"
-        )
-    return None
+        since = turn.state.lost_jobs.setdefault(run.run_id, turn.now)
+        problem = Problem(Reason.JOB_DELETED, f"Job {run.job_name} was deleted before it finished")
+    else:
+        return None
+    return (Outcome.FAILED, problem) if _pods_have_gone(turn, run, job, since) else None
 
 
 def follow_jobs(turn: Turn) -> None:

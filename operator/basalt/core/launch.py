@@ -1,6 +1,7 @@
 """What the core hands to an action, and what the action hands back."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -28,6 +29,9 @@ class Lane(StrEnum):
     ITEM = "item"
 
 
+RUN_LANES = frozenset({Lane.SCHEDULE, Lane.MANUAL, Lane.BACKFILL})
+
+
 @dataclass(frozen=True, slots=True)
 class Launch:
     """Launch an action once, however often this is asked."""
@@ -47,6 +51,12 @@ class Launch:
     """The finder gave the item's id as a number, so the payload has it as one."""
     failure: Failure | None = None
     result: Result | None = None
+    timeout: float | None = None
+    """The run's timeout."""
+    in_doubt: bool = False
+    """An earlier try may have reached the backend."""
+    on_sent: Callable[[], None] | None = field(default=None, compare=False)
+    """The runtime sets this on a call, to learn when its first request is about to go out."""
 
     def tick(self, fired_at: float) -> dict[str, Any]:
         """What every action is told. `item`, `failure` and `result` are mappings; the rest is text."""
@@ -106,6 +116,15 @@ class Failed:
     """The action ran and failed for good, as an HTTP call does once its attempts are used up."""
 
     problem: Problem
+    passing: bool = False
+    """The fault looked like an outage, so a notice is worth trying again later."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sent:
+    """A call has its Secrets and its address, and is going out. Its receipt follows."""
+
+    at: float
 
 
 Receipt = Accepted | Refused | Failed

@@ -1,17 +1,23 @@
 """Starting runs, and taking their receipts. Jobs and messages go out one at a time, to keep their order."""
 
+from dataclasses import replace
+
+from basalt.api.names import Kind
 from basalt.api.reasons import NEEDS_A_PERSON, Problem
 from basalt.api.status import Outcome, Run, Trigger
 from basalt.core import accounts, doubt, job_runs, overlap, staging, stopping
 from basalt.core.conditions import recheck_soon, stall
 from basalt.core.definition import Target
+from basalt.core.effects import Rejoin
 from basalt.core.identity import digest
-from basalt.core.launch import Accepted, Failed, Launch, Receipt, Refused, Sweep, Swept
+from basalt.core.launch import Accepted, Failed, Launch, Receipt, Refused, Sent, Sweep, Swept
 from basalt.core.problems import hold_up
-from basalt.core.state import State, Turn
+from basalt.core.state import State, Turn, Urgency
 
 FIRST_RETRY = 0.25
 LAST_RETRY = 15
+LONG_CALL = 1
+"""A call that lasts this long is recorded at once, so that the next leader does not send it again."""
 
 
 def start_runs(turn: Turn) -> None:
@@ -27,14 +33,13 @@ def start_runs(turn: Turn) -> None:
                 return  # Its staged Job has the name until it has been removed.
             job_runs.attach(turn, run, job, turn.now)
             continue
-        elif turn.aims_at(Target.CALL) or turn.aims_at(Target.SWEEP):
-            if plan.find:
-                run.sequence = run.sequence or turn.next_sequence()
+        elif turn.aims_at(Target.SWEEP):
+            run.sequence = run.sequence or turn.next_sequence()
             accounts.begin(turn, run, turn.now)
             continue
         else:
             state.launching = run
-            turn.effects.append(turn.launch_of(run))
+            turn.effects.append(replace(turn.launch_of(run), in_doubt=doubt.in_doubt(turn, run)))
         return
 
 
@@ -65,14 +70,46 @@ def _sweep_of(turn: Turn, run: Run) -> Sweep:
 
 
 def make_calls(turn: Turn) -> None:
-    """Make the call of each active run that has none going: a new one, or one whose leader has gone."""
+    """See to each active run that has no call or sweep going: a new sweep, or one whose leader has gone."""
     state = turn.state
-    for run in [run for run in turn.status.active if not run.job_name and run.run_id not in state.calls]:
-        if turn.plan.target not in (Target.CALL, Target.SWEEP):
+    for run in [run for run in turn.status.active if not run.job_name]:
+        if run.run_id in state.calls:
+            if run.run_id not in state.saved.open and turn.reached((run.started_at or 0) + LONG_CALL):
+                turn.touch(Urgency.FIRST)
+        elif turn.definition.owner.kind is Kind.SCHEDULE:
+            state.calls += (run.run_id,)
+            turn.effects.append(Rejoin(run.run_id))
+        elif turn.plan.find is None:
             doubt.call_unknown(turn, run, "its leader went, and the action has changed since")
         elif turn.is_saved(run.sequence):
             state.calls += (run.run_id,)
-            turn.effects.append(_sweep_of(turn, run) if turn.plan.find else turn.launch_of(run))
+            turn.effects.append(_sweep_of(turn, run))
+
+
+def recover_call(turn: Turn, run_id: str) -> None:
+    """The replica that sent a call has gone. The receiver may still be working on it."""
+    run = next((run for run in turn.status.active if run.run_id == run_id), None)
+    http = turn.plan.action.http if turn.plan.action else None
+    if run is None:
+        return
+    if (
+        http
+        and http.attempts
+        and http.attempts > 1
+        and turn.definition.generation == turn.state.inherited_generation
+    ):
+        turn.effects.append(replace(turn.launch_of(run), in_doubt=True))
+    else:
+        _end_call(turn, run_id)
+        doubt.call_unknown(turn, run, "the leader that made the call went before its reply came")
+
+
+def receive_sent(turn: Turn, run_id: str, sent: Sent) -> None:
+    state = turn.state
+    if (run := state.launching) and run.run_id == run_id:
+        state.launching, state.refusals = None, 0
+        state.calls += (run_id,)
+        accounts.begin(turn, run, sent.at)
 
 
 def _refuse(turn: Turn, run: Run, refusal: Refused) -> None:
@@ -98,6 +135,7 @@ def _receive_launch(turn: Turn, run: Run, receipt: Receipt) -> None:
     if isinstance(receipt, Refused):
         _refuse(turn, run, receipt)
     elif isinstance(receipt, Failed):
+        accounts.begin(turn, run, turn.now)
         accounts.end(turn, run, Outcome.FAILED, receipt.problem)
     elif turn.aims_at(Target.JOB):
         job = turn.seen.jobs.get(run.run_id)
@@ -120,27 +158,22 @@ def _end_call(turn: Turn, run_id: str) -> Run | None:
     return next((run for run in turn.status.active if run.run_id == run_id), None)
 
 
-def receive(turn: Turn, launch: Launch, receipt: Receipt) -> None:
+def receive(turn: Turn, run_id: str, receipt: Receipt) -> None:
     state = turn.state
     if isinstance(receipt, Accepted):
         state.refusals = 0
         recheck_soon(turn)
-    if (run := state.launching) and run.run_id == launch.run_id:
+    if (run := state.launching) and run.run_id == run_id:
         state.launching = None
         if run.outcome is None:
             _receive_launch(turn, run, receipt)
-    elif launch.run_id in state.calls and (run := _end_call(turn, launch.run_id)):
+    elif run_id in state.calls and (run := _end_call(turn, run_id)):
         if isinstance(receipt, Accepted):
             accounts.end(turn, run, Outcome.SUCCEEDED, at=receipt.at)
         elif isinstance(receipt, Failed):
             accounts.end(turn, run, Outcome.FAILED, receipt.problem)
-        else:  # Nothing was sent, so it had not started after all.
-            turn.status.active.remove(run)
-            turn.status.waiting.append(run)
-            turn.status.waiting.sort(key=lambda each: each.scheduled_at)
-            turn.status.counters.started -= 1
-            run.started_at = None
-            _refuse(turn, run, receipt)
+        else:
+            doubt.call_unknown(turn, run, receipt.problem.message)
 
 
 def receive_sweep(turn: Turn, sweep: Sweep, swept: Swept) -> None:

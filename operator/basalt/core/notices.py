@@ -12,13 +12,17 @@ from basalt.core.state import Turn
 
 QUIET = 3600
 MAX_OUTBOX = 50
-MAX_TRIES = 12
+MAX_RELAPSES = 2
+"""How many times in its quiet hour a reason is told again, for coming back after a recovery."""
+PATIENCE = 24 * 3600
+REPORT_AFTER = 60
+FIRST_RETRY = 5
+LAST_RETRY = 120
 LANES = frozenset(Lane(hook) for hook in Hook)
 
 
 def _drop(turn: Turn, notice: Notice, failure: str | None = None) -> None:
     turn.ledger.outbox.remove(notice)
-    turn.state.hook_tries.pop(notice.hook, None)
     turn.touch()
     if failure:
         note_problem(turn, Problem(Reason.HOOK_FAILED, f"{notice.hook}: {failure}"))
@@ -44,16 +48,26 @@ def tell_of_failure(turn: Turn, run: Run, problem: Problem, item: Item | None = 
     if not turn.plan.hook(hook) or (hook is Hook.ON_ERROR and run.outcome is not Outcome.FAILED):
         return
     count = run.result.failed if item and run.result else run.count or 1
-    quiet = next((each for each in turn.ledger.quiet if each.reason is problem.reason), None)
+    quiet = next((each for each in turn.ledger.quiet if each.reason == problem.reason), None)
     if quiet and quiet.held and quiet.held.failure:
         count += quiet.held.failure.count
     failure = Failure(problem.reason, problem.message, count, run.run_id, run.outcome, run.job_name)
     notice = Notice(hook, run.trigger, run.scheduled_at, failure, item)
-    if quiet:
-        quiet.held = notice
+    if quiet and quiet.recovered and (quiet.relapses or 0) < MAX_RELAPSES:
+        quiet.held, quiet.recovered, quiet.relapses = None, None, (quiet.relapses or 0) + 1
+        _post(turn, notice)
+    elif quiet:
+        quiet.held, quiet.recovered = notice, None
     else:
         turn.ledger.quiet.append(Quiet(problem.reason, turn.now + QUIET))
         _post(turn, notice)
+
+
+def note_recovery(turn: Turn) -> None:
+    for quiet in turn.ledger.quiet:
+        # The run that others were skipped for may well succeed, and that mends nothing.
+        if quiet.reason not in (Reason.OVERLAP, Reason.TOO_MANY_WAITING):
+            quiet.recovered = True
 
 
 def end_quiet_hours(turn: Turn) -> None:
@@ -62,7 +76,7 @@ def end_quiet_hours(turn: Turn) -> None:
             continue
         if quiet.held:
             _post(turn, quiet.held)
-            quiet.held, quiet.until = None, turn.now + QUIET
+            quiet.held, quiet.until, quiet.relapses = None, turn.now + QUIET, None
             turn.reached(quiet.until)
         else:
             turn.ledger.quiet.remove(quiet)
@@ -89,28 +103,41 @@ def send(turn: Turn) -> None:
         if notice.job_name:
             _follow_job(turn, notice, run_id)
         elif action is None:
-            _drop(turn, notice)
+            if not turn.plan.fault:
+                _drop(turn, notice)
         elif lane not in busy and turn.is_saved(notice.sequence):
             busy.add(lane)
             launch = Launch(
                 owner, action, lane, notice.sequence, run_id, notice.trigger, notice.scheduled_at, turn.zone
             )
-            turn.ask(replace(launch, item=notice.item, failure=notice.failure, result=notice.result))
+            turn.ask(
+                replace(launch, item=notice.item, failure=notice.failure, result=notice.result, in_doubt=True)
+            )
 
 
-def receive(turn: Turn, launch: Launch, receipt: Receipt) -> bool:
-    """Take a hook's receipt, and say whether the notice is done with."""
+def receive(turn: Turn, launch: Launch, receipt: Receipt) -> None:
+    """Take a hook's receipt. A notice that could not be delivered is tried for a day."""
+    turn.state.asked.pop(launch, None)
     notice = next((each for each in turn.ledger.outbox if each.sequence == launch.position), None)
     if notice is None:
-        return True
+        return
     if isinstance(receipt, Accepted):
         if launch.action.job_template:
             notice.job_name = job_name(launch.owner, launch.run_id)
         else:
             _drop(turn, notice)
-        return True
-    tries = turn.state.hook_tries[notice.hook] = turn.state.hook_tries.get(notice.hook, 0) + 1
-    if isinstance(receipt, Refused) and receipt.problem.reason not in NEEDS_A_PERSON and tries < MAX_TRIES:
-        return False
-    _drop(turn, notice, receipt.problem.message)
-    return True
+        return
+    if notice.failing_since is None:
+        notice.failing_since = turn.now
+        turn.touch()
+    failing_for = turn.now - notice.failing_since
+    if failing_for >= PATIENCE or not (isinstance(receipt, Refused) or receipt.passing):
+        _drop(turn, notice, receipt.problem.message)
+        return
+    turn.state.asked[launch] = turn.now + min(max(failing_for / 4, FIRST_RETRY), LAST_RETRY)
+    reported = (each.last_time for each in turn.status.recent_problems if each.reason is Reason.HOOK_FAILED)
+    if (failing_for >= REPORT_AFTER or receipt.problem.reason in NEEDS_A_PERSON) and next(reported, 0) < int(
+        notice.failing_since
+    ):
+        message = f"{notice.hook}: {receipt.problem.message}; it is tried for a day"
+        note_problem(turn, Problem(Reason.HOOK_FAILED, message))

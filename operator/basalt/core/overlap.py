@@ -6,6 +6,7 @@ from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status import Run, Trigger
 from basalt.core import accounts, doubt, stopping
+from basalt.core.conditions import can_launch
 from basalt.core.requests import MAX_WAITING
 from basalt.core.state import Turn
 
@@ -20,12 +21,12 @@ def _patient(run: Run) -> bool:
 
 
 def is_held(turn: Turn, run: Run) -> bool:
-    return turn.ledger.deferring or (turn.definition.paused is not None and run.trigger is not Trigger.MANUAL)
+    paused = turn.definition.paused is not None and run.trigger is not Trigger.MANUAL
+    return turn.ledger.deferring or paused or not turn.is_due(run)
 
 
 def _inherited(turn: Turn) -> int:
-    cron_job = turn.seen.cron_job
-    return cron_job.active if cron_job and not cron_job.gone else 0
+    return sum(cron_job.active for cron_job in turn.seen.cron_jobs if not cron_job.gone)
 
 
 def skip_overlapping(turn: Turn) -> None:
@@ -76,7 +77,7 @@ def startable(turn: Turn) -> Iterator[Run]:
             if not (full and _patient(run)):
                 yield run
             continue
-        if policy is ConcurrencyPolicy.REPLACE:
+        if policy is ConcurrencyPolicy.REPLACE and can_launch(turn):
             for other in [other for other in active if _replaces(turn, run, other)]:
                 stopping.stop(turn, other, Problem(Reason.REPLACED, "stopped to make way for a later run"))
         if not active and not _inherited(turn):

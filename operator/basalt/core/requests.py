@@ -11,7 +11,6 @@ from basalt.core.problems import note_problem
 from basalt.core.state import Turn, Urgency
 
 MAX_WAITING = 20
-MAX_TOKEN = 256
 MAX_BACKFILL = 10_000
 _NO_RUN = ("false", "")
 
@@ -45,10 +44,10 @@ def accept_run_now(turn: Turn) -> None:
         return
     if request.value == "true" and request.by_hand:
         # The new claim overwrites the last, which must therefore be safe in status.
-        if claim is None or claim.value == state.saved.claim:
+        if state.saved.through and (claim is None or claim.value == state.saved.claim):
             state.asked_at = request.at
             turn.ask(Claim(turn.seen.version))
-    elif (token := request.value[:MAX_TOKEN]) != turn.status.last_handled_run_now:
+    elif (token := request.value) != turn.status.last_handled_run_now:
         turn.status.last_handled_run_now = token
         turn.touch()
         if token in _NO_RUN:
@@ -71,11 +70,11 @@ def backfill_range(request: str, cadence: Cadence, now: float) -> tuple[int, int
     if not 0 <= first <= last:
         raise ValueError("<from> must be in 1970 or later, and not after <to>")
     after, until = -int(-first // 1) - 1, int(min(last, now))  # A slot still to come runs at its time.
-    total = cadence.count(after, until) if after < until else 0
+    total = cadence.count(after, until, limit=MAX_BACKFILL) if after < until else 0
     if total == 0:
         raise ValueError(f"no slot from {stamp(first)} to {end} has passed")
     if total > MAX_BACKFILL:
-        raise ValueError(f"the range has {total} slots, and the limit is {MAX_BACKFILL}; ask for it in parts")
+        raise ValueError(f"the range has too many slots, as the limit is {MAX_BACKFILL}; ask for it in parts")
     return after, until, total
 
 
@@ -108,10 +107,10 @@ def accept_backfill(turn: Turn) -> None:
     if request is None and status.backfill is None:
         return
     waiting = [run for run in status.waiting if run.trigger is Trigger.BACKFILL]
-    if request and (status.backfill is None or status.backfill.request != request.value[:MAX_TOKEN]):
+    if request and (status.backfill is None or status.backfill.request != request.value):
         if waiting or any(run.trigger is Trigger.BACKFILL for run in status.active):
             return  # Those already accepted finish first, and count towards their own request.
-        _open_backfill(turn, request.value[:MAX_TOKEN])
+        _open_backfill(turn, request.value)
     backfill = status.backfill
     if backfill is None or backfill.through is None or backfill.to is None or cadence is None or waiting:
         return

@@ -5,6 +5,7 @@ import math
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Reason
 from basalt.api.status import Run, Trigger
+from basalt.cadence import Cadence
 from basalt.core import doubt, job_runs
 from basalt.core.definition import Target
 from basalt.core.state import Turn, Urgency
@@ -53,20 +54,40 @@ def follow_when_edit(turn: Turn) -> None:
     # Two edits that nobody saw may have been a suspension and a resumption.
     hidden = state.resuming and definition.generation > ledger.generation + 1
     ledger.generation = definition.generation
+    before, state.cadence = state.cadence, None if definition.halted else turn.plan.cadence
     if ledger.when == definition.when and not hidden:
         return
+    why = "the definition changed between the slot and its launch"
+    for run in [run for run in turn.status.waiting if not turn.is_due(run)]:
+        if not _holds(state.cadence, int(run.scheduled_at)):
+            doubt.give_up(turn, run, Reason.DEFINITION_CHANGED, why)
     after, expected = int(ledger.through), math.inf if ledger.next is None else ledger.next
     taken = move_past(turn, turn.now)
-    counted = 0
+    until, state.edited = int(ledger.through), True
+    # These are the slots of the old cadence that had come, and that were not launched yet.
+    pending = [int(expected)] if after < expected <= until else []
+    if pending and before and not state.resuming:
+        pending = before.newest(after, until, MAX_BACKLOG)
+    kept = [slot for slot in pending if slot not in taken and not hidden and _holds(state.cadence, slot)]
     if state.resuming and not ledger.deferring and (ledger.next is not None or not definition.halted):
+        if kept and state.cadence and (state.cadence.next_after(kept[0]) or math.inf) <= until:
+            kept = [] if turn.plan.catch_up is CatchUp.LATEST else kept
         after = max(after, int(min(state.handover.last_seen, expected - 1)))
-        why = "the definition changed while no operator was watching, before or after the slot"
-        counted = _give_up_range(turn, after, int(ledger.through), taken, Reason.DEFINITION_CHANGED, why)
-    if not counted and after < expected <= turn.now and expected not in taken:
-        why = "the definition changed between the slot and its launch"
-        doubt.give_up(turn, turn.slot_run(expected), Reason.DEFINITION_CHANGED, why)
+        unseen = "the definition changed while no operator was watching, before or after the slot"
+        if _give_up_range(turn, after, until, {*taken, *kept}, Reason.DEFINITION_CHANGED, unseen):
+            pending = []
+    if dropped := sorted({*pending} - taken - {*kept}):
+        run = turn.slot_run(dropped[-1])
+        run.count = len(dropped) if len(dropped) > 1 else None
+        doubt.give_up(turn, run, Reason.DEFINITION_CHANGED, why)
+    for slot in kept:
+        _accept(turn, turn.slot_run(slot), newest=True)
     ledger.when, ledger.next = definition.when, None
     turn.touch(Urgency.ROUTINE if state.new else Urgency.FIRST)
+
+
+def _holds(cadence: Cadence | None, slot: int) -> bool:
+    return cadence is not None and cadence.next_after(slot - 1) == slot
 
 
 def follow_target_edit(turn: Turn) -> None:
@@ -132,7 +153,11 @@ def _accept(turn: Turn, run: Run, newest: bool) -> None:
 
 def _slots_waiting(turn: Turn) -> list[Run]:
     launching = turn.state.launching
-    return [run for run in turn.status.waiting if run.trigger is Trigger.SCHEDULE and run is not launching]
+    return [
+        run
+        for run in turn.status.waiting
+        if run.trigger is Trigger.SCHEDULE and run is not launching and turn.is_due(run)
+    ]
 
 
 def drop_stale_slots(turn: Turn) -> None:

@@ -14,9 +14,9 @@ ORPHANED = 60
 
 def is_held_back(turn: Turn, job: Job) -> bool:
     """Whether this is a staged Job with no sign of having been released."""
-    if job.staged is None or job.running or job.stopped:
+    if job.staged is None or job.ready or job.succeeded or job.stopped:
         return False
-    if any(pod.job_uid == job.uid and not pod.gated for pod in turn.seen.pods.values()):
+    if any(not pod.gate_version for pod in turn.pods_of(job)):
         return False
     # One that ended after its slot may have run, whatever has become of its Pods.
     return job.finished is None or job.finished < job.scheduled_at + turn.definition.offset
@@ -44,11 +44,12 @@ def _is_wanted(turn: Turn, job: Job) -> bool:
 
 def remove_orphans(turn: Turn) -> None:
     """The garbage collector misses a Job's deletion if it next sees another Job under the same name."""
-    existing = {job.uid for job in turn.seen.jobs.values() if not job.gone} if turn.seen.pods else ()
-    for pod in turn.seen.pods.values():
-        orphan = pod.gated and not pod.terminating and pod.job_uid not in existing
-        if orphan and turn.reached(pod.created + ORPHANED):
-            turn.ask(DeletePod(pod.name, pod.version))
+    gated = [pod for pods in turn.seen.pods.values() for pod in pods.values() if pod.gate_version]
+    existing = {job.uid for job in turn.seen.jobs.values() if not job.gone} if gated else ()
+    for pod in gated:
+        orphan = pod.job_uid not in existing and (pod.tracked or not pod.deleted)
+        if orphan and pod.gate_version and turn.reached(pod.created + ORPHANED):
+            turn.ask(DeletePod(pod.name, pod.gate_version))
 
 
 def stage(turn: Turn) -> None:
@@ -61,9 +62,9 @@ def stage(turn: Turn) -> None:
             if is_held_back(turn, job) and not _is_wanted(turn, job):
                 turn.ask(Unstage(job.name, job.uid))
         elif not job.stopped:
-            for pod in turn.seen.pods.values():
-                if pod.gated and pod.job_uid == job.uid:
-                    turn.ask(Release(pod.name, pod.version))
+            for pod in turn.pods_of(job):
+                if pod.gate_version:
+                    turn.ask(Release(pod.name, pod.gate_version))
     if not plan.stage_ahead or plan.action is None or turn.ledger.next is None:
         return
     run = turn.slot_run(turn.ledger.next)

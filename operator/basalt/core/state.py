@@ -1,17 +1,19 @@
 """What a leader knows of one object: its status, and the little that is safe to lose in a crash."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
 from basalt.api.reasons import Problem
-from basalt.api.status import Hook, Ledger, Run, Status, Trigger
+from basalt.api.status import Ledger, Run, Status, Trigger
+from basalt.cadence import Cadence
 from basalt.core.definition import Definition, Plan, Target
 from basalt.core.effects import Effect, Request
 from basalt.core.identity import request_id, slot_id
 from basalt.core.launch import Lane, Launch
-from basalt.core.views import CronJob, Job, StagedPod
+from basalt.core.pods import Pod
+from basalt.core.views import CronJob, Job
 
 _LANES = {Trigger.SCHEDULE: Lane.SCHEDULE, Trigger.MANUAL: Lane.MANUAL, Trigger.BACKFILL: Lane.BACKFILL}
 
@@ -53,7 +55,6 @@ class Probe:
 
     next_at: float
     interval: float
-    checked_at: float = -math.inf
     started: bool = False
 
 
@@ -72,6 +73,9 @@ class State:
     """Requests not to make again before the given time; infinite while one is unanswered."""
     inspect_since: float | None = None
     """The view of the Jobs must be brought up to this moment before any is launched or given up."""
+    inspected_up_to: float = 0
+    lost_jobs: dict[str, float] = field(default_factory=dict)
+    """When the Job of each of these active runs was found to be gone."""
     launching: Run | None = None
     calls: tuple[str, ...] = ()
     """The active runs whose HTTP call or sweep this replica has going."""
@@ -81,8 +85,14 @@ class State:
     retry_at: float = 0
     mark_seen: bool = False
     probes: dict[str, Probe] = field(default_factory=dict)
-    hook_tries: dict[Hook, int] = field(default_factory=dict)
     fault: Problem | None = None
+    fault_is_hooks: bool = False
+    cadence: Cadence | None = None
+    """The cadence that was being served at the last pass, by which an edit is sorted out."""
+    edited: bool = False
+    """The cadence has been edited since Redis' mark was last read."""
+    inherited_generation: int = 0
+    """The generation that the last leader acted on."""
     verify_at: float = math.inf
     asked_at: float | None = None
     """When the run-now that is being claimed was set."""
@@ -97,8 +107,9 @@ class Snapshot:
     version: str
     jobs: Mapping[str, Job]
     """By run id."""
-    pods: Mapping[str, StagedPod]
-    cron_job: CronJob | None
+    pods: Mapping[str, Mapping[str, Pod]]
+    """By their Job's name, and their own uid."""
+    cron_jobs: Sequence[CronJob]
 
 
 class Turn:
@@ -170,6 +181,15 @@ class Turn:
     def due(self, run: Run) -> float:
         return run.scheduled_at + (self.definition.offset if run.trigger is Trigger.SCHEDULE else 0)
 
+    def is_due(self, run: Run) -> bool:
+        """A slot waits for its launch time only if an edit came while `spread` was delaying it."""
+        return (
+            not self.definition.offset or run.trigger is not Trigger.SCHEDULE or self.reached(self.due(run))
+        )
+
+    def pods_of(self, job: Job) -> list[Pod]:
+        return [pod for pod in self.seen.pods.get(job.name, {}).values() if pod.job_uid == job.uid]
+
     @property
     def zone(self) -> str:
         return self.plan.cadence.zone if self.plan.cadence else "UTC"
@@ -186,4 +206,5 @@ class Turn:
             run.scheduled_at,
             self.zone,
             id_field=self.plan.id_field,
+            timeout=None if self.plan.find else self.plan.timeout,
         )

@@ -1,18 +1,20 @@
-"""The little that the rules need to know of Jobs, Pods and CronJobs, read from their JSON."""
+"""The little that the rules need to know of Jobs and CronJobs, read from their JSON."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from basalt.api import names
 from basalt.api.instant import instant
-from basalt.api.reasons import Reason
+from basalt.api.reasons import MAX_MESSAGE, Reason
 from basalt.api.status import Outcome
+from basalt.core.identity import run_of_job, sequence_of
 from basalt.core.launch import Lane
 
-JOB_TRACKING = "batch.kubernetes.io/job-tracking"
-"""The Job controller's finalizer, which it can forget if the Job is replaced while its view is stale."""
 _ENDINGS = {"Complete": Outcome.SUCCEEDED, "Failed": Outcome.FAILED}
+_REQUESTED = {lane.value: lane for lane in Lane if lane not in (Lane.SCHEDULE, Lane.ITEM)}
+_STOPS = {reason.value: reason for reason in (Reason.REPLACED, Reason.TIMED_OUT, Reason.NEVER_STARTED)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +33,16 @@ class Job:
     """How long its Pods may take to stop."""
     stopped: tuple[Reason, float] | None = None
     """Why and when Basalt stopped it."""
-    suspended: bool = False
+    suspended: float | None = None
+    """Since when it has been suspended."""
     taken_up: float | None = None
     """When the Job controller began work on it, or last resumed it."""
-    running: bool = False
-    """A Pod is ready, or has succeeded."""
+    pods_watched: bool = True
+    """Its Pods carry the label by which Basalt watches them. Those of release 0.1.0 do not."""
+    active: int = 0
+    ready: bool = False
+    succeeded: bool = False
+    """One of its Pods has succeeded."""
     failures: int = 0
     outcome: Outcome | None = None
     finished: float | None = None
@@ -45,98 +52,81 @@ class Job:
 
 
 @dataclass(frozen=True, slots=True)
-class StagedPod:
-    name: str
-    uid: str
-    version: str
-    job_uid: str
-    gated: bool
-    created: float
-    terminating: bool
-    """It has been deleted, and does not wait for the Job controller."""
-
-
-@dataclass(frozen=True, slots=True)
 class CronJob:
+    name: str
     suspended: bool
     last_slot: float | None
     active: int
     gone: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class PodReport:
-    """What a look at a Job's Pods found."""
-
-    started: bool
-    obstacle: str | None = None
-    """What keeps them from starting, if anything says."""
-
-
-def _time(text: str | None) -> float | None:
-    return instant(text) if text else None
-
-
-def controller_uid(body: Mapping[str, Any]) -> str | None:
-    references = body["metadata"].get("ownerReferences", ())
-    return next((reference["uid"] for reference in references if reference.get("controller")), None)
+def time_in(text: str | None) -> float | None:
+    """None for a time that is missing, or that someone has garbled."""
+    with suppress(ValueError):
+        return instant(text) if text else None
+    return None
 
 
 def read_job(body: Mapping[str, Any]) -> Job | None:
-    """None for a Job that is not Basalt's own, such as a copy that someone made of one."""
+    """None for a Job that is not Basalt's own, such as a copy that someone made of one.
+
+    Anyone may edit a Job's annotations, so its run is read from its name, which cannot change.
+    """
     metadata, spec, status = body["metadata"], body["spec"], body.get("status", {})
-    notes = metadata.get("annotations", {})
-    if notes.get(names.JOB_NAME) != metadata["name"]:
+    name, notes = metadata["name"], metadata.get("annotations", {})
+    owner_uid = metadata.get("labels", {}).get(names.OWNER, "")
+    run_id, original = run_of_job(owner_uid, name), notes.get(names.JOB_NAME, name)
+    if run_id is None or (original != name and run_of_job(owner_uid, original)):
         return None
-    ending = next(
-        (c for c in status.get("conditions", ()) if c["type"] in _ENDINGS and c["status"] == "True"), None
-    )
+    _, run, *item = run_id.split("-")
+    created = instant(metadata["creationTimestamp"])
+    if sequence_of(run_id) is None:
+        lane, scheduled_at = Lane.SCHEDULE, float(run)
+    else:
+        lane = _REQUESTED.get(notes.get(names.LANE), Lane.MANUAL)
+        scheduled_at = time_in(notes.get(names.SCHEDULED_AT)) or created
+    changed = {each["type"]: each for each in status.get("conditions", ()) if each["status"] == "True"}
+    ending = changed.get("Complete") or changed.get("Failed")
     outcome = _ENDINGS[ending["type"]] if ending else None
     why = ending if outcome is Outcome.FAILED else None
-    try:
-        reason, _, at = notes.get(names.STOPPED, "").partition(" ")
-        return Job(
-            metadata["name"],
-            metadata["uid"],
-            notes[names.RUN_ID],
-            Lane(notes[names.LANE]),
-            scheduled_at=instant(notes[names.SCHEDULED_AT]),
-            created=instant(metadata["creationTimestamp"]),
-            item=notes.get(names.ITEM),
-            staged=notes.get(names.STAGED),
-            ttl=int(notes[names.TTL]) if names.TTL in notes else None,
-            grace=spec["template"]["spec"].get("terminationGracePeriodSeconds", 30),
-            stopped=(Reason(reason), instant(at)) if reason else None,
-            suspended=spec.get("suspend", False),
-            taken_up=_time(status.get("startTime")),
-            running=bool(status.get("ready") or status.get("succeeded")),
-            failures=status.get("failed", 0),
-            outcome=outcome,
-            finished=_time(ending.get("lastTransitionTime")) if ending else None,
-            message=f"{why.get('reason')}: {why.get('message')}" if why else None,
-        )
-    except (KeyError, ValueError):  # Someone has rewritten its annotations.
-        return None
-
-
-def read_staged_pod(body: Mapping[str, Any]) -> StagedPod:
-    gates = body["spec"].get("schedulingGates", ())
-    return StagedPod(
-        body["metadata"]["name"],
-        body["metadata"]["uid"],
-        body["metadata"]["resourceVersion"],
-        job_uid=controller_uid(body) or "",
-        gated=any(gate["name"] == names.STAGED for gate in gates),
-        created=instant(body["metadata"]["creationTimestamp"]),
-        terminating="deletionTimestamp" in body["metadata"]
-        and JOB_TRACKING not in body["metadata"].get("finalizers", ()),
+    reason, _, at = notes.get(names.STOPPED, "").partition(" ")
+    ttl, template = notes.get(names.TTL, ""), spec["template"]
+    suspended_at = time_in(changed.get("Suspended", {}).get("lastTransitionTime"))
+    return Job(
+        name,
+        metadata["uid"],
+        run_id,
+        Lane.ITEM if item else lane,
+        scheduled_at,
+        created,
+        item=item[0] if item else None,
+        staged=notes.get(names.STAGED) if has_gate(template["spec"]) else None,
+        ttl=int(ttl) if ttl.isdecimal() and len(ttl) < 12 else None,
+        grace=template["spec"].get("terminationGracePeriodSeconds", 30),
+        stopped=(_STOPS[reason], time_in(at) or created) if reason in _STOPS else None,
+        suspended=(suspended_at or created) if spec.get("suspend") else None,
+        taken_up=time_in(status.get("startTime")),
+        pods_watched=names.OWNER in template.get("metadata", {}).get("labels", ()),
+        active=status.get("active", 0),
+        ready=bool(status.get("ready")),
+        succeeded=bool(status.get("succeeded")),
+        failures=status.get("failed", 0),
+        outcome=outcome,
+        finished=time_in(ending.get("lastTransitionTime")) if ending else None,
+        message=f"{why.get('reason')}: {why.get('message')}"[:MAX_MESSAGE] if why else None,
+        gone="deletionTimestamp" in metadata,
     )
 
 
 def read_cron_job(body: Mapping[str, Any]) -> CronJob:
     status = body.get("status", {})
     return CronJob(
+        body["metadata"]["name"],
         body["spec"].get("suspend", False),
-        _time(status.get("lastScheduleTime")),
+        time_in(status.get("lastScheduleTime")),
         len(status.get("active", ())),
     )
+
+
+def has_gate(pod_spec: Mapping[str, Any]) -> bool:
+    return any(gate["name"] == names.STAGED for gate in pod_spec.get("schedulingGates", ()))

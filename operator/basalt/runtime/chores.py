@@ -6,15 +6,17 @@ from collections.abc import Callable
 from basalt import finders
 from basalt.actions.job import JobLauncher
 from basalt.api import names
-from basalt.api.reasons import Problem
+from basalt.api.status import Outcome
 from basalt.cluster import diagnosis, writes
 from basalt.cluster.client import Api, ApiError
 from basalt.cluster.feeds import fill
 from basalt.cluster.mirror import Mirror
 from basalt.cluster.resources import JOBS, PODS, Resource
-from basalt.core import effects, views
-from basalt.core.effects import UNANSWERED, Answer, Chore
+from basalt.core import effects
+from basalt.core.effects import UNANSWERED, Answer, Chore, Fault
 from basalt.core.identity import Owner
+from basalt.core.pods import JOB_UID
+from basalt.core.views import has_gate
 from basalt.egress import Egress
 from basalt.runtime.cache import Cache
 from basalt.runtime.dispatch import Dispatcher
@@ -45,7 +47,7 @@ class Chores:
             case effects.ReadMark():
                 return await self._dispatcher.launcher(chore.action).mark(owner, chore.action) or UNANSWERED
             case effects.Diagnose():
-                return await diagnosis.diagnose(api, namespace, chore.job_uid)
+                return await diagnosis.latest_warning(api, namespace, chore.uid)
             case effects.Inspect():
                 await self._inspect(owner, chore.since)
             case effects.Claim():
@@ -73,11 +75,12 @@ class Chores:
                 return
         self._cache.object_mirrors[owner.kind].discard(owner.uid)
 
-    async def _verify(self, owner: Owner, chore: effects.Verify) -> Problem | None:
-        for action in chore.actions:
+    async def _verify(self, owner: Owner, chore: effects.Verify) -> Fault | None:
+        for hook, action in chore.actions:
             if problem := await self._dispatcher.launcher(action).verify(owner, action):
-                return problem
-        return await finders.verify(chore.find, owner.namespace, self._egress) if chore.find else None
+                return Fault(problem, hook)
+        problem = await finders.verify(chore.find, owner.namespace, self._egress) if chore.find else None
+        return Fault(problem) if problem else None
 
     async def _relist(self, owner: Owner, resource: Resource, mirror: Mirror, expected: list[str]) -> None:
         selector = f"{names.OWNER}={owner.uid}"
@@ -88,17 +91,12 @@ class Chores:
     async def _inspect(self, owner: Owner, since: float) -> None:
         if time.time() - self._staleness() > since:
             return
-        cache = self._cache
-        await self._relist(
-            owner,
-            JOBS,
-            cache.workloads.job_mirror,
-            [job.uid for job in cache.workloads.jobs.get(owner.uid, {}).values()],
-        )
-        if any(job.staged for job in cache.workloads.jobs.get(owner.uid, {}).values()):
-            await self._relist(
-                owner, PODS, cache.workloads.pod_mirror, [*cache.workloads.pods.get(owner.uid, ())]
-            )
+        workloads = self._cache.workloads
+        expected = [job.uid for job in workloads.jobs_of(owner).values()]
+        await self._relist(owner, JOBS, workloads.job_mirror, expected)
+        if any(job.outcome is not Outcome.SUCCEEDED for job in workloads.jobs_of(owner).values()):
+            expected = [uid for pods in workloads.pods_of(owner).values() for uid in pods]
+            await self._relist(owner, PODS, workloads.pod_mirror, expected)
         # Last, because a Job is pruned only after status has it: one that the list lacked is in this status.
         await self.refresh(owner)
 
@@ -111,10 +109,10 @@ class Chores:
         self._cache.workloads.job_mirror.discard(uid)
 
     async def _unstage(self, owner: Owner, chore: effects.Unstage) -> Answer:
-        pods = await diagnosis.pods_of(self._api, owner.namespace, chore.uid)
+        pods = await self._api.list(PODS.path(owner.namespace), labelSelector=f"{JOB_UID}={chore.uid}")
         for pod in pods:
             self._cache.workloads.pod_mirror.put(pod, listed=True)
-        if all(views.read_staged_pod(pod).gated for pod in pods):
+        if all(has_gate(pod["spec"]) for pod in pods):
             for pod in pods:
                 await writes.fence_pod(self._api, pod)
             if not self._permit():  # The Lease has gone meanwhile, and the next leader may want this Job.

@@ -11,12 +11,9 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import count, product
 
-from pydantic import ValidationError
-
 from basalt.api import status as statuses
 from basalt.api.names import Kind
 from basalt.api.reasons import Reason
-from basalt.api.status import Status
 from basalt.core.decide import decide, fire
 from basalt.core.effects import Answer, Reply, Request
 from basalt.core.handover import summarize, take_back, take_over
@@ -206,16 +203,9 @@ class Controller:
     def _state_of(self, entry: Entry, now: float) -> State:
         handover, entry.handover = entry.handover, None
         if entry.state is None:
-            try:
-                status = statuses.load(entry.stored or b"{}")
-            except (
-                ValidationError
-            ) as error:  # Edited by hand. Nothing is known of the past, so none of it runs.
-                self._outside.crashed(entry, error)
-                status, entry.not_before = Status(), now
             entry.state = take_over(
                 entry.definition,
-                status,
+                statuses.load(entry.stored or b"{}"),
                 handover or Handover(now, now, now),
                 min(entry.not_before, now + MAX_SKEW),
             )
@@ -303,6 +293,6 @@ class Controller:
             if landed and (
                 write.saved.open
                 or entry.definition.run_now
-                or entry.definition.owner.uid in self.cache.workloads.jobs
+                or self.cache.workloads.jobs_of(entry.definition.owner)
             ):
                 self.changed(entry)

@@ -5,20 +5,22 @@ import logging
 import time
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError
 from basalt.core import effects
 from basalt.core.definition import Definition
-from basalt.core.effects import UNANSWERED, Answer, Chore, Effect, Report
+from basalt.core.effects import UNANSWERED, Answer, Chore, Effect, Report, Request
 from basalt.core.identity import Owner
-from basalt.core.launch import Launch, Receipt, Sweep
+from basalt.core.launch import RUN_LANES, Launch, Receipt, Sweep
 from basalt.core.launching import is_awaited
 from basalt.core.state import State
 from basalt.egress import Egress
 from basalt.runtime import journal
 from basalt.runtime.cache import Entry
+from basalt.runtime.calls import Calls
 from basalt.runtime.chores import Chores
 from basalt.runtime.controller import Controller
 from basalt.runtime.dispatch import Dispatcher
@@ -68,8 +70,9 @@ class Executor:
         self._controller, self._api, self._egress = controller, api, egress
         self._dispatcher, self._chores, self._permit = dispatcher, chores, permit
         self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._calls = Calls(dispatcher)
         self._prompt = Line(_work, parallel=32)
-        self._checks = Line(self._work_when_calm, parallel=8)
+        self._checks = Line(_work, parallel=8)
         self._background = Line(self._work_when_calm, parallel=4)
         self._events = Line(self._work_when_calm, parallel=2)
         self._brokers: set[asyncio.Task[None]] = set()
@@ -83,6 +86,14 @@ class Executor:
     def carry_out(self, entry: Entry, state: State, effect: Effect) -> None:
         owner = entry.definition.owner
         match effect:
+            case Launch() if effect.action.http and effect.lane in RUN_LANES:
+                errand = _Errand(self._controller, entry, state, self._tasks)
+                self._calls.make(
+                    effect, partial(self._hand_in, entry, state, effect), partial(errand.wants, effect)
+                )
+            case effects.Rejoin():
+                if not self._calls.rejoin(owner, effect.run_id, partial(self._hand_in, entry, state, effect)):
+                    self._hand_in(entry, state, effect, None)
             case Launch():
                 self._dispatcher.submit(effect, _Errand(self._controller, entry, state, self._tasks))
             case effects.Started() | effects.Ended():
@@ -93,9 +104,9 @@ class Executor:
             case Sweep():
                 self._tasks[effect.launch.run_id] = asyncio.create_task(self._sweep(entry, state, effect))
             case effects.Abandon():
-                self._cancel(effect.run_id)
+                self._calls.cancel(owner, effect.run_id)
             case effects.ReadMark():
-                self._ask_broker(self._do(entry, state, effect))
+                self._ask_broker(owner.namespace, lambda: self._do(entry, state, effect))
             case effects.Verify():
                 self._checks.add(owner.namespace, lambda: self._do(entry, state, effect))
             case effects.Diagnose() | effects.DeleteJob() | effects.Stage() | effects.DeletePod():
@@ -105,20 +116,27 @@ class Executor:
 
     def withdraw(self, state: State) -> None:
         for run_id in state.calls:
-            self._cancel(run_id)
+            if sweeping := self._tasks.pop(run_id, None):
+                sweeping.cancel()
 
     def removed(self, entry: Entry) -> None:
+        self._calls.cancel_all(entry.definition.owner)
         plan = entry.definition.plan
         if any(action and action.queue for action in (plan.action, *dict(plan.hooks).values())):
             self._background.add(entry.definition.owner.namespace, lambda: self._forget(entry.definition))
 
-    def _cancel(self, run_id: str) -> None:
-        if task := self._tasks.pop(run_id, None):
-            task.cancel()
+    def _hand_in(self, entry: Entry, state: State, request: Request, answer: Answer) -> bool:
+        self._controller.answer(entry, state, request, answer)
+        return self._controller.is_current(entry, state)
 
-    def _ask_broker(self, work: Coroutine[Any, Any, None]) -> None:
+    def _ask_broker(self, namespace: str, work: _Work) -> None:
         """Outside every line, so that a dead broker holds no place in one."""
-        task = asyncio.create_task(work)
+
+        async def within_share() -> None:
+            async with self._dispatcher.broker_requests.hold(namespace):
+                await work()
+
+        task = asyncio.create_task(within_share())
         self._brokers.add(task)
         task.add_done_callback(self._brokers.discard)
 
@@ -141,7 +159,8 @@ class Executor:
         self._controller.answer(entry, state, chore, answer)
 
     async def _sweep(self, entry: Entry, state: State, order: Sweep) -> None:
-        swept = await sweep(order, self._egress, self._dispatcher.send)
+        async with self._dispatcher.sweeps.hold(entry.namespace):
+            swept = await sweep(order, self._egress, self._dispatcher.send)
         self._tasks.pop(order.launch.run_id, None)
         if self._permit():  # Otherwise its items were refused through no fault of theirs, and it is repeated.
             self._controller.answer(entry, state, order, swept)
@@ -165,7 +184,9 @@ class Executor:
                 return  # It has moved to another shard, and needs its marks.
             for action in (plan.action, *dict(plan.hooks).values()):
                 if action:
-                    self._ask_broker(self._dispatcher.launcher(action).forget(owner, action))
+                    self._ask_broker(
+                        owner.namespace, partial(self._dispatcher.launcher(action).forget, owner, action)
+                    )
 
 
 async def _work(items: Sequence[_Work]) -> None:

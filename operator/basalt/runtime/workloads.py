@@ -7,11 +7,15 @@ from typing import Any
 
 from basalt.api import names
 from basalt.cluster.mirror import Body, Mirror
-from basalt.core import views
 from basalt.core.definition import Definition
+from basalt.core.identity import Owner
+from basalt.core.pods import Pod, read_pod
 from basalt.core.state import Snapshot
+from basalt.core.views import CronJob, Job, read_cron_job, read_job
 
 _NOTHING: dict[Any, Any] = {}
+_Key = tuple[str, str]
+"""A namespace and an owner's uid. A label can be copied to another namespace, so a uid is no proof."""
 
 
 @dataclass(slots=True)
@@ -24,7 +28,7 @@ class Keeper:
 class _Deleted:
     """What has been deleted, and is still worth knowing for a few minutes."""
 
-    jobs: list[tuple[str, views.Job]] = field(default_factory=list)
+    jobs: list[tuple[_Key, Job]] = field(default_factory=list)
     cron_jobs: list[tuple[str, str]] = field(default_factory=list)
 
 
@@ -33,26 +37,35 @@ class Workloads:
         self, owner_changed: Callable[[str], None], cron_job_changed: Callable[[tuple[str, str]], None]
     ) -> None:
         self._tell, self._cron_job_changed = owner_changed, cron_job_changed
-        self.jobs: dict[str, dict[str, views.Job]] = {}
+        self._jobs: dict[_Key, dict[str, Job]] = {}
         """By owner and run id."""
-        self.pods: dict[str, dict[str, views.StagedPod]] = {}
-        self._cron_jobs: dict[tuple[str, str], tuple[str, views.CronJob]] = {}
+        self._job_places: dict[str, tuple[_Key, str]] = {}
+        self._pods: dict[_Key, dict[str, dict[str, Pod]]] = {}
+        """By owner, Job name and uid."""
+        self._pod_places: dict[str, tuple[_Key, str]] = {}
+        self._cron_jobs: dict[tuple[str, str], tuple[str, CronJob]] = {}
         self._recent, self._older = _Deleted(), _Deleted()
         self.job_mirror = Mirror(Keeper(self._put_job, self._remove_job))
         self.pod_mirror = Mirror(Keeper(self._put_pod, self._remove_pod))
         self.cron_job_mirror = Mirror(Keeper(self._put_cron_job, self._remove_cron_job))
 
+    def jobs_of(self, owner: Owner) -> dict[str, Job]:
+        return self._jobs.get((owner.namespace, owner.uid), _NOTHING)
+
+    def pods_of(self, owner: Owner) -> dict[str, dict[str, Pod]]:
+        return self._pods.get((owner.namespace, owner.uid), _NOTHING)
+
     def snapshot(self, definition: Definition, version: str) -> Snapshot:
-        owner, replaces = definition.owner, definition.plan.replaces
-        cron_job = self._cron_jobs.get((owner.namespace, replaces)) if replaces else None
-        jobs, pods = self.jobs.get(owner.uid, _NOTHING), self.pods.get(owner.uid, _NOTHING)
-        return Snapshot(definition, version, jobs, pods, cron_job[1] if cron_job else None)
+        owner = definition.owner
+        found = [self._cron_jobs.get((owner.namespace, name)) for name in definition.cron_jobs]
+        cron_jobs = [each[1] for each in found if each]
+        return Snapshot(definition, version, self.jobs_of(owner), self.pods_of(owner), cron_jobs)
 
     def age(self) -> None:
         """Forget what was already gone at the last call."""
-        for owner_uid, job in self._older.jobs:
-            if self.jobs.get(owner_uid, _NOTHING).get(job.run_id) is job:
-                _pop(self.jobs, owner_uid, job.run_id)
+        for key, job in self._older.jobs:
+            if self._jobs.get(key, _NOTHING).get(job.run_id) is job:
+                _pop(self._jobs, key, job.run_id)
         for key in self._older.cron_jobs:
             if key in self._cron_jobs and self._cron_jobs[key][1].gone:
                 del self._cron_jobs[key]
@@ -60,54 +73,70 @@ class Workloads:
         for mirror in (self.job_mirror, self.pod_mirror, self.cron_job_mirror):
             mirror.age()
 
-    def _put_job(self, body: Body) -> tuple[str, str] | None:
-        job, owner_uid = views.read_job(body), _owner_uid(body)
+    def _put_job(self, body: Body) -> None:
+        job, key, uid = read_job(body), _key(body), body["metadata"]["uid"]
+        place = job and (key, job.run_id)
+        if self._job_places.get(uid, place) != place:
+            self._remove_job(uid, None, None)  # Its label has been changed.
         if job is None:
-            return None
-        jobs = self.jobs.setdefault(owner_uid, {})
-        if jobs.get(job.run_id) != job:
+            return
+        jobs = self._jobs.setdefault(key, {})
+        known = jobs.get(job.run_id)
+        if known and not known.gone and known.name != job.name and known.created <= job.created:
+            return  # This is a copy that has lost the annotation with the original's name.
+        self._job_places[uid] = key, job.run_id
+        if known != job:
             jobs[job.run_id] = job
-            self._tell(owner_uid)
-        return owner_uid, job.run_id
+            self._tell(key[1])
 
-    def _remove_job(self, uid: str, handle: tuple[str, str] | None, body: Body | None) -> None:
-        job = self.jobs.get(handle[0], _NOTHING).get(handle[1]) if handle else None
-        if handle and job and job.uid == uid:
-            job = self.jobs[handle[0]][handle[1]] = replace((body and views.read_job(body)) or job, gone=True)
-            self._recent.jobs.append((handle[0], job))
-            self._tell(handle[0])
+    def _remove_job(self, uid: str, _: None, body: Body | None) -> None:
+        key, run_id = self._job_places.pop(uid, (None, ""))
+        job = key and self._jobs.get(key, _NOTHING).get(run_id)
+        if key and job and job.uid == uid:
+            job = self._jobs[key][run_id] = replace((body and read_job(body)) or job, gone=True)
+            self._recent.jobs.append((key, job))
+            self._tell(key[1])
 
-    def _put_pod(self, body: Body) -> str:
-        pod, owner_uid = views.read_staged_pod(body), _owner_uid(body)
-        self.pods.setdefault(owner_uid, {})[pod.uid] = pod
-        self._tell(owner_uid)
-        return owner_uid
+    def _put_pod(self, body: Body) -> None:
+        pod, key = read_pod(body), _key(body)
+        if self._pod_places.get(pod.uid, (key, pod.job_name)) != (key, pod.job_name):
+            self._remove_pod(pod.uid, None, None)
+        self._pod_places[pod.uid] = key, pod.job_name
+        pods = self._pods.setdefault(key, {}).setdefault(pod.job_name, {})
+        if pods.get(pod.uid) != pod:
+            pods[pod.uid] = pod
+            self._tell(key[1])
 
-    def _remove_pod(self, uid: str, owner_uid: str, body: Body | None) -> None:
-        _pop(self.pods, owner_uid, uid)
-        self._tell(owner_uid)
+    def _remove_pod(self, uid: str, _: None, body: Body | None) -> None:
+        if uid in self._pod_places:
+            key, job_name = self._pod_places.pop(uid)
+            _pop(self._pods[key], job_name, uid)
+            if not self._pods[key]:
+                del self._pods[key]
+            self._tell(key[1])
 
-    def _set_cron_job(self, key: tuple[str, str], uid: str, cron_job: views.CronJob) -> None:
+    def _set_cron_job(self, key: tuple[str, str], uid: str, cron_job: CronJob) -> None:
         self._cron_jobs[key] = uid, cron_job
         self._cron_job_changed(key)
 
     def _put_cron_job(self, body: Body) -> tuple[str, str]:
         key = body["metadata"]["namespace"], body["metadata"]["name"]
-        self._set_cron_job(key, body["metadata"]["uid"], views.read_cron_job(body))
+        self._set_cron_job(key, body["metadata"]["uid"], read_cron_job(body))
         return key
 
     def _remove_cron_job(self, uid: str, key: tuple[str, str], body: Body | None) -> None:
         if key in self._cron_jobs and self._cron_jobs[key][0] == uid:
-            last = views.read_cron_job(body) if body else self._cron_jobs[key][1]
+            last = read_cron_job(body) if body else self._cron_jobs[key][1]
             self._recent.cron_jobs.append(key)
             self._set_cron_job(key, uid, replace(last, gone=True))
 
 
-def _owner_uid(body: Body) -> str:
-    return sys.intern(body["metadata"].get("labels", {}).get(names.OWNER, ""))
+def _key(body: Body) -> _Key:
+    metadata = body["metadata"]
+    return sys.intern(metadata["namespace"]), sys.intern(metadata.get("labels", {}).get(names.OWNER, ""))
 
 
-def _pop(by_owner: dict[str, dict[str, Any]], owner_uid: str, key: str) -> None:
-    del by_owner[owner_uid][key]
-    if not by_owner[owner_uid]:
-        del by_owner[owner_uid]
+def _pop(outer: dict[Any, dict[str, Any]], key: object, inner_key: str) -> None:
+    del outer[key][inner_key]
+    if not outer[key]:
+        del outer[key]

@@ -66,7 +66,9 @@ def nothing_is_silent(simulation, history):
             assert run["runId"] not in ran, f"{run} was launched"
     if _did(history, "restore"):
         return  # The counters have come from another object.
-    assert counters["started"] == counters["succeeded"] + counters["failed"], counters
+    # A call that was started ends as unknown if its leader goes before the reply.
+    unanswered = counters["started"] - counters["succeeded"] - counters["failed"]
+    assert 0 <= unanswered <= (counters["unknown"] if "http" in spec else 0), counters
     if "jobTemplate" in spec or "queue" in spec:
         # A staged Job may be stopped before its gate is lifted, and a latecomer may end unseen.
         launched = ran | simulation.world.stopped
@@ -122,10 +124,8 @@ def requests_run_no_more_than_asked(simulation, history):
 
 def nothing_stays_gated(simulation, history):
     owner = simulation.body["metadata"]["uid"]
-    pods = simulation.world.stores["pods"].values()
-    assert not [pod for pod in pods if pod["spec"] and owner in pod["metadata"]["labels"].values()], (
-        "still gated"
-    )
+    pods = simulation.world.gated_pods
+    assert not [pod for pod in pods if owner in pod["metadata"]["labels"].values()], "still gated"
 
 
 def check(simulation, history):

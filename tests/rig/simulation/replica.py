@@ -4,6 +4,7 @@ import json
 import math
 from collections import deque
 from dataclasses import replace
+from functools import partial
 
 from basalt.actions.job_manifest import manifest
 from basalt.api import names
@@ -13,12 +14,13 @@ from basalt.api.status import Item, Result
 from basalt.core import effects
 from basalt.core.effects import UNANSWERED
 from basalt.core.identity import item_id
-from basalt.core.launch import Accepted, Failed, Lane, Launch, Mark, Refused, Sweep, Swept
+from basalt.core.launch import RUN_LANES, Accepted, Failed, Lane, Launch, Mark, Refused, Sent, Sweep, Swept
 from basalt.core.launching import is_awaited
-from basalt.core.views import PodReport
 from basalt.runtime.controller import Controller
+from rig.simulation.world import is_watched
 
 _DOWN = Problem(Reason.BACKEND_UNAVAILABLE, "down")
+_NO_SECRET = Problem(Reason.SECRET_UNUSABLE, "no such Secret")
 ITEMS = [Item("1"), Item("2"), Item("3")]
 
 
@@ -39,7 +41,7 @@ class Replica:
         self.crash_in = math.inf
         """How many more steps of I/O it lives through."""
         self._events = {resource: deque() for resource in self._mirrors}
-        self._alarm = None
+        self._alarm, self._calls = None, {}
         self._world.watchers.append(self)
         self.relist()
         self._age()
@@ -76,7 +78,8 @@ class Replica:
             (self._mirrors[resource].remove if deleted else self._mirrors[resource].put)(body)
 
     def _read(self, resource):
-        return list(self._world.stores[resource].values()), self._world.version
+        bodies = self._world.stores[resource].values()
+        return [body for body in bodies if is_watched(resource, body)], self._world.version
 
     def _take_list(self, resource, bodies, version):
         for body in bodies:
@@ -124,9 +127,8 @@ class Replica:
             reply = None if trouble in ("refused", "dropped") else (act(),)
             if trouble != "late":
                 reply = "refused" if trouble == "refused" else None if trouble else reply
-                self._later(
-                    world.random.uniform(0.002, 0.05) + (3 if reply is None else 0), lambda: resume(reply)
-                )
+                work = 3 if reply is None else world.call_time if backend == "http" else 0
+                self._later(world.random.uniform(0.002, 0.05) + work, lambda: resume(reply))
 
         def resume(reply):
             self._step()
@@ -168,8 +170,26 @@ class Replica:
 
     def _serve(self, entry, state, request):
         owner = entry.definition.owner
+        listen = partial(self.controller.answer, entry, state, request)
+        if isinstance(request, effects.Rejoin) or (
+            isinstance(request, Launch) and request.run_id in self._calls
+        ):
+            call = self._calls.get(request.run_id)
+            for answer in call["answers"] if call else [None]:
+                listen(answer)
+            if call:
+                call["listen"] = listen
+            return
         if isinstance(request, Launch):
-            answer = (yield from self._launch(request)) if is_awaited(state, request) else None
+            if not is_awaited(state, request):
+                return
+            if request.action.http and request.lane in RUN_LANES and not self._world.missing_secret:
+                call = self._calls[request.run_id] = {"listen": listen, "answers": [Sent(self.now())]}
+                listen(call["answers"][0])
+                call["answers"].append((yield from self._launch(request)))
+                call["listen"](call["answers"][1])
+                return
+            answer = yield from self._launch(request)
         elif isinstance(request, Sweep):
             answer = yield from self._sweep(request, lambda: self.controller.is_current(entry, state))
         else:
@@ -178,16 +198,20 @@ class Replica:
 
     def _launch(self, launch, stage=None):
         world, action = self._world, launch.action
+        if problem := world.refusal_of([action]):
+            return Refused(problem)
         if action.job_template:
             job = json.loads(json.dumps(manifest(launch, self.now(), stage)))
             reply = yield "jobs", lambda: world.create_job(job)
         elif action.queue:
             reply = yield "queue", lambda: world.push(launch)
+        elif world.missing_secret:
+            return Refused(_NO_SECRET)
         else:
             call = (launch.owner.uid, launch.run_id, launch.lane, launch.scheduled_at)
             reply = yield "http", lambda: (False, world.execute(*call))
         if not isinstance(reply, tuple):
-            failed = action.http and Failed(Problem(Reason.HTTP_FAILED, "no reply"))
+            failed = action.http and Failed(Problem(Reason.HTTP_FAILED, "no reply"), passing=True)
             return failed or Refused(_DOWN, in_doubt=reply is None)
         repeat, proof = reply[0]
         if action.job_template:
@@ -220,7 +244,7 @@ class Replica:
                 return UNANSWERED
             if pod := reply[0]:
                 self._mirrors["pods"].put(pod, listed=True)
-                if not pod["spec"]:
+                if "schedulingGates" not in pod["spec"]:
                     return None
         backend = "queue" if isinstance(chore, effects.ReadMark) else "api"
         reply = yield backend, lambda: self._apply(owner, chore)
@@ -235,20 +259,17 @@ class Replica:
 
     def _fence(self, chore):
         pod = self._world.stores["pods"].get(f"pod-{chore.uid}")
-        return self._world.store("pods", pod) if pod and pod["spec"] else pod
+        return self._world.store("pods", pod) if pod and "schedulingGates" in pod["spec"] else pod
 
     def _apply(self, owner, chore):
         """What the backend does. A pair is a resource and a body, to be put in the cache."""
         world = self._world
         match chore:
+            case effects.Verify():
+                faults = (effects.Fault(p, hook) for hook, a in chore.actions if (p := world.refusal_of([a])))
+                return effects.Fault(_NO_SECRET) if world.missing_secret else next(faults, None)
             case effects.ReadMark():
-                return world.marks.get((owner.uid, chore.action.queue.name, Lane.SCHEDULE), (Mark(0, 0),))[0]
-            case effects.Diagnose():
-                jobs = [
-                    job for job in world.stores["jobs"].values() if job["metadata"]["uid"] == chore.job_uid
-                ]
-                obstacle = jobs[0]["metadata"].get("obstacle") if jobs else None
-                return PodReport(bool(jobs) and not obstacle, obstacle)
+                return world.marks.get(world.mark_key(owner, chore.action, Lane.SCHEDULE), (Mark(0, 0),))[0]
             case effects.Claim():
                 body = world.find("objects", owner.name, owner.uid)
                 if not body or body["metadata"]["resourceVersion"] != chore.version:
@@ -262,8 +283,8 @@ class Replica:
                     **job["metadata"]["annotations"],
                     names.STOPPED: f"{chore.reason} {stamp(int(self.now()))}",
                 }
-                world.stopped.add(notes[names.RUN_ID])
-                world.later(1, lambda: world.finish(job, "Failed"))
+                world.stopped.add(notes.get(names.RUN_ID))
+                world.later(1, lambda: world.finish(job, "Failed", stopped=True))
                 return "jobs", world.store("jobs", job, metadata={**job["metadata"], "annotations": notes})
             case effects.Release():
                 pod = world.stores["pods"].get(chore.name)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
+from basalt.api.reasons import Problem, Reason
 from basalt.core.launch import Lane, Mark
 
 
@@ -24,6 +25,24 @@ class Execution:
     at: float
 
 
+def key_of(body):
+    metadata = body["metadata"]
+    return (
+        metadata["name"] if metadata["namespace"] == "ns" else f"{metadata['namespace']}/{metadata['name']}"
+    )
+
+
+def is_watched(resource, body):
+    return resource not in ("jobs", "pods") or names.OWNER in body["metadata"].get("labels", ())
+
+
+def container(name="main", **state):
+    return {"name": name, "state": state}
+
+
+RUNNING = {"phase": "Running", "containerStatuses": [container(running={})]}
+
+
 class World:
     def __init__(self, start, seed=0):
         self.elapsed = 0.0
@@ -33,13 +52,16 @@ class World:
         self.version = 0
         self.stores = {"objects": {}, "jobs": {}, "pods": {}, "cronjobs": {}}
         self.watchers = []
-        self.marks = {}
+        self.marks, self.redis_server = {}, "a"
         self.executions = []
         self.stopped, self.latecomers = set(), set()
         """Runs whose Jobs were stopped; and those whose Jobs arrived after status had given them up."""
         self.running = {}
         self.overlaps = []
         self.job_time, self.job_fails, self.obstacle = 2, False, None
+        self.pod_stop_time = 0
+        """How long a Pod outlives its Job's failure, as it does before Kubernetes 1.31."""
+        self.call_time, self.missing_secret = 0, False
         self.deduplicates = True
 
     @property
@@ -61,16 +83,18 @@ class World:
         body = {**body, **parts}
         born = {"uid": f"uid-{self.version}", "creationTimestamp": stamp(int(self.now)), "namespace": "ns"}
         body["metadata"] = {**born, **body["metadata"], "resourceVersion": str(self.version)}
-        self.stores[resource][body["metadata"]["name"]] = body
-        for watcher in self.watchers:
-            watcher.notify(resource, body, deleted=False)
+        before = self.stores[resource].get(key_of(body))
+        self.stores[resource][key_of(body)] = body
+        if is_watched(resource, body) or (before and is_watched(resource, before)):
+            for watcher in self.watchers:
+                watcher.notify(resource, body, deleted=not is_watched(resource, body))
         return body
 
     def delete(self, resource, name):
         body = self.stores[resource].pop(name)
         self.version = next(self._versions)
         body = {**body, "metadata": {**body["metadata"], "resourceVersion": str(self.version)}}
-        for watcher in self.watchers:
+        for watcher in self.watchers if is_watched(resource, body) else ():
             watcher.notify(resource, body, deleted=True)
         if resource == "jobs":
             self._end_pods(body)
@@ -79,12 +103,22 @@ class World:
         body = self.stores[resource].get(name)
         return body if body and body["metadata"]["uid"] == uid else None
 
+    def refusal_of(self, actions):
+        """The API server refuses a template that has a `typo`."""
+        if any(b"typo" in (action.job_template or b"") for action in actions):
+            return Problem(Reason.INVALID_TEMPLATE, "unknown field")
+        return None
+
     def execute(self, uid, run_id, lane, slot):
         self.executions.append(Execution(uid, run_id, lane, slot, self.now))
 
+    def mark_key(self, owner, action, lane):
+        queue = action.queue
+        return owner.uid, self.redis_server, queue.name, queue.options and queue.options.prefix, lane
+
     def push(self, launch):
         """The once-only script. Gives whether the launch was a repeat, and the mark."""
-        key = (launch.owner.uid, launch.action.queue.name, launch.lane)
+        key = self.mark_key(launch.owner, launch.action, launch.lane)
         mark, items = self.marks.get(key, (Mark(0, 0), frozenset()))
         if launch.lane is Lane.ITEM and launch.position == mark.position:
             repeat = launch.run_id in items
@@ -123,15 +157,30 @@ class World:
     def _current(self, job):
         return self.find("jobs", job["metadata"]["name"], job["metadata"]["uid"])
 
+    def pod_of(self, job):
+        return self.stores["pods"].get(f"pod-{job['metadata']['uid']}")
+
+    def create_pod(self, job, status):
+        template, uid = job["spec"]["template"], job["metadata"]["uid"]
+        owner = {"name": job["metadata"]["name"], "uid": uid, "controller": True}
+        labels = {
+            **template.get("metadata", {}).get("labels", {}),
+            "batch.kubernetes.io/controller-uid": uid,
+            "batch.kubernetes.io/job-name": owner["name"],
+        }
+        metadata = {"labels": labels, "name": f"pod-{uid}", "ownerReferences": [owner]}
+        return self.store("pods", {"metadata": metadata, "spec": template["spec"], "status": status})
+
     def _create_gated_pod(self, job):
         if (job := self._current(job)) and "conditions" not in job["status"]:
-            template, uid = job["spec"]["template"], job["metadata"]["uid"]
-            owner = {"name": job["metadata"]["name"], "uid": uid, "controller": True}
-            metadata = {**template["metadata"], "name": f"pod-{uid}", "ownerReferences": [owner]}
-            self.store("pods", {"metadata": metadata, "spec": template["spec"]})
+            self.create_pod(job, {"phase": "Pending"})
+
+    @property
+    def gated_pods(self):
+        return [pod for pod in self.stores["pods"].values() if "schedulingGates" in pod["spec"]]
 
     def release(self, pod):
-        pod = self.store("pods", pod, spec={})
+        pod = self.store("pods", pod, spec={"containers": pod["spec"]["containers"]})
         owner = pod["metadata"]["ownerReferences"][0]
         self._start(self.find("jobs", owner["name"], owner["uid"]))
         return pod
@@ -143,23 +192,42 @@ class World:
         if notes[names.LANE] in ("schedule", "manual", "backfill"):
             self.overlaps += [(other, metadata["name"]) for by, other in self.running.values() if by == owner]
             self.running[metadata["uid"]] = owner, metadata["name"]
-        if self.obstacle:
-            metadata_with_obstacle = {**metadata, "obstacle": self.obstacle}
-            self.store("jobs", job, metadata=metadata_with_obstacle)
-        else:
+        status = self.obstacle or RUNNING
+        if isinstance(status, str):
+            reason, _, message = status.partition(": ")
+            waiting = container(waiting={"reason": reason, "message": message})
+            status = {"phase": "Pending", "containerStatuses": [waiting]}
+        pod = self.pod_of(job)
+        self.store("pods", pod, status=status) if pod else self.create_pod(job, status)
+        if not self.obstacle:
             ending = "Failed" if self.job_fails else "Complete"
             self.later(self.job_time, lambda: self.finish(job, ending))
 
-    def finish(self, job, ending):
+    def finish(self, job, ending, stopped=False):
         if (job := self._current(job)) and "conditions" not in job["status"]:
             condition = {"type": ending, "status": "True", "lastTransitionTime": stamp(int(self.now))}
-            self.store("jobs", job, status={**job["status"], "conditions": [condition]})
-            self.running.pop(job["metadata"]["uid"], None)
-            pod = self.stores["pods"].get(f"pod-{job['metadata']['uid']}")
-            if pod and pod["spec"]:
+            pod = self.pod_of(job)
+            if stopped or pod is None or "schedulingGates" in pod["spec"]:
                 self._end_pods(job)
+            else:
+                failed = ending == "Failed"
+                ended = container(
+                    terminated={"exitCode": int(failed), "reason": "Error" if failed else "Completed"}
+                )
+                phase = "Failed" if failed else "Succeeded"
+                self.store("pods", pod, status={"phase": phase, "containerStatuses": [ended]})
+                self.running.pop(job["metadata"]["uid"], None)
+            self.store("jobs", job, status={**job["status"], "conditions": [condition]})
 
     def _end_pods(self, job):
-        self.running.pop(job["metadata"]["uid"], None)
-        if (name := f"pod-{job['metadata']['uid']}") in self.stores["pods"]:
-            self.delete("pods", name)
+        def end():
+            self.running.pop(job["metadata"]["uid"], None)
+            if pod := self.pod_of(job):
+                self.delete("pods", pod["metadata"]["name"])
+
+        pod = self.pod_of(job)
+        if pod and self.pod_stop_time and pod["status"]["phase"] == "Running":
+            self.store("pods", pod, metadata={**pod["metadata"], "deletionTimestamp": stamp(int(self.now))})
+            self.later(self.pod_stop_time, end)
+        else:
+            end()

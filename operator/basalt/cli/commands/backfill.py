@@ -21,7 +21,7 @@ from basalt.cli.manifests.objects import Manifest
 from basalt.cli.scope import Scope, one_namespace
 from basalt.cluster.client import Json
 from basalt.core import annotations
-from basalt.core.requests import MAX_TOKEN, backfill_range
+from basalt.core.requests import backfill_range
 
 LARGE = 50
 """More slots than this need a confirmation."""
@@ -57,7 +57,7 @@ def _refuse_to_overwrite(body: Json, replace: bool) -> None:
         )
     if replace:
         return
-    if asked and (earlier is None or earlier.request != asked.value[:MAX_TOKEN]):
+    if asked and (earlier is None or earlier.request != asked.value):
         raise CommandError(
             f"the backfill {asked.value} of {title(body)} has yet to begin; wait, or drop it with --replace"
         )
