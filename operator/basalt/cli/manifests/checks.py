@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from basalt.api import names
+from basalt.api import field_paths, names
 from basalt.api.action import Action
 from basalt.api.envelope import Envelope
 from basalt.api.faults import Fault, faults
@@ -17,10 +17,9 @@ from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
 from basalt.cadence.dialects import ambiguities
 from basalt.cadence.errors import quoted
+from basalt.cli.manifests import job_template
 from basalt.cli.manifests.documents import MAX_DEPTH
 from basalt.cli.manifests.objects import Finding, Manifest
-
-_ACTIONS = ("onFailure", "redispatch", "onError", "onRun")
 
 
 class Verdict(NamedTuple):
@@ -87,21 +86,15 @@ def _located(fault: Fault, spec: dict[str, Any]) -> Fault:
     return fault
 
 
-def _template_faults(action: object, path: tuple[str, ...]) -> Iterator[Fault]:
-    """What no Job can do without. The rest of a template is for the API server to judge."""
-    pod_path = (*path, "jobTemplate", "spec", "template", "spec")
-    where = ".".join(pod_path)
-    match action:
-        case {"jobTemplate": {"spec": {"template": {"spec": {"containers": [_, *_] as containers} as pod}}}}:
-            if pod.get("restartPolicy") not in (None, "", "Never", "OnFailure"):
-                yield Fault((*pod_path, "restartPolicy"), f"{where}.restartPolicy: write Never or OnFailure")
-            for index, container in enumerate(containers):
-                for key in ("name", "image"):
-                    if not (isinstance(container, dict) and container.get(key)):
-                        message = f"{where}.containers.{index}.{key}: is required"
-                        yield Fault((*pod_path, "containers", index), message)
-        case {"jobTemplate": dict()}:
-            yield Fault(pod_path, f"{where}.containers: write at least one container")
+def _template_findings(manifest: Manifest, model: type[When], spec: dict[str, Any]) -> Iterator[Finding]:
+    for path in field_paths.job_templates(model):
+        template: Any = spec
+        for key in path:
+            template = template.get(key) if isinstance(template, dict) else None
+        if isinstance(template, dict):
+            for each in job_template.problems(template, ("spec", *path)):
+                message = f"{'.'.join(map(str, each.path))}: {each.message}"
+                yield manifest.finding(each.path, message, warning=each.warning)
 
 
 def _dialect_warnings(manifest: Manifest, spec: When) -> Iterator[Finding]:
@@ -131,6 +124,7 @@ def check(manifest: Manifest, *, dialects: bool = True) -> Verdict:
         return Verdict(None, [manifest.finding(("kind",), message)])
 
     body, parsed, found = _pruned(manifest.body), None, []
+    in_templates: list[Finding] = []
     try:
         Envelope.model_validate(body)
     except ValidationError as error:
@@ -141,10 +135,9 @@ def check(manifest: Manifest, *, dialects: bool = True) -> Verdict:
             parsed = model.model_validate(spec)
         except ValidationError as error:
             found += _spec_faults(model, spec, error)
-        found += _template_faults(spec, ("spec",))
-        for key in _ACTIONS:
-            found += _template_faults(spec.get(key), ("spec", key))
-    if parsed and not found:
-        return Verdict(parsed, list(_dialect_warnings(manifest, parsed)) if dialects else [])
+        if manifest.file:  # The cluster judges the templates that it holds, by its own schema.
+            in_templates += _template_findings(manifest, model, spec)
+    if parsed and not found and all(each.warning for each in in_templates):
+        return Verdict(parsed, [*(_dialect_warnings(manifest, parsed) if dialects else ()), *in_templates])
     found.sort(key=lambda fault: manifest.place.at(fault.path).line)
-    return Verdict(None, [manifest.finding(each.path, each.message) for each in found])
+    return Verdict(None, [*(manifest.finding(each.path, each.message) for each in found), *in_templates])
