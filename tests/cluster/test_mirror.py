@@ -68,3 +68,36 @@ def test_after_etcd_is_restored_lower_versions_are_believed(mirror, kept):
     mirror.put(at("x", 7), listed=True)
     mirror.complete(None, {"x"}, 8)
     assert kept == {"x": 7}
+
+
+class Fussy(Kept):
+    def put(self, body):
+        assert "bad" not in body
+        super().put(body)
+
+    def remove(self, uid, handle, body):
+        assert "bad" not in (body or ())
+        super().remove(uid, handle, body)
+
+
+def test_an_object_that_the_keeper_fails_on_is_named_once_until_it_is_mended(caplog):
+    mirror = Mirror(kept := Fussy())
+    for body in ({**at("x", 1), "bad": 1}, {**at("x", 2), "bad": 1}, at("y", 3)):
+        mirror.put(body)
+    assert (kept, mirror.unreadable) == ({"y": 3}, {"x": "a"})
+    assert [(record.msg, record.uid) for record in caplog.records] == [("cache:crashed", "x")]
+    mirror.put(at("x", 4))
+    assert (kept, mirror.unreadable) == ({"x": 4, "y": 3}, {})
+
+
+def test_the_keeper_learns_of_the_end_of_an_object_that_went_bad():
+    mirror = Mirror(kept := Fussy())
+    mirror.put(at("x", 1))
+    mirror.put({**at("x", 2), "bad": 1})
+    mirror.put({**at("never kept", 3), "bad": 1})
+    mirror.remove({**at("x", 4), "bad": 1})
+    mirror.complete(None, set(), 5)
+    assert (kept, mirror.unreadable) == ({}, {"x": "a"})
+    mirror.age()
+    mirror.age()
+    assert not mirror.unreadable

@@ -1,7 +1,7 @@
 """What keeps one mirror current, and the proof that it is.
 
 A list is such a proof, and so is a watch that ends on time, or that reaches the server's present version.
-A feed with no proof for `RELIST` seconds is listed again.
+A feed with no proof for `RELIST` seconds is listed again, and one with none for `STALE` is out of sync.
 """
 
 import asyncio
@@ -10,19 +10,27 @@ import math
 import time
 from dataclasses import dataclass, field
 
-import aiohttp
-
+from basalt.cluster import preflight
 from basalt.cluster.client import Api, ApiError
 from basalt.cluster.mirror import Body, Mirror
-from basalt.cluster.resources import Resource
+from basalt.cluster.resources import KINDS, Resource
 
+STALE = 38
 RELIST = 22
 CATCH_UP = 8
 """For this long before that, the watch is given the chance to prove itself."""
+AFTER_A_REFUSAL = 2
+TURN = 0.005
+"""How long a list may keep the event loop to itself."""
 NOTHING = {"fieldSelector": "metadata.name=-,metadata.namespace=default"}
 """Narrows a list to its version. Without the namespace, the server may read every object to find none."""
 
 _log = logging.getLogger(__name__)
+
+
+def is_refusal(status: int) -> bool:
+    """Whether the server's answer will stand until a person acts, as for a lost permission or CRD."""
+    return 400 <= status < 500 and status not in (408, 410, 429)
 
 
 async def fill(api: Api, mirror: Mirror, path: str, selector: str | None) -> tuple[set[str], int]:
@@ -33,11 +41,15 @@ async def fill(api: Api, mirror: Mirror, path: str, selector: str | None) -> tup
         if version < newest:
             mirror.rewind()
             newest = 0
-        for count, body in enumerate(page["items"], 1):
+        items, turn_ends = page["items"], 0.0
+        items.reverse()
+        while items:  # Each object is freed before the next page comes.
+            if time.monotonic() > turn_ends:
+                await asyncio.sleep(0)
+                turn_ends = time.monotonic() + TURN
+            body = items.pop()
             found.add(body["metadata"]["uid"])
             mirror.put(body, listed=True)
-            if count % 50 == 0:
-                await asyncio.sleep(0)
     return found, version
 
 
@@ -57,20 +69,34 @@ class Feed:
     """The version of the latest event that a watch delivered."""
     listing: asyncio.Lock = field(default_factory=asyncio.Lock)
     error: str | None = None
-    stream: aiohttp.StreamReader | None = None
+    refused: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.resource} in namespace {self.namespace}" if self.namespace else str(self.resource)
+
+    @property
+    def about(self) -> dict[str, object]:
+        return {"resource": str(self.resource), "namespace": self.namespace}
+
+    @property
+    def in_sync(self) -> bool:
+        return time.monotonic() < self.current_at + STALE
 
     @property
     def path(self) -> str:
         return self.resource.path(self.namespace)
 
     def prove(self, current_at: float) -> None:
-        self.current_at, self.proved_at, self.error = max(self.current_at, current_at), time.monotonic(), None
+        self.current_at, self.proved_at = max(self.current_at, current_at), time.monotonic()
+        self.error, self.refused = None, False
 
-    def follow(self, stream: aiohttp.StreamReader) -> None:
-        # aiohttp raises one shared error in every closed stream, whose traceback keeps all who ever got it.
-        if self.stream and (error := self.stream.exception()):
-            error.__traceback__ = None
-        self.stream = stream
+    def fail(self, error: ApiError) -> None:
+        known, refused = self.error is not None, is_refusal(error.status)
+        no_crd = error.status == 404 and self.resource in KINDS.values()
+        self.error = preflight.no_crd(self.resource) if no_crd else f"cannot watch {self}: {error}"
+        if not known or refused != self.refused:
+            _log.warning("watch:failed", extra={**self.about, "error": self.error})
+        self.refused = refused
 
     def take(self, body: Body, deleted: bool) -> None:
         (self.mirror.remove if deleted else self.mirror.put)(body)
@@ -82,9 +108,7 @@ class Feed:
             try:
                 self.mirror.complete(self.namespace, *await fill(api, self.mirror, self.path, self.selector))
             except ApiError as error:
-                if self.error != (message := f"cannot list {self.resource}: {error}"):
-                    self.error = message
-                    _log.warning("watch:failed", extra={"error": message})
+                self.fail(error)
                 return False
             self.prove(began)
             return True
@@ -111,4 +135,5 @@ class Feed:
                 await self._await_watch(api)
             if self._is_overdue(RELIST):
                 await self.list(api)
-            await asyncio.sleep(max(self.proved_at + RELIST - CATCH_UP - time.monotonic(), 1))
+            pause = AFTER_A_REFUSAL if self.refused else 1
+            await asyncio.sleep(max(self.proved_at + RELIST - CATCH_UP - time.monotonic(), pause))

@@ -12,7 +12,7 @@ import logging
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -29,6 +29,7 @@ MARGIN = 1
 RENEW = 1.0
 POLL = 0.25
 LABELS = {"app.kubernetes.io/name": "basalt"}
+SELECTOR = ",".join(map("=".join, LABELS.items()))
 
 _log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ def _micro_time() -> str:
 class Lease:
     def __init__(self, api: Api, namespace: str, name: str, identity: str) -> None:
         """`api` should be the Lease's alone, so that a renewal never queues behind other work."""
-        self._api, self._namespace, self._name, self.identity = api, namespace, name, identity
+        self._api, self.namespace, self.name, self.identity = api, namespace, name, identity
         self._record: Json | None = None
         self._seen_at = -math.inf
         self._failing = False
@@ -49,19 +50,34 @@ class Lease:
         """On the monotonic clock."""
         self.term: Handover | None = None
         """A new one for each unbroken time as leader."""
+        self.annotations: dict[str, str] = {}
+        """Written with each renewal."""
+
+    @property
+    def acquired(self) -> str | None:
+        """The `acquireTime` that others see, while this replica leads."""
+        return self._spec().get("acquireTime") if self.is_held() else None
 
     def is_held(self) -> bool:
         return time.monotonic() < self.expires
 
-    async def run(self, in_sync_until: Callable[[], float], changed: Callable[[], None]) -> None:
-        """Take the Lease when it is free and keep it, but never past the time that the view is good for."""
+    async def run(
+        self,
+        in_sync_until: Callable[[], float],
+        changed: Callable[[], None],
+        taken: Callable[[], Awaitable[None]],
+    ) -> None:
+        """Take the Lease when it is free and keep it, but never past the time that the view is good for.
+
+        `taken` is awaited when others can see that the Lease is ours, and before the term begins.
+        """
         while True:
             began = time.monotonic()
             try:
                 if not self._is_ours():
                     await self._read()
                 if in_sync_until() > time.monotonic() and (self._is_ours() or self._is_free()):
-                    await self._write(in_sync_until)
+                    await self._write(in_sync_until, taken)
                     changed()
                 self._failing = False
             except ApiError as error:
@@ -97,7 +113,7 @@ class Lease:
         began = time.monotonic()
         try:
             async with asyncio.timeout(self._duration() / 2):  # Time enough is left to try a new connection.
-                return await self._api.request(method, LEASES.path(self._namespace, name), body)
+                return await self._api.request(method, LEASES.path(self.namespace, name), body)
         except TimeoutError:
             raise ApiError(0, "no reply from the API server") from None
         finally:
@@ -106,7 +122,7 @@ class Lease:
     async def _read(self) -> None:
         began, before = time.monotonic(), self._spec()
         try:
-            record = await self._request("GET", self._name)
+            record = await self._request("GET", self.name)
         except ApiError as error:
             if error.status != 404:
                 raise
@@ -121,19 +137,21 @@ class Lease:
         if not self._is_ours():
             self.expires = -math.inf
 
-    async def _write(self, in_sync_until: Callable[[], float]) -> None:
+    async def _write(self, in_sync_until: Callable[[], float], taken: Callable[[], Awaitable[None]]) -> None:
         before, ours, sent = self._spec(), self._is_ours(), time.monotonic()
         spec = {**before, "holderIdentity": self.identity, "leaseDurationSeconds": self._duration()}
         until = sent + spec["leaseDurationSeconds"] - MARGIN
         self.expires = min(self.expires, until)  # A shorter Lease may land even if no reply comes.
         spec["renewTime"] = _micro_time()
+        if not (ours and self.is_held()):
+            spec["acquireTime"] = spec["renewTime"]
         if not ours:
-            spec["acquireTime"], spec["leaseTransitions"] = (
-                spec["renewTime"],
-                before.get("leaseTransitions", -1) + 1,
-            )
+            spec["leaseTransitions"] = before.get("leaseTransitions", -1) + 1
         await self._store(spec)
         if not self.is_held():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(RENEW):
+                    await taken()
             now = time.time()
             last_seen = instant(before["renewTime"]) if before.get("renewTime") else 0
             lasted = before.get("leaseDurationSeconds", DURATION) if before.get("holderIdentity") else 0
@@ -143,8 +161,10 @@ class Lease:
 
     async def _store(self, spec: Json) -> None:
         metadata = self._record.get("metadata") if self._record else None
-        body = {"metadata": metadata or {"name": self._name, "labels": LABELS}, "spec": spec}
-        method, name = ("PUT", self._name) if metadata else ("POST", None)
+        stored: Json = metadata or {"name": self.name, "labels": LABELS}
+        annotations = stored.get("annotations", {}) | self.annotations
+        body = {"metadata": {**stored, "annotations": annotations}, "spec": spec}
+        method, name = ("PUT", self.name) if metadata else ("POST", None)
         self._record = await self._request(method, name, body)
 
     async def release(self) -> None:

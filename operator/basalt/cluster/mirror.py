@@ -2,13 +2,21 @@
 
 They overtake each other. A mirror passes on only what is newer than what it has passed on before, and works
 out from a list which deletions a watch has missed. It does no I/O.
+
+An object on which the keeper fails is logged and counted, and the others are passed on as ever.
 """
 
+import logging
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, Protocol
 
 Body = Mapping[str, Any]
+
+_NOT_KEPT = object()
+"""The handle of an object that the keeper has never taken."""
+_log = logging.getLogger(__name__)
 
 
 class Keeper(Protocol):
@@ -33,6 +41,17 @@ class Mirror:
         self._removed_earlier: dict[str, int] = {}
         self._listed: dict[str | None, int] = {}
         self.newest = 0
+        self.unreadable: dict[str, str] = {}
+        """By uid, the namespace of each object on whose newest version or removal the keeper failed."""
+
+    def _report(self, uid: str, namespace: str, body: Body | None) -> None:
+        if uid in self.unreadable:
+            return
+        self.unreadable[uid] = namespace
+        kind, name = (body.get("kind"), body["metadata"].get("name")) if body else (None, None)
+        _log.exception(
+            "cache:crashed", extra={"kind": kind, "namespace": namespace, "object": name, "uid": uid}
+        )
 
     def _is_news(self, uid: str, version: int) -> bool:
         known = self._known.get(uid)
@@ -45,7 +64,13 @@ class Mirror:
         floor = 0 if listed else self._listed.get(namespace) or self._listed.get(None, 0)
         if version > floor and self._is_news(uid, version):
             self.newest = max(self.newest, version)
-            self._known[uid] = (version, sys.intern(namespace), self._keeper.put(body))
+            try:
+                handle = self._keeper.put(body)
+                self.unreadable.pop(uid, None)
+            except Exception:
+                self._report(uid, namespace, body)
+                handle = self._known[uid][2] if uid in self._known else _NOT_KEPT
+            self._known[uid] = (version, sys.intern(namespace), handle)
 
     def remove(self, body: Body) -> None:
         """An object was deleted, or no longer matches the selector."""
@@ -56,8 +81,17 @@ class Mirror:
     def discard(self, uid: str, version: int = sys.maxsize, body: Body | None = None) -> None:
         """An object was gone by `version`; by default, for good."""
         self._removed[uid] = version
-        if known := self._known.pop(uid, None):
+        self.unreadable.pop(uid, None)
+        known = self._known.pop(uid, None)
+        if known is None or known[2] is _NOT_KEPT:
+            return
+        try:
             self._keeper.remove(uid, known[2], body)
+        except Exception:
+            self._report(uid, known[1], body)
+            if body:  # Its last state may be what the keeper failed on, and it must still learn of the end.
+                with suppress(Exception):
+                    self._keeper.remove(uid, known[2], None)
 
     def discard_missing(self, expected: Iterable[str], found: set[str], version: int) -> None:
         """A list at `version` would have had each of the `expected` that still existed."""
@@ -78,4 +112,7 @@ class Mirror:
 
     def age(self) -> None:
         """Forget removals from before the last call, which nothing still under way can predate."""
+        self.unreadable = {
+            uid: at for uid, at in self.unreadable.items() if uid in self._known or uid in self._removed
+        }
         self._removed_earlier, self._removed = self._removed, {}

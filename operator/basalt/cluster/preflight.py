@@ -10,14 +10,14 @@ from basalt.cluster.resources import KINDS, LEASE_PERMISSIONS, PERMISSIONS, Reso
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 
-async def missing_crds(api: Api) -> list[str]:
+def no_crd(resource: Resource) -> str:
+    return f"the CRD {resource} is not installed; apply crds/, or install the chart"
+
+
+async def missing_crds(api: Api) -> set[Resource]:
     served = await api.get(KINDS[Kind.SCHEDULE].root) or {"resources": []}
     plurals = {resource["name"] for resource in served["resources"]}
-    return [
-        f"the CRD {resource} is not installed; apply crds/, or install the chart"
-        for resource in KINDS.values()
-        if resource.plural not in plurals
-    ]
+    return {resource for resource in KINDS.values() if resource.plural not in plurals}
 
 
 async def _lacks(api: Api, namespace: str | None, resource: Resource, verbs: Sequence[str]) -> str | None:

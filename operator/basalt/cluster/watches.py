@@ -3,30 +3,34 @@
 kopf has no "synced" signal, never delivers a deletion that it missed, and exits on many errors. So it runs
 under a supervisor, on a session of ours that sees its requests:
 
-* Whenever kopf lists, we list too. Ours is the one that counts, so kopf's is narrowed to match nothing.
+* Whenever kopf lists, we list too, and kopf's list is narrowed to match nothing. kopf would take many times
+  as long over the objects, in pages of any size, and would fail on a page that holds one deep object.
 * The server is asked to end each watch after `WATCH` seconds. One that ends on time has delivered
-  everything up to then. A feed with no proof of any kind for `STALE` seconds is out of sync.
+  everything up to then.
+* A request that the server refuses fails only its feed. kopf is told of a lost connection, and asks again.
+
+Feeds and their mirrors are changed only on the main loop.
 """
 
 import asyncio
 import gc
-import itertools
 import logging
 import time
-from collections.abc import Callable, Mapping, Sequence
-from types import FrameType
-from typing import Any
+from collections.abc import Coroutine, Sequence
+from typing import Any, TypeVar, cast
 
 import aiohttp
-import kopf
-from kopf._core.engines.peering import Identity
+from yarl import URL
 
-from basalt.cluster.client import Api
-from basalt.cluster.feeds import NOTHING, Feed
+from basalt.cluster import preflight
+from basalt.cluster.client import Api, ApiError, parse_reply
+from basalt.cluster.event_stream import EventStream
+from basalt.cluster.feeds import AFTER_A_REFUSAL, NOTHING, STALE, Feed, is_refusal
+from basalt.cluster.kopf_thread import WATCH, KopfThread
+from basalt.cluster.mirror import Body
+from basalt.cluster.resources import KINDS, Resource
 
-WATCH = 10
-STALE = 38
-
+_T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
 
@@ -34,132 +38,109 @@ class Watches:
     def __init__(self, api: Api, feeds: Sequence[Feed], namespaces: Sequence[str]) -> None:
         self._api, self._namespaces = api, namespaces
         self._feeds = {feed.path: feed for feed in feeds}
+        self._prefix = URL(api.login.credentials.server).path.rstrip("/")
+        self._loop = asyncio.get_running_loop()
+        self._missing: set[Resource] = set()
+        """The kinds that had no CRD at the last look."""
 
-    @property
-    def staleness(self) -> float:
-        """How many seconds old the view may be, at worst."""
-        return time.monotonic() - min(feed.current_at for feed in self._feeds.values())
-
-    def in_sync_until(self) -> float:
-        """On the monotonic clock, if no further proof comes."""
-        return time.monotonic() - self.staleness + STALE
-
-    def in_sync(self) -> bool:
-        return self.staleness < STALE
-
-    @property
-    def errors(self) -> list[str]:
-        return [feed.error for feed in self._feeds.values() if feed.error]
-
-    async def _observe(
-        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
-    ) -> aiohttp.ClientResponse:
-        path = request.url.path
-        feed = self._feeds.get(path[path.rfind("/apis/" if "/apis/" in path else "/api/") :])
-        if feed is None:
-            return await send(request)
-        began = feed.watched_at = time.monotonic()
-        if "watch" not in request.url.query:
-            request.url = request.url.update_query(NOTHING)
-            response = await send(request)
-            await response.read()
-            # kopf will watch from its own list's version, so ours must not be older. Ours reports a 403.
-            if response.status in (200, 403) and not await feed.list(self._api):
-                raise aiohttp.ClientConnectionError(feed.error)
-            feed.watched_at = time.monotonic()
-            return response
-        response = await send(request)
-
-        def ended() -> None:
-            if response.ok and time.monotonic() > began + WATCH - 0.5:
-                feed.prove(began + WATCH - 0.5)
-
-        response.content.on_eof(ended)
-        feed.follow(response.content)
-        return response
-
-    def _registry(self, session: aiohttp.ClientSession) -> kopf.OperatorRegistry:
-        registry = kopf.OperatorRegistry()
-
-        async def login(**_: Any) -> kopf.AiohttpSession:
-            return kopf.AiohttpSession(server=self._api.login.credentials.server, aiohttp_session=session)
-
-        kopf.on.login(registry=registry)(login)
-        for resource in {feed.resource for feed in self._feeds.values()}:
-            register = kopf.on.event(
-                resource.group, resource.version, resource.plural, registry=registry, id=str(resource)
-            )
-            register(_handler({f.namespace: f for f in self._feeds.values() if f.resource == resource}))
-        return registry
-
-    def _settings(self) -> kopf.OperatorSettings:
-        settings = kopf.OperatorSettings()
-        settings.process.ultimate_exiting_timeout = None
-        settings.posting.enabled = False
-        settings.scanning.disabled = True
-        settings.queueing.idle_timeout = 0.05
-        settings.networking.error_backoffs = itertools.repeat(0.5)
-        settings.watching.server_timeout = WATCH
-        settings.watching.inactivity_timeout = WATCH + 3
-        for feed in self._feeds.values():
-            if feed.selector:
-                settings.watching.label_selectors[feed.resource.group, feed.resource.plural] = feed.selector
-        return settings
-
-    async def _run_kopf(self, started: Callable[[], None]) -> None:
-        """Until it gives up, or stops asking for one of the feeds."""
-        async with self._api.login.session(self._observe) as session:
-            for feed in self._feeds.values():
-                feed.watched_at = time.monotonic()
-            tasks = await kopf.spawn_tasks(
-                registry=self._registry(session),
-                settings=self._settings(),
-                standalone=True,
-                identity=Identity("basalt"),  # kopf's default needs a user name, which the image lacks.
-                clusterwide=not self._namespaces,
-                namespaces=self._namespaces,
-            )
-            started()
-            try:
-                while not (
-                    done := (await asyncio.wait(tasks, timeout=WATCH, return_when="FIRST_COMPLETED"))[0]
-                ):
-                    idle = time.monotonic() - STALE
-                    if any(f.watched_at < idle and not f.listing.locked() for f in self._feeds.values()):
-                        break
-                errors = [
-                    repr(task.exception()) for task in done if not task.cancelled() and task.exception()
-                ]
-                _log.warning("watch:restarting", extra={"error": "; ".join(errors)})
-            finally:
-                await _end_kopf()
-
-    async def run(self, started: Callable[[], None]) -> None:
-        """Keep the mirrors current. kopf takes the signal handlers each time it starts; `started` follows."""
+    async def run(self) -> None:
+        """Keep the mirrors current."""
         async with asyncio.TaskGroup() as group:
             for feed in self._feeds.values():
                 group.create_task(feed.audit(self._api))
             while True:
-                await self._run_kopf(started)
+                while not await self._look_for_crds() or self._missing == set(KINDS.values()):
+                    await asyncio.sleep(1)
+                _log.warning("watch:restarting", extra={"error": await self._run_kopf()})
                 await asyncio.sleep(0.5)
                 gc.collect()  # It leaves cycles behind, and a replica seldom collects in full.
 
+    async def _look_for_crds(self) -> bool:
+        """Say whether the server answered."""
+        try:
+            missing = await preflight.missing_crds(self._api)
+        except ApiError as error:
+            for feed in self._feeds.values():
+                if not feed.in_sync:
+                    feed.fail(error)
+            return False
+        for resource in missing - self._missing:
+            _log.error("installation:incomplete", extra={"error": preflight.no_crd(resource)})
+        self._missing = missing
+        for feed in self._feeds.values():
+            if feed.resource in missing:
+                feed.fail(ApiError(404, "not found"))
+        return True
 
-def is_kopfs(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).startswith("kopf.")
+    async def _run_kopf(self) -> str:
+        """Until it gives up or has to start again, and then say why."""
+        missing = self._missing
+        feeds = [feed for feed in self._feeds.values() if feed.resource not in missing]
+        for feed in feeds:
+            feed.watched_at = time.monotonic()
+        selectors = {feed.resource: feed.selector for feed in feeds}
+        thread = KopfThread(self._api.login, selectors, self._namespaces, self._observe, self._on_event)
+        kopf = asyncio.create_task(thread.run())
+        try:
+            while not (await asyncio.wait([kopf], timeout=1))[0]:
+                if missing and await self._look_for_crds() and missing - self._missing:
+                    return "a CRD has been installed"  # kopf looks for them only as it starts.
+                for feed in feeds:
+                    if feed.watched_at < time.monotonic() - STALE and not feed.listing.locked():
+                        return f"kopf has stopped asking for {feed}"
+            return kopf.result()
+        finally:
+            kopf.cancel()
+            await asyncio.wait([kopf])
 
+    async def _list(self, feed: Feed) -> bool:
+        listed = await feed.list(self._api)
+        feed.watched_at = time.monotonic()
+        return listed
 
-async def _end_kopf() -> None:
-    """When one of its watchers fails, kopf abandons the others. Some of its tasks ignore a first cancel."""
-    while tasks := [task for task in asyncio.all_tasks() if any(map(is_kopfs, task.get_stack(limit=1)))]:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait([asyncio.gather(*tasks, return_exceptions=True)], timeout=0.1)
+    # What follows runs on kopf's thread.
 
+    async def _on_main_loop(self, work: Coroutine[Any, Any, _T]) -> _T:
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
 
-def _handler(feeds: Mapping[str | None, Feed]) -> Any:
-    async def on_event(event: kopf.RawEvent, **_: Any) -> None:
-        body = event["object"]
-        (feeds.get(None) or feeds[body["metadata"]["namespace"]]).take(body, event["type"] == "DELETED")
+    def _on_event(self, resource: Resource, body: Body, deleted: bool) -> None:
+        feed = self._feeds[resource.path(body["metadata"]["namespace"] if self._namespaces else None)]
+        self._loop.call_soon_threadsafe(feed.take, body, deleted)
 
-    return on_event
+    async def _observe(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        feed = self._feeds.get(request.url.path.removeprefix(self._prefix))
+        if feed is None:
+            return await send(request)
+        began = feed.watched_at = time.monotonic()
+        listing = "watch" not in request.url.query
+        if listing:
+            request.url = request.url.update_query(NOTHING)
+        response = await send(request)
+        refused = is_refusal(response.status)
+        if listing and (response.ok or refused):
+            await response.read()
+            # kopf will watch from its own list's version, so ours must not be older. Ours reports a refusal.
+            if not await self._on_main_loop(self._list(feed)) and not refused:
+                raise aiohttp.ClientConnectionError
+        elif refused:
+            try:
+                await parse_reply(response.status, await response.read())
+            except ApiError as error:
+                self._loop.call_soon_threadsafe(feed.fail, error)
+        elif response.ok:
+            self._follow(feed, response, began + WATCH - 0.5)
+        if refused:
+            await asyncio.sleep(AFTER_A_REFUSAL)
+            raise aiohttp.ClientConnectionError
+        return response
+
+    def _follow(self, feed: Feed, response: aiohttp.ClientResponse, on_time: float) -> None:
+        def ended() -> None:
+            if time.monotonic() > on_time:
+                self._loop.call_soon_threadsafe(feed.prove, on_time)
+
+        response.content.on_eof(ended)
+        events = EventStream(response.content, lambda: self._on_main_loop(asyncio.sleep(0)))
+        response.content = cast(aiohttp.StreamReader, events)

@@ -9,16 +9,19 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 @asynccontextmanager
 async def serving(
-    host: str, port: int, unready: Callable[[], str | None], scrape: Callable[[], AsyncIterator[bytes]]
+    host: str,
+    port: int,
+    readiness: Callable[[], tuple[bool, str]],
+    scrape: Callable[[], AsyncIterator[bytes]],
 ) -> AsyncIterator[None]:
-    """`unready` says why this replica could not lead now. A standby that could is ready."""
+    """`readiness` says whether this replica could lead now, and what it would leave unserved."""
 
     async def healthz(_: web.Request) -> web.Response:
         return web.Response(text="ok\n")
 
     async def readyz(_: web.Request) -> web.Response:
-        why = unready()
-        return web.Response(status=503 if why else 200, text=f"{why or 'ok'}\n")
+        ready, text = readiness()
+        return web.Response(status=200 if ready else 503, text=f"{text}\n")
 
     async def metrics(_: web.Request) -> web.Response:
         return web.Response(body=scrape(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})

@@ -6,8 +6,6 @@ import traceback
 
 from pythonjsonlogger.orjson import OrjsonFormatter
 
-from basalt.cluster.watches import is_kopfs
-
 
 def configure(level: str) -> None:
     formatter = OrjsonFormatter(
@@ -18,18 +16,18 @@ def configure(level: str) -> None:
     formatter.default_time_format, formatter.default_msec_format = "%Y-%m-%dT%H:%M:%S", "%s.%03dZ"
     handler = logging.StreamHandler()
     handler.setFormatter(formatter)
+    handler.addFilter(_without_error_text)
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.getLogger("basalt").setLevel(level.upper())
     # It logs each retry, twice a second through an outage. The watches report what matters, once.
     logging.getLogger("kopf").setLevel(logging.CRITICAL)
-    logging.getLogger("asyncio").addFilter(_not_from_kopf)
 
 
-def _not_from_kopf(record: logging.LogRecord) -> bool:
-    """Its tasks and callbacks leave errors behind whenever it exits, which is reported already."""
-    trace = record.exc_info[2] if record.exc_info else None
-    return not any(is_kopfs(frame) for frame, _ in traceback.walk_tb(trace))
+def _without_error_text(record: logging.LogRecord) -> bool:
+    if record.exc_info and (error := record.exc_info[1]):
+        vars(record).update(crash_fields(error), exc_info=None, exc_text=None)
+    return True
 
 
 def crash_fields(error: BaseException) -> dict[str, str]:

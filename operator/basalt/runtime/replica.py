@@ -5,6 +5,7 @@ import gc
 import itertools
 import logging
 import os
+import resource
 import secrets
 import signal
 import socket
@@ -20,6 +21,7 @@ from basalt.cluster import preflight
 from basalt.cluster.client import Api, ApiError, Login
 from basalt.cluster.feeds import Feed
 from basalt.cluster.lease import Lease
+from basalt.cluster.peers import Peers
 from basalt.cluster.resources import CRON_JOBS, JOBS, KINDS, PODS
 from basalt.cluster.watches import Watches
 from basalt.core.effects import Effect
@@ -30,11 +32,12 @@ from basalt.runtime.cache import Entry
 from basalt.runtime.chores import Chores
 from basalt.runtime.cluster_ranges import ClusterRanges
 from basalt.runtime.controller import Controller
+from basalt.runtime.coverage import Coverage
 from basalt.runtime.dispatch import JOB, Dispatcher
 from basalt.runtime.executor import Executor
 from basalt.runtime.logs import crash_fields
 from basalt.runtime.loop import Loop
-from basalt.runtime.scrape import Scraper
+from basalt.runtime.scrape import Scraper, coverage_families
 from basalt.runtime.secrets import read_secret
 from basalt.runtime.settings import Settings
 from basalt.runtime.warm_up import warm_up_for_herds
@@ -53,7 +56,10 @@ class Replica:
         self.identity = f"{socket.gethostname()}_{os.getpid()}_{nonce}"
         self.lease = Lease(self._lease_api, settings.lease_namespace, settings.lease_name, self.identity)
         self.controller = controller = Controller(self, time.time, nonce)
-        self.watches = Watches(self._api, self._feeds(), settings.namespaces)
+        feeds = self._feeds()
+        self._watches = Watches(self._api, feeds, settings.namespaces)
+        self._peers = Peers(self._api, self.lease, settings.namespaces or [None], settings.shard_selector)
+        self.coverage = Coverage(feeds, controller, self.lease, self._peers)
         servers = (urlsplit(login.credentials.server).hostname, os.environ.get("KUBERNETES_SERVICE_HOST"))
         guard = Guard(settings.allowed_destinations, [server for server in servers if server])
         self._ranges = ClusterRanges(self._api, guard, settings.cluster_cidrs)
@@ -62,12 +68,11 @@ class Replica:
         jobs = JobLauncher(self._api, permit, controller.cache.workloads.job_mirror.put)
         self.dispatcher = Dispatcher({**outside.launchers(egress, permit), JOB: jobs})
         chores = Chores(
-            self._api, controller.cache, egress, self.dispatcher, jobs, lambda: self.watches.staleness, permit
+            self._api, controller.cache, egress, self.dispatcher, jobs, self.coverage.staleness, permit
         )
         self._executor = Executor(controller, self._api, egress, self.dispatcher, chores, permit)
         self._loop = Loop(controller, self.lease, self._api, self.dispatcher, self._executor, chores)
         self._stop = asyncio.Event()
-        self._lacking: list[str] = []
 
     def _feeds(self) -> list[Feed]:
         cache = self.controller.cache
@@ -81,8 +86,8 @@ class Replica:
             (CRON_JOBS, None, cache.workloads.cron_job_mirror),
         ]
         return [
-            Feed(resource, namespace, selector, mirror)
-            for resource, selector, mirror in watched
+            Feed(each, namespace, selector, mirror)
+            for each, selector, mirror in watched
             for namespace in self._settings.namespaces or [None]
         ]
 
@@ -101,26 +106,19 @@ class Replica:
     def crashed(self, entry: Entry, error: Exception) -> None:
         _log.error("rules:crashed", extra={**journal.about(entry.definition.owner), **crash_fields(error)})
 
-    def _unready(self) -> str | None:
-        if self.watches.in_sync():
-            return None
-        return "; ".join(self._lacking or self.watches.errors) or "the view of the cluster is not in sync yet"
+    def _renewed(self) -> None:
+        self.coverage.update()  # Before a new term begins, so that it begins on the right objects.
+        self.wake()
 
-    async def _wait_for_installation(self) -> None:
-        while True:
-            try:
-                lacking = await preflight.missing_crds(self._api)
-            except ApiError as error:
-                lacking = [str(error)]
-            if not lacking:
-                self._lacking = []
-                return
-            for message in lacking if lacking != self._lacking else ():
-                _log.error("installation:incomplete", extra={"error": message})
-            self._lacking = lacking
-            await asyncio.sleep(1)
+    def _readiness(self) -> tuple[bool, str]:
+        ready, problems = self.coverage.in_sync(), "; ".join(self.coverage.problems())
+        if ready:
+            return True, f"ok, but {problems}" if problems else "ok"
+        return False, problems or "the view of the cluster is not in sync yet"
 
     async def _keep_house(self) -> None:
+        while not any(feed.in_sync or feed.refused for feed in self.coverage.feeds):
+            await asyncio.sleep(0.5)  # Until the API server answers.
         with suppress(ApiError):
             settings = self._settings
             for message in await preflight.missing_permissions(
@@ -134,21 +132,23 @@ class Replica:
             await self._api.open_connections(1)
 
     async def _serve(self) -> None:
-        await self._wait_for_installation()
         async with asyncio.TaskGroup() as group:
-            group.create_task(self.watches.run(self._take_signals))
+            group.create_task(self._watches.run())
+            group.create_task(self._peers.run())
+            group.create_task(self.coverage.run())
             group.create_task(self._keep_house())
             group.create_task(self._ranges.run())
             group.create_task(self._loop.run())
             group.create_task(warm_up_for_herds(self.controller.timers, self.dispatcher, self._api))
 
-    def _take_signals(self) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
-
     async def run(self) -> None:
         """Until SIGTERM or SIGINT, and then hand over."""
-        self._take_signals()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
+        # Some container runtimes give a soft limit of 1,024 open files, and each call in flight takes one.
+        with suppress(ValueError, OSError):
+            _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         # The cache is large and holds no cycles, and a full collection would stall a herd.
         gc.freeze()
         gc.set_threshold(50_000, 20, 100)
@@ -156,16 +156,23 @@ class Replica:
             for part in (self._api, self._lease_api, self._egress):
                 stack.push_async_callback(part.close)
             if self._settings.listen:
-                scraper = Scraper(self.controller, self.watches.in_sync, lambda: self.dispatcher.backlog)
+                scraper = Scraper(
+                    self.controller,
+                    self.coverage.in_sync,
+                    lambda: self.dispatcher.backlog,
+                    partial(coverage_families, self.coverage),
+                )
                 await stack.enter_async_context(
-                    health.serving(*self._settings.listen, self._unready, scraper.scrape)
+                    health.serving(*self._settings.listen, self._readiness, scraper.scrape)
                 )
             _log.info(
                 "operator:started", extra={"identity": self.identity, "lease": self._settings.lease_name}
             )
             async with asyncio.TaskGroup() as group:
                 serving = group.create_task(self._serve())
-                electing = group.create_task(self.lease.run(self.watches.in_sync_until, self.wake))
+                electing = group.create_task(
+                    self.lease.run(self.coverage.in_sync_until, self._renewed, self._peers.look)
+                )
                 await self._stop.wait()
                 await self._loop.drain()
                 electing.cancel()

@@ -1,14 +1,36 @@
 """One reading of `/metrics`, made a little at a time so that it never holds up a launch."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from prometheus_client import REGISTRY, Metric, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from basalt.runtime import object_series
+from basalt.runtime import metrics, object_series
 from basalt.runtime.controller import Controller
+from basalt.runtime.coverage import Coverage
+
+
+def coverage_families(coverage: Coverage) -> Iterator[Metric]:
+    """Each has a series only while something is wrong. An empty `served_namespace` stands for all."""
+    labels = ["resource", "served_namespace"]
+    failing = GaugeMetricFamily("basalt_watch_failing", "What cannot be watched.", labels=labels)
+    for feed in coverage.failing:
+        failing.add_metric([str(feed.resource), feed.namespace or ""], 1)
+    unreadable = GaugeMetricFamily(
+        "basalt_unreadable_objects", "Objects that the cache could not take.", labels=labels
+    )
+    for resource, mirror in {feed.resource: feed.mirror for feed in coverage.feeds}.items():
+        for namespace, count in Counter(mirror.unreadable.values()).items():
+            unreadable.add_metric([str(resource), namespace], count)
+    overlap = GaugeMetricFamily(
+        "basalt_overlap", "Namespaces that another operator covers too.", labels=labels[1:]
+    )
+    for shared in coverage.overlapping:
+        overlap.add_metric([shared or ""], 1)
+    yield from (failing, unreadable, overlap)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,13 +48,14 @@ class Scraper:
     controller: Controller
     in_sync: Callable[[], bool]
     launch_backlog: Callable[[], int]
+    more: Callable[[], Iterable[Metric]] = tuple
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def _families(self) -> Iterator[Metric]:
         controller = self.controller
         yield GaugeMetricFamily("basalt_leader", "Whether this replica leads.", controller.leading)
         yield GaugeMetricFamily(
-            "basalt_in_sync", "Whether its view of the cluster is current.", self.in_sync()
+            "basalt_in_sync", "Whether it has a current view of anything to serve.", self.in_sync()
         )
         yield GaugeMetricFamily("basalt_objects", "Objects in its view.", len(controller.cache.entries))
         backlog = GaugeMetricFamily("basalt_backlog", "Work that is waiting its turn.", labels=["queue"])
@@ -40,6 +63,8 @@ class Scraper:
         backlog.add_metric(["objects"], controller.pending)
         backlog.add_metric(["statuses"], controller.unsaved)
         yield backlog
+        yield metrics.internal_errors(controller.failing)
+        yield from self.more()
         yield from REGISTRY.collect()
 
     def _pieces(self) -> Iterator[bytes]:

@@ -1,0 +1,140 @@
+"""Other operators that could serve the same objects under another Lease, and which of us does.
+
+A leader states on its Lease which namespaces it can serve, and its shard selector. Where two overlap, the one
+that has led longer goes first, so a newcomer cuts nothing short. The other serves the rest of its namespaces,
+and takes over the shared ones when that Lease is released or runs out.
+
+Only Leases in our own Lease's namespace count. Any tenant could write one elsewhere.
+"""
+
+import asyncio
+import logging
+import math
+import re
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from basalt.cluster.client import Api, ApiError, Json
+from basalt.cluster.feeds import is_refusal
+from basalt.cluster.lease import DURATION, SELECTOR, Lease
+from basalt.cluster.resources import LEASES
+
+NAMESPACES = "basalt/namespaces"
+SHARD_SELECTOR = "basalt/shard-selector"
+POLL = 1.0
+POLL_IN_AN_OVERLAP = 0.25
+_ALL = "*"
+_TERM = re.compile(r"(?:\([^)]*\)|[^,])+")
+
+Namespaces = Collection[str | None]
+"""None stands for all of them."""
+
+_log = logging.getLogger(__name__)
+
+
+def _terms(selector: str | None) -> frozenset[str]:
+    return frozenset(_TERM.findall("".join((selector or "").split())))
+
+
+def _common(ours: Namespaces, theirs: Namespaces) -> set[str | None]:
+    return set(theirs if None in ours else ours if None in theirs else {*ours} & {*theirs})
+
+
+@dataclass(frozen=True, slots=True)
+class _Peer:
+    namespaces: Namespaces
+    """Those that it has in common with us."""
+    terms: frozenset[str]
+    acquired: str
+
+
+class Peers:
+    def __init__(self, api: Api, lease: Lease, namespaces: Namespaces, shard_selector: str | None) -> None:
+        self._api, self._lease, self._namespaces = api, lease, namespaces
+        self._selector, self._terms = shard_selector or "", _terms(shard_selector)
+        self._peers: dict[str, _Peer] = {}
+        self._renewals: dict[str, tuple[object, float]] = {}
+        """Each Lease's last `renewTime`, and when we first saw that, on the monotonic clock."""
+        self._looked_at = -math.inf
+
+    def announce(self, namespaces: Iterable[str | None]) -> None:
+        """Say from the next renewal on which namespaces this replica can serve."""
+        listed = ",".join(sorted(each or _ALL for each in namespaces))
+        self._lease.annotations = {NAMESPACES: listed, SHARD_SELECTOR: self._selector}
+
+    @property
+    def shared(self) -> set[str | None]:
+        return {namespace for peer in self._peers.values() for namespace in peer.namespaces}
+
+    @property
+    def ceded(self) -> dict[str | None, str]:
+        """The namespaces that we leave to another operator, each with the name of its Lease."""
+        return {
+            namespace: name
+            for name, peer in self._peers.items()
+            if self._goes_first(name, peer)
+            for namespace in peer.namespaces
+        }
+
+    def _goes_first(self, name: str, peer: _Peer) -> bool:
+        if peer.terms != self._terms:
+            return peer.terms < self._terms  # The wider selector, as the narrower would leave objects out.
+        acquired = self._lease.acquired
+        return acquired is None or (peer.acquired, name) < (acquired, self._lease.name)
+
+    def observe(self, leases: Iterable[Json], asked_at: float) -> None:
+        """Take in a list of Leases, which was asked for at that time on the monotonic clock."""
+        peers, renewals = {}, {}
+        for lease in leases:
+            name, stated, spec = (
+                lease["metadata"]["name"],
+                lease["metadata"].get("annotations", {}),
+                lease.get("spec", {}),
+            )
+            if name == self._lease.name or not spec.get("holderIdentity") or not stated.get(NAMESPACES):
+                continue
+            renewed, seen_at = self._renewals.get(name, ("", 0.0))
+            if renewed != spec.get("renewTime"):
+                seen_at = time.monotonic()
+            renewals[name] = spec.get("renewTime"), seen_at
+            theirs = {None if each == _ALL else each for each in stated[NAMESPACES].split(",")}
+            peer = _Peer(
+                _common(self._namespaces, theirs),
+                _terms(stated.get(SHARD_SELECTOR)),
+                spec.get("acquireTime", ""),
+            )
+            # Selectors of which neither includes the other are taken for shards, which do not overlap.
+            related = peer.terms <= self._terms or self._terms <= peer.terms
+            if (
+                related
+                and peer.namespaces
+                and asked_at < seen_at + spec.get("leaseDurationSeconds", DURATION)
+            ):
+                peers[name] = peer
+        for name in peers.keys() - self._peers.keys():
+            shared = sorted(each or _ALL for each in peers[name].namespaces)
+            _log.warning("overlap:found", extra={"lease": name, "namespaces": shared})
+        for name in self._peers.keys() - peers.keys():
+            _log.info("overlap:ended", extra={"lease": name})
+        self._peers, self._renewals = peers, renewals
+
+    async def look(self) -> None:
+        """A new leader looks before it serves, so that of two which start at once, one sees the other."""
+        began = time.monotonic()
+        try:
+            leases = await self._api.list(LEASES.path(self._lease.namespace), labelSelector=SELECTOR)
+        except ApiError as error:
+            # The others may be as cut off as we are, so they get their full time once the server is back.
+            self._renewals = {name: each for name, each in self._renewals.items() if name not in self._peers}
+            if not is_refusal(error.status):
+                return
+            leases = []  # The check of permissions names the cause.
+        if began > self._looked_at:
+            self._looked_at = began
+            self.observe(leases, began)
+
+    async def run(self) -> None:
+        while True:
+            await self.look()
+            await asyncio.sleep(POLL_IN_AN_OVERLAP if self._peers else POLL)

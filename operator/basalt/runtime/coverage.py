@@ -1,0 +1,128 @@
+"""Which objects this replica may serve now. It halts the others, and resumes them when it can.
+
+Objects are halted while a watch that they depend on is out of sync, and while another operator serves their
+namespace. A kind of Basalt's own holds up only that kind. Jobs, Pods and CronJobs hold up their namespace.
+"""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Sequence
+
+from basalt.api.names import Kind
+from basalt.cluster.feeds import STALE, Feed
+from basalt.cluster.lease import Lease
+from basalt.cluster.peers import Peers
+from basalt.cluster.resources import KINDS
+from basalt.core.state import Handover
+from basalt.runtime.controller import Controller
+
+POLL = 0.25
+CONTEST_REPORTS = 60
+"""How often a namespace is reported whose status someone else keeps writing."""
+
+Scope = tuple[Kind | None, str | None]
+"""A kind and a namespace, where None stands for all."""
+
+_KIND_OF = {resource: kind for kind, resource in KINDS.items()}
+_log = logging.getLogger(__name__)
+
+
+def _scope(feed: Feed) -> Scope:
+    return _KIND_OF.get(feed.resource), feed.namespace
+
+
+class Coverage:
+    def __init__(self, feeds: Sequence[Feed], controller: Controller, lease: Lease, peers: Peers) -> None:
+        self.feeds, self.peers = feeds, peers
+        self._controller, self._lease = controller, lease
+        self._starting, self._started_at = True, time.monotonic()
+        self._stale = set(feeds)
+        self._halted: dict[Scope, float] = {}
+        """Since when nobody has served each, on the wall clock."""
+        self._contested: dict[str, float] = {}
+
+    def _current_at(self) -> dict[str | None, float]:
+        """For each namespace, up to when the view is complete for at least one kind."""
+        own: dict[str | None, float] = {}
+        needed: dict[str | None, float] = {}
+        for feed in self.feeds:
+            times, pick = (own, max) if feed.resource in _KIND_OF else (needed, min)
+            times[feed.namespace] = pick(times.get(feed.namespace, feed.current_at), feed.current_at)
+        return {namespace: min(at, needed.get(namespace, at)) for namespace, at in own.items()}
+
+    def in_sync_until(self) -> float:
+        """When there will be nothing left to serve if no further proof comes, on the monotonic clock."""
+        return -math.inf if self._starting else max(self._current_at().values()) + STALE
+
+    def in_sync(self) -> bool:
+        return time.monotonic() < self.in_sync_until()
+
+    def staleness(self) -> float:
+        """How many seconds old the view of an object that is being served may be, at worst."""
+        current = (feed.current_at for feed in self.feeds if feed not in self._stale)
+        return time.monotonic() - min(current, default=-math.inf)
+
+    @property
+    def failing(self) -> list[Feed]:
+        return [feed for feed in self.feeds if feed.error or (feed in self._stale and not self._starting)]
+
+    @property
+    def overlapping(self) -> set[str | None]:
+        """The namespaces in which another operator is at work, whether or not we can see its Lease."""
+        recent = time.monotonic() - 2 * CONTEST_REPORTS
+        return self.peers.shared | {namespace for namespace, at in self._contested.items() if at > recent}
+
+    def problems(self) -> list[str]:
+        """Why some objects are not served, or soon will not be."""
+        failures = (feed.error or f"the view of {feed} is out of date" for feed in self.failing)
+        ceded = (
+            f"{f'namespace {namespace}' if namespace else 'every namespace'} is served under the Lease {name}"
+            for namespace, name in self.peers.ceded.items()
+        )
+        return [*dict.fromkeys(failures), *ceded]
+
+    def _has_started(self) -> bool:
+        """A new replica must not replace an old one while it is still listing what that one serves."""
+        patient = time.monotonic() < self._started_at + STALE
+        return all(feed.in_sync or feed.refused or (feed.error and not patient) for feed in self.feeds)
+
+    def update(self) -> None:
+        stale = {feed for feed in self.feeds if not feed.in_sync}
+        if not self._starting:
+            for feed in stale - self._stale:
+                _log.error("watch:halted", extra={**feed.about, "error": feed.error})
+            for feed in self._stale - stale:
+                _log.info("watch:resumed", extra=feed.about)
+        self._stale, self._starting = stale, self._starting and not self._has_started()
+        oldest = time.monotonic() - STALE
+        self.peers.announce(namespace for namespace, at in self._current_at().items() if at > oldest)
+        self._halt_only({*map(_scope, stale), *((None, namespace) for namespace in self.peers.ceded)})
+
+    def _halt_only(self, scopes: set[Scope]) -> None:
+        now, shared, term = time.time(), self.peers.shared, self._lease.term
+        for scope in scopes:
+            if scope not in self._halted:
+                self._controller.halt(*scope)
+            if scope not in self._halted or (shared and (scope[1] is None or shared & {scope[1], None})):
+                self._halted[scope] = now
+        for scope in self._halted.keys() - scopes:
+            since = self._halted.pop(scope)
+            # Whoever served the namespace may have gone on launching until we saw it stop.
+            last_launch = min(max(since + POLL, term.last_launch if term else 0), now)
+            self._controller.resume(*scope, handover=Handover(now, since - STALE, last_launch))
+
+    def _report_contests(self) -> None:
+        now = time.monotonic()
+        for namespace in self._controller.contested:
+            if now > self._contested.get(namespace, -math.inf) + CONTEST_REPORTS:
+                self._contested[namespace] = now
+                _log.warning("status:contested", extra={"namespace": namespace})
+        self._controller.contested.clear()
+
+    async def run(self) -> None:
+        while True:
+            self.update()
+            self._report_contests()
+            await asyncio.sleep(POLL / 5 if self._starting else POLL)
