@@ -138,3 +138,11 @@ def test_a_kustomization_that_only_lists_whole_objects_is_read_with_a_warning(tm
 
 def test_import_names_the_templates_of_a_folder_that_it_does_not_read(tmp_path):
     assert "job.yaml.j2: warning" in on_folder("import", tmp_path, {"job.yaml.j2": "{{ a }}"}).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(GOOD.replace(": ", ":\xa0", 1), "non-breaking space"), (GOOD.replace("  at", "\tat"), "not tabs")],
+)
+def test_a_syntax_error_names_a_character_that_looks_like_a_space(text, cause):
+    assert cause in basalt("validate", stdin=text).stdout

@@ -189,6 +189,14 @@ def _streams(text: str) -> Iterator[tuple[int, str]]:
     yield line, text[start:]
 
 
+def _invisible_cause(text: str, line: int) -> str:
+    """A hint, if the line of a syntax error or the one before has a character that passes for a space."""
+    near = text.split("\n", line)[max(line - 2, 0) : line]
+    if any("\xa0" in each for each in near):
+        return "; replace the non-breaking space on this line or the one before with a plain one"
+    return "; indent with spaces, not tabs" if any(each.lstrip(" ").startswith("\t") for each in near) else ""
+
+
 def documents(data: bytes) -> Iterator[Document]:
     """Each document of a file. Raises `Unreadable` at the first that cannot be read."""
     try:
@@ -200,7 +208,8 @@ def documents(data: bytes) -> Iterator[Document]:
             yield from _Builder(yaml.parse(stream, yaml.CSafeLoader), line).documents()
         except yaml.MarkedYAMLError as error:
             line += error.problem_mark.line if error.problem_mark else 0
-            raise Unreadable(line, f"is not YAML: {error.problem} {error.context or ''}".strip()) from None
+            problem = f"{error.problem} {error.context or ''}".strip()
+            raise Unreadable(line, f"is not YAML: {problem}{_invisible_cause(text, line)}") from None
         except yaml.reader.ReaderError as error:
             line += stream.encode().count(b"\n", 0, error.position)
             raise Unreadable(line, f"is not YAML: {error.reason}") from None

@@ -1,0 +1,5 @@
+# Written by scripts/generate from operator/basalt/api. Do not edit.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+openapi:
+  path: openapi.yaml
