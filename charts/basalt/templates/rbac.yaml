@@ -39,6 +39,9 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
   {{- if not $namespace }}
   # These three tell the operator which addresses are the cluster's own.
   - apiGroups: [networking.k8s.io]

@@ -43,6 +43,7 @@ PERMISSIONS: dict[Resource, tuple[str, ...]] = {
     PODS: ("list", "watch", "patch", "delete"),
     SECRETS: ("get",),
     EVENTS: ("list", "create"),
+    LEASES: ("list",),
 }
 """In each namespace that the operator serves."""
 
