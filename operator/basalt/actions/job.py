@@ -34,9 +34,15 @@ class JobLauncher:
     batch = 1
     parallel = 32
 
-    def __init__(self, api: Api, permit: Permit, observe: Callable[[Json], None]) -> None:
+    def __init__(
+        self,
+        api: Api,
+        permit: Permit,
+        observe: Callable[[Json], None],
+        clock: Callable[[], float] = time.time,
+    ) -> None:
         """`observe` is shown each Job before its receipt is given, so the rules never wait for a watch."""
-        self._api, self._permit, self._observe = api, permit, observe
+        self._api, self._permit, self._observe, self._clock = api, permit, observe, clock
 
     def route(self, owner: Owner, action: Action) -> Hashable:
         return None
@@ -47,10 +53,10 @@ class JobLauncher:
     async def create(self, launch: Launch, stage: Stage | None = None) -> Receipt:
         if not self._permit():
             return Refused(NotPermitted().problem)
-        job, namespace = manifest(launch, time.time(), stage), launch.owner.namespace
+        job, namespace = manifest(launch, self._clock(), stage), launch.owner.namespace
         try:
             self._observe(await self._api.request("POST", JOBS.path(namespace), job, _STRICT))
-            return Accepted(time.time())
+            return Accepted(self._clock())
         except ApiError as error:
             if error.reason != "AlreadyExists":
                 return _refusal(error)
@@ -66,7 +72,7 @@ class JobLauncher:
             )
         if found.gone and found.staged:
             return Refused(Problem(Reason.LAUNCH_REFUSED, f"the staged Job {name} is still being deleted"))
-        return Accepted(time.time(), repeat=True)
+        return Accepted(self._clock(), repeat=True)
 
     async def verify(self, owner: Owner, action: Action) -> Problem | None:
         """A strict dry run. Raises `ApiError` if the server is too busy to say."""

@@ -38,9 +38,9 @@ async def claim_run_now(api: Api, owner: Owner, version: str) -> Json:
     return await api.request("PATCH", path_of(owner), {"metadata": metadata}, media_type=MERGE_PATCH)
 
 
-async def stop_job(api: Api, namespace: str, job: StopJob) -> Json:
+async def stop_job(api: Api, namespace: str, job: StopJob, now: float) -> Json:
     """Let the Job run out of time: the Job controller then ends its Pods, and the Job stays."""
-    metadata = {"uid": job.uid, "annotations": {names.STOPPED: f"{job.reason} {stamp(int(time.time()))}"}}
+    metadata = {"uid": job.uid, "annotations": {names.STOPPED: f"{job.reason} {stamp(int(now))}"}}
     patch = {"metadata": metadata, "spec": {"activeDeadlineSeconds": 0}}
     return await api.request("PATCH", JOBS.path(namespace, job.name), patch, media_type=MERGE_PATCH)
 

@@ -8,14 +8,12 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from basalt.core.effects import Answer
 from basalt.core.identity import Owner
 from basalt.core.launch import Launch, Receipt, Sent
 from basalt.runtime.dispatch import Dispatcher
-
-KEPT = 600
-"""How long a receipt waits for this replica to lead its object again."""
 
 Listener = Callable[[Answer], bool]
 """Takes an answer to the rules, and says whether they were there to take it."""
@@ -29,7 +27,7 @@ class _Call:
         self.tasks: dict[str, asyncio.Task[None]] = {}
         self.sent: Sent | None = None
         self.receipt: Receipt | None = None
-        self.cancelled = False
+        self.cancelled = self.old = False
 
     def wants(self, launch: Launch) -> bool:
         if self.cancelled or not self._wanted():
@@ -37,21 +35,19 @@ class _Call:
             return False
         return True
 
-    def sending(self) -> None:
-        self.sent = Sent(time.time())
+    def sending(self, clock: Callable[[], float]) -> None:
+        self.sent = Sent(clock())
         self.listener(self.sent)
 
     def receive(self, launch: Launch, receipt: Receipt) -> None:
         self.receipt = receipt
         if self.listener(receipt) or not self.sent:
             self._ended(self)
-        else:
-            asyncio.get_running_loop().call_later(KEPT, self._ended, self)
 
 
 class Calls:
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher = dispatcher
+    def __init__(self, dispatcher: Dispatcher, clock: Callable[[], float] = time.time) -> None:
+        self._dispatcher, self._clock = dispatcher, clock
         self._by_owner: dict[str, dict[str, _Call]] = {}
 
     def make(self, launch: Launch, listener: Listener, wanted: Callable[[], bool]) -> None:
@@ -62,7 +58,7 @@ class Calls:
         self.cancel(owner, run_id)
         call = _Call(owner, listener, wanted, lambda ended: self._forget(ended, run_id))
         self._by_owner.setdefault(owner.uid, {})[run_id] = call
-        self._dispatcher.submit(replace(launch, on_sent=call.sending), call)
+        self._dispatcher.submit(replace(launch, on_sent=partial(call.sending, self._clock)), call)
 
     def rejoin(self, owner: Owner, run_id: str, listener: Listener) -> bool:
         """Listen to a call that was sent in an earlier term, and say whether there is one."""
@@ -85,6 +81,13 @@ class Calls:
     def cancel_all(self, owner: Owner) -> None:
         for run_id in list(self._by_owner.get(owner.uid, ())):
             self.cancel(owner, run_id)
+
+    def age(self) -> None:
+        """Forget the receipts that nobody has taken since the last call."""
+        for run_id, call in [each for calls in self._by_owner.values() for each in calls.items()]:
+            if call.old:
+                self._forget(call, run_id)
+            call.old = call.receipt is not None
 
     def _forget(self, call: _Call, run_id: str) -> None:
         calls = self._by_owner.get(call.owner.uid, {})

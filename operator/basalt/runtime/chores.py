@@ -34,7 +34,9 @@ class Chores:
         jobs: JobLauncher,
         staleness: Callable[[], float],
         permit: Callable[[], bool],
+        clock: Callable[[], float] = time.time,
     ) -> None:
+        self._clock = clock
         self._api, self._cache, self._egress, self._permit = api, cache, egress, permit
         self._dispatcher, self._jobs, self._staleness = dispatcher, jobs, staleness
 
@@ -53,11 +55,11 @@ class Chores:
             case effects.Claim():
                 cache.object_mirrors[owner.kind].put(await writes.claim_run_now(api, owner, chore.version))
             case effects.StopJob():
-                cache.workloads.job_mirror.put(await writes.stop_job(api, namespace, chore))
+                cache.workloads.job_mirror.put(await writes.stop_job(api, namespace, chore, self._clock()))
             case effects.DeleteJob():
                 await self._delete(owner, chore.name, chore.uid)
             case effects.Stage():
-                if time.time() < chore.due:  # Otherwise the slot has been launched the ordinary way.
+                if self._clock() < chore.due:  # Otherwise the slot has been launched the ordinary way.
                     await self._jobs.create(chore.launch, chore)
             case effects.Unstage():
                 return await self._unstage(owner, chore)
@@ -89,7 +91,7 @@ class Chores:
         )
 
     async def _inspect(self, owner: Owner, since: float) -> None:
-        if time.time() - self._staleness() > since:
+        if self._clock() - self._staleness() > since:
             return
         workloads = self._cache.workloads
         expected = [job.uid for job in workloads.jobs_of(owner).values()]

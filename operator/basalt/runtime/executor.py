@@ -114,6 +114,9 @@ class Executor:
             case _:
                 self._prompt.add(owner.namespace, lambda: self._do(entry, state, effect))
 
+    def age(self) -> None:
+        self._calls.age()
+
     def withdraw(self, state: State) -> None:
         for run_id in state.calls:
             if sweeping := self._tasks.pop(run_id, None):

@@ -129,6 +129,7 @@ class Replica:
             await asyncio.sleep(HOUSEKEEPING)
             if turn % 2 == 0:
                 self.controller.cache.age()
+                self._executor.age()
             await self._api.open_connections(1)
 
     async def _serve(self) -> None:

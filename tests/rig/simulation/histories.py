@@ -12,6 +12,7 @@ _STARTS = ("2027-03-01T00:00:00.500Z", "2027-03-28T00:55:03.200Z", "2027-10-31T0
 """An ordinary night, and the minutes before each of Berlin's clock changes."""
 _CRONS = ("*/5 * * * * *", "*/20 * * * * *", "* * * * *", "@every 7s", "*/15 0-9,55-59 1-3 * * *")
 _FIND = {"http": {"url": "http://stuck"}}
+_DONE_TO_THE_FIRST = ("run_now", "token", "backfill", "retouch", "set", "pause", "restore")
 
 
 def _spec(rng):
@@ -88,13 +89,15 @@ def generate(seed, length):
     rng = random.Random(seed)
     kinds = [_fault] * 4 + [_request] * rng.randrange(2) + [_edit] * rng.randrange(2)
     steps = [[round(rng.expovariate(1 / 8), 2), *rng.choice(kinds)(rng)] for _ in range(length)]
-    return {
+    history = {
         "seed": seed,
         "start": rng.choice(_STARTS),
         "skew": rng.choice((0, 0, 1.5)),
         "spec": _spec(rng),
         "steps": steps,
     }
+    # Neighbours meet the same faults, and nobody edits them or asks them for a run.
+    return history | {"neighbours": [_spec(rng) for _ in range(rng.choice((0, 0, 0, 2)))]}
 
 
 def _take(simulation, name, *arguments):
@@ -125,13 +128,21 @@ def replay(history, deduplicates=True):
     """Play a history, let things settle, and check the promises."""
     simulation = Simulation(history["spec"], history["start"], history["seed"], history["skew"])
     simulation.world.deduplicates = deduplicates
+    neighbours = [
+        simulation.add(f"n{index}", spec) for index, spec in enumerate(history.get("neighbours", ()))
+    ]
     for delay, *step in history["steps"]:
         _take(simulation.wait(delay), *step)
     simulation.world.job_time = 0.2
     simulation.heal()
     simulation.annotate({names.PAUSED: None})
-    simulation.wait(60).edit(suspend=True)
+    simulation.wait(60)
+    for subject in simulation.subjects.values():
+        subject.edit(suspend=True)
     check(simulation.wait(900), history)
+    faults = [step for step in history["steps"] if step[1] not in _DONE_TO_THE_FIRST]
+    for neighbour, spec in zip(neighbours, history.get("neighbours", ()), strict=True):
+        check(neighbour, {**history, "spec": spec, "steps": faults})
     return simulation
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from basalt.api.instant import instant, stamp
+from basalt.core.identity import digest
 
 STALE = 40
 """How long a change may go unseen."""
@@ -18,21 +19,19 @@ def _clock_error(history):
     return 2 * history["skew"] + sum(abs(step[2]) for step in history["steps"] if step[1] == "step_clock")
 
 
-def once_per_slot(simulation, history):
-    seen = Counter((each.uid, each.run_id) for each in simulation.world.executions)
+def once_per_slot(subject, history):
+    seen = Counter((each.uid, each.run_id) for each in subject.executions)
     if "http" not in history["spec"]:  # At least once, under one id.
         assert max(seen.values(), default=1) == 1, f"run twice: {seen.most_common(1)}"
-    ids = {
-        (each.uid, each.slot, each.run_id) for each in simulation.world.executions if each.lane == "schedule"
-    }
+    ids = {(each.uid, each.slot, each.run_id) for each in subject.executions if each.lane == "schedule"}
     assert len(ids) == len({(uid, slot) for uid, slot, _ in ids}), "one slot ran under two ids"
 
 
-def no_surprise_runs(simulation, history):
+def no_surprise_runs(subject, history):
     error = _clock_error(history)
-    for each in simulation.world.executions:
+    for each in subject.executions:
         if each.lane == "schedule":
-            eras = [era for era in simulation.eras if era.definition.owner.uid == each.uid]
+            eras = [era for era in subject.eras if era.definition.owner.uid == each.uid]
             assert each.at >= each.slot - error, f"{stamp(each.slot)} ran early"
             assert any(_had_slot(eras, index, int(each.slot), error) for index in range(len(eras))), (
                 f"{stamp(each.slot)} ran, and was no slot when it came"
@@ -54,12 +53,12 @@ def _had_slot(eras, index, slot, error):
     return since - error < slot <= era.until + STALE + error
 
 
-def nothing_is_silent(simulation, history):
-    spec, status, uid = history["spec"], simulation.status, simulation.body["metadata"]["uid"]
+def nothing_is_silent(subject, history):
+    spec, status, uid = history["spec"], subject.status, subject.body["metadata"]["uid"]
     counters, ledger = status["counters"], status["ledger"]
     unfinished = (status["active"], status["waiting"], ledger["outbox"], ledger.get("unconfirmed"))
     assert not any(unfinished), f"never settled: {unfinished}"
-    ran = {each.run_id for each in simulation.world.executions if each.uid == uid and each.lane in _RUNS}
+    ran = {each.run_id for each in subject.executions if each.uid == uid and each.lane in _RUNS}
     for run in status["recentRuns"]:
         # The mark counts messages, so of several slots in doubt it tells how many went out, but not which.
         if "jobTemplate" in spec and run["outcome"] in ("Missed", "Skipped"):
@@ -71,8 +70,8 @@ def nothing_is_silent(simulation, history):
     assert 0 <= unanswered <= (counters["unknown"] if "http" in spec else 0), counters
     if "jobTemplate" in spec or "queue" in spec:
         # A staged Job may be stopped before its gate is lifted, and a latecomer may end unseen.
-        launched = ran | simulation.world.stopped
-        certain = launched - simulation.world.latecomers
+        launched = ran | {each for each in subject.world.stopped if each.startswith(digest(uid))}
+        certain = launched - subject.world.latecomers
         assert len(certain) <= counters["started"] <= len(launched), (
             f"{len(ran)} ran, but status says {counters}"
         )
@@ -84,51 +83,53 @@ def nothing_is_silent(simulation, history):
 
     counted = sum(counters[outcome] for outcome in _OUTCOMES)
     if _did(history, "set", "pause"):
-        assert counted >= _certain_slots(simulation, history), f"too few counted: {counters}"
+        assert counted >= _certain_slots(subject, history), f"too few counted: {counters}"
     elif not _did(history, "run_now", "token", "backfill"):
-        first = simulation.eras[0]
+        first = subject.eras[0]
         slots = first.definition.plan.cadence.count(int(first.since), int(instant(ledger["through"])))
         # Slots that `spread` was still delaying at the suspension are reported as one.
         assert 0 <= slots - counted <= (6 if "spread" in spec else 0), f"{slots} slots, but {counters}"
 
 
-def _certain_slots(simulation, history):
+def _certain_slots(subject, history):
     """Those of eras that an operator is known to have seen, well away from any change."""
     margin = 2 * STALE + 200 + _clock_error(history)
     return sum(
         era.definition.plan.cadence.count(int(era.since + margin), int(era.until - margin))
-        for era in simulation.eras
+        for era in subject.eras
         if era.recorded and not era.definition.halted and era.until - era.since > 2 * margin
     )
 
 
-def catching_up_loses_nothing(simulation, history):
+def catching_up_loses_nothing(subject, history):
     spec = history["spec"]
     if spec.get("catchUp") == "All" and not {"startingDeadline", "spread"} & spec.keys():
         edited = _did(history, "set", "pause", "restore", "retouch")
-        assert edited or simulation.status["counters"]["missed"] == 0, simulation.status["recentProblems"]
+        assert edited or subject.status["counters"]["missed"] == 0, subject.status["recentProblems"]
 
 
-def policy_holds(simulation, history):
+def policy_holds(subject, history):
     # Two replicas that launch different slots at once cannot know of each other's Jobs.
     racing = _did(history, "two_leaders") or any("late" in step for step in history["steps"])
     if history["spec"].get("concurrencyPolicy", "Allow") != "Allow" and not racing:
-        assert not simulation.world.overlaps, f"overlapped: {simulation.world.overlaps[0]}"
+        uids = {era.definition.owner.uid for era in subject.eras}
+        overlaps = [each for each in subject.world.overlaps if each[0] in uids]
+        assert not overlaps, f"overlapped: {overlaps[0]}"
 
 
-def requests_run_no_more_than_asked(simulation, history):
+def requests_run_no_more_than_asked(subject, history):
     asked = sum(step[1] in ("run_now", "token") for step in history["steps"])
-    ran = {each.run_id for each in simulation.world.executions if each.lane == "manual"}
+    ran = {each.run_id for each in subject.executions if each.lane == "manual"}
     assert len(ran) <= asked, f"{len(ran)} manual runs for {asked} requests"
 
 
-def nothing_stays_gated(simulation, history):
-    owner = simulation.body["metadata"]["uid"]
-    pods = simulation.world.gated_pods
+def nothing_stays_gated(subject, history):
+    owner = subject.body["metadata"]["uid"]
+    pods = subject.world.gated_pods
     assert not [pod for pod in pods if owner in pod["metadata"]["labels"].values()], "still gated"
 
 
-def check(simulation, history):
+def check(subject, history):
     for promise in (
         once_per_slot,
         no_surprise_runs,
@@ -138,4 +139,4 @@ def check(simulation, history):
         requests_run_no_more_than_asked,
         nothing_stays_gated,
     ):
-        promise(simulation, history)
+        promise(subject, history)

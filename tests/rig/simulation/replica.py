@@ -1,53 +1,70 @@
-"""One operator process in the simulation: the real controller, cache and rules, on a network that fails."""
+"""One operator process in the simulation, on a network that fails.
 
-import json
+The controller, the cache, the rules and the code that makes requests of the API server are the real ones.
+Their coroutines are stepped here, on virtual time, with no event loop.
+"""
+
 import math
 from collections import deque
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from basalt.actions.job_manifest import manifest
-from basalt.api import names
-from basalt.api.instant import stamp
-from basalt.api.reasons import Problem, Reason
+from basalt.actions.job import JobLauncher
+from basalt.api.reasons import Reason
 from basalt.api.status import Item, Result
+from basalt.cluster import writes
+from basalt.cluster.client import ApiError
 from basalt.core import effects
 from basalt.core.effects import UNANSWERED
 from basalt.core.identity import item_id
-from basalt.core.launch import RUN_LANES, Accepted, Failed, Lane, Launch, Mark, Refused, Sent, Sweep, Swept
+from basalt.core.launch import RUN_LANES, Accepted, Launch, Sweep, Swept
 from basalt.core.launching import is_awaited
+from basalt.runtime.calls import Calls
+from basalt.runtime.chores import Chores
 from basalt.runtime.controller import Controller
+from rig.simulation.api_server import SimulatedApi, Unanswered
+from rig.simulation.backends import Backends
 from rig.simulation.world import is_watched
 
-_DOWN = Problem(Reason.BACKEND_UNAVAILABLE, "down")
-_NO_SECRET = Problem(Reason.SECRET_UNUSABLE, "no such Secret")
 ITEMS = [Item("1"), Item("2"), Item("3")]
+RESOURCES = ("objects", "jobs", "pods", "cronjobs")
 
 
 class Replica:
     def __init__(self, simulation, name, skew):
-        self._simulation, self._world, self._skew = simulation, simulation.world, skew
+        self._simulation, self._world, self._name, self._skew = simulation, simulation.world, name, skew
         self.controller = Controller(self, self.now, name)
-        cache = self.controller.cache
+        cache, workloads = self.controller.cache, self.controller.cache.workloads
         self._mirrors = {
-            "objects": cache.object_mirrors[simulation.kind],
-            "jobs": cache.workloads.job_mirror,
-            "pods": cache.workloads.pod_mirror,
-            "cronjobs": cache.workloads.cron_job_mirror,
+            **cache.object_mirrors,
+            "jobs": workloads.job_mirror,
+            "pods": workloads.pod_mirror,
+            "cronjobs": workloads.cron_job_mirror,
         }
+        self._api = SimulatedApi(simulation.server)
+        jobs = JobLauncher(self._api, self._leads, workloads.job_mirror.put, self.now)
+        backends = self._backends = Backends(self._world, self.now, jobs)
+        self._chores = Chores(
+            self._api, cache, backends, backends, jobs, lambda: math.inf, self._leads, self.now
+        )
+        self._calls = Calls(self, self.now)
         self.alive = True
         self.frozen_until = 0
-        self.stale_until = dict.fromkeys(self._mirrors, 0)
+        self.stale_until = dict.fromkeys(RESOURCES, 0)
         self.crash_in = math.inf
         """How many more steps of I/O it lives through."""
-        self._events = {resource: deque() for resource in self._mirrors}
-        self._alarm, self._calls = None, {}
+        self._events = {resource: deque() for resource in RESOURCES}
+        self._alarm = None
         self._world.watchers.append(self)
         self.relist()
         self._age()
 
     def now(self):
         return self._world.now + self._skew
+
+    def _leads(self):
+        return self.controller.leading
 
     def kill(self):
         if self.alive:
@@ -65,32 +82,36 @@ class Replica:
 
     def _age(self):
         self.controller.cache.age()
+        self._calls.age()
         self._later(120, self._age)
 
     def notify(self, resource, body, deleted):
         self._events[resource].append((body, deleted))
-        lag = max(self.stale_until[resource] - self._world.elapsed, 0) + self._world.random.uniform(0, 0.05)
+        lag = max(self.stale_until[resource] - self._world.elapsed, 0) + self._world.chance(
+            f"{self._name} {resource}", 0, 0.05
+        )
         self._later(lag, lambda: self._deliver(resource))
 
     def _deliver(self, resource):
         if self._events[resource]:
             body, deleted = self._events[resource].popleft()
-            (self._mirrors[resource].remove if deleted else self._mirrors[resource].put)(body)
-
-    def _read(self, resource):
-        bodies = self._world.stores[resource].values()
-        return [body for body in bodies if is_watched(resource, body)], self._world.version
-
-    def _take_list(self, resource, bodies, version):
-        for body in bodies:
-            self._mirrors[resource].put(body, listed=True)
-        self._mirrors[resource].complete(None, {body["metadata"]["uid"] for body in bodies}, version)
+            mirror = self._mirrors[body["kind"] if resource == "objects" else resource]
+            (mirror.remove if deleted else mirror.put)(body)
+            assert not mirror.unreadable
 
     def relist(self):
         """As after a 410: the events on their way are lost."""
-        for resource in self._mirrors:
-            self._events[resource].clear()
-            self._take_list(resource, *self._read(resource))
+        for events in self._events.values():
+            events.clear()
+        for name, mirror in self._mirrors.items():
+            stores = self._world.stores
+            if name in stores:
+                bodies = [body for body in stores[name].values() if is_watched(name, body)]
+            else:
+                bodies = [body for body in stores["objects"].values() if body["kind"] == name]
+            for body in bodies:
+                mirror.put(body, listed=True)
+            mirror.complete(None, {body["metadata"]["uid"] for body in bodies}, self._world.version)
 
     def wake(self, delay=0):
         at = self._world.elapsed + delay
@@ -106,40 +127,41 @@ class Replica:
         controller.tick(1000)
         controller.work(1000)
         while self._simulation.writes_flow() and (write := controller.next_write()):
-            self._request(self._write(write))
+            self._run(self._write(write))
         self._alarm = None
         if controller.leading:
             longest = 0 if controller.pending else 1 if controller.unsaved else 3600
             self.wake(max(min(controller.timers.earliest - self.now(), longest), 0) + 0.001)
 
-    def _request(self, steps, answer=None):
-        """Run a generator that yields (backend, what the backend does), and is sent the reply or None."""
+    def _run(self, coroutine, reply=None):
+        """Step a coroutine to its next request, and see that the request's fate comes back to it."""
         self._step()
         try:
-            backend, act = steps.send(answer)
+            exchange = coroutine.throw(reply) if isinstance(reply, Unanswered) else coroutine.send(reply)
+            while exchange is None:  # It only lets other tasks run.
+                exchange = coroutine.send(None)
         except StopIteration:
             return
         if not self.alive:
             return
-        world, trouble = self._world, self._simulation.trouble(backend)
+        world, label = self._world, f"{self._name} {exchange.label}"
+        trouble = self._simulation.trouble(exchange.backend, label)
 
         def arrive():
-            reply = None if trouble in ("refused", "dropped") else (act(),)
+            reply = None if trouble in ("refused", "dropped") else exchange.act()
             if trouble != "late":
-                reply = "refused" if trouble == "refused" else None if trouble else reply
-                work = 3 if reply is None else world.call_time if backend == "http" else 0
-                self._later(world.random.uniform(0.002, 0.05) + work, lambda: resume(reply))
+                work = world.call_time if exchange.backend == "http" else 0
+                wait = {None: work, "refused": 0}.get(trouble, 3) + world.chance(label, 0.002, 0.05)
+                self._later(wait, lambda: resume(Unanswered(trouble != "refused") if trouble else reply))
 
         def resume(reply):
             self._step()
             if self.alive:
-                self._request(steps, reply)
+                self._run(coroutine, reply)
 
-        world.later(
-            world.random.uniform(4, 20) if trouble == "late" else world.random.uniform(0.002, 0.05), arrive
-        )
+        world.later(world.chance(label, *((4, 20) if trouble == "late" else (0.002, 0.05))), arrive)
         if trouble == "late":
-            self._later(3, lambda: resume(None))
+            self._later(3, lambda: resume(Unanswered(sent=True)))
 
     def _step(self):
         self.crash_in -= 1
@@ -147,156 +169,70 @@ class Replica:
             self.crash_in = math.inf
             self._simulation.crash(self)
 
-    def _write(self, write):
-        owner, world = write.entry.definition.owner, self._world
-
-        def put():
-            body = world.find("objects", owner.name, owner.uid)
-            if body and body["metadata"]["resourceVersion"] == write.version:
-                return True, self._simulation.store_status(body, json.loads(write.status))
-            return False, body
-
-        reply = yield "api", put
-        landed, body = reply[0] if isinstance(reply, tuple) else (False, None)
-        if body:
-            self._mirrors["objects"].put(body)
-        self._later(0 if body else 1, lambda: self.controller.wrote(write, landed))
+    async def _write(self, write):
+        owner, landed = write.entry.definition.owner, False
+        try:
+            self._mirrors[owner.kind].put(
+                await writes.write_status(self._api, owner, write.version, write.status)
+            )
+            landed = True
+        except ApiError as error:
+            if error.status:
+                with suppress(ApiError):
+                    await self._chores.refresh(owner)
+        pause = 0 if landed or write.entry.version != write.version else 1
+        self._later(pause, lambda: self.controller.wrote(write, landed))
 
     def carry_out(self, entry, state, effect):
-        if isinstance(effect, effects.Request):
-            self._request(self._serve(entry, state, effect))
+        def wanted():
+            return self.controller.is_current(entry, state)
+
+        def listen(answer):
+            self.controller.answer(entry, state, effect, answer)
+            return wanted()
+
+        owner = entry.definition.owner
+        if isinstance(effect, Launch) and effect.action.http and effect.lane in RUN_LANES:
+            self._calls.make(effect, listen, partial(is_awaited, state, effect))
+        elif isinstance(effect, effects.Rejoin):
+            if not self._calls.rejoin(owner, effect.run_id, listen):
+                listen(None)
+        elif isinstance(effect, effects.Request):
+            self._run(self._serve(owner, effect, wanted, listen))
         else:
             self._simulation.told.append(effect)
 
-    def _serve(self, entry, state, request):
-        owner = entry.definition.owner
-        listen = partial(self.controller.answer, entry, state, request)
-        if isinstance(request, effects.Rejoin) or (
-            isinstance(request, Launch) and request.run_id in self._calls
-        ):
-            call = self._calls.get(request.run_id)
-            for answer in call["answers"] if call else [None]:
-                listen(answer)
-            if call:
-                call["listen"] = listen
-            return
+    def submit(self, launch, call):
+        """As the dispatcher, for `Calls`."""
+
+        async def send():
+            if call.wants(launch):
+                call.receive(launch, await self._launch(launch))
+
+        self._run(send())
+
+    async def _serve(self, owner, request, wanted, listen):
         if isinstance(request, Launch):
-            if not is_awaited(state, request):
-                return
-            if request.action.http and request.lane in RUN_LANES and not self._world.missing_secret:
-                call = self._calls[request.run_id] = {"listen": listen, "answers": [Sent(self.now())]}
-                listen(call["answers"][0])
-                call["answers"].append((yield from self._launch(request)))
-                call["listen"](call["answers"][1])
-                return
-            answer = yield from self._launch(request)
+            listen(await self._launch(request))
         elif isinstance(request, Sweep):
-            answer = yield from self._sweep(request, lambda: self.controller.is_current(entry, state))
+            listen(await self._sweep(request, wanted))
         else:
-            answer = yield from self._chore(owner, request, lambda: self.controller.is_current(entry, state))
-        self.controller.answer(entry, state, request, answer)
+            try:
+                listen(await self._chores.do(owner, request))
+            except ApiError:
+                listen(UNANSWERED)
 
-    def _launch(self, launch, stage=None):
-        world, action = self._world, launch.action
-        if problem := world.refusal_of([action]):
-            return Refused(problem)
-        if action.job_template:
-            job = json.loads(json.dumps(manifest(launch, self.now(), stage)))
-            reply = yield "jobs", lambda: world.create_job(job)
-        elif action.queue:
-            reply = yield "queue", lambda: world.push(launch)
-        elif world.missing_secret:
-            return Refused(_NO_SECRET)
-        else:
-            call = (launch.owner.uid, launch.run_id, launch.lane, launch.scheduled_at)
-            reply = yield "http", lambda: (False, world.execute(*call))
-        if not isinstance(reply, tuple):
-            failed = action.http and Failed(Problem(Reason.HTTP_FAILED, "no reply"), passing=True)
-            return failed or Refused(_DOWN, in_doubt=reply is None)
-        repeat, proof = reply[0]
-        if action.job_template:
-            self._mirrors["jobs"].put(proof)
-        return Accepted(self.now(), repeat, proof if action.queue else None)
+    async def _launch(self, launch):
+        return (await self._backends.launcher(launch.action).launch([launch]))[0]
 
-    def _sweep(self, order, current):
+    async def _sweep(self, order, wanted):
         sent = 0
         for item in ITEMS:
-            if current():
+            if wanted():
                 launch = replace(order.launch, item=item, run_id=item_id(order.launch.run_id, item))
-                sent += isinstance((yield from self._launch(launch)), Accepted)
+                sent += isinstance(await self._launch(launch), Accepted)
         reason = None if sent == len(ITEMS) else Reason.ITEM_FAILED
         return Swept(Result("x", len(ITEMS), sent, len(ITEMS) - sent, False, False, 0, reason), None)
-
-    def _chore(self, owner, chore, current):
-        if isinstance(chore, effects.Stage):
-            yield from self._launch(chore.launch, chore)
-            return None
-        if isinstance(chore, effects.Inspect):
-            for resource in ("jobs", "pods", "objects"):
-                reply = yield "api", lambda resource=resource: self._read(resource)
-                if not isinstance(reply, tuple):
-                    return UNANSWERED
-                self._take_list(resource, *reply[0])
-            return None
-        if isinstance(chore, effects.Unstage):
-            reply = yield "api", lambda: self._fence(chore)
-            if not isinstance(reply, tuple) or not current():
-                return UNANSWERED
-            if pod := reply[0]:
-                self._mirrors["pods"].put(pod, listed=True)
-                if "schedulingGates" not in pod["spec"]:
-                    return None
-        backend = "queue" if isinstance(chore, effects.ReadMark) else "api"
-        reply = yield backend, lambda: self._apply(owner, chore)
-        if not isinstance(reply, tuple):
-            return UNANSWERED
-        if isinstance(chore, effects.DeleteJob | effects.Unstage):
-            self._mirrors["jobs"].discard(chore.uid)
-        if isinstance(answer := reply[0], tuple):
-            self._mirrors[answer[0]].put(answer[1])
-            return None
-        return answer
-
-    def _fence(self, chore):
-        pod = self._world.stores["pods"].get(f"pod-{chore.uid}")
-        return self._world.store("pods", pod) if pod and "schedulingGates" in pod["spec"] else pod
-
-    def _apply(self, owner, chore):
-        """What the backend does. A pair is a resource and a body, to be put in the cache."""
-        world = self._world
-        match chore:
-            case effects.Verify():
-                faults = (effects.Fault(p, hook) for hook, a in chore.actions if (p := world.refusal_of([a])))
-                return effects.Fault(_NO_SECRET) if world.missing_secret else next(faults, None)
-            case effects.ReadMark():
-                return world.marks.get(world.mark_key(owner, chore.action, Lane.SCHEDULE), (Mark(0, 0),))[0]
-            case effects.Claim():
-                body = world.find("objects", owner.name, owner.uid)
-                if not body or body["metadata"]["resourceVersion"] != chore.version:
-                    return UNANSWERED
-                changes = {names.RUN_NOW: None, names.RUN_CLAIMED: chore.version}
-                return "objects", self._simulation.annotate(changes, names.FIELD_MANAGER)
-            case effects.StopJob():
-                if not (job := world.find("jobs", chore.name, chore.uid)):
-                    return UNANSWERED
-                notes = {
-                    **job["metadata"]["annotations"],
-                    names.STOPPED: f"{chore.reason} {stamp(int(self.now()))}",
-                }
-                world.stopped.add(notes.get(names.RUN_ID))
-                world.later(1, lambda: world.finish(job, "Failed", stopped=True))
-                return "jobs", world.store("jobs", job, metadata={**job["metadata"], "annotations": notes})
-            case effects.Release():
-                pod = world.stores["pods"].get(chore.name)
-                stale = not pod or pod["metadata"]["resourceVersion"] != chore.version
-                return UNANSWERED if stale else ("pods", world.release(pod))
-            case effects.DeletePod():
-                pod = world.stores["pods"].get(chore.name)
-                if pod and pod["metadata"]["resourceVersion"] == chore.version:
-                    world.delete("pods", chore.name)
-            case effects.DeleteJob() | effects.Unstage() if world.find("jobs", chore.name, chore.uid):
-                world.delete("jobs", chore.name)
-        return None
 
     def withdraw(self, state):
         """Requests check for themselves whether they are still wanted."""

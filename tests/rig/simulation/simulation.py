@@ -1,15 +1,13 @@
-"""One object, the people who change it, and the replicas that serve it, with the faults that they meet."""
+"""A cluster on virtual time: its objects, the replicas that serve them, and the faults that they meet."""
 
 import itertools
 import math
-from dataclasses import dataclass
 
-from basalt.api import names
-from basalt.api.instant import instant, stamp
-from basalt.api.names import Kind
-from basalt.core import definition as definitions
+from basalt.api.instant import instant
 from basalt.core.state import Handover
+from rig.simulation.api_server import ApiServer
 from rig.simulation.replica import Replica
+from rig.simulation.subject import Subject
 from rig.simulation.world import World
 
 JOB = {"spec": {"template": {"spec": {"containers": [{"name": "main", "image": "work"}]}}}}
@@ -18,33 +16,26 @@ HTTP = {"url": "http://hook"}
 LEASE = 6
 
 
-@dataclass
-class Era:
-    """A time in which one object had the same slots."""
+class Simulation(Subject):
+    """It is also its own first object, which is named x. `add` gives it more."""
 
-    definition: definitions.Definition
-    since: float
-    until: float = math.inf
-    recorded: bool = False
-    """A status was written that knew of it."""
-
-
-class Simulation:
     def __init__(
         self, spec, start="2027-03-01T00:00:00.500Z", seed=0, skew=0.0, annotations=None, leader=True
     ):
         self.world = World(instant(start), seed)
-        self.kind = Kind.RECONCILER if "find" in spec else Kind.SCHEDULE
-        self.eras, self.told, self.last_status = [], [], {}
-        self.writes = 0
+        self.subjects, self.told = {"x": self}, []
+        self.server = ApiServer(self.world, self.subjects)
         self._skew, self._names = skew, itertools.count()
         self._troubles, self._jammed_until, self._away_until = {}, 0, 0
         self._gone_at = 0
-        self._managers = {}
         self.leader, self.standby = None, self._start_replica()
-        self._create({"spec": spec}, annotations or {})
+        super().__init__(self.world, "x", spec, annotations)
         if leader:
             self._elect()
+
+    def add(self, name, spec, annotations=None):
+        self.subjects[name] = Subject(self.world, name, spec, annotations)
+        return self.subjects[name]
 
     def wait(self, seconds):
         self.world.run(seconds)
@@ -53,101 +44,11 @@ class Simulation:
     def wait_until(self, moment):
         return self.wait(instant(moment) - self.world.now)
 
-    @property
-    def body(self):
-        return self.world.stores["objects"].get("x")
-
-    @property
-    def status(self):
-        return self.body.get("status", {})
-
-    @property
-    def slots(self):
-        """The slots whose work began, in order."""
-        return [stamp(each.slot) for each in self.world.executions if each.lane == "schedule"]
-
-    def condition(self, kind):
-        return next(each for each in self.status["conditions"] if each["type"] == kind)
-
-    # What people do.
-
-    def _store(self, body, **metadata):
-        def fields(manager):
-            owned = {f"f:{key}": {} for key, by in self._managers.items() if by[0] == manager}
-            return {"f:metadata": {"f:annotations": owned}, **({"f:spec": {}} if manager == "git" else {})}
-
-        times = dict(sorted(self._managers.values(), key=lambda by: by[1]))
-        managed = [
-            {"manager": manager, "operation": "Update", "time": stamp(at), "fieldsV1": fields(manager)}
-            for manager, at in times.items()
-        ]
-        body = self.world.store(
-            "objects", body, metadata={**body["metadata"], **metadata, "managedFields": managed}
-        )
-        definition = definitions.read(self.kind, body)
-        last = self.eras[-1].definition if self.eras else None
-        if last is None or (last.owner, last.when) != (definition.owner, definition.when):
-            self._close_era()
-            self.eras.append(Era(definition, self.world.now))
-        return body
-
-    def _close_era(self):
-        if self.eras:
-            self.eras[-1].until = min(self.eras[-1].until, self.world.now)
-
-    def _create(self, body, annotations):
-        self._managers = dict.fromkeys(annotations, ("git", int(self.world.now)))
-        self._store({**body, "metadata": {"name": "x", "generation": 1, "annotations": annotations}})
-
-    def edit(self, **fields):
-        """Change fields of the spec; None removes one."""
-        spec = {key: value for key, value in {**self.body["spec"], **fields}.items() if value is not None}
-        if spec != self.body["spec"]:
-            self._store({**self.body, "spec": spec}, generation=self.body["metadata"]["generation"] + 1)
-
-    def annotate(self, changes, manager="kubectl-annotate"):
-        before = self.body["metadata"]["annotations"]
-        for key, value in changes.items():
-            if value is None:
-                self._managers.pop(key, None)
-            elif value != before.get(key):
-                created = instant(self.body["metadata"]["creationTimestamp"])
-                self._managers[key] = manager, max(int(self.world.now), created)
-        annotations = {key: value for key, value in {**before, **changes}.items() if value is not None}
-        return self._store(self.body, annotations=annotations)
-
-    def run_now(self):
-        self.annotate({names.RUN_NOW: "true"})
-
-    def delete(self):
-        self._close_era()
-        self.world.delete("objects", "x")
-        for name in list(self.world.stores["jobs"]):
-            self.world.delete("jobs", name)
-
-    def restore(self, with_status):
-        """Delete the object, and create it again from a backup."""
-        backup = self.body
-        self.delete()
-        kept = {
-            key: backup[key] for key in ("spec", "status") if key in backup and (with_status or key == "spec")
-        }
-        self._create(kept, backup["metadata"]["annotations"])
-
-    def store_status(self, body, status):
-        uid, ledger = body["metadata"]["uid"], status["ledger"]
-        if earlier := self.last_status.get(uid):
-            assert instant(ledger["through"]) >= instant(earlier["ledger"]["through"]), "status was rewound"
-            assert ledger["sequence"] >= earlier["ledger"]["sequence"], "status was rewound"
-        self.last_status[uid] = status
-        self.eras[-1].recorded |= ledger["when"] == self.eras[-1].definition.when
-        self.writes += 1
-        return self.world.store("objects", body, status=status)
-
     # What goes wrong.
 
     def _start_replica(self):
-        return Replica(self, f"r{next(self._names)}", self.world.random.uniform(-self._skew, self._skew))
+        name = f"r{next(self._names)}"
+        return Replica(self, name, self.world.chance(name, -self._skew, self._skew))
 
     def _elect(self):
         world = self.world
@@ -232,9 +133,9 @@ class Simulation:
         """Requests are `refused`, `dropped`, carried out with the reply `lost`, or carried out `late`."""
         self._troubles[backend] = how, self.world.elapsed + seconds, share
 
-    def trouble(self, backend):
+    def trouble(self, backend, label):
         how, until, share = self._troubles.get(backend, (None, 0, 0))
-        return how if self.world.elapsed < until and self.world.random.random() < share else None
+        return how if self.world.elapsed < until and self.world.chance(f"trouble {label}") < share else None
 
     def jam_status(self, seconds):
         self._jammed_until = self.world.elapsed + seconds

@@ -5,12 +5,12 @@ Nothing here is ever changed in place, so a version that a slow watch delivers l
 
 import heapq
 import itertools
-import random
+from collections import Counter
 from dataclasses import dataclass
+from hashlib import blake2b
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
-from basalt.api.reasons import Problem, Reason
 from basalt.core.launch import Lane, Mark
 
 
@@ -47,9 +47,9 @@ class World:
     def __init__(self, start, seed=0):
         self.elapsed = 0.0
         self.offset = start
-        self.random = random.Random(seed)
+        self._seed = seed
         self._agenda, self._order, self._versions = [], itertools.count(), itertools.count(1)
-        self.version = 0
+        self.version, self._births = 0, Counter()
         self.stores = {"objects": {}, "jobs": {}, "pods": {}, "cronjobs": {}}
         self.watchers = []
         self.marks, self.redis_server = {}, "a"
@@ -68,6 +68,14 @@ class World:
     def now(self):
         return self.offset + self.elapsed
 
+    def chance(self, label, low=0.0, high=1.0):
+        """A number that follows from the seed, the time and the label, and not from earlier draws.
+
+        So a change to the rules that only reorders the requests of one moment plays the same history.
+        """
+        draw = blake2b(f"{self._seed} {self.elapsed:.6f} {label}".encode(), digest_size=4).digest()
+        return low + (high - low) * int.from_bytes(draw) / 2**32
+
     def later(self, delay, action):
         heapq.heappush(self._agenda, (self.elapsed + max(delay, 0), next(self._order), action))
 
@@ -81,7 +89,11 @@ class World:
     def store(self, resource, body, **parts):
         self.version = next(self._versions)
         body = {**body, **parts}
-        born = {"uid": f"uid-{self.version}", "creationTimestamp": stamp(int(self.now)), "namespace": "ns"}
+        born = {"creationTimestamp": stamp(int(self.now)), "namespace": "ns"}
+        if "uid" not in body["metadata"]:
+            name = body["metadata"]["name"]
+            self._births[name] += 1
+            born["uid"] = f"uid-{name}-{self._births[name]}"
         body["metadata"] = {**born, **body["metadata"], "resourceVersion": str(self.version)}
         before = self.stores[resource].get(key_of(body))
         self.stores[resource][key_of(body)] = body
@@ -102,12 +114,6 @@ class World:
     def find(self, resource, name, uid):
         body = self.stores[resource].get(name)
         return body if body and body["metadata"]["uid"] == uid else None
-
-    def refusal_of(self, actions):
-        """The API server refuses a template that has a `typo`."""
-        if any(b"typo" in (action.job_template or b"") for action in actions):
-            return Problem(Reason.INVALID_TEMPLATE, "unknown field")
-        return None
 
     def execute(self, uid, run_id, lane, slot):
         self.executions.append(Execution(uid, run_id, lane, slot, self.now))
@@ -136,9 +142,10 @@ class World:
         if name in self.stores["jobs"] and self.deduplicates:
             return True, self.stores["jobs"][name]
         job = self.store("jobs", job, status={"startTime": stamp(int(self.now))})
+        (reference,) = job["metadata"]["ownerReferences"]
         notes, owner = (
             job["metadata"]["annotations"],
-            self.find("objects", "x", job["metadata"]["labels"][names.OWNER]),
+            self.find("objects", reference["name"], reference["uid"]),
         )
         status = owner.get("status", {}) if owner else {}
         passed = "ledger" in status and instant(notes[names.SCHEDULED_AT]) <= instant(
@@ -149,7 +156,7 @@ class World:
         if owner is None:
             self.delete("jobs", name)  # The garbage collector.
         elif names.STAGED in notes:
-            self.later(self.random.uniform(0.05, 1.5), lambda: self._create_gated_pod(job))
+            self.later(self.chance(name, 0.05, 1.5), lambda: self._create_gated_pod(job))
         else:
             self._start(job)
         return False, job
@@ -179,18 +186,23 @@ class World:
     def gated_pods(self):
         return [pod for pod in self.stores["pods"].values() if "schedulingGates" in pod["spec"]]
 
-    def release(self, pod):
-        pod = self.store("pods", pod, spec={"containers": pod["spec"]["containers"]})
+    def schedule(self, pod):
+        """The Pod's gate has been lifted."""
         owner = pod["metadata"]["ownerReferences"][0]
         self._start(self.find("jobs", owner["name"], owner["uid"]))
-        return pod
+
+    def run_out_of_time(self, job):
+        self.stopped.add(job["metadata"]["annotations"].get(names.RUN_ID))
+        self.later(1, lambda: self.finish(job, "Failed", stopped=True))
 
     def _start(self, job):
         metadata = job["metadata"]
         notes, owner = metadata["annotations"], metadata["labels"][names.OWNER]
         self.execute(owner, notes[names.RUN_ID], notes[names.LANE], instant(notes[names.SCHEDULED_AT]))
         if notes[names.LANE] in ("schedule", "manual", "backfill"):
-            self.overlaps += [(other, metadata["name"]) for by, other in self.running.values() if by == owner]
+            self.overlaps += [
+                (by, other, metadata["name"]) for by, other in self.running.values() if by == owner
+            ]
             self.running[metadata["uid"]] = owner, metadata["name"]
         status = self.obstacle or RUNNING
         if isinstance(status, str):

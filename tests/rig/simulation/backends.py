@@ -1,0 +1,57 @@
+"""The brokers and the endpoints of the simulation, behind the interface of the real launchers."""
+
+from basalt.api.reasons import Problem, Reason
+from basalt.core.launch import Accepted, Failed, Lane, Mark, Refused
+from rig.simulation.api_server import Exchange, Unanswered
+
+_DOWN = Problem(Reason.BACKEND_UNAVAILABLE, "down")
+_NO_SECRET = Problem(Reason.SECRET_UNUSABLE, "no such Secret")
+
+
+class Backends:
+    """Stands for the dispatcher, for every launcher but that of Jobs, and for egress."""
+
+    def __init__(self, world, clock, jobs):
+        self._world, self._clock, self._jobs = world, clock, jobs
+
+    def launcher(self, action):
+        return self._jobs if action.job_template else self
+
+    async def launch(self, launches):
+        (launch,) = launches
+        if self._world.missing_secret:
+            return [Refused(_NO_SECRET)]
+        return [await (self._push(launch) if launch.action.queue else self._call(launch))]
+
+    async def _push(self, launch):
+        try:
+            repeat, mark = await Exchange("queue", launch.run_id, lambda: self._world.push(launch))
+        except Unanswered as error:
+            return Refused(_DOWN, in_doubt=error.sent)
+        return Accepted(self._clock(), repeat, mark)
+
+    async def _call(self, launch):
+        if launch.on_sent:
+            launch.on_sent()
+        call = (launch.owner.uid, launch.run_id, launch.lane, launch.scheduled_at)
+        try:
+            await Exchange("http", launch.run_id, lambda: self._world.execute(*call))
+        except Unanswered:
+            return Failed(Problem(Reason.HTTP_FAILED, "no reply"), passing=True)
+        return Accepted(self._clock())
+
+    async def verify(self, owner, action):
+        return _NO_SECRET if self._world.missing_secret else None
+
+    async def mark(self, owner, action):
+        key = self._world.mark_key(owner, action, Lane.SCHEDULE)
+        try:
+            return await Exchange("queue", owner.uid, lambda: self._world.marks.get(key, (Mark(0, 0),))[0])
+        except Unanswered:
+            return None
+
+    async def endpoint(self, namespace, spec):
+        return None, {}
+
+    async def resolve(self, target):
+        """Every address is open."""
