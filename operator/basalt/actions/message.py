@@ -31,7 +31,8 @@ def payload(launch: Launch, document: bytes | None) -> bytes | None:
     """The spec's payload as JSON, with the item's id if the launch asks for that."""
     if launch.id_field is None or launch.item is None:
         return document
-    return orjson.dumps({**orjson.loads(document or b"{}"), launch.id_field: launch.item.id})
+    item_id = orjson.Fragment(launch.item.id) if launch.id_is_number else launch.item.id
+    return orjson.dumps({**orjson.loads(document or b"{}"), launch.id_field: item_id})
 
 
 def body(launch: Launch, document: bytes | None, fired_at: float) -> dict[str, Any]:
