@@ -758,11 +758,13 @@ spec:
                         - key
                         type: object
                       driver:
-                        description: 'The kind of queue: a Redis Stream, BullMQ, Celery on Redis, or Amazon SQS.'
+                        description: 'The kind of queue: a Redis Stream, BullMQ, Celery on the URL''s broker, RabbitMQ,
+                          or Amazon SQS.'
                         enum:
                         - stream
                         - bullmq
                         - celery
+                        - amqp
                         - sqs
                         type: string
                       name:
@@ -770,6 +772,18 @@ spec:
                         maxLength: 512
                         minLength: 1
                         type: string
+                      clientCertFrom:
+                        description: The Secret with tls.crt and tls.key, the client certificate to show to Redis
+                          or RabbitMQ.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
                       task:
                         maxLength: 512
                         minLength: 1
@@ -794,8 +808,8 @@ spec:
                             maxLength: 256
                             minLength: 1
                             type: string
-                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: their global_keyprefix,
-                              by default none.'
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
                           attempts:
                             maximum: 1000000
                             minimum: 1
@@ -856,8 +870,8 @@ spec:
                                 description: Keep none that is older than this.
                             type: object
                           credentialsFrom:
-                            description: 'sqs, required: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY
-                              and any AWS_SESSION_TOKEN.'
+                            description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
+                              AWS_SESSION_TOKEN.'
                             properties:
                               name:
                                 description: The Secret's name.
@@ -871,14 +885,85 @@ spec:
                             maxLength: 64
                             pattern: ^[-a-z0-9]+$
                             type: string
-                            description: 'sqs: the region to sign for. The default is the one in the URL''s host,
+                            description: 'On SQS: the region to sign for. The default is the one in the URL''s host,
                               or else us-east-1.'
                           messageGroupId:
                             maxLength: 128
                             pattern: ^[!-~]+$
                             type: string
-                            description: 'sqs: the message group. On a FIFO queue the default is a group for each
-                              object, or for each item.'
+                            description: 'On SQS: the message group. On a FIFO queue the default is a group for
+                              each object, or for each item.'
+                          masterName:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'With Sentinel: the name under which it knows the primary. Required, unless
+                              the URL has it.'
+                          sentinelPasswordFrom:
+                            description: 'With Sentinel: its own password. By default, a Sentinel that asks for
+                              one is given the URL''s.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          exchange:
+                            maxLength: 127
+                            pattern: ^[-a-zA-Z0-9_.:@#,/+ ]*$
+                            type: string
+                            description: 'On RabbitMQ: the exchange to publish to. The default exchange delivers
+                              to the queue `name`.'
+                          routingKey:
+                            maxLength: 255
+                            type: string
+                            description: 'On RabbitMQ: the routing key. The default is `name`.'
+                          priority:
+                            maximum: 255
+                            minimum: 0
+                            type: integer
+                            description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
+                              and Redis the lowest.'
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
+                            minLength: 1
+                            type: string
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
+                          expires:
+                            maxLength: 32
+                            pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write a duration above zero, or leave the field out
+                              rule: self.matches('[1-9]')
+                            description: 'amqp, celery: the message is dropped if no worker has taken it this long
+                              after its launch.'
+                          args:
+                            items:
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            maxItems: 1000
+                            type: array
+                            description: 'celery: the task''s positional arguments.'
                         type: object
                     required:
                     - name
@@ -892,40 +977,47 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom; the operator''s own
                         identity is never used'
                       rule: '(has(self.driver) ? self.driver : ''stream'') != ''sqs'' || (has(self.options) && has(self.options.credentialsFrom))'
-                    - message: 'SCHEDULE_CONFLICT: url starts with redis:// or rediss://, or for driver sqs with
-                        https:// or http://'
-                      rule: '!has(self.url) || ((has(self.driver) ? self.driver : ''stream'') == ''sqs'' ? self.url.startsWith(''https://'')
-                        || self.url.startsWith(''http://'') : self.url.startsWith(''redis://'') || self.url.startsWith(''rediss://''))'
+                    - message: 'SCHEDULE_CONFLICT: clientCertFrom means nothing to SQS; remove it'
+                      rule: '(has(self.driver) ? self.driver : ''stream'') != ''sqs'' || !has(self.clientCertFrom)'
+                    - message: 'SCHEDULE_CONFLICT: url starts with redis://, valkey:// or sentinel:// for Redis,
+                        amqp:// for driver amqp or celery, sqs:// for driver celery, or https:// for driver sqs'
+                      rule: '!has(self.url) || ((has(self.driver) ? self.driver : ''stream'') == ''stream'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''bullmq'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''celery'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel|amqp|amqps|pyamqp|sqs)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''amqp'' && self.url.matches(''^(amqp|amqps|pyamqp)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''sqs'' && self.url.matches(''^(https|http)://''))'
                     - message: 'SCHEDULE_CONFLICT: the name of a bullmq queue has no colon; put what comes before
                         it in options.prefix'
                       rule: '(has(self.driver) ? self.driver : ''stream'') != ''bullmq'' || !self.name.contains('':'')'
                     - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!has(self.options) || !has(self.options.maxLength) || (has(self.driver) ? self.driver
+                      rule: '!has(self.options) || !(has(self.options.maxLength)) || (has(self.driver) ? self.driver
                         : ''stream'') in [''stream'']'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
-                      rule: '!has(self.options) || !has(self.options.prefix) || (has(self.driver) ? self.driver
+                      rule: '!has(self.options) || !(has(self.options.prefix)) || (has(self.driver) ? self.driver
                         : ''stream'') in [''bullmq'', ''celery'']'
-                    - message: 'SCHEDULE_CONFLICT: options.attempts is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.attempts) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.backoff is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.backoff) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.removeOnComplete is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.removeOnComplete) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.removeOnFail is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.removeOnFail) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.credentialsFrom is only for driver sqs; remove it'
-                      rule: '!has(self.options) || !has(self.options.credentialsFrom) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''sqs'']'
-                    - message: 'SCHEDULE_CONFLICT: options.region is only for driver sqs; remove it'
-                      rule: '!has(self.options) || !has(self.options.region) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''sqs'']'
-                    - message: 'SCHEDULE_CONFLICT: options.messageGroupId is only for driver sqs; remove it'
-                      rule: '!has(self.options) || !has(self.options.messageGroupId) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''sqs'']'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!has(self.options) || !(has(self.options.attempts) || has(self.options.backoff) ||
+                        has(self.options.removeOnComplete) || has(self.options.removeOnFail)) || (has(self.driver)
+                        ? self.driver : ''stream'') in [''bullmq'']'
+                    - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
+                        is only for driver sqs or celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.credentialsFrom) || has(self.options.region)
+                        || has(self.options.messageGroupId)) || (has(self.driver) ? self.driver : ''stream'') in
+                        [''sqs'', ''celery'']'
+                    - message: 'SCHEDULE_CONFLICT: options.masterName or options.sentinelPasswordFrom is only for
+                        driver stream or bullmq or celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.masterName) || has(self.options.sentinelPasswordFrom))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''stream'', ''bullmq'', ''celery'']'
+                    - message: 'SCHEDULE_CONFLICT: options.exchange or options.routingKey or options.priority or
+                        options.expires is only for driver amqp or celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.exchange) || has(self.options.routingKey)
+                        || has(self.options.priority) || has(self.options.expires)) || (has(self.driver) ? self.driver
+                        : ''stream'') in [''amqp'', ''celery'']'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
+                        driver celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.prioritySteps) || has(self.options.prioritySeparator))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''celery'']'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1137,11 +1229,13 @@ spec:
                         - key
                         type: object
                       driver:
-                        description: 'The kind of queue: a Redis Stream, BullMQ, Celery on Redis, or Amazon SQS.'
+                        description: 'The kind of queue: a Redis Stream, BullMQ, Celery on the URL''s broker, RabbitMQ,
+                          or Amazon SQS.'
                         enum:
                         - stream
                         - bullmq
                         - celery
+                        - amqp
                         - sqs
                         type: string
                       name:
@@ -1149,6 +1243,18 @@ spec:
                         maxLength: 512
                         minLength: 1
                         type: string
+                      clientCertFrom:
+                        description: The Secret with tls.crt and tls.key, the client certificate to show to Redis
+                          or RabbitMQ.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
                       task:
                         maxLength: 512
                         minLength: 1
@@ -1173,8 +1279,8 @@ spec:
                             maxLength: 256
                             minLength: 1
                             type: string
-                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: their global_keyprefix,
-                              by default none.'
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
                           attempts:
                             maximum: 1000000
                             minimum: 1
@@ -1235,8 +1341,8 @@ spec:
                                 description: Keep none that is older than this.
                             type: object
                           credentialsFrom:
-                            description: 'sqs, required: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY
-                              and any AWS_SESSION_TOKEN.'
+                            description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
+                              AWS_SESSION_TOKEN.'
                             properties:
                               name:
                                 description: The Secret's name.
@@ -1250,14 +1356,85 @@ spec:
                             maxLength: 64
                             pattern: ^[-a-z0-9]+$
                             type: string
-                            description: 'sqs: the region to sign for. The default is the one in the URL''s host,
+                            description: 'On SQS: the region to sign for. The default is the one in the URL''s host,
                               or else us-east-1.'
                           messageGroupId:
                             maxLength: 128
                             pattern: ^[!-~]+$
                             type: string
-                            description: 'sqs: the message group. On a FIFO queue the default is a group for each
-                              object, or for each item.'
+                            description: 'On SQS: the message group. On a FIFO queue the default is a group for
+                              each object, or for each item.'
+                          masterName:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'With Sentinel: the name under which it knows the primary. Required, unless
+                              the URL has it.'
+                          sentinelPasswordFrom:
+                            description: 'With Sentinel: its own password. By default, a Sentinel that asks for
+                              one is given the URL''s.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          exchange:
+                            maxLength: 127
+                            pattern: ^[-a-zA-Z0-9_.:@#,/+ ]*$
+                            type: string
+                            description: 'On RabbitMQ: the exchange to publish to. The default exchange delivers
+                              to the queue `name`.'
+                          routingKey:
+                            maxLength: 255
+                            type: string
+                            description: 'On RabbitMQ: the routing key. The default is `name`.'
+                          priority:
+                            maximum: 255
+                            minimum: 0
+                            type: integer
+                            description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
+                              and Redis the lowest.'
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
+                            minLength: 1
+                            type: string
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
+                          expires:
+                            maxLength: 32
+                            pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write a duration above zero, or leave the field out
+                              rule: self.matches('[1-9]')
+                            description: 'amqp, celery: the message is dropped if no worker has taken it this long
+                              after its launch.'
+                          args:
+                            items:
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            maxItems: 1000
+                            type: array
+                            description: 'celery: the task''s positional arguments.'
                         type: object
                     required:
                     - name
@@ -1271,40 +1448,47 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom; the operator''s own
                         identity is never used'
                       rule: '(has(self.driver) ? self.driver : ''stream'') != ''sqs'' || (has(self.options) && has(self.options.credentialsFrom))'
-                    - message: 'SCHEDULE_CONFLICT: url starts with redis:// or rediss://, or for driver sqs with
-                        https:// or http://'
-                      rule: '!has(self.url) || ((has(self.driver) ? self.driver : ''stream'') == ''sqs'' ? self.url.startsWith(''https://'')
-                        || self.url.startsWith(''http://'') : self.url.startsWith(''redis://'') || self.url.startsWith(''rediss://''))'
+                    - message: 'SCHEDULE_CONFLICT: clientCertFrom means nothing to SQS; remove it'
+                      rule: '(has(self.driver) ? self.driver : ''stream'') != ''sqs'' || !has(self.clientCertFrom)'
+                    - message: 'SCHEDULE_CONFLICT: url starts with redis://, valkey:// or sentinel:// for Redis,
+                        amqp:// for driver amqp or celery, sqs:// for driver celery, or https:// for driver sqs'
+                      rule: '!has(self.url) || ((has(self.driver) ? self.driver : ''stream'') == ''stream'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''bullmq'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''celery'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel|amqp|amqps|pyamqp|sqs)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''amqp'' && self.url.matches(''^(amqp|amqps|pyamqp)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''sqs'' && self.url.matches(''^(https|http)://''))'
                     - message: 'SCHEDULE_CONFLICT: the name of a bullmq queue has no colon; put what comes before
                         it in options.prefix'
                       rule: '(has(self.driver) ? self.driver : ''stream'') != ''bullmq'' || !self.name.contains('':'')'
                     - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!has(self.options) || !has(self.options.maxLength) || (has(self.driver) ? self.driver
+                      rule: '!has(self.options) || !(has(self.options.maxLength)) || (has(self.driver) ? self.driver
                         : ''stream'') in [''stream'']'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
-                      rule: '!has(self.options) || !has(self.options.prefix) || (has(self.driver) ? self.driver
+                      rule: '!has(self.options) || !(has(self.options.prefix)) || (has(self.driver) ? self.driver
                         : ''stream'') in [''bullmq'', ''celery'']'
-                    - message: 'SCHEDULE_CONFLICT: options.attempts is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.attempts) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.backoff is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.backoff) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.removeOnComplete is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.removeOnComplete) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.removeOnFail is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.removeOnFail) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.credentialsFrom is only for driver sqs; remove it'
-                      rule: '!has(self.options) || !has(self.options.credentialsFrom) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''sqs'']'
-                    - message: 'SCHEDULE_CONFLICT: options.region is only for driver sqs; remove it'
-                      rule: '!has(self.options) || !has(self.options.region) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''sqs'']'
-                    - message: 'SCHEDULE_CONFLICT: options.messageGroupId is only for driver sqs; remove it'
-                      rule: '!has(self.options) || !has(self.options.messageGroupId) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''sqs'']'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!has(self.options) || !(has(self.options.attempts) || has(self.options.backoff) ||
+                        has(self.options.removeOnComplete) || has(self.options.removeOnFail)) || (has(self.driver)
+                        ? self.driver : ''stream'') in [''bullmq'']'
+                    - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
+                        is only for driver sqs or celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.credentialsFrom) || has(self.options.region)
+                        || has(self.options.messageGroupId)) || (has(self.driver) ? self.driver : ''stream'') in
+                        [''sqs'', ''celery'']'
+                    - message: 'SCHEDULE_CONFLICT: options.masterName or options.sentinelPasswordFrom is only for
+                        driver stream or bullmq or celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.masterName) || has(self.options.sentinelPasswordFrom))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''stream'', ''bullmq'', ''celery'']'
+                    - message: 'SCHEDULE_CONFLICT: options.exchange or options.routingKey or options.priority or
+                        options.expires is only for driver amqp or celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.exchange) || has(self.options.routingKey)
+                        || has(self.options.priority) || has(self.options.expires)) || (has(self.driver) ? self.driver
+                        : ''stream'') in [''amqp'', ''celery'']'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
+                        driver celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.prioritySteps) || has(self.options.prioritySeparator))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''celery'']'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1483,11 +1667,13 @@ spec:
                         - key
                         type: object
                       driver:
-                        description: 'The kind of queue: a Redis Stream, BullMQ, Celery on Redis, or Amazon SQS.'
+                        description: 'The kind of queue: a Redis Stream, BullMQ, Celery on the URL''s broker, RabbitMQ,
+                          or Amazon SQS.'
                         enum:
                         - stream
                         - bullmq
                         - celery
+                        - amqp
                         - sqs
                         type: string
                       name:
@@ -1495,6 +1681,18 @@ spec:
                         maxLength: 512
                         minLength: 1
                         type: string
+                      clientCertFrom:
+                        description: The Secret with tls.crt and tls.key, the client certificate to show to Redis
+                          or RabbitMQ.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
                       task:
                         maxLength: 512
                         minLength: 1
@@ -1519,8 +1717,8 @@ spec:
                             maxLength: 256
                             minLength: 1
                             type: string
-                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: their global_keyprefix,
-                              by default none.'
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
                           attempts:
                             maximum: 1000000
                             minimum: 1
@@ -1581,8 +1779,8 @@ spec:
                                 description: Keep none that is older than this.
                             type: object
                           credentialsFrom:
-                            description: 'sqs, required: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY
-                              and any AWS_SESSION_TOKEN.'
+                            description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
+                              AWS_SESSION_TOKEN.'
                             properties:
                               name:
                                 description: The Secret's name.
@@ -1596,14 +1794,85 @@ spec:
                             maxLength: 64
                             pattern: ^[-a-z0-9]+$
                             type: string
-                            description: 'sqs: the region to sign for. The default is the one in the URL''s host,
+                            description: 'On SQS: the region to sign for. The default is the one in the URL''s host,
                               or else us-east-1.'
                           messageGroupId:
                             maxLength: 128
                             pattern: ^[!-~]+$
                             type: string
-                            description: 'sqs: the message group. On a FIFO queue the default is a group for each
-                              object, or for each item.'
+                            description: 'On SQS: the message group. On a FIFO queue the default is a group for
+                              each object, or for each item.'
+                          masterName:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'With Sentinel: the name under which it knows the primary. Required, unless
+                              the URL has it.'
+                          sentinelPasswordFrom:
+                            description: 'With Sentinel: its own password. By default, a Sentinel that asks for
+                              one is given the URL''s.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          exchange:
+                            maxLength: 127
+                            pattern: ^[-a-zA-Z0-9_.:@#,/+ ]*$
+                            type: string
+                            description: 'On RabbitMQ: the exchange to publish to. The default exchange delivers
+                              to the queue `name`.'
+                          routingKey:
+                            maxLength: 255
+                            type: string
+                            description: 'On RabbitMQ: the routing key. The default is `name`.'
+                          priority:
+                            maximum: 255
+                            minimum: 0
+                            type: integer
+                            description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
+                              and Redis the lowest.'
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
+                            minLength: 1
+                            type: string
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
+                          expires:
+                            maxLength: 32
+                            pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write a duration above zero, or leave the field out
+                              rule: self.matches('[1-9]')
+                            description: 'amqp, celery: the message is dropped if no worker has taken it this long
+                              after its launch.'
+                          args:
+                            items:
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            maxItems: 1000
+                            type: array
+                            description: 'celery: the task''s positional arguments.'
                         type: object
                     required:
                     - name
@@ -1617,40 +1886,47 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom; the operator''s own
                         identity is never used'
                       rule: '(has(self.driver) ? self.driver : ''stream'') != ''sqs'' || (has(self.options) && has(self.options.credentialsFrom))'
-                    - message: 'SCHEDULE_CONFLICT: url starts with redis:// or rediss://, or for driver sqs with
-                        https:// or http://'
-                      rule: '!has(self.url) || ((has(self.driver) ? self.driver : ''stream'') == ''sqs'' ? self.url.startsWith(''https://'')
-                        || self.url.startsWith(''http://'') : self.url.startsWith(''redis://'') || self.url.startsWith(''rediss://''))'
+                    - message: 'SCHEDULE_CONFLICT: clientCertFrom means nothing to SQS; remove it'
+                      rule: '(has(self.driver) ? self.driver : ''stream'') != ''sqs'' || !has(self.clientCertFrom)'
+                    - message: 'SCHEDULE_CONFLICT: url starts with redis://, valkey:// or sentinel:// for Redis,
+                        amqp:// for driver amqp or celery, sqs:// for driver celery, or https:// for driver sqs'
+                      rule: '!has(self.url) || ((has(self.driver) ? self.driver : ''stream'') == ''stream'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''bullmq'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''celery'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel|amqp|amqps|pyamqp|sqs)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''amqp'' && self.url.matches(''^(amqp|amqps|pyamqp)://''))
+                        || ((has(self.driver) ? self.driver : ''stream'') == ''sqs'' && self.url.matches(''^(https|http)://''))'
                     - message: 'SCHEDULE_CONFLICT: the name of a bullmq queue has no colon; put what comes before
                         it in options.prefix'
                       rule: '(has(self.driver) ? self.driver : ''stream'') != ''bullmq'' || !self.name.contains('':'')'
                     - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!has(self.options) || !has(self.options.maxLength) || (has(self.driver) ? self.driver
+                      rule: '!has(self.options) || !(has(self.options.maxLength)) || (has(self.driver) ? self.driver
                         : ''stream'') in [''stream'']'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
-                      rule: '!has(self.options) || !has(self.options.prefix) || (has(self.driver) ? self.driver
+                      rule: '!has(self.options) || !(has(self.options.prefix)) || (has(self.driver) ? self.driver
                         : ''stream'') in [''bullmq'', ''celery'']'
-                    - message: 'SCHEDULE_CONFLICT: options.attempts is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.attempts) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.backoff is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.backoff) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.removeOnComplete is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.removeOnComplete) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.removeOnFail is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !has(self.options.removeOnFail) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']'
-                    - message: 'SCHEDULE_CONFLICT: options.credentialsFrom is only for driver sqs; remove it'
-                      rule: '!has(self.options) || !has(self.options.credentialsFrom) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''sqs'']'
-                    - message: 'SCHEDULE_CONFLICT: options.region is only for driver sqs; remove it'
-                      rule: '!has(self.options) || !has(self.options.region) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''sqs'']'
-                    - message: 'SCHEDULE_CONFLICT: options.messageGroupId is only for driver sqs; remove it'
-                      rule: '!has(self.options) || !has(self.options.messageGroupId) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''sqs'']'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!has(self.options) || !(has(self.options.attempts) || has(self.options.backoff) ||
+                        has(self.options.removeOnComplete) || has(self.options.removeOnFail)) || (has(self.driver)
+                        ? self.driver : ''stream'') in [''bullmq'']'
+                    - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
+                        is only for driver sqs or celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.credentialsFrom) || has(self.options.region)
+                        || has(self.options.messageGroupId)) || (has(self.driver) ? self.driver : ''stream'') in
+                        [''sqs'', ''celery'']'
+                    - message: 'SCHEDULE_CONFLICT: options.masterName or options.sentinelPasswordFrom is only for
+                        driver stream or bullmq or celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.masterName) || has(self.options.sentinelPasswordFrom))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''stream'', ''bullmq'', ''celery'']'
+                    - message: 'SCHEDULE_CONFLICT: options.exchange or options.routingKey or options.priority or
+                        options.expires is only for driver amqp or celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.exchange) || has(self.options.routingKey)
+                        || has(self.options.priority) || has(self.options.expires)) || (has(self.driver) ? self.driver
+                        : ''stream'') in [''amqp'', ''celery'']'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
+                        driver celery; remove it'
+                      rule: '!has(self.options) || !(has(self.options.prioritySteps) || has(self.options.prioritySeparator))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''celery'']'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:

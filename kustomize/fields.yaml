@@ -211,7 +211,13 @@ nameReference:
     path: spec/queue/caFrom/name
   - group: basalt.dev
     kind: Schedule
+    path: spec/queue/clientCertFrom/name
+  - group: basalt.dev
+    kind: Schedule
     path: spec/queue/options/credentialsFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/queue/options/sentinelPasswordFrom/name
   - group: basalt.dev
     kind: Schedule
     path: spec/http/urlFrom/name
@@ -259,7 +265,13 @@ nameReference:
     path: spec/onFailure/queue/caFrom/name
   - group: basalt.dev
     kind: Schedule
+    path: spec/onFailure/queue/clientCertFrom/name
+  - group: basalt.dev
+    kind: Schedule
     path: spec/onFailure/queue/options/credentialsFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onFailure/queue/options/sentinelPasswordFrom/name
   - group: basalt.dev
     kind: Schedule
     path: spec/onFailure/http/urlFrom/name
@@ -352,7 +364,13 @@ nameReference:
     path: spec/redispatch/queue/caFrom/name
   - group: basalt.dev
     kind: Reconciler
+    path: spec/redispatch/queue/clientCertFrom/name
+  - group: basalt.dev
+    kind: Reconciler
     path: spec/redispatch/queue/options/credentialsFrom/name
+  - group: basalt.dev
+    kind: Reconciler
+    path: spec/redispatch/queue/options/sentinelPasswordFrom/name
   - group: basalt.dev
     kind: Reconciler
     path: spec/redispatch/http/urlFrom/name
@@ -400,7 +418,13 @@ nameReference:
     path: spec/onError/queue/caFrom/name
   - group: basalt.dev
     kind: Reconciler
+    path: spec/onError/queue/clientCertFrom/name
+  - group: basalt.dev
+    kind: Reconciler
     path: spec/onError/queue/options/credentialsFrom/name
+  - group: basalt.dev
+    kind: Reconciler
+    path: spec/onError/queue/options/sentinelPasswordFrom/name
   - group: basalt.dev
     kind: Reconciler
     path: spec/onError/http/urlFrom/name
@@ -448,7 +472,13 @@ nameReference:
     path: spec/onRun/queue/caFrom/name
   - group: basalt.dev
     kind: Reconciler
+    path: spec/onRun/queue/clientCertFrom/name
+  - group: basalt.dev
+    kind: Reconciler
     path: spec/onRun/queue/options/credentialsFrom/name
+  - group: basalt.dev
+    kind: Reconciler
+    path: spec/onRun/queue/options/sentinelPasswordFrom/name
   - group: basalt.dev
     kind: Reconciler
     path: spec/onRun/http/urlFrom/name

@@ -95,3 +95,18 @@ async def test_what_a_server_echoes_is_not_repeated(provoke, outside, login, rep
     async with await asyncio.start_server(echo, "127.0.0.1", port := free_port()):
         await provoke("queue", f"redis://{login}127.0.0.1:{port}", name="q")
         await outside.egress.close()
+
+
+@pytest.mark.parametrize("scheme", ["amqp", "amqps", "sentinel", "sqs"])
+async def test_celerys_other_brokers_give_nothing_away(provoke, outside, scheme):
+    async def garble(reader, writer):
+        await reader.read(65536)
+        writer.write(b"\x01\0\0\0\0\0\x0c%b\xce\r\n" % BYTES)
+        writer.close()
+
+    fields = {"driver": "celery", "name": "q", "task": "t"}
+    fields["options"] = {"masterName": "main"} if scheme == "sentinel" else {}
+    async with await asyncio.start_server(garble, "127.0.0.1", port := free_port()):
+        for bad in [*bad_urls(scheme), f"{scheme}://{MARKER}:{MARKER}@127.0.0.1:{port}"]:
+            await provoke("queue", bad, **fields)
+        await outside.egress.close()

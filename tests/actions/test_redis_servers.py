@@ -129,3 +129,63 @@ async def test_a_redirect_goes_through_the_guard(outside):
     assert receipt.problem.reason is Reason.DESTINATION_REFUSED
     assert "--allow-destination 127.0.0.2/32" in receipt.problem.message
     assert visits == ["127.0.0.1"]
+
+
+@pytest.mark.parametrize("driver", ["stream", "bullmq", "celery"])
+async def test_the_next_try_reconnects_after_the_primary_became_a_replica(
+    outside, tmp_path, monkeypatch, driver
+):
+    """The name moves to the new primary, or lists both, while the old connection stays open."""
+    port = free_port()
+
+    def server(address):
+        return redis_server(tmp_path / address, host=address, port=port)
+
+    async def resolve(namespace, host, label=""):
+        return ["127.0.0.1", "127.0.0.2"]
+
+    monkeypatch.setattr(outside.egress.guard, "resolve", resolve)
+    with server("127.0.0.1") as old, server("127.0.0.2") as new:
+        first, second = (stream(url=f"redis://primary:{port}", driver=driver, task="t") for _ in range(2))
+        assert isinstance(await outside.send(first), Accepted)
+        old.client.replicaof("127.0.0.1", free_port())
+        receipt = await outside.send(second)
+        assert ("READONLY" in receipt.problem.message, receipt.in_doubt) == (True, False)
+        assert not (await outside.send(second)).repeat
+        assert len(new.client.keys("basalt:*")) == 1
+
+
+async def test_a_url_gets_as_much_checking_of_tls_as_it_asks_for(outside, tmp_path):
+    ca, port = private_ca(tmp_path), free_port()
+    flags = ["--tls-port", port, "--tls-cert-file", ca.certificate, "--tls-key-file", ca.key]
+    trusted = {"caFrom": outside.secret("ca", pem=ca.pem)}
+    (tmp_path / "other").mkdir()
+    other = {"caFrom": outside.secret("other", pem=private_ca(tmp_path / "other").pem)}
+    with redis_server(tmp_path, *flags, "--tls-auth-clients", "no"):
+        for url, fields, works in (
+            ("rediss://localhost:{}?ssl_cert_reqs=required", {}, False),
+            ("valkeys://localhost:{}/0/?ssl_cert_reqs=CERT_REQUIRED", trusted, True),
+            ("redis://localhost:{}?ssl=true&family=0", trusted, True),
+            ("rediss://127.0.0.1:{}?ssl_cert_reqs=none", {}, True),
+            ("rediss://localhost:{}?ssl_cert_reqs=none", other, False),
+            ("rediss://127.0.0.1:{}?ssl_check_hostname=false", trusted, True),
+            ("rediss://127.0.0.1:{}?ssl_check_hostname=false", {}, False),
+        ):
+            assert (
+                isinstance(await outside.send(stream(url=url.format(port), **fields)), Accepted) == works
+            ), url
+
+
+async def test_a_client_certificate_is_shown_where_one_is_needed(outside, tmp_path):
+    ca, port = private_ca(tmp_path), free_port()
+    flags = ["--tls-port", port, "--tls-cert-file", ca.certificate, "--tls-key-file", ca.key]
+    fields = {"url": f"rediss://localhost:{port}", "caFrom": outside.secret("ca", pem=ca.pem)}
+    outside.secret("client", **ca.client)
+    outside.secret("broken", **{**ca.client, "tls.key": "text"})
+    with redis_server(tmp_path, *flags, "--tls-ca-cert-file", ca.file):
+        assert not (await outside.send(stream(**fields))).in_doubt
+        for driver in "stream", "bullmq", "celery":
+            launch = stream(driver, driver=driver, task="t", clientCertFrom={"name": "client"}, **fields)
+            assert isinstance(await outside.send(launch), Accepted)
+    problem = await outside.verify(stream(clientCertFrom={"name": "broken"}, **fields))
+    assert problem.reason is Reason.SECRET_UNUSABLE

@@ -2,25 +2,19 @@
 
 import json
 
-import boto3
 import pytest
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
+from basalt.actions.sqs import region_of
+from basalt.api.queue import MAX_CELERY_SQS_PAYLOAD, MAX_SQS_PAYLOAD
 from basalt.api.reasons import Reason
-from basalt.core.launch import Accepted
-from rig.brokers import sqs_server
+from basalt.core.launch import NO_MARK, Accepted
+from rig.eventually import eventually
 from rig.launches import launch_of
 from rig.webhook import Answer
-
-
-@pytest.fixture(scope="module")
-def sqs(tmp_path_factory):
-    with sqs_server(tmp_path_factory.mktemp("sqs")) as url:
-        yield boto3.client(
-            "sqs", "us-east-1", endpoint_url=url, aws_access_key_id="a", aws_secret_access_key="b"
-        )
+from rig.workers import celery_worker
 
 
 @pytest.fixture(autouse=True)
@@ -105,3 +99,59 @@ async def test_one_refused_entry_fails_alone_and_an_unclear_reply_is_in_doubt(ou
     assert (bad.problem.reason, type(good)) == (Reason.LAUNCH_REFUSED, Accepted)
     assert (await outside.send(launches[0])).in_doubt
     assert (await outside.send(launches[0])).in_doubt
+
+
+@pytest.mark.parametrize(
+    ("host", "region"),
+    [
+        ("eu-west-1.queue.amazonaws.com", "eu-west-1"),
+        ("cn-north-1.queue.amazonaws.com.cn", "cn-north-1"),
+        ("queue.amazonaws.com", "us-east-1"),
+        ("sqs-fips.us-gov-west-1.amazonaws.com", "us-gov-west-1"),
+        ("sqs.eu-north-1.api.aws", "eu-north-1"),
+        ("vpce-0a1-b2.sqs.eu-west-2.vpce.amazonaws.com", "eu-west-2"),
+        ("sqs.mnq.fr-par.scaleway.com", "fr-par"),
+        ("sqs.team-a.svc", "us-east-1"),
+    ],
+)
+def test_the_region_is_read_from_the_host(host, region):
+    assert region_of(host) == region
+
+
+@pytest.mark.parametrize(("driver", "limit"), [("sqs", MAX_SQS_PAYLOAD), ("celery", MAX_CELERY_SQS_PAYLOAD)])
+async def test_the_largest_payload_fits_with_its_tick_and_a_larger_is_refused_early(
+    outside, sqs, driver, limit
+):
+    name = f"full-{driver}"
+    url = sqs.create_queue(QueueName=name, Attributes={"MaximumMessageSize": "262144"})["QueueUrl"]
+    address = url if driver == "sqs" else sqs.meta.endpoint_url.replace("http", "sqs")
+    pad = "x" * (limit - len('{"pad":""}'))
+    launch = message(name, address, driver=driver, task="t" * 512, payload={"pad": pad})
+    assert isinstance(await outside.send(launch), Accepted)
+    (got,) = sqs.receive_message(QueueUrl=url)["Messages"]
+    assert 250 * 1000 < len(got["Body"]) < 256 * 1024 - 1500
+    with pytest.raises(ValueError, match="an SQS message has room for"):
+        message(name, address, driver=driver, task="t", payload={"pad": pad + "x"})
+
+
+async def test_a_celery_worker_on_sqs_gets_each_call(outside, sqs, tmp_path):
+    sqs.create_queue(QueueName="app-billing-eu")
+    url = sqs.meta.endpoint_url.replace("http://", "sqs://id:k%2Fey@")
+    queue = {
+        "driver": "celery",
+        "name": "billing.eu",
+        "task": "record",
+        "urlFrom": outside.secret("b", url=url),
+    }
+    launches = [
+        launch_of({"queue": {**queue, "options": {"prefix": "app-", "args": [n]}}}) for n in range(12)
+    ]
+    assert [each.mark for each in await outside.send_all(launches)] == [None] * 12
+    assert await outside.mark(launches[0]) is NO_MARK
+    settings = {"queue_name_prefix": "app-", "region": "us-east-1", "wait_time_seconds": 1}
+    with celery_worker(tmp_path, url, "billing.eu", **settings) as seen:
+        eventually(lambda: len(seen()) == 12, timeout=90)
+    assert {call["id"]: call["args"] for call in seen()} == {e.run_id: [n] for n, e in enumerate(launches)}
+
+    huge = launch_of({"queue": {**queue, "payload": {"pad": "x" * 200_000}}})
+    assert (await outside.verify(huge)).reason is Reason.INVALID_DEFINITION

@@ -75,3 +75,39 @@ async def test_a_celery_worker_gets_keyword_arguments_and_the_tick_and_can_retry
         assert (call["id"], call["retries"]) == (launch.run_id, retries)
         assert call["arguments"] == {"kind": "é", "order_id": "7"}
         assert (call["tick"]["scheduledAt"], call["tick"]["item"]["id"]) == (SLOT_TEXT, "7")
+
+
+@pytest.mark.parametrize(("pauses", "opens", "resumes"), [(5, 6, 5), (5, 6, 6), (6, 5, 6)])
+async def test_a_job_survives_a_pause_that_both_bullmq_versions_touch(
+    outside, broker, tmp_path, pauses, opens, resumes
+):
+    bullmq_queue(pauses, broker.url, "orders", "pause")
+    bullmq_queue(opens, broker.url, "orders", "count")
+    launch = job(broker)
+    await outside.send(launch)
+    bullmq_queue(resumes, broker.url, "orders", "add", "bull", "theirs")
+    bullmq_queue(resumes, broker.url, "orders", "resume")
+    with bullmq_worker(tmp_path, resumes, broker.url, "orders") as seen:
+        eventually(lambda: len(seen()) == 2, timeout=10)
+    assert [each["name"] for each in seen()] == ["Process", "theirs"]
+
+
+@pytest.mark.parametrize(
+    ("options", "settings"),
+    [
+        ({}, {}),
+        ({"prioritySteps": [0, 1, 5], "prioritySeparator": ":"}, {"priority_steps": [0, 1, 5], "sep": ":"}),
+    ],
+)
+async def test_celery_on_redis_takes_args_serves_by_priority_and_drops_what_expired(
+    outside, broker, tmp_path, options, settings
+):
+    def call(*args, **more):
+        queue = {"driver": "celery", "name": "orders", "task": "record", "url": broker.url}
+        return launch_of({"queue": {**queue, "options": {"args": list(args), **options, **more}}})
+
+    calls = [call("last", priority=200), call("second", None, {"a": 1}, priority=4, expires="1h")]
+    await outside.send_all([*calls, call("stale", expires="1ms"), call("first")])
+    with celery_worker(tmp_path, broker.url, "orders", **settings) as seen:
+        eventually(lambda: len(seen()) == 3, timeout=60)
+    assert [each["args"] for each in seen()] == [["first"], ["second", None, {"a": 1}], ["last"]]

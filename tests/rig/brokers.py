@@ -1,4 +1,4 @@
-"""Real brokers on loopback: Redis alone, with TLS and as a Cluster, and moto's SQS."""
+"""Real brokers on loopback: Redis alone, with TLS, as a Cluster and under Sentinel, and moto's SQS."""
 
 import socket
 import sys
@@ -16,9 +16,9 @@ from basalt.sandbox.programs import program
 from rig.eventually import eventually
 
 
-def listens(port):
+def listens(port, host="127.0.0.1"):
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+        return probe.connect_ex((host, port)) == 0
 
 
 @contextmanager
@@ -33,14 +33,14 @@ def running(name, command, folder, is_ready, environment=None):
 
 
 @contextmanager
-def redis_server(folder, *flags):
-    port = free_port()
-    command = [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", "", *flags]
+def redis_server(folder, *flags, host="127.0.0.1", port=None, password=None):
+    port = port or free_port()
+    command = [program("redis-server"), "--bind", host, "--port", port, "--save", "", *flags]
     with (
-        running("redis", command, folder, lambda: listens(port)) as part,
-        redis.Redis("127.0.0.1", port, decode_responses=True, protocol=2) as client,
+        running("redis", command, folder, lambda: listens(port, host)) as part,
+        redis.Redis(host, port, password=password, decode_responses=True, protocol=2) as client,
     ):
-        yield SimpleNamespace(part=part, port=port, url=f"redis://127.0.0.1:{port}", client=client)
+        yield SimpleNamespace(part=part, port=port, url=f"redis://{host}:{port}", client=client)
 
 
 @contextmanager
@@ -61,8 +61,44 @@ def redis_cluster(folder):
         yield nodes
 
 
-def private_ca(folder):
-    """A new CA's PEM text, and the files of a certificate that it signed for `localhost` only."""
+@contextmanager
+def redis_sentinel(folder, password=None, sentinel_password=None):
+    """A primary named `main`, its replica and one Sentinel."""
+    logins = ["--masterauth", password, "--requirepass", password] if password else []
+    flags = [*logins, "--repl-diskless-sync-delay", 0]
+    with (
+        redis_server(folder / "first", *flags, password=password) as first,
+        redis_server(
+            folder / "second", *flags, "--replicaof", "127.0.0.1", first.port, password=password
+        ) as second,
+    ):
+        # Writes flow to a replica only some time after it has loaded the first snapshot.
+        eventually(lambda: second.client.info("replication")["master_link_status"] == "up")
+        first.client.set("replicated", "yes")
+        eventually(lambda: second.client.get("replicated"))
+        port = free_port()
+        lines = [
+            f"bind 127.0.0.1\nport {port}",
+            f"sentinel monitor main 127.0.0.1 {first.port} 1",
+            "sentinel down-after-milliseconds main 2000",
+            f"sentinel auth-pass main {password}" if password else "",
+            f"requirepass {sentinel_password}" if sentinel_password else "",
+        ]
+        (folder / "sentinel.conf").write_text("\n".join(lines) + "\n")
+        # Debian's redis-sentinel is a link to this same program.
+        command = [program("redis-server"), folder / "sentinel.conf", "--sentinel"]
+        with (
+            running("sentinel", command, folder, lambda: listens(port)) as part,
+            redis.Redis("127.0.0.1", port, password=sentinel_password, protocol=2) as client,
+        ):
+            eventually(
+                lambda: any(each.get("master-link-status") == "ok" for each in client.sentinel_slaves("main"))
+            )
+            yield SimpleNamespace(part=part, port=port, client=client, first=first, second=second)
+
+
+def private_ca(folder, client="client"):
+    """A new CA, the files of a certificate that it signed for `localhost` only, and a client's TLS Secret."""
     ca_key, key = ec.generate_private_key(ec.SECP256R1()), ec.generate_private_key(ec.SECP256R1())
 
     def sign(subject, subject_key, extension):
@@ -89,6 +125,10 @@ def private_ca(folder):
             serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
         )
     )
+    files.file = folder / "ca.crt"
+    files.file.write_bytes(ca)
+    leaf = sign(client, key, x509.BasicConstraints(ca=False, path_length=None))
+    files.client = {"tls.crt": leaf.decode(), "tls.key": files.key.read_text()}
     return files
 
 

@@ -1,6 +1,7 @@
 // A BullMQ worker that records each attempt, or one call of a Queue method. See workers.py.
 const fs = require("node:fs");
-const [library, url, name, prefix, method, file] = process.argv.slice(2);
+const [library, url, name, prefix, method, ...rest] = process.argv.slice(2);
+const [file] = rest;
 const { Queue, Worker } = require(library);
 const { hostname, port } = new URL(url);
 const options = { connection: { host: hostname, port: Number(port) }, prefix };
@@ -18,7 +19,7 @@ async function main() {
     fs.writeFileSync(file + ".ready", "");
   } else {
     const queue = new Queue(name, options);
-    console.log(JSON.stringify((await queue[method]()) ?? null));
+    console.log(JSON.stringify((await queue[method](...rest)) ?? null));
     await queue.close();
   }
 }

@@ -5,14 +5,17 @@ import os
 
 from celery import Celery
 
-app = Celery(broker_transport_options={"global_keyprefix": os.environ["KEY_PREFIX"]})
+app = Celery(
+    broker=os.environ["BROKER"], broker_transport_options=json.loads(os.environ["TRANSPORT_OPTIONS"])
+)
 
 
 @app.task(name="record", bind=True)
-def record(self, failures=0, **arguments):
+def record(self, *args, failures=0, **arguments):
     request = self.request
     call = {
         "id": request.id,
+        "args": args,
         "arguments": arguments,
         "tick": request.headers["tick"],
         "retries": request.retries,

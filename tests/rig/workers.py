@@ -46,14 +46,16 @@ def bullmq_worker(folder, major, url, queue, prefix="bull"):
         yield seen
 
 
-def bullmq_queue(major, url, queue, method, prefix="bull"):
+def bullmq_queue(major, url, queue, method, prefix="bull", *arguments):
     """Call a method of BullMQ's Queue, such as `pause`, and give its result."""
     environment = {**os.environ, "NODE_PATH": str(node_modules())}
-    return json.loads(subprocess.check_output(_bullmq(major, url, queue, prefix, method), env=environment))
+    return json.loads(
+        subprocess.check_output(_bullmq(major, url, queue, prefix, method, *arguments), env=environment)
+    )
 
 
 @contextmanager
-def celery_worker(folder, url, queue, prefix=""):
+def celery_worker(folder, url, queue, prefix="", **transport_options):
     """Yields a function that gives the calls so far of the task `record`."""
     seen = _reader(folder / "seen.jsonl")
     command = [
@@ -62,8 +64,6 @@ def celery_worker(folder, url, queue, prefix=""):
         "celery",
         "-A",
         "celery_app",
-        "-b",
-        url,
         "worker",
         "-Q",
         queue,
@@ -71,7 +71,12 @@ def celery_worker(folder, url, queue, prefix=""):
         "solo",
     ]
     command += ["--without-mingle", "--without-gossip", "--without-heartbeat"]
-    environment = {"SEEN": str(folder / "seen.jsonl"), "KEY_PREFIX": prefix}
+    options = {"global_keyprefix": prefix, **transport_options}
+    environment = {
+        "SEEN": str(folder / "seen.jsonl"),
+        "TRANSPORT_OPTIONS": json.dumps(options),
+        "BROKER": url,
+    }
     command[3:3] = ["--workdir", HERE]
     with running("celery", command, folder, lambda: True, environment):
         yield seen

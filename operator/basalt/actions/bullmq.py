@@ -7,13 +7,15 @@ from math import ceil
 
 import orjson
 
-from basalt.actions.message import NO_OPTIONS, payload
+from basalt.actions.message import payload
 from basalt.actions.redis_queue import Driver
-from basalt.api.queue import Options, Queue
+from basalt.api.queue import Queue
+from basalt.api.queue_options import NO_OPTIONS, Options
 from basalt.core.launch import Launch
 
 # Version 5 keeps a paused queue's jobs on the list `paused`, which overwrites `wait` on resuming. Version 6
-# leaves them on `wait`, but still takes over a `paused` list, so that one is the choice in any doubt.
+# leaves them on `wait`, and takes over a `paused` list too. Either version may resume, whichever opened the
+# queue last. So a job goes on `paused`, unless creating that list would let version 5 overwrite other jobs.
 # The marker wakes a blocked worker. Once the job is on a list nothing may raise, hence pcall from there on.
 _PUSH = """
 local queues = {}
@@ -21,11 +23,10 @@ local function push(wait, row)
   local base, id, name = string.sub(wait, 1, -5), row[4], row[5]
   local meta, job = queues[base], base .. id
   if not meta then
-    meta = call('HMGET', base .. 'meta', 'paused', 'opts.maxLenEvents', 'version')
+    meta = call('HMGET', base .. 'meta', 'paused', 'opts.maxLenEvents')
     meta.list = wait
-    if meta[1] then
-      local major = tonumber(string.match(meta[3] or '', '^bullmq:(%d+)') or 5)
-      if major < 6 or call('EXISTS', base .. 'paused') == 1 then meta.list = base .. 'paused' end
+    if meta[1] and (call('EXISTS', wait) == 0 or call('EXISTS', base .. 'paused') == 1) then
+      meta.list = base .. 'paused'
     end
     queues[base] = meta
   end
@@ -76,4 +77,4 @@ def _values(launch: Launch, queue: Queue, fired_at: float) -> list[str]:
     ]
 
 
-DRIVER = Driver(_key, _values, _PUSH, suffix=":wait")
+DRIVER = Driver(_key, _values, _PUSH, suffix=lambda _queue: ":wait")

@@ -7,13 +7,15 @@ import orjson
 
 from basalt.api.action import Action
 from basalt.api.http import Addressed
-from basalt.api.queue import Options, Queue
+from basalt.api.queue import Queue
+from basalt.api.queue_options import NO_OPTIONS
 from basalt.api.reasons import NEEDS_A_PERSON, Problem
 from basalt.core.identity import Owner
 from basalt.core.launch import Launch, Refused
 from basalt.egress import Refusal
 
-NO_OPTIONS = Options.model_construct()
+MAX_EXPIRY = 10 * 365 * 86400
+"""The longest that RabbitMQ takes."""
 
 
 def queue_of(action: Action) -> Queue:
@@ -25,6 +27,25 @@ def address(owner: Owner, spec: Addressed) -> tuple[Hashable, ...]:
     """Equal for specs that reach one backend in one way. Plain text, which hashes faster than models."""
     url, ca = spec.url_from, spec.ca_from
     return owner.namespace, (url.name, url.key) if url else spec.url, ca and (ca.name, ca.key)
+
+
+def broker_address(owner: Owner, queue: Queue) -> tuple[Hashable, ...]:
+    """Like `address`, with the fields of a queue that bear on how its URL is read."""
+    options = queue.options or NO_OPTIONS
+    return (
+        *address(owner, queue),
+        queue.client_cert_from,
+        options.master_name,
+        options.sentinel_password_from,
+        options.credentials_from,
+        bool(options.exchange or options.routing_key),
+    )
+
+
+def expiry(queue: Queue) -> float | None:
+    """How many seconds a message may wait for a worker."""
+    expires = (queue.options or NO_OPTIONS).expires
+    return expires and min(expires, MAX_EXPIRY)
 
 
 def payload(launch: Launch, document: bytes | None) -> bytes | None:
@@ -43,11 +64,20 @@ def body(launch: Launch, document: bytes | None, fired_at: float) -> dict[str, A
     return fields
 
 
+def plain_message(launch: Launch, fired_at: float) -> bytes:
+    """The JSON body of a queue's message: the tick's fields, with `payload` and `task` if they are given."""
+    queue = queue_of(launch.action)
+    fields = body(launch, queue.payload, fired_at)
+    if queue.task:
+        fields["task"] = queue.task
+    return orjson.dumps(fields)
+
+
 def portions(launches: Sequence[Launch], limit: int) -> Iterator[Sequence[Launch]]:
     """Cut queue launches into stretches with at most `limit` bytes of payloads, or else of one launch."""
     start = size = 0
     for index, launch in enumerate(launches):
-        length = len(queue_of(launch.action).payload or b"")
+        length = queue_of(launch.action).size
         size += length
         if size > limit and index > start:
             yield launches[start:index]

@@ -47,10 +47,17 @@ end
 if redis.acl_check_cmd and not redis.acl_check_cmd('HSET', KEYS[1], '', '') then
   return redis.error_reply('NOPERM the mark cannot be written')
 end
-local replies = {}
+local replies, wrote = {}, false
 for index, row in ipairs(cjson.decode(ARGV[1])) do
   local ok, reply = pcall(once, KEYS[2 * index - 1], KEYS[2 * index], row)
-  if not ok then reply = '-' .. string.gsub(type(reply) == 'table' and reply.err or reply, '\\n', ' ') end
+  if ok then
+    wrote = wrote or string.sub(reply, 1, 1) == '+'
+  else
+    reply = '-' .. string.gsub(type(reply) == 'table' and reply.err or reply, '\\n', ' ')
+    -- These are faults of the server, not of one queue. The client must see them, and connect anew.
+    local code = string.match(reply, '%%-(READONLY) ') or string.match(reply, '%%-(NOREPLICAS) ')
+    if code and not wrote then return redis.error_reply(code .. ' this server takes no writes') end
+  end
   replies[index] = reply
 end
 return table.concat(replies, '\\n')

@@ -1,6 +1,8 @@
 """The launchers of every action that leaves the cluster's API. A new driver is one file and one line here."""
 
-from basalt.actions import bullmq, celery, stream
+from basalt.actions import bullmq, stream
+from basalt.actions.amqp import AmqpQueue
+from basalt.actions.celery import Celery
 from basalt.actions.http import HttpCall
 from basalt.actions.launcher import Launcher
 from basalt.actions.redis_queue import RedisQueue
@@ -14,7 +16,8 @@ def launchers(egress: Egress, permit: Permit) -> dict[str, Launcher]:
     return {
         "stream": RedisQueue(stream.DRIVER, egress, permit),
         "bullmq": RedisQueue(bullmq.DRIVER, egress, permit),
-        "celery": RedisQueue(celery.DRIVER, egress, permit),
+        "celery": Celery(egress, permit),
+        "amqp": AmqpQueue(egress, permit),
         "sqs": Sqs(egress, permit),
         "http": HttpCall(egress, permit),
     }

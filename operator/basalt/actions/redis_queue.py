@@ -7,19 +7,21 @@ from dataclasses import dataclass
 from typing import cast
 
 import orjson
-from redis.exceptions import ResponseError
 
 from basalt.actions import once
-from basalt.actions.message import address, fault_of, portions, queue_of, refused
+from basalt.actions.message import broker_address, fault_of, portions, queue_of, refused
 from basalt.api.action import Action
+from basalt.api.broker_url import RedisUrl
 from basalt.api.queue import Queue
 from basalt.api.reasons import Problem, Reason
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Lane, Launch, Mark, Receipt, Refused
 from basalt.egress import Egress, Refusal, Target
+from basalt.egress.broker import Broker, find_broker
 from basalt.egress.redis import Call, Redis, slot
-from basalt.egress.redis_link import CREDENTIAL_CODES, database, error_code, explain
+from basalt.egress.redis_link import CREDENTIAL_CODES, error_code, explain
 from basalt.egress.refusal import Permit, unavailable
+from basalt.egress.resp import ErrorReply
 
 MAX_CALL_BYTES = 2 * 1024 * 1024
 """Of payloads. Redis serves nobody else while a script runs."""
@@ -36,7 +38,7 @@ class Driver:
     """What `push` needs for a launch that is fired at the given instant."""
     push: str
     """Lua that defines `push(queue, row)`; see `once.script`."""
-    suffix: str = ""
+    suffix: Callable[[Queue], str] = lambda _queue: ""
     """Ends the key that `push` is given. A Cluster then refuses a queue whose keys share no hash tag."""
 
 
@@ -54,15 +56,15 @@ class RedisQueue:
         self._permit = permit
 
     def route(self, owner: Owner, action: Action) -> Hashable:
-        return address(owner, queue_of(action))
+        return broker_address(owner, queue_of(action))
 
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
         receipts: list[Receipt] = []
         try:
             for portion in portions(launches, MAX_CALL_BYTES):
-                target = await self._target(portion[0].owner, portion[0].action)
-                with self._egress.redis(target) as redis:
-                    pushed = await self._push(redis, target, portion)
+                broker = await self._broker(portion[0].owner, portion[0].action)
+                with self._egress.redis(broker) as redis:
+                    pushed = await self._push(redis, broker.target, portion)
                 receipts += pushed
                 if all(map(_is_outage, pushed)):  # Do not wait out a silent server once for each portion.
                     raise Refusal(cast(Refused, pushed[0]).problem)
@@ -72,7 +74,7 @@ class RedisQueue:
 
     async def verify(self, owner: Owner, action: Action) -> Problem | None:
         async def check() -> None:
-            await self._egress.resolve(await self._target(owner, action))
+            await self._egress.reach(await self._broker(owner, action))
 
         return await fault_of(check())
 
@@ -83,18 +85,14 @@ class RedisQueue:
     async def forget(self, owner: Owner, action: Action) -> None:
         await self._on_mark(owner, action, "EXPIRE", FORGET_SECONDS)
 
-    async def _target(self, owner: Owner, action: Action) -> Target:
-        queue = queue_of(action)
-        schemes = ("redis", "rediss")
-        target = await self._egress.target(owner.namespace, queue.url, queue.url_from, schemes, queue.ca_from)
-        database(target)
-        return target
+    async def _broker(self, owner: Owner, action: Action) -> Broker[RedisUrl]:
+        return await find_broker(self._egress.secrets, owner.namespace, queue_of(action), RedisUrl)
 
     async def _on_mark(self, owner: Owner, action: Action, command: str, argument: str | int) -> object:
         key = once.mark_key(owner.uid, self._driver.key(queue_of(action)))
         call = Call(key, (command, key, argument))
         try:
-            with self._egress.redis(await self._target(owner, action)) as redis:
+            with self._egress.redis(await self._broker(owner, action)) as redis:
                 await redis.run([call])
         except Refusal as refusal:
             return refusal
@@ -108,7 +106,7 @@ class RedisQueue:
             key = key_of(queue)
             item = launch.lane is item_lane and f"item:{launch.run_id}"
             marks.append(once.mark_key(launch.owner.uid, key))
-            queues.append(key + self._driver.suffix)
+            queues.append(key + self._driver.suffix(queue))
             rows.append([launch.lane, str(launch.position), item, *values(launch, queue, fired_at)])
 
         def call(group: Sequence[int]) -> Call:
@@ -123,7 +121,7 @@ class RedisQueue:
             groups = []
             for group, each in calls:
                 # These two refuse a whole call, before it runs, for the sake of some of its keys.
-                code = error_code(str(each.reply)) if isinstance(each.reply, ResponseError) else None
+                code = error_code(each.reply.text) if isinstance(each.reply, ErrorReply) else None
                 redis.clustered |= code == "CROSSSLOT"
                 if code == "CROSSSLOT" and len(parts := _grouped(group, lambda i: slot(queues[i]))) > 1:
                     groups += parts
@@ -138,8 +136,8 @@ class RedisQueue:
             if any(code in reply.problem.message for code in CREDENTIAL_CODES):
                 self._egress.distrust(target)
             return [refused(reply)] * count
-        if isinstance(reply, ResponseError):
-            return [self._no(target, str(reply))] * count
+        if isinstance(reply, ErrorReply):
+            return [self._no(target, reply.text)] * count
         if not isinstance(reply, bytes) or len(lines := reply.split(b"\n")) != count:
             return [_garbled(target)] * count
         now = time.time()

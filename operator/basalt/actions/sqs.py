@@ -7,29 +7,35 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
 import orjson
 
-from basalt.actions.message import NO_OPTIONS, address, body, fault_of, portions, queue_of, refused
+from basalt.actions.message import address, fault_of, plain_message, queue_of, refused
 from basalt.actions.unmarked import Unmarked
 from basalt.api.action import Action
+from basalt.api.queue import Queue
+from basalt.api.queue_options import NO_OPTIONS
 from basalt.api.reasons import Problem, Reason
 from basalt.api.secret import SecretKey
+from basalt.api.url_parameters import BadUrl
 from basalt.core.identity import Owner, item_key
 from basalt.core.launch import Accepted, Launch, Receipt, Refused
 from basalt.egress import Refusal, Target
+from basalt.egress.broker import DEFAULT_REGION
 from basalt.egress.refusal import unavailable
 
 TIMEOUT = 5.0
 MAX_REPLY = 256 * 1024
-MAX_BATCH_BYTES = 192 * 1024
-"""Of payloads, which leaves room for the ticks in a batch of 256 KiB."""
+MAX_BATCH_BYTES = 256 * 1024
 
-_REGION = re.compile(r"(?:^|\.)sqs(?:-fips)?\.([-a-z0-9]+)\.")
+_REGION = re.compile(
+    r"(?:^|\.)sqs(?:-fips|\.mnq)?\.([a-z]+-[-a-z0-9]+)\.(?!svc\b)|^([a-z]+-[-a-z0-9]+)\.queue\."
+)
+"""As in sqs.REGION.amazonaws.com, its private and FIPS forms, Scaleway's, and the older REGION.queue."""
 _KNOWN_ERRORS = re.compile(
     r"QueueDoesNotExist|NonExistentQueue|AccessDenied|InvalidClientTokenId|SignatureDoesNotMatch|ExpiredToken"
     r"|InvalidSignature|UnrecognizedClient|InvalidSecurity|InvalidAddress|RequestThrottled|Throttling"
@@ -43,15 +49,21 @@ logging.getLogger("botocore.auth").setLevel(logging.INFO)
 
 
 @dataclass(frozen=True, slots=True)
-class _Account:
+class Destination:
+    """A queue's URL or a bare endpoint, with what its requests are signed by."""
+
     target: Target
-    region: str
-    secret: str
-    credentials: list[str] = field(repr=False)
+    region: str | None = None
+    credentials: list[str] = field(default_factory=list, repr=False)
+
+
+def region_of(host: str) -> str:
+    found = _REGION.search(host)
+    return (found[1] or found[2]) if found else DEFAULT_REGION
 
 
 class Sqs(Unmarked):
-    """A `Launcher`."""
+    """A `Launcher`. Celery on SQS has its own `_name`, `_body` and `_destination`."""
 
     batch = 10
     parallel = 16
@@ -60,13 +72,19 @@ class Sqs(Unmarked):
     def route(self, owner: Owner, action: Action) -> Hashable:
         queue = queue_of(action)
         options = queue.options or NO_OPTIONS
-        return *address(owner, queue), queue.name, options.region, options.credentials_from
+        return *address(owner, queue), self._name(queue), options.region, options.credentials_from
 
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
         receipts: list[Receipt] = []
         try:
-            for portion in portions(launches, MAX_BATCH_BYTES):
-                receipts += await self._send(portion)
+            account = await self._account(launches[0].owner, launches[0].action)
+            url = str(account.target.url).rstrip("/")
+            if account.target.url.path == "/":
+                name = self._name(queue_of(launches[0].action))
+                url = str((await self._call(account, "GetQueueUrl", {"QueueName": name})).get("QueueUrl"))
+            fired_at = time.time()
+            for entries in _batches([self._entry(launch, fired_at) for launch in launches]):
+                receipts += await self._send(account, url, entries)
         except Refusal as refusal:
             receipts += [Refused(refusal.problem)] * (len(launches) - len(receipts))
         return receipts
@@ -75,40 +93,56 @@ class Sqs(Unmarked):
         async def check() -> None:
             await self._egress.resolve((await self._account(owner, action)).target)
 
+        if fault := queue_of(action).sqs_fault():
+            return Problem(Reason.INVALID_DEFINITION, fault)
         return await fault_of(check())
 
-    async def _account(self, owner: Owner, action: Action) -> _Account:
-        queue, namespace = queue_of(action), owner.namespace
+    def _name(self, queue: Queue) -> str:
+        return queue.name
+
+    def _body(self, launch: Launch, fired_at: float) -> str:
+        # JSON may hold these two characters as they are, but an SQS message may not.
+        text = plain_message(launch, fired_at).decode()
+        return text.replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
+
+    async def _destination(self, namespace: str, queue: Queue) -> Destination:
         target = await self._egress.target(namespace, queue.url, queue.url_from, ca_from=queue.ca_from)
-        if "@" in target.url.raw_authority or target.url.path.rstrip("/").rpartition("/")[2] not in (
-            "",
-            queue.name,
-        ):
-            raise target.unusable("is neither the URL of the queue that name gives, nor a bare SQS endpoint")
-        options = queue.options or NO_OPTIONS
-        assert options.credentials_from is not None
-        secret = options.credentials_from.name
-        keys = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]
-        if (await self._egress.secrets.data(namespace, secret)).get("AWS_SESSION_TOKEN"):
-            keys.append("AWS_SESSION_TOKEN")
-        credentials = [await self._egress.header(namespace, SecretKey(name=secret, key=key)) for key in keys]
+        try:
+            queue.check_sqs_url(str(target.url))
+        except BadUrl as fault:
+            raise target.unusable(str(fault)) from None
+        return Destination(target)
+
+    async def _account(self, owner: Owner, action: Action) -> Destination:
+        """The destination, with the region and the credentials that the options give."""
+        queue, namespace = queue_of(action), owner.namespace
+        found, options = await self._destination(namespace, queue), queue.options or NO_OPTIONS
+        target, credentials = found.target, found.credentials
+        if secret := options.credentials_from:
+            keys = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]
+            if (await self._egress.secrets.data(namespace, secret.name)).get("AWS_SESSION_TOKEN"):
+                keys.append("AWS_SESSION_TOKEN")
+            sources = tuple(SecretKey(name=secret.name, key=key) for key in keys)
+            credentials = [await self._egress.header(namespace, source) for source in sources]
+            target = replace(target, header_sources=sources)
         if not self._signer_loaded:
             await asyncio.to_thread(import_module, "botocore.auth")  # Too slow for the clock's thread.
             self._signer_loaded = True
-        in_host = _REGION.search(target.host)
-        return _Account(
-            target, options.region or (in_host[1] if in_host else "us-east-1"), secret, credentials
-        )
+        return Destination(target, options.region or found.region or region_of(target.host), credentials)
 
-    async def _send(self, launches: Sequence[Launch]) -> list[Receipt]:
-        """Raises Refusal only while no message has been sent."""
-        account = await self._account(launches[0].owner, launches[0].action)
-        url = str(account.target.url).rstrip("/")
-        if account.target.url.path == "/":
-            found = await self._call(account, "GetQueueUrl", {"QueueName": queue_of(launches[0].action).name})
-            url = str(found.get("QueueUrl"))
-        fired_at = time.time()
-        entries = [{"Id": str(index), **_entry(launch, fired_at)} for index, launch in enumerate(launches)]
+    def _entry(self, launch: Launch, fired_at: float) -> dict[str, str]:
+        queue = queue_of(launch.action)
+        entry = {"MessageBody": self._body(launch, fired_at)}
+        group, uid = (queue.options or NO_OPTIONS).message_group_id, launch.owner.uid
+        if queue.name.endswith(".fifo"):
+            entry["MessageDeduplicationId"] = launch.run_id
+            # An item has its own group, so that one which keeps failing holds up no other.
+            group = group or (f"{uid}-{item_key(launch.item)}" if launch.item else uid)
+        if group:
+            entry["MessageGroupId"] = group
+        return entry
+
+    async def _send(self, account: Destination, url: str, entries: list[dict[str, str]]) -> list[Receipt]:
         try:
             reply = await self._call(account, "SendMessageBatch", {"QueueUrl": url, "Entries": entries})
             now = time.time()
@@ -118,11 +152,11 @@ class Sqs(Unmarked):
                 receipts[failed["Id"]] = Refused(_problem(account.target, status, str(failed.get("Code"))))
             return [receipts[entry["Id"]] for entry in entries]
         except Refusal as refusal:
-            return [refused(refusal)] * len(launches)
+            return [refused(refusal)] * len(entries)
         except (AttributeError, KeyError, TypeError) as error:
-            return [refused(unavailable(account.target.label, error, in_doubt=True))] * len(launches)
+            return [refused(unavailable(account.target.label, error, in_doubt=True))] * len(entries)
 
-    async def _call(self, account: _Account, operation: str, request: dict[str, Any]) -> dict[str, Any]:
+    async def _call(self, account: Destination, operation: str, request: dict[str, Any]) -> dict[str, Any]:
         from botocore.auth import SigV4Auth
         from botocore.awsrequest import AWSRequest
         from botocore.credentials import Credentials
@@ -142,7 +176,7 @@ class Sqs(Unmarked):
             permit=self._permit,
         )
         if reply.status != 200:
-            self._egress.secrets.drop(target.namespace, account.secret)
+            self._egress.distrust(target)
             problem = _problem(target, reply.status, reply.body.decode(errors="replace"))
             raise Refusal(problem, in_doubt=reply.status >= 500)
         try:
@@ -151,20 +185,18 @@ class Sqs(Unmarked):
             raise unavailable(target.label, error, in_doubt=True) from None
 
 
-def _entry(launch: Launch, fired_at: float) -> dict[str, str]:
-    queue = queue_of(launch.action)
-    fields = body(launch, queue.payload, fired_at)
-    if queue.task:
-        fields["task"] = queue.task
-    entry = {"MessageBody": orjson.dumps(fields).decode()}
-    group = (queue.options or NO_OPTIONS).message_group_id
-    if queue.name.endswith(".fifo"):
-        entry["MessageDeduplicationId"] = launch.run_id
-        # An item has its own group, so that one which keeps failing holds up no other.
-        group = group or (f"{launch.owner.uid}-{item_key(launch.item)}" if launch.item else launch.owner.uid)
-    if group:
-        entry["MessageGroupId"] = group
-    return entry
+def _batches(entries: Sequence[dict[str, str]]) -> Iterator[list[dict[str, str]]]:
+    """Number the entries, and cut them into batches whose bodies together are within SQS's limit."""
+    batch: list[dict[str, str]] = []
+    size = 0
+    for entry in entries:
+        length = len(entry["MessageBody"].encode())
+        if batch and size + length > MAX_BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append({"Id": str(len(batch)), **entry})
+        size += length
+    yield batch
 
 
 def _problem(target: Target, status: int, text: str) -> Problem:

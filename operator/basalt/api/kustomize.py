@@ -11,7 +11,7 @@ from basalt.api import field_paths, names
 from basalt.api.crd import SPECS
 from basalt.api.field_paths import ANY_KEY, Path
 from basalt.api.names import Kind
-from basalt.api.queue import SecretName
+from basalt.api.queue_options import SecretName
 from basalt.api.secret import SecretKey
 
 Json = dict[str, Any]

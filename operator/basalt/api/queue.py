@@ -1,66 +1,29 @@
 """The `queue` action."""
 
-from typing import Annotated, Literal, Self
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal, Self
+from urllib.parse import unquote, urlsplit
 
 from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from basalt.api.base import Document, Model, PositiveDuration
+from basalt.api import broker_url
+from basalt.api.base import MAX_DOCUMENT_BYTES, Document, Rule
+from basalt.api.broker_url import AMQP, REDIS, SENTINEL, SQS, AmqpUrl, BrokerUrl, RedisUrl, SqsUrl
 from basalt.api.http import Addressed, conflict
-from basalt.api.secret import OBJECT_NAME
+from basalt.api.queue_options import NO_OPTIONS, Options, SecretName
+from basalt.api.url_parameters import BadUrl
 from basalt.cadence.errors import Code, Invalid
 
-_Count = Annotated[int, Field(ge=0, le=1_000_000_000, strict=True)]
+MAX_SQS_PAYLOAD = 252 * 1024
+"""This leaves room for the tick in the 256 KiB that every SQS queue takes by default."""
+MAX_CELERY_SQS_PAYLOAD = 140 * 1024
+"""Celery encodes the arguments in base64 twice."""
+MAX_ROUTING_KEY = 255
 
-
-class Backoff(Model):
-    """How long BullMQ waits before another attempt."""
-
-    type: Literal["fixed", "exponential"] = "fixed"
-    """Whether the wait stays the same, or doubles each time."""
-    delay: PositiveDuration
-    """The first wait."""
-
-
-class Removal(Model):
-    """Which of a queue's finished jobs BullMQ keeps."""
-
-    count: _Count | None = None
-    """Keep at most this many. 0 removes each job as it ends."""
-    age: PositiveDuration | None = None
-    """Keep none that is older than this."""
-
-
-class SecretName(Model):
-    """A Secret in the object's own namespace."""
-
-    name: str = Field(max_length=253, pattern=OBJECT_NAME)
-    """The Secret's name."""
-
-
-class Options(Model):
-    """Settings of one driver or another. Those of a driver that is not chosen are refused."""
-
-    max_length: int | None = Field(default=None, ge=1, le=1_000_000_000, strict=True)
-    """stream: trim to about this many entries, read or not. By default nothing is trimmed."""
-    prefix: str | None = Field(default=None, min_length=1, max_length=256)
-    """bullmq: the workers' key prefix, by default `bull`. celery: their global_keyprefix, by default none."""
-    attempts: int | None = Field(default=None, ge=1, le=1_000_000, strict=True)
-    """bullmq: how many times workers try the job. The default is once."""
-    backoff: Backoff | None = None
-    """bullmq: the wait between attempts."""
-    remove_on_complete: Removal | None = None
-    """bullmq: which completed jobs to keep. By default the workers decide."""
-    remove_on_fail: Removal | None = None
-    """bullmq: which failed jobs to keep. By default the workers decide."""
-    credentials_from: SecretName | None = None
-    """sqs, required: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any AWS_SESSION_TOKEN."""
-    region: str | None = Field(default=None, max_length=64, pattern=r"^[-a-z0-9]+$")
-    """sqs: the region to sign for. The default is the one in the URL's host, or else us-east-1."""
-    message_group_id: str | None = Field(default=None, max_length=128, pattern=r"^[!-~]+$")
-    """sqs: the message group. On a FIFO queue the default is a group for each object, or for each item."""
-
-
+_ON_REDIS = ["stream", "bullmq", "celery"]
 _DRIVERS_OF = {
     "max_length": ["stream"],
     "prefix": ["bullmq", "celery"],
@@ -68,28 +31,72 @@ _DRIVERS_OF = {
     "backoff": ["bullmq"],
     "remove_on_complete": ["bullmq"],
     "remove_on_fail": ["bullmq"],
-    "credentials_from": ["sqs"],
-    "region": ["sqs"],
-    "message_group_id": ["sqs"],
+    "credentials_from": ["sqs", "celery"],
+    "region": ["sqs", "celery"],
+    "message_group_id": ["sqs", "celery"],
+    "master_name": _ON_REDIS,
+    "sentinel_password_from": _ON_REDIS,
+    "exchange": ["amqp", "celery"],
+    "routing_key": ["amqp", "celery"],
+    "priority": ["amqp", "celery"],
+    "priority_steps": ["celery"],
+    "priority_separator": ["celery"],
+    "expires": ["amqp", "celery"],
+    "args": ["celery"],
+}
+_SCHEMES_OF = {
+    "stream": (*REDIS, *SENTINEL),
+    "bullmq": (*REDIS, *SENTINEL),
+    "celery": (*REDIS, *SENTINEL, *AMQP, *SQS),
+    "amqp": AMQP,
+    "sqs": ("https", "http"),
 }
 _DRIVER = "(has(self.driver) ? self.driver : 'stream')"
 _NEEDS_TASK = "driver celery needs task, the name under which the workers registered it"
 _NEEDS_CREDENTIALS = "driver sqs needs options.credentialsFrom; the operator's own identity is never used"
-_SCHEME = "url starts with redis:// or rediss://, or for driver sqs with https:// or http://"
 _COLON = "the name of a bullmq queue has no colon; put what comes before it in options.prefix"
+_SQS_CERTIFICATE = "clientCertFrom means nothing to SQS; remove it"
+_SCHEME = (
+    "url starts with redis://, valkey:// or sentinel:// for Redis, amqp:// for driver amqp or celery,"
+    " sqs:// for driver celery, or https:// for driver sqs"
+)
 
 
-def _misplaced(option: str) -> str:
-    return f"options.{to_camel(option)} is only for driver {' or '.join(_DRIVERS_OF[option])}; remove it"
+def _misplaced(*options: str) -> str:
+    names = " or ".join(f"options.{to_camel(option)}" for option in options)
+    return f"{names} is only for driver {' or '.join(_DRIVERS_OF[options[0]])}; remove it"
+
+
+def _option_rules() -> Iterator[Rule]:
+    """One rule for the options that suit the same drivers, since each rule slows the CRD's install."""
+    groups = defaultdict(list)
+    for option, drivers in _DRIVERS_OF.items():
+        if option != "args":  # CEL cannot see a list whose values may be of any type.
+            groups[str(drivers)].append(option)
+    for suited, options in groups.items():
+        is_set = " || ".join(f"has(self.options.{to_camel(option)})" for option in options)
+        yield conflict(f"!has(self.options) || !({is_set}) || {_DRIVER} in {suited}", _misplaced(*options))
+
+
+def _scheme_pattern(driver: str) -> str:
+    return f"^({'|'.join(_SCHEMES_OF[driver]).replace('+', '[+]')})://"
+
+
+def _scheme_rule() -> Rule:
+    patterns = {driver: _scheme_pattern(driver) for driver in _SCHEMES_OF}
+    suited = (f"({_DRIVER} == '{driver}' && self.url.matches('{each}'))" for driver, each in patterns.items())
+    return conflict(f"!has(self.url) || {' || '.join(suited)}", _SCHEME)
 
 
 class Queue(Addressed):
     """Put a message on a queue."""
 
-    driver: Literal["stream", "bullmq", "celery", "sqs"] = "stream"
-    """The kind of queue: a Redis Stream, BullMQ, Celery on Redis, or Amazon SQS."""
+    driver: Literal["stream", "bullmq", "celery", "amqp", "sqs"] = "stream"
+    """The kind of queue: a Redis Stream, BullMQ, Celery on the URL's broker, RabbitMQ, or Amazon SQS."""
     name: str = Field(min_length=1, max_length=512)
     """The queue's name as its workers know it. For a stream, its key."""
+    client_cert_from: SecretName | None = None
+    """The Secret with tls.crt and tls.key, the client certificate to show to Redis or RabbitMQ."""
     task: str | None = Field(default=None, min_length=1, max_length=512)
     """The Celery task (required), the BullMQ job's name (by default the object's), or the field `task`."""
     payload: Document | None = None
@@ -103,31 +110,78 @@ class Queue(Addressed):
             f"{_DRIVER} != 'sqs' || (has(self.options) && has(self.options.credentialsFrom))",
             _NEEDS_CREDENTIALS,
         ),
-        conflict(
-            f"!has(self.url) || ({_DRIVER} == 'sqs'"
-            " ? self.url.startsWith('https://') || self.url.startsWith('http://')"
-            " : self.url.startsWith('redis://') || self.url.startsWith('rediss://'))",
-            _SCHEME,
-        ),
+        conflict(f"{_DRIVER} != 'sqs' || !has(self.clientCertFrom)", _SQS_CERTIFICATE),
+        _scheme_rule(),
         conflict(f"{_DRIVER} != 'bullmq' || !self.name.contains(':')", _COLON),
-        *(
-            conflict(
-                f"!has(self.options) || !has(self.options.{to_camel(option)}) || {_DRIVER} in {drivers}",
-                _misplaced(option),
-            )
-            for option, drivers in _DRIVERS_OF.items()
-        ),
+        *_option_rules(),
     )
 
     @property
     def marked(self) -> bool:
-        """Whether launches go through the mark in Redis, which makes them once-only."""
-        return self.driver != "sqs"
+        """Whether launches go through the mark in Redis, which makes them once-only.
+
+        A Celery broker whose URL is in a Secret counts as marked, since only its launcher learns the scheme.
+        """
+        return self.driver in _ON_REDIS and (self.url or "").partition(":")[0] not in (*AMQP, *SQS)
+
+    @property
+    def size(self) -> int:
+        """The bytes of `payload` and `options.args` as JSON."""
+        return len(self.payload or b"") + len((self.options and self.options.args) or b"")
+
+    @property
+    def routing_key(self) -> str:
+        key = (self.options or NO_OPTIONS).routing_key
+        return self.name if key is None else key
+
+    def read_url(self, text: str) -> BrokerUrl:
+        """Read the URL of any driver but sqs, and check it against the other fields. Raises BadUrl."""
+        url = broker_url.parse(text, _SCHEMES_OF[self.driver])
+        if fault := self._tls_fault(url) or self._option_fault(url):
+            raise BadUrl(fault)
+        return url
+
+    def check_sqs_url(self, text: str) -> None:
+        """Check the URL of driver sqs. Raises BadUrl."""
+        try:
+            url = urlsplit(text)
+            is_plain = url.hostname and url.port != 0 and "@" not in url.netloc
+        except ValueError:
+            raise BadUrl("is malformed") from None
+        if not is_plain or unquote(url.path.rstrip("/").rpartition("/")[2]) not in ("", self.name):
+            raise BadUrl("is neither the URL of the queue that name gives, nor a bare SQS endpoint")
+
+    def sqs_fault(self) -> str | None:
+        """Why SQS would refuse every message."""
+        limit = MAX_SQS_PAYLOAD if self.driver == "sqs" else MAX_CELERY_SQS_PAYLOAD
+        if self.size > limit:
+            return f"payload is {self.size} bytes as JSON; with the tick, an SQS message has room for {limit}"
+        return None
+
+    def amqp_fault(self) -> str | None:
+        """Why RabbitMQ would refuse every message."""
+        if len(self.routing_key.encode()) > MAX_ROUTING_KEY:
+            return f"on RabbitMQ, name or options.routingKey has at most {MAX_ROUTING_KEY} bytes"
+        return None
 
     @model_validator(mode="after")
     def _suits_its_driver(self) -> Self:
         if detail := self._conflict():
             raise Invalid(Code.SCHEDULE_CONFLICT, detail)
+        url = None
+        try:
+            if self.url and self.driver == "sqs":
+                self.check_sqs_url(self.url)
+            elif self.url:
+                url = self.read_url(self.url)
+        except BadUrl as fault:
+            raise ValueError(f"url {fault}") from None
+        if (self.driver == "sqs" or isinstance(url, SqsUrl)) and (detail := self.sqs_fault()):
+            raise ValueError(detail)
+        if (self.driver == "amqp" or isinstance(url, AmqpUrl)) and (detail := self.amqp_fault()):
+            raise ValueError(detail)
+        if self.size > MAX_DOCUMENT_BYTES:
+            raise ValueError(f"payload and options.args together have at most {MAX_DOCUMENT_BYTES} bytes")
         return self
 
     def _conflict(self) -> str | None:
@@ -135,12 +189,40 @@ class Queue(Addressed):
             return _NEEDS_TASK
         if self.driver == "sqs" and not (self.options and self.options.credentials_from):
             return _NEEDS_CREDENTIALS
-        schemes = ("https://", "http://") if self.driver == "sqs" else ("redis://", "rediss://")
-        if self.url and not self.url.startswith(schemes):
+        if self.driver == "sqs" and self.client_cert_from:
+            return _SQS_CERTIFICATE
+        if self.url and not re.match(_scheme_pattern(self.driver), self.url):
             return _SCHEME
         if self.driver == "bullmq" and ":" in self.name:
             return _COLON
         for option, value in self.options or ():
             if value is not None and self.driver not in _DRIVERS_OF[option]:
                 return _misplaced(option)
+        return None
+
+    def _tls_fault(self, url: BrokerUrl) -> str | None:
+        if isinstance(url, AmqpUrl) and url.external and not self.client_cert_from:
+            return "logs in by certificate, so it needs clientCertFrom"
+        if url.tls is None:
+            # Beside a plain redis:// URL, caFrom has always been allowed.
+            is_allowed = isinstance(url, RedisUrl) and not url.sentinel
+            if self.client_cert_from or (self.ca_from and not is_allowed):
+                return "does not ask for TLS, which caFrom and clientCertFrom are for"
+        elif url.tls.ca_file and not self.ca_from:
+            return f"names a file in {url.tls.ca_file}; put the file in a Secret, and name that in caFrom"
+        elif url.tls.certificate_file and not self.client_cert_from:
+            return f"names a file in {url.tls.certificate_file}; name a TLS Secret in clientCertFrom"
+        return None
+
+    def _option_fault(self, url: BrokerUrl) -> str | None:
+        options = self.options or NO_OPTIONS
+        sentinel = url.sentinel if isinstance(url, RedisUrl) else None
+        if sentinel and not (sentinel.master_name or options.master_name):
+            return "is Sentinel's, so it needs options.masterName"
+        if not sentinel and (options.master_name or options.sentinel_password_from):
+            return "is not Sentinel's, which options.masterName and sentinelPasswordFrom are for"
+        if not isinstance(url, AmqpUrl) and (options.exchange or options.routing_key):
+            return "is not RabbitMQ's, which options.exchange and routingKey are for"
+        if isinstance(url, SqsUrl) and not (options.credentials_from or (url.user and url.password)):
+            return "has no access key, so it needs options.credentialsFrom"
         return None

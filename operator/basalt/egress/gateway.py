@@ -2,59 +2,29 @@
 
 import asyncio
 import re
-import ssl
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
-from typing import Generic, Protocol, TypeVar
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from basalt.api.broker_url import AmqpUrl, BrokerUrl, RedisUrl
 from basalt.api.http import HEADER_VALUE, Endpoint
 from basalt.api.secret import SecretKey
+from basalt.egress.broker import Broker
 from basalt.egress.guard import Guard
+from basalt.egress.pool import Pool
 from basalt.egress.redis import Redis
-from basalt.egress.refusal import Permit
+from basalt.egress.refusal import Permit, Refusal
 from basalt.egress.secrets import Secrets, unusable
-from basalt.egress.target import Target, parse, trust
+from basalt.egress.target import Target, parse, read_ca, read_url
 from basalt.egress.web import Reply, Web
+
+if TYPE_CHECKING:
+    from basalt.egress.amqp import Amqp
 
 IDLE = 90.0
 """Longer than a minute, so that the commonest cadence keeps its connection."""
-
-
-class _Client(Protocol):
-    async def close(self) -> None: ...
-
-
-C = TypeVar("C", bound=_Client)
-
-
-@dataclass(slots=True)
-class _Held(Generic[C]):
-    client: C
-    users: int = 0
-    used: float = 0.0
-
-
-class _Pool(Generic[C]):
-    def __init__(self) -> None:
-        self._held: dict[Hashable, _Held[C]] = {}
-
-    @contextmanager
-    def use(self, key: Hashable, make: Callable[[], C]) -> Iterator[C]:
-        held = self._held.get(key) or self._held.setdefault(key, _Held(make()))
-        held.users += 1
-        try:
-            yield held.client
-        finally:
-            held.users -= 1
-            held.used = time.monotonic()
-
-    async def close(self, idle_since: float | None = None) -> None:
-        keys = [
-            k for k, h in self._held.items() if idle_since is None or (not h.users and h.used < idle_since)
-        ]
-        await asyncio.gather(*[self._held.pop(key).client.close() for key in keys])
 
 
 class Egress:
@@ -63,8 +33,9 @@ class Egress:
     def __init__(self, guard: Guard, secrets: Secrets) -> None:
         self.guard = guard
         self.secrets = secrets
-        self._webs: _Pool[Web] = _Pool()
-        self._redises: _Pool[Redis] = _Pool()
+        self._webs: Pool[Web] = Pool()
+        self._redises: Pool[Redis] = Pool()
+        self._amqps: Pool[Amqp] = Pool()
         self._reaper: asyncio.Task[None] | None = None
 
     async def target(
@@ -76,14 +47,8 @@ class Egress:
         ca_from: SecretKey | None = None,
     ) -> Target:
         """Read and parse a spec's `url` or `urlFrom`, and its `caFrom`. Dials nothing."""
-        text = await self.secrets.text(namespace, url_from) if url_from else url or ""
-        ca = None
-        if ca_from:
-            ca = await self.secrets.text(namespace, ca_from)
-            try:
-                trust(ca)
-            except (ssl.SSLError, TypeError, ValueError):
-                raise unusable(ca_from, "holds no PEM certificate") from None
+        text = await read_url(self.secrets, namespace, url, url_from)
+        ca = await read_ca(self.secrets, namespace, ca_from)
         return Target(namespace, parse(text, url_from, schemes), url_from, ca)
 
     async def endpoint(self, namespace: str, spec: Endpoint) -> tuple[Target, dict[str, str]]:
@@ -107,6 +72,18 @@ class Egress:
         """The addresses to dial, as passed by the guard."""
         return await self.guard.resolve(target.namespace, target.host, target.label)
 
+    async def reach(self, broker: Broker[BrokerUrl]) -> None:
+        """Check that the guard passes at least one of a broker's hosts. Dials nothing."""
+        target, refusals = broker.target, []
+        for host, _ in broker.url.nodes:
+            try:
+                await self.guard.resolve(target.namespace, host, target.label)
+            except Refusal as refusal:
+                refusals.append(refusal)
+            else:
+                return
+        raise refusals[0]
+
     def distrust(self, target: Target) -> None:
         """The backend refused the credentials: read their Secrets again next time."""
         for source in filter(None, (target.source, *target.header_sources)):
@@ -125,23 +102,29 @@ class Egress:
     ) -> Reply:
         """One HTTP request. `limit` caps the reply's body, after decompression; with 0 it is not read."""
         self._reap_later()
-        with self._webs.use(target.namespace, lambda: Web(self.guard, target.namespace)) as web:
+        with self._webs.use(target.namespace, None, lambda: Web(self.guard, target.namespace)) as web:
             reply = await web.request(method, target, headers or {}, body, timeout, limit, permit)
         if reply.status in (401, 403):
             self.distrust(target)
         return reply
 
-    def redis(self, target: Target) -> AbstractContextManager[Redis]:
-        """The client for a URL. A target includes its namespace, so no two namespaces share one."""
+    def redis(self, broker: Broker[RedisUrl]) -> AbstractContextManager[Redis]:
+        """The client for a URL. A broker includes its namespace, so no two namespaces share one."""
         self._reap_later()
-        return self._redises.use(target, lambda: Redis(self.guard, target))
+        return self._redises.use(broker.target.namespace, broker, lambda: Redis(self.guard, broker))
+
+    def amqp(self, broker: Broker[AmqpUrl]) -> AbstractContextManager["Amqp"]:
+        """Likewise for RabbitMQ. The first call imports aio-pika."""
+        from basalt.egress.amqp import Amqp
+
+        self._reap_later()
+        return self._amqps.use(broker.target.namespace, broker, lambda: Amqp(self.guard, broker))
 
     async def close(self) -> None:
         if self._reaper:
             self._reaper.cancel()
             await asyncio.wait([self._reaper])
-        await self._webs.close()
-        await self._redises.close()
+        await self._close_pools()
         await self.secrets.close()
 
     def _reap_later(self) -> None:
@@ -150,5 +133,8 @@ class Egress:
     async def _reap(self) -> None:
         while True:
             await asyncio.sleep(IDLE / 3)
-            await self._webs.close(time.monotonic() - IDLE)
-            await self._redises.close(time.monotonic() - IDLE)
+            await self._close_pools(time.monotonic() - IDLE)
+
+    async def _close_pools(self, idle_since: float | None = None) -> None:
+        for pool in self._webs, self._redises, self._amqps:
+            await pool.close(idle_since)

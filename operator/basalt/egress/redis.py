@@ -1,7 +1,8 @@
-"""Runs commands on a Redis server or Cluster, for one namespace.
+"""Runs commands on a Redis server, a Cluster or the primary that Sentinel names, for one namespace.
 
 A Cluster needs no setting: a node answers MOVED for a slot that is not its own, and the slot's node is
 remembered. That reply names an address of the server's choosing, so it goes through the guard as a URL does.
+So does Sentinel's answer.
 A command is sent again only after a reply which says that it did not run.
 """
 
@@ -10,16 +11,18 @@ import re
 from binascii import crc_hqx
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha1
 
-from redis.exceptions import ResponseError
-
+from basalt.api.broker_url import Node, RedisUrl
+from basalt.egress.broker import Broker
 from basalt.egress.guard import Guard, literal
-from basalt.egress.redis_link import Command, Link
+from basalt.egress.redis_link import Link, log_in
 from basalt.egress.refusal import NotPermitted, Permit, Refusal, unavailable
-from basalt.egress.target import Target
+from basalt.egress.resp import Command, ErrorReply
+from basalt.egress.sentinel import Sentinels
 
 TIMEOUT = 5.0
 MAX_LINKS = 8
@@ -28,7 +31,8 @@ MAX_NODES = 256
 ROUNDS = 5
 SLOTS = 16384
 
-Node = tuple[str, int]
+_NOT_THE_PRIMARY = ("READONLY", "MASTERDOWN", "NOREPLICAS")
+"""The errors of a server that a failover has demoted or cut off."""
 _MOVED = re.compile(r"MOVED \d+ (\S{0,253}):(\d{1,4}|[1-5]\d{4}|6[0-4]\d{3})")
 
 
@@ -55,7 +59,7 @@ class Call:
     arguments: Command
     script: str | None = None
     reply: object = None
-    """What Redis answered, which may be a ResponseError, or the Refusal that stood in the way."""
+    """What Redis answered, which may be an ErrorReply, or the Refusal that stood in the way."""
 
     def command(self) -> Command:
         if self.script is None:
@@ -65,19 +69,23 @@ class Call:
         return ("EVALSHA", _sha(self.script), *self.arguments)
 
 
-def _is_error(reply: object, code: str) -> bool:
-    return isinstance(reply, ResponseError) and str(reply).startswith(code)
+def _is_error(reply: object, code: str | tuple[str, ...]) -> bool:
+    return isinstance(reply, ErrorReply) and reply.text.startswith(code)
 
 
 class Redis:
     """The connections of one namespace to one URL."""
 
-    def __init__(self, guard: Guard, target: Target) -> None:
+    def __init__(self, guard: Guard, broker: Broker[RedisUrl]) -> None:
         self.clustered = False
         """Whether the keys of one command must share a slot, as far as is known."""
         self._guard = guard
-        self._target = target
-        self._seed: Node = (target.host, target.url.port or 6379)
+        self._broker = broker
+        self._target = broker.target
+        self._sentinels = Sentinels(guard, broker) if broker.url.sentinel else None
+        self._demoted: list[str] = []
+        """The addresses that were last found not to be the primary, oldest first. They are dialled last."""
+        self._seed = broker.url.nodes[0]
         self._default = self._seed
         self._owners: dict[int, Node] = {}
         self._idle: defaultdict[Node, list[Link]] = defaultdict(list)
@@ -86,9 +94,26 @@ class Redis:
     async def run(self, calls: Sequence[Call], permit: Permit | None = None) -> None:
         """Give each call its reply, within TIMEOUT. The calls of one node travel together."""
         deadline = asyncio.get_running_loop().time() + TIMEOUT
+        if self._sentinels:
+            try:
+                primary = await self._sentinels.primary(deadline)
+            except Refusal as refusal:
+                for call in calls:
+                    call.reply = refusal
+                return
+            if primary != self._seed:
+                self._hang_up()
+                self._idle.clear()
+                self._turns.clear()
+                self._seed = self._default = primary
         await self._route(calls, permit, deadline, ROUNDS)
 
     async def close(self) -> None:
+        self._hang_up()
+        if self._sentinels:
+            await self._sentinels.close()
+
+    def _hang_up(self) -> None:
         for links in self._idle.values():
             while links:
                 links.pop().close()
@@ -125,8 +150,11 @@ class Redis:
                     raise NotPermitted
                 sent = True
                 replies = await link.exchange(commands)
-                self._idle[node].append(link)
-                link = None
+                if any(_is_error(reply, _NOT_THE_PRIMARY) for reply in replies):
+                    self._leave(link.address)
+                else:
+                    self._idle[node].append(link)
+                    link = None
         except (Refusal, OSError) as error:
             refusal = error if isinstance(error, Refusal) else unavailable(self._target.label, error, sent)
             for call in calls:
@@ -137,12 +165,15 @@ class Redis:
                 link.close()
         for call, reply in zip(calls, replies, strict=True):
             call.reply = reply
-        if any(_is_error(reply, "READONLY") for reply in replies):
-            await self.close()  # After a failover, the name leads to another server than these links do.
         return [call for call in calls if _is_error(call.reply, "NOSCRIPT") or self._follow(node, call)]
 
+    def _leave(self, address: str) -> None:
+        """After a failover, the host name leads to another server than the open links do."""
+        self._hang_up()
+        self._demoted = [*(each for each in self._demoted if each != address), address][-MAX_NODES:]
+
     def _follow(self, node: Node, call: Call) -> bool:
-        moved = isinstance(call.reply, ResponseError) and _MOVED.fullmatch(str(call.reply))
+        moved = isinstance(call.reply, ErrorReply) and _MOVED.fullmatch(call.reply.text)
         if not moved or len(self._turns) >= MAX_NODES:
             return False
         self.clustered = True
@@ -165,13 +196,20 @@ class Redis:
             finally:
                 if not alive:
                     link.close()
-            await (
-                self.close()
-            )  # What killed one has killed the others, and each would take its time to say so.
+            # What killed one has killed the others, and each would take its time to say so.
+            self._hang_up()
         host, port = node
         # A node that is announced by its address shows the certificate of the Cluster's name.
         server_name = self._target.host if literal(host) else host
-        return await Link.open(self._target, await self._addresses(host), port, server_name)
+        rank = {address: index for index, address in enumerate(self._demoted)}
+        addresses = sorted(await self._addresses(host), key=lambda address: rank.get(address, -1))
+        link, url = await Link.open(self._broker, addresses, port, server_name), self._broker.url
+        try:
+            await log_in(link, self._target, url.user, url.password, url.database)
+        except BaseException:
+            link.close()
+            raise
+        return link
 
     async def _addresses(self, host: str) -> list[str]:
         target = self._target
@@ -179,8 +217,8 @@ class Redis:
             return await self._guard.resolve(target.namespace, host, target.label)
         except Refusal:
             # Nodes announce their Pods' addresses, which are open if the URL's headless Service lists them.
-            if literal(host) and host in await self._guard.resolve(
-                target.namespace, target.host, target.label
-            ):
-                return [host]
+            for named, _ in self._broker.url.nodes if literal(host) else ():
+                with suppress(Refusal):
+                    if host in await self._guard.resolve(target.namespace, named, target.label):
+                        return [host]
             raise

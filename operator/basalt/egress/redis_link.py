@@ -1,30 +1,21 @@
-"""One connection to one Redis server, at an address that the guard has passed.
-
-It is redis-py's bare connection. The client above that looks names up, follows redirects and sends again by
-itself, and each of these would get round the guard or blur what was delivered.
-"""
+"""One connection to one Redis server or Sentinel, and the meanings of its errors."""
 
 import asyncio
 import re
 import time
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
-from redis._parsers import _AsyncRESP2Parser
-from redis.asyncio import Connection
-from redis.exceptions import RedisError, ResponseError
-
+from basalt.api.broker_url import RedisUrl
 from basalt.api.reasons import Problem, Reason
+from basalt.egress.broker import Broker
+from basalt.egress.dial import dial
 from basalt.egress.refusal import Refusal
+from basalt.egress.resp import Command, ErrorReply, Replies, encode
 from basalt.egress.target import Target
 
-Command = tuple[str | bytes | int, ...]
-
-CONNECT_TIMEOUT = 2.0
-"""For each address but the last, which has what remains of the request's time."""
 PING_TIMEOUT = 1.0
 TRUSTED_IDLE = 0.05
-MAX_REPLY = 4 * 1024 * 1024
 
 _BAD_CREDENTIALS = "the user name or password is wrong or missing"
 _MEANINGS = {
@@ -67,96 +58,32 @@ def error_code(text: str) -> str:
     return next((code for phrase, code in _PHRASES.items() if phrase in text), "ERR")
 
 
-def explain(target: Target, text: str) -> Problem:
+def explain(target: Target, text: str, server: str = "Redis") -> Problem:
     code = error_code(text)
     reason = Reason.BACKEND_UNAVAILABLE if code in _OUTAGES else Reason.LAUNCH_REFUSED
     meaning = _OUTAGES.get(code) or _MEANINGS.get(code, "its INFO errorstats and its log may say why")
-    return Problem(reason, f"Redis at {target.label} answered {code}: {meaning}")
+    return Problem(reason, f"{server} at {target.label} answered {code}: {meaning}")
 
 
-def database(target: Target) -> int:
-    """The database that the URL names. Refuses a URL that says anything else."""
-    if target.url.query_string or target.url.fragment:
-        raise target.unusable("has a query or a fragment; use rediss:// for TLS, and caFrom for a private CA")
-    if not re.fullmatch(r"/?[0-9]{0,5}", target.url.path):
-        raise target.unusable("has a path that is no database number")
-    return int(target.url.path.lstrip("/") or 0)
-
-
-class _Parser(_AsyncRESP2Parser):
-    """Unlike hiredis, this one allocates only what has arrived, whatever length a server announces."""
-
-    @classmethod
-    def parse_error(cls, response: str) -> ResponseError:
-        return ResponseError(response)  # Whole, and as a reply like any other.
-
-
-class _CappedReader(asyncio.StreamReader):
-    allowance = MAX_REPLY
-
-    def feed_data(self, data: Any) -> None:
-        self.allowance -= len(data)
-        if self.allowance < 0:
-            self.set_exception(ConnectionError())
-        else:
-            super().feed_data(data)
-
-
-class Link(Connection):
+class Link:
     """Faults of the connection are raised as OSError."""
 
-    def __init__(self, replies: _CappedReader, writer: asyncio.StreamWriter) -> None:
-        super().__init__(protocol=2, socket_timeout=None, driver_info=None)
-        self._reader = self._replies = replies
-        self._writer, self._transport = writer, writer.transport
-        self._parser = self._resp = _Parser(self._socket_read_size)
-        self._resp.on_connect(self)  # type: ignore[no-untyped-call]
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader, self._writer = reader, writer
         self._used = time.monotonic()
-
-    async def _connect(self) -> None:
-        raise ConnectionError  # Only `open` dials, where the guard has had its say.
+        self.address: str = (writer.get_extra_info("peername") or ("",))[0]
 
     @classmethod
-    async def open(cls, target: Target, addresses: Sequence[str], port: int, server_name: str) -> Self:
-        """Connect to the first address that answers, and log in."""
-        tls = target.tls if target.url.scheme == "rediss" else None
-        loop, reader = asyncio.get_running_loop(), _CappedReader()
-        protocol = asyncio.StreamReaderProtocol(reader)
-        for address in addresses:
-            is_last = address == addresses[-1]
-            try:
-                async with asyncio.timeout(None if is_last else CONNECT_TIMEOUT):
-                    transport, _ = await loop.create_connection(
-                        lambda: protocol, address, port, ssl=tls, server_hostname=server_name if tls else None
-                    )
-                break
-            except OSError:
-                if is_last:
-                    raise
-        link = cls(reader, asyncio.StreamWriter(transport, protocol, reader, loop))
-        try:
-            await link._log_in(target)
-        except BaseException:
-            link.close()
-            raise
-        return link
-
-    async def _log_in(self, target: Target) -> None:
-        user, password = target.url.user, target.url.password
-        commands: list[Command] = []
-        if password:
-            commands.append(("AUTH", user, password) if user else ("AUTH", password))
-        if number := database(target):
-            commands.append(("SELECT", number))
-        # Without a password, Redis hangs up on a long command rather than say what is wrong.
-        for reply in await self.exchange(commands or [("PING",)]):
-            if isinstance(reply, ResponseError):
-                raise Refusal(explain(target, str(reply)))
+    async def open(cls, broker: Broker[RedisUrl], addresses: Sequence[str], port: int, name: str) -> Self:
+        """Connect to the first address that answers. The guard must have passed each."""
+        reader = asyncio.StreamReader()
+        tls = broker.target.tls if broker.url.tls else None
+        return cls(reader, await dial(reader, addresses, port, tls, name))
 
     async def is_alive(self) -> bool:
         """Find a dead connection before a launch is written to it, which would leave the launch in doubt."""
         if time.monotonic() - self._used < TRUSTED_IDLE:
-            return not (self._replies.at_eof() or self._transport.is_closing())
+            return not (self._reader.at_eof() or self._writer.is_closing())
         try:
             async with asyncio.timeout(PING_TIMEOUT):
                 await self.exchange([("PING",)])
@@ -166,19 +93,27 @@ class Link(Connection):
 
     async def exchange(self, commands: Sequence[Command]) -> list[object]:
         """Write the commands, before any wait, and read a reply to each. Errors are among the replies."""
-        if self._transport.is_closing():
-            raise ConnectionError
-        self._replies.allowance = MAX_REPLY
-        try:
-            await self.send_packed_command(self.pack_commands(commands), check_health=False)
-            # Straight from the parser, because the connection would log what a garbled reply holds.
-            replies: list[object] = [await self._resp.read_response() for _ in commands]
-        except (RedisError, ValueError, RecursionError):
-            raise ConnectionError from None
+        if self._writer.is_closing():
+            raise self._reader.exception() or ConnectionError
+        self._writer.write(encode(commands))
+        replies = await Replies(self._reader).read(len(commands))
         self._used = time.monotonic()
         return replies
 
     def close(self) -> None:
         # Unlike a graceful close, this drops what is not yet sent, so that it cannot arrive late.
-        self._transport.abort()
-        self._reader = self._writer = None
+        self._writer.transport.abort()
+
+
+async def log_in(
+    link: Link, target: Target, user: str, password: str, database: int = 0, server: str = "Redis"
+) -> None:
+    commands: list[Command] = []
+    if password:
+        commands.append(("AUTH", user, password) if user else ("AUTH", password))
+    if database:
+        commands.append(("SELECT", database))
+    # Without a password, Redis hangs up on a long command rather than say what is wrong.
+    for reply in await link.exchange(commands or [("PING",)]):
+        if isinstance(reply, ErrorReply):
+            raise Refusal(explain(target, reply.text, server))

@@ -32,6 +32,8 @@ def unavailable(label: str, error: BaseException, in_doubt: bool = False) -> Ref
         cause = "timed out"
     elif isinstance(error, ssl.SSLCertVerificationError):
         cause = "its certificate is not trusted for that host name; for a private CA, set caFrom"
+    elif isinstance(error, ssl.SSLError) and "ALERT_CERTIFICATE_REQUIRED" in str(error):
+        cause = "it asks for a client certificate; for a queue, set clientCertFrom"
     elif isinstance(error, ssl.SSLError):
         cause = "TLS failed"
     elif isinstance(error, OSError) and error.errno:

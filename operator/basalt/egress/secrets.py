@@ -49,7 +49,7 @@ class Secrets:
         """One value, without the white space around it."""
         if value := (await self.data(namespace, source.name)).get(source.key):
             try:
-                return value.decode().strip()
+                return value.decode("utf-8-sig").strip()
             except UnicodeDecodeError:
                 raise unusable(source, "is not UTF-8 text") from None
         self.drop(namespace, source.name)

@@ -1,0 +1,100 @@
+"""Launches onto RabbitMQ, at least once. By default it sends the message of the `amqp` driver."""
+
+import asyncio
+import time
+from collections.abc import Callable, Hashable, Sequence
+from importlib import import_module
+from typing import Any
+
+from basalt.actions.message import (
+    broker_address,
+    expiry,
+    fault_of,
+    plain_message,
+    portions,
+    queue_of,
+    refused,
+)
+from basalt.actions.unmarked import Unmarked
+from basalt.api.action import Action
+from basalt.api.broker_url import AmqpUrl
+from basalt.api.queue_options import NO_OPTIONS
+from basalt.api.reasons import Problem, Reason
+from basalt.core.identity import Owner
+from basalt.core.launch import Accepted, Launch, Receipt, Refused
+from basalt.egress import Egress, Refusal
+from basalt.egress.broker import Broker, find_broker
+from basalt.egress.refusal import Permit
+
+MAX_CALL_BYTES = 2 * 1024 * 1024
+
+Content = Callable[[Launch, float], tuple[bytes, dict[str, Any] | None]]
+"""The body and the headers for a launch that is fired at the given instant."""
+
+
+def _plain(launch: Launch, fired_at: float) -> tuple[bytes, None]:
+    return plain_message(launch, fired_at), None
+
+
+class AmqpQueue(Unmarked):
+    """A `Launcher`."""
+
+    batch = 200
+    parallel = 2
+    _library_loaded = False
+
+    def __init__(self, egress: Egress, permit: Permit, content: Content = _plain) -> None:
+        super().__init__(egress, permit)
+        self._content = content
+
+    def route(self, owner: Owner, action: Action) -> Hashable:
+        return broker_address(owner, queue_of(action))
+
+    async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
+        receipts: list[Receipt] = []
+        try:
+            for portion in portions(launches, MAX_CALL_BYTES):
+                refusals = await self._publish(portion)
+                now = time.time()
+                receipts += [refused(each) if each else Accepted(now) for each in refusals]
+                # Do not wait out a silent server once for each portion.
+                outages = [e for e in refusals if e and e.problem.reason is Reason.BACKEND_UNAVAILABLE]
+                if len(outages) == len(portion):
+                    raise outages[0]
+        except Refusal as refusal:
+            receipts += [Refused(refusal.problem)] * (len(launches) - len(receipts))
+        return receipts
+
+    async def verify(self, owner: Owner, action: Action) -> Problem | None:
+        async def check() -> None:
+            await self._egress.reach(await self._broker(owner, action))
+
+        if fault := queue_of(action).amqp_fault():
+            return Problem(Reason.INVALID_DEFINITION, fault)
+        return await fault_of(check())
+
+    async def _broker(self, owner: Owner, action: Action) -> Broker[AmqpUrl]:
+        broker = await find_broker(self._egress.secrets, owner.namespace, queue_of(action), AmqpUrl)
+        if not self._library_loaded:
+            await asyncio.to_thread(import_module, "basalt.egress.amqp")  # Too slow for the event loop.
+            self._library_loaded = True
+        return broker
+
+    async def _publish(self, launches: Sequence[Launch]) -> list[Refusal | None]:
+        broker = await self._broker(launches[0].owner, launches[0].action)
+        from basalt.egress.amqp import Publication
+
+        fired_at, publications = time.time(), []
+        for launch in launches:
+            queue = queue_of(launch.action)
+            options = queue.options or NO_OPTIONS
+            body, headers = self._content(launch, fired_at)
+            place = options.exchange or "", queue.routing_key
+            publications.append(
+                Publication(*place, launch.run_id, body, headers, options.priority, expiry(queue))
+            )
+        with self._egress.amqp(broker) as amqp:
+            refusals = await amqp.publish(publications, self._permit)
+        if any(each and each.problem.reason is Reason.LAUNCH_REFUSED for each in refusals):
+            self._egress.distrust(broker.target)
+        return refusals
