@@ -2,6 +2,7 @@
 
 import random
 import time
+from calendar import isleap
 from datetime import date, datetime, timedelta
 from functools import cache
 from importlib.resources import files
@@ -244,3 +245,15 @@ def test_counting_to_a_limit_is_quick_however_long_the_range(crons):
     subject, began = cadence(crons=tuple(crons), time_zone="Europe/Berlin"), time.process_time()
     assert subject.count(0, instant("2100-01-01T00:00Z"), limit=10_000) > 10_000
     assert time.process_time() - began < 1
+
+
+def test_a_search_across_millennia_is_not_repeated_as_time_passes():
+    # March's fifth Sunday always has a gap at 02:00, and February's is closed.
+    leap_days = (date(year, 2, 29) for year in range(2028, 9999) if isleap(year))
+    closed = tuple(str(day) for day in leap_days if day.weekday() == 6)
+    subject = cadence(cron="* 2 * 2,3 0#5", time_zone="Europe/Berlin", except_=closed)
+    now = instant("2027-01-01T00:00Z")
+    assert subject.next_after(now) is None
+    began = time.process_time()
+    assert {subject.next_after(now + second) for second in range(100)} == {None}
+    assert time.process_time() - began < 0.5

@@ -37,6 +37,8 @@ class Cadence:
     start: int = field(repr=False)
     end: int = field(repr=False)
     """Slots lie from `start` up to, but without, `end`."""
+    last_search: list[int] = field(default_factory=lambda: [0, -1], init=False, repr=False)
+    """Where the latest search for a slot began and ended. One that spans centuries is slow to repeat."""
 
     def next_after(self, t: int) -> int | None:
         """The first slot strictly after `t`, or None if there is none left."""
@@ -69,7 +71,10 @@ class Cadence:
 
 @lru_cache(maxsize=4096)
 def _next_after(cadence: Cadence, t: int) -> int | None:
-    slot = _first(cadence, max(t + 1, cadence.start), cadence.end)
+    start, (began, slot) = max(t + 1, cadence.start), cadence.last_search
+    if not began <= start <= slot:
+        slot = _first(cadence, start, cadence.end)
+        cadence.last_search[:] = start, slot
     return slot if slot < cadence.end else None
 
 
