@@ -28,7 +28,7 @@ def clock(monkeypatch):
 class Replica:
     """It stands in for the controller and the Lease too."""
 
-    term = None
+    term, namespace = None, "home"
 
     def __init__(self, name, namespaces=("a", "b"), selector=None, acquired="1"):
         self.name, self.acquired, self.halted, self.contested = name, acquired, set(), Counter()
@@ -52,7 +52,8 @@ class Replica:
 
     def lease(self, holder="someone"):
         spec = {"holderIdentity": holder, "acquireTime": self.acquired, "renewTime": str(time.time())}
-        return {"metadata": {"name": self.name, "annotations": self.annotations}, "spec": spec}
+        metadata = {"name": self.name, "namespace": self.namespace, "annotations": self.annotations}
+        return {"metadata": metadata, "spec": spec}
 
     def sees(self, *leases):
         self.coverage.peers.observe(leases, time.monotonic())
@@ -134,3 +135,20 @@ def test_a_namespace_is_taken_over_when_the_other_stops_dies_or_loses_it(clock):
     old.sync(but=lambda feed: feed.namespace == "a")
     assert old.annotations[NAMESPACES] == "c"
     assert not new.sees(old.lease())
+
+
+@pytest.mark.parametrize("ours", [[None], ["a", "b"]])
+def test_a_lease_in_a_tenants_namespace_takes_that_namespace_and_no_other(ours):
+    central, tenant = Replica("central", ours).sync(), Replica("tenant", [None], acquired="2").sync()
+    tenant.namespace = "a"
+    assert central.sees(tenant.lease()) == {(None, "a")}
+
+
+def test_status_that_another_keeps_writing_is_reported_once_a_minute(clock, caplog):
+    replica = Replica("one").sync()
+    for _ in range(3):
+        replica.contested["a"] += 1
+        replica.sync()
+        clock.now += 40
+    assert [(each.msg, each.namespace) for each in caplog.records] == [("status:contested", "a")] * 2
+    assert replica.coverage.overlapping == {"a"}

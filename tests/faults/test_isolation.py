@@ -71,3 +71,20 @@ def test_a_rolling_upgrade_that_adds_a_namespace_repeats_no_call(cluster, tmp_pa
         assert len(keys(endpoint)) == len(set(keys(endpoint)))
         slots = steady.message_slots()
         assert slots == every_slot(slots, 1)
+
+
+def test_a_release_in_a_served_namespace_gets_it_from_another(cluster, tmp_path):
+    with served(cluster, tmp_path, replicas=0) as home, served(cluster, tmp_path, replicas=0) as team:
+        chart.grant(cluster, home.namespace, team.namespace)
+        central, own = home.operators.spawn(f"--namespace={team.namespace}"), team.operators.spawn()
+        steady = team.create("steady", every="1s", catchUp="All")
+        until(lambda: f"served under the Lease {team.namespace}/" in central.get("/readyz")[1])
+        assert central.events("status:contested")
+        runs = len(central.events("run:ended"))
+        steady.sends(2, after=time.time())
+        assert len(central.events("run:ended")) <= runs + 1
+
+        assert own.stop() == 0
+        steady.sends(2, after=time.time())
+        slots = steady.message_slots()
+        assert slots == every_slot(slots, 1)

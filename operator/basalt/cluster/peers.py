@@ -4,7 +4,8 @@ A leader states on its Lease which namespaces it can serve, and its shard select
 that has led longer goes first, so a newcomer cuts nothing short. The other serves the rest of its namespaces,
 and takes over the shared ones when that Lease is released or runs out.
 
-Only Leases in our own Lease's namespace count. Any tenant could write one elsewhere.
+Any tenant could write a Lease, so one outside our own Lease's namespace counts only for the namespace that it
+is in. We look there once someone else has written a status there. Its holder cannot see us, so it goes first.
 """
 
 import asyncio
@@ -47,13 +48,17 @@ class _Peer:
     """Those that it has in common with us."""
     terms: frozenset[str]
     acquired: str
+    """Empty for one in another namespace, which sorts it first."""
 
 
 class Peers:
     def __init__(self, api: Api, lease: Lease, namespaces: Namespaces, shard_selector: str | None) -> None:
         self._api, self._lease, self._namespaces = api, lease, namespaces
+        self._own_name = f"{lease.namespace}/{lease.name}"
         self._selector, self._terms = shard_selector or "", _terms(shard_selector)
         self._peers: dict[str, _Peer] = {}
+        """By the namespace and name of their Leases."""
+        self._suspected: set[str] = set()
         self._renewals: dict[str, tuple[object, float]] = {}
         """Each Lease's last `renewTime`, and when we first saw that, on the monotonic clock."""
         self._looked_at = -math.inf
@@ -62,6 +67,10 @@ class Peers:
         """Say from the next renewal on which namespaces this replica can serve."""
         listed = ",".join(sorted(each or _ALL for each in namespaces))
         self._lease.annotations = {NAMESPACES: listed, SHARD_SELECTOR: self._selector}
+
+    def suspect(self, namespace: str) -> None:
+        """Look for Leases in that namespace too, for as long as one there overlaps ours."""
+        self._suspected.add(namespace)
 
     @property
     def shared(self) -> set[str | None]:
@@ -81,35 +90,35 @@ class Peers:
         if peer.terms != self._terms:
             return peer.terms < self._terms  # The wider selector, as the narrower would leave objects out.
         acquired = self._lease.acquired
-        return acquired is None or (peer.acquired, name) < (acquired, self._lease.name)
+        return acquired is None or (peer.acquired, name) < (acquired, self._own_name)
+
+    def _read(self, lease: Json) -> _Peer | None:
+        """The holder of a Lease, if it could serve any of our objects."""
+        home, stated = lease["metadata"]["namespace"], lease["metadata"].get("annotations", {})
+        theirs = {None if each == _ALL else each for each in stated.get(NAMESPACES, "").split(",") if each}
+        namespaces, terms = _common(self._namespaces, theirs), _terms(stated.get(SHARD_SELECTOR))
+        # Selectors of which neither includes the other are taken for shards, which do not overlap.
+        if not (terms <= self._terms or self._terms <= terms):
+            return None
+        if home == self._lease.namespace:
+            peer = _Peer(namespaces, terms, lease["spec"].get("acquireTime", ""))
+        else:
+            peer = _Peer(_common(namespaces, [home]), terms, "")
+        return peer if peer.namespaces else None
 
     def observe(self, leases: Iterable[Json], asked_at: float) -> None:
         """Take in a list of Leases, which was asked for at that time on the monotonic clock."""
         peers, renewals = {}, {}
         for lease in leases:
-            name, stated, spec = (
-                lease["metadata"]["name"],
-                lease["metadata"].get("annotations", {}),
-                lease.get("spec", {}),
-            )
-            if name == self._lease.name or not spec.get("holderIdentity") or not stated.get(NAMESPACES):
+            name, spec = "{namespace}/{name}".format_map(lease["metadata"]), lease.get("spec", {})
+            if name == self._own_name or not spec.get("holderIdentity"):
                 continue
             renewed, seen_at = self._renewals.get(name, ("", 0.0))
             if renewed != spec.get("renewTime"):
                 seen_at = time.monotonic()
             renewals[name] = spec.get("renewTime"), seen_at
-            theirs = {None if each == _ALL else each for each in stated[NAMESPACES].split(",")}
-            peer = _Peer(
-                _common(self._namespaces, theirs),
-                _terms(stated.get(SHARD_SELECTOR)),
-                spec.get("acquireTime", ""),
-            )
-            # Selectors of which neither includes the other are taken for shards, which do not overlap.
-            related = peer.terms <= self._terms or self._terms <= peer.terms
-            if (
-                related
-                and peer.namespaces
-                and asked_at < seen_at + spec.get("leaseDurationSeconds", DURATION)
+            if asked_at < seen_at + spec.get("leaseDurationSeconds", DURATION) and (
+                peer := self._read(lease)
             ):
                 peers[name] = peer
         for name in peers.keys() - self._peers.keys():
@@ -119,22 +128,38 @@ class Peers:
             _log.info("overlap:ended", extra={"lease": name})
         self._peers, self._renewals = peers, renewals
 
+    async def _leases_in(self, namespace: str) -> list[Json]:
+        """Of a tenant's, only the first page, so that it cannot make the list long."""
+        leases: list[Json] = []
+        try:
+            async for page in self._api.pages(LEASES.path(namespace), labelSelector=SELECTOR):
+                leases += page["items"]
+                if namespace != self._lease.namespace:
+                    break
+        except ApiError as error:
+            if not is_refusal(error.status):  # The check of permissions names a refusal.
+                raise
+        return leases
+
     async def look(self) -> None:
         """A new leader looks before it serves, so that of two which start at once, one sees the other."""
-        began = time.monotonic()
+        began, suspected = time.monotonic(), set(self._suspected)
         try:
-            leases = await self._api.list(LEASES.path(self._lease.namespace), labelSelector=SELECTOR)
-        except ApiError as error:
+            leases = [
+                each
+                for namespace in {self._lease.namespace, *suspected}
+                for each in await self._leases_in(namespace)
+            ]
+        except ApiError:
             # The others may be as cut off as we are, so they get their full time once the server is back.
             self._renewals = {name: each for name, each in self._renewals.items() if name not in self._peers}
-            if not is_refusal(error.status):
-                return
-            leases = []  # The check of permissions names the cause.
+            return
         if began > self._looked_at:
             self._looked_at = began
             self.observe(leases, began)
+            self._suspected -= suspected - self.shared
 
     async def run(self) -> None:
         while True:
             await self.look()
-            await asyncio.sleep(POLL_IN_AN_OVERLAP if self._peers else POLL)
+            await asyncio.sleep(POLL_IN_AN_OVERLAP if self._peers and not self._suspected else POLL)

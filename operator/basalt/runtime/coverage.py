@@ -96,6 +96,7 @@ class Coverage:
             for feed in self._stale - stale:
                 _log.info("watch:resumed", extra=feed.about)
         self._stale, self._starting = stale, self._starting and not self._has_started()
+        self._report_contests()
         oldest = time.monotonic() - STALE
         self.peers.announce(namespace for namespace, at in self._current_at().items() if at > oldest)
         self._halt_only({*map(_scope, stale), *((None, namespace) for namespace in self.peers.ceded)})
@@ -116,6 +117,7 @@ class Coverage:
     def _report_contests(self) -> None:
         now = time.monotonic()
         for namespace in self._controller.contested:
+            self.peers.suspect(namespace)
             if now > self._contested.get(namespace, -math.inf) + CONTEST_REPORTS:
                 self._contested[namespace] = now
                 _log.warning("status:contested", extra={"namespace": namespace})
@@ -124,5 +126,4 @@ class Coverage:
     async def run(self) -> None:
         while True:
             self.update()
-            self._report_contests()
             await asyncio.sleep(POLL / 5 if self._starting else POLL)
