@@ -10,7 +10,7 @@ from basalt.cluster.client import Api, Login
 from basalt.cluster.resources import PODS
 from basalt.cluster.writes import delete_pod
 from basalt.core.effects import DeletePod
-from basalt.core.views import JOB_TRACKING, read_staged_pod
+from basalt.core.pods import JOB_TRACKING, read_pod
 from rig import chart
 from rig.eventually import eventually
 
@@ -29,12 +29,12 @@ async def test_an_orphan_is_removed(cluster, namespace, tmp_path, monkeypatch, m
     if metadata:
         eventually(lambda: cluster.get(path)["metadata"]["deletionTimestamp"], 60)
     time.sleep(5)  # Kubernetes does no more about it.
-    pod = read_staged_pod(cluster.get(path))
-    assert pod.gated and not pod.terminating
+    pod = read_pod(cluster.get(path))
+    assert pod.gate_version and not pod.deleted
 
     api = Api(Login(credentials.load))
     try:
-        await delete_pod(api, namespace, DeletePod(pod.name, pod.version))
+        await delete_pod(api, namespace, DeletePod(pod.name, pod.gate_version))
     finally:
         await api.close()
     eventually(lambda: not cluster.exists(path), 30)
