@@ -162,3 +162,17 @@ def test_an_edit_that_changes_an_older_objects_size_moves_the_limit(room_for_fou
         operator.put({**body, "metadata": metadata, "spec": large(1, size)["spec"]})
         operator.run(1)
         assert refused(operator) == expected
+
+
+async def test_a_namespace_writes_one_large_object_at_a_time_and_its_small_ones_beside_it():
+    operator, server = VirtualOperator(), SlowServer()
+    for number in range(10):
+        operator.put(large(number))
+    operator.put(manifest("noisy", "small", every="1s", queue=QUEUE))
+    operator.lead()
+    operator.controller.work(1000)
+    operator.answer()
+    operator.controller.work(1000)
+    StatusWriter(operator.controller, server, None, lambda: None).pump(False)
+    await asyncio.sleep(0)
+    assert server.writing == {"noisy": 2}

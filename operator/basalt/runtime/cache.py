@@ -92,8 +92,9 @@ class Cache:
             entry = self._add(definition)
         if earlier is None or definition.plan is not earlier.plan:
             self._listener.read(entry, error)
+            entry.spec_bytes = _size(body)
             share = self._shares.setdefault(entry.namespace, MemoryShare())
-            self._follow_share([other for other in share.put(entry, _size(body)) if other is not entry])
+            self._follow_share([other for other in share.put(entry) if other is not entry])
             entry.partial = error is not None or not entry.admitted
             if not entry.admitted:
                 definition = _without_actions(definition, definition.plan.fault or OVER_SHARE)

@@ -15,6 +15,7 @@ class Entry:
     definition: Definition
     version: str
     namespace: str = field(init=False)
+    spec_bytes: int = 0
     admitted: bool = True
     """Its namespace's share of the cache has room for it."""
     partial: bool = False

@@ -38,9 +38,9 @@ class MemoryShare:
     def __bool__(self) -> bool:
         return bool(self._entries)
 
-    def put(self, entry: Entry, spec_bytes: int) -> list[Entry]:
-        """Add an entry or change its size. Returns the entries whose `admitted` has changed."""
-        index, size = self._place(entry), spec_bytes + OVERHEAD
+    def put(self, entry: Entry) -> list[Entry]:
+        """Add an entry, or note its new size. Returns the entries whose `admitted` has changed."""
+        index, size = self._place(entry), entry.spec_bytes + OVERHEAD
         if self._entries[index : index + 1] == [entry]:
             self._take_out(index)
         self._entries.insert(index, entry)

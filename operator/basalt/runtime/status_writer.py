@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,6 +22,8 @@ PARALLEL = 8
 PARALLEL_IN_A_RUSH = 2
 SMALL_BACKLOG = 100
 """A namespace with no more routine writes waiting than this is not held up by a herd of Jobs."""
+PAUSE_AFTER_LARGE = 3
+"""A namespace writes one large object at a time, and then pauses this many times as long as that took."""
 PAUSE = 1
 REFUSED_FOR_ITS_CONTENT = (400, 413, 422)
 
@@ -32,6 +35,7 @@ class StatusWriter:
         self._controller, self._api, self._chores, self._done = controller, api, chores, done
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_flight = Counter[str]()
+        self._writing_large: set[str] = set()
 
     @property
     def busy(self) -> bool:
@@ -47,14 +51,26 @@ class StatusWriter:
             self._tasks.add(task)
             self._in_flight[write.entry.namespace] += 1
             task.add_done_callback(partial(self._finish, write.entry.namespace))
+            if write.is_large:
+                self._writing_large.add(write.entry.namespace)
+                task.add_done_callback(partial(self._pause, write.entry.namespace, time.monotonic()))
 
-    def _may_write(self, namespace: str, urgency: Urgency, waiting: int) -> bool:
+    def _may_write(self, namespace: str, urgency: Urgency, large: bool, waiting: int) -> bool:
+        if large and namespace in self._writing_large:
+            return False
         return len(self._tasks) < PARALLEL or namespace not in self._in_flight
 
-    def _may_write_beside_a_herd(self, namespace: str, urgency: Urgency, waiting: int) -> bool:
-        if urgency is Urgency.FIRST:
-            return True
-        return waiting <= SMALL_BACKLOG and namespace not in self._in_flight
+    def _may_write_beside_a_herd(self, namespace: str, urgency: Urgency, large: bool, waiting: int) -> bool:
+        if urgency is Urgency.ROUTINE and (waiting > SMALL_BACKLOG or namespace in self._in_flight):
+            return False
+        return self._may_write(namespace, urgency, large, waiting)
+
+    def _pause(self, namespace: str, began: float, task: asyncio.Task[None]) -> None:
+        def end() -> None:
+            self._writing_large.discard(namespace)
+            self._done()
+
+        task.get_loop().call_later(PAUSE_AFTER_LARGE * (time.monotonic() - began), end)
 
     def _finish(self, namespace: str, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)

@@ -1,18 +1,24 @@
 """Whose status is written next.
 
-Urgent and routine writes alternate while both kinds wait. So a failure is behind at most one routine write,
-and no flood of failures can stop routine status. Within each kind, namespaces take turns.
+Writes are urgent or routine, and for a large object or a small one. These four kinds take turns, so a failure
+is behind hardly any routine write, and no flood of failures can stop routine status. Within each kind,
+namespaces take turns.
 """
 
+from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 from basalt.core.state import Saved, State, Urgency
 from basalt.runtime.entry import Entry
 from basalt.runtime.fair_queue import FairQueue
 
-MayWrite = Callable[[str, Urgency, int], bool]
-"""Whether a namespace may begin a write of this urgency now, given how many of them it has waiting."""
+LARGE = 64 * 1024
+"""The API server stores and sends the whole object at each write, so a spec above this size makes it slow."""
+
+MayWrite = Callable[[str, Urgency, bool, int], bool]
+"""Whether a namespace may begin a write now, by its urgency, whether it is large, and how many wait."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,32 +32,39 @@ class Write:
     saved: Saved
     urgency: Urgency
 
+    @property
+    def is_large(self) -> bool:
+        return self.entry.spec_bytes > LARGE
+
 
 class WriteQueue:
     def __init__(self) -> None:
-        self._urgent, self._routine = FairQueue(), FairQueue()
-        self._order = [(Urgency.FIRST, self._urgent), (Urgency.ROUTINE, self._routine)]
+        kinds = product((Urgency.FIRST, Urgency.ROUTINE), (False, True))
+        self._queues = OrderedDict((kind, FairQueue()) for kind in kinds)
         """The kind whose turn it is comes first."""
+        self._places: dict[Entry, FairQueue] = {}
 
     def __len__(self) -> int:
-        return len(self._urgent) + len(self._routine)
+        return len(self._places)
 
     def add(self, entry: Entry, urgency: Urgency) -> None:
-        if urgency is Urgency.FIRST:
-            self._routine.discard(entry)
-            self._urgent.add(entry)
-        else:
-            self._routine.add(entry)
+        queue = self._queues[urgency, entry.spec_bytes > LARGE]
+        if (earlier := self._places.get(entry)) is not queue:
+            if earlier is not None:
+                earlier.discard(entry)
+            self._places[entry] = queue
+            queue.add(entry)
 
     def discard(self, entry: Entry) -> None:
-        self._urgent.discard(entry)
-        self._routine.discard(entry)
+        if (queue := self._places.pop(entry, None)) is not None:
+            queue.discard(entry)
 
     def pop(self, may_write: MayWrite | None = None) -> Entry | None:
-        for urgency, queue in self._order:
+        for kind, queue in self._queues.items():
             for namespace, waiting in queue.namespaces.items():
-                if may_write is None or may_write(namespace, urgency, len(waiting)):
-                    if queue is self._order[0][1]:
-                        self._order.reverse()
-                    return queue.pop(namespace)
+                if may_write is None or may_write(namespace, *kind, len(waiting)):
+                    self._queues.move_to_end(kind)
+                    entry = queue.pop(namespace)
+                    del self._places[entry]
+                    return entry
         return None

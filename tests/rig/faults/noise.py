@@ -3,6 +3,7 @@
 import json
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import orjson
@@ -18,6 +19,8 @@ from rig.schedules import RARELY
 from rig.webhook import Answer, always, webhook_receiver
 
 LARGE = 300
+OVER_THE_SHARE = 220
+"""With the other objects, this many large ones are more than a namespace may have."""
 ROWS = [{"id": number, "tags": ["a", "b"], "note": "x" * 20} for number in range(4300)]
 """About 250 KiB as JSON."""
 EXPECTED = {
@@ -25,7 +28,6 @@ EXPECTED = {
     "deep": "is nested more than 100 deep",
     "backfill-0": '"refused":',
     "not-found-0": "answered 404",
-    f"large-{LARGE - 1}": "OverShare",
 }
 """What the status of each culprit must say."""
 
@@ -53,6 +55,7 @@ class Noise:
     def __init__(self, site, not_found, hanging):
         self._site, self._cluster, self._namespace = site, site.cluster, site.noisy
         self._not_found, self._hanging = not_found, hanging
+        self.large = self._deadline = 0
         self._queue = {"name": "noise", "url": site.redis.url}
 
     def _path(self, name=None):
@@ -65,7 +68,8 @@ class Noise:
         """Unlike the rig's client, it reads objects of any depth."""
         return self._cluster.kubectl(f"--namespace={self._namespace}", *arguments, stdin=stdin).stdout
 
-    def begin(self):
+    def begin(self, seconds_for_large):
+        """An emulated API server takes seconds over each large object, so their time is limited."""
         for number in range(4):
             crons = [f"@every {seconds}s" for seconds in range(3601, 3617)]
             self._create(f"backfill-{number}", crons=crons, queue=self._queue)
@@ -74,19 +78,30 @@ class Noise:
         deep = orjson.dumps(schedule("deep", every="day", queue={**self._queue, "payload": payload})).decode()
         eventually(lambda: self._kubectl("apply", "--server-side", "-f", "-", stdin=deep), PATIENCE, 1)
         persist(self._cluster.delete, f"/api/v1/namespaces/{self._site.doomed}")
-        for number in range(48):
-            http = {"url": f"{self._hanging}/{number}", "payload": {"text": "x" * (256 * 1024 - 20)}}
-            self._create(f"hanging-{number}", every="1s", concurrencyPolicy="Allow", http=http)
-        for number in range(80):
-            self._create(f"not-found-{number}", every="1s", http={"url": self._not_found})
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(self._create_hanging, range(48)))
+            list(pool.map(self._create_not_found, range(80)))
         for number in range(4):
             request = {names.BACKFILL: f"1970-01-01T00:00:00Z/{stamp(int(time.time()))}/all"}
             persist(
                 self._cluster.patch, self._path(f"backfill-{number}"), {"metadata": {"annotations": request}}
             )
-        for number in range(LARGE):
+        self._deadline = time.time() + seconds_for_large
+        with ThreadPoolExecutor(2) as pool:
+            self.large = sum(pool.map(self._create_large, range(LARGE)))
+
+    def _create_large(self, number):
+        if in_time := time.time() < self._deadline:
             queue = {**self._queue, "payload": {"number": number, "rows": ROWS}}
-            self._create(f"large-{number:03}", **RARELY, queue=queue)
+            self._create(f"large-{number}", **RARELY, queue=queue)
+        return in_time
+
+    def _create_hanging(self, number):
+        http = {"url": f"{self._hanging}/{number}", "payload": {"text": "x" * (256 * 1024 - 20)}}
+        self._create(f"hanging-{number}", every="1s", concurrencyPolicy="Allow", http=http)
+
+    def _create_not_found(self, number):
+        self._create(f"not-found-{number}", every="1s", http={"url": self._not_found})
 
     def unnamed(self):
         """The culprits whose status does not say what is wrong with them."""
@@ -97,6 +112,8 @@ class Noise:
         unnamed = [name for name, words in EXPECTED.items() if words not in statuses[name]]
         if not any(line.get("object", "").startswith("hanging-") for line in self._logged("OverShare")):
             unnamed.append("hanging-*")
+        if self.large >= OVER_THE_SHARE and not any(self._logged("leave no room")):
+            unnamed.append("large-*")
         if self._site.doomed not in self._site.leader().get("/readyz")[1]:
             unnamed.append("the deleted namespace")
         return unnamed

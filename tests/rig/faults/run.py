@@ -66,7 +66,7 @@ class Run:
     def __init__(self, site, seed, lanes, slots, noisy):
         self._site, self._seed, self._lanes = site, seed, lanes
         self._faults = Faults(site, replicas=3 if lanes else 1)
-        self._tenant = NoisyTenant(site) if noisy else None
+        self._tenant = NoisyTenant(site, seconds_for_large=600 if lanes else 20) if noisy else None
         self._first = (int(time.time()) + 10) // 2 * 2
         self._seconds = math.ceil(slots / SLOTS_A_SECOND / 2) * 2
         self._last = self._first + self._seconds - 1

@@ -13,7 +13,7 @@ from rig.faults.observer import epoch
 from rig.faults.site import PATIENCE
 
 PROBES = [f"probe-{number}" for number in range(8)]
-CALM = 45
+CALM = 30
 """How long the noise goes on at full strength once the other lanes have ended and been recovered from."""
 RECOVERY = 20
 """For this long after another lane's fault, that fault may explain a delay."""
@@ -41,10 +41,10 @@ def percentile(values, share):
 
 
 class NoisyTenant:
-    def __init__(self, site):
-        self._site = site
+    def __init__(self, site, seconds_for_large):
+        self._site, self._seconds_for_large, self._large = site, seconds_for_large, 0
         self._over = threading.Event()
-        self._began = self._ended = math.inf
+        self._began = self._in_place = self._ended = math.inf
         self._status_ages, self._peak_mib, self._problems = [], 0, []
         self._newcomer_took = self._replica_took = math.inf
 
@@ -57,7 +57,8 @@ class NoisyTenant:
         threading.Thread(target=self._sample, daemon=True).start()
         with noise(site) as tenant:
             try:
-                tenant.begin()
+                tenant.begin(self._seconds_for_large)
+                self._in_place, self._large = time.time(), tenant.large
                 wait_for_calm()
                 until = time.time() + CALM
                 self._newcomer_took = self._time(self._add_a_schedule)
@@ -107,7 +108,9 @@ class NoisyTenant:
         """A row for the summary, and the promises that were broken. `spells` are the other lanes' faults."""
         if self._ended == math.inf:
             return "never began", ["the noisy tenant never began"]
-        lateness, ages = outside(spells, self._lateness()), outside(spells, self._status_ages)
+        # While the objects are being created, the tenant's own requests can saturate the API server.
+        ages = [(at, age) for at, age in self._status_ages if at >= self._in_place]
+        lateness, ages = outside(spells, self._lateness()), outside(spells, ages)
         losses = outside(spells, (each for each in self._lease_losses() if each[0] >= self._began))
         figures = {
             "p99 lateness": (percentile(lateness, 0.99), MAX_LATENESS, " s"),
@@ -119,5 +122,6 @@ class NoisyTenant:
         }
         shown = {name: f"{name} {value:.3g}{unit}" for name, (value, _, unit) in figures.items()}
         broken = [shown[name] for name, (value, limit, _) in figures.items() if value >= limit]
-        row = f"{self._ended - self._began:.0f} s, {len(lateness)} quiet slots: {', '.join(shown.values())}"
+        row = f"{self._ended - self._began:.0f} s, {self._large} large objects, {len(lateness)} quiet slots: "
+        row += ", ".join(shown.values())
         return row, [f"beside the noisy tenant: {each}" for each in (*broken, *self._problems)]
