@@ -74,7 +74,16 @@ class Operator:
         self.signal(signal.SIGTERM)
         self.signal(signal.SIGCONT)
         try:
-            return self.process.wait(15)
+            return self.process.wait(35)
+        finally:
+            self.kill()
+
+    def dismiss(self):
+        """Like `stop`, but it does not wait for calls that a test has left hanging."""
+        self.signal(signal.SIGTERM)
+        self.signal(signal.SIGCONT)
+        try:
+            eventually(lambda: not self.alive or "operator:draining" in self.log.read_text(), 15, 0.05)
         finally:
             self.kill()
 
@@ -112,7 +121,7 @@ class Operators:
 
     def __exit__(self, failure, *_):
         for operator in sorted(self.all, key=lambda each: each.leading):
-            operator.stop()
+            operator.dismiss()
         if failure is None:
             crashes = [
                 line for each in self.all for line in each.events() if line["event"].endswith(":crashed")

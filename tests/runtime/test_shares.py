@@ -107,6 +107,19 @@ async def test_a_namespace_can_write_whatever_another_has_in_flight(operator, he
     assert server.writing == Counter(noisy=noisy, quiet=1, late=1)
 
 
+async def test_a_namespace_has_two_urgent_writes_in_flight_at_most(operator):
+    operator.run(1)
+    operator.now += 1
+    operator.controller.tick(1000)
+    operator.answer()
+    for entry in operator.cache.entries.values():
+        operator.controller.hurry(entry)
+    server = SlowServer()
+    StatusWriter(operator.controller, server, None, lambda: None).pump(False)
+    await asyncio.sleep(0)
+    assert server.writing == {"noisy": 2, "quiet": 1}
+
+
 def large(number, size=250 * 1024, namespace="noisy"):
     queue = {**QUEUE, "payload": {"text": f"{number:03}".ljust(size)}}
     return manifest(namespace, f"s{number:03}", created=START - 1000 + number // 2, every="1s", queue=queue)

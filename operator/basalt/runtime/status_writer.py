@@ -19,6 +19,8 @@ from basalt.runtime.write_queue import Write
 
 PARALLEL = 8
 """Writes in flight. Beyond this, only a namespace that has none may begin one, up to twice as many."""
+PARALLEL_URGENT = 2
+"""For each namespace. Objects that keep failing always have such a write, and would saturate the server."""
 PARALLEL_IN_A_RUSH = 2
 SMALL_BACKLOG = 100
 """A namespace with no more routine writes waiting than this is not held up by a herd of Jobs."""
@@ -35,6 +37,7 @@ class StatusWriter:
         self._controller, self._api, self._chores, self._done = controller, api, chores, done
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_flight = Counter[str]()
+        self._urgent = Counter[str]()
         self._writing_large: set[str] = set()
 
     @property
@@ -50,13 +53,17 @@ class StatusWriter:
             task = asyncio.create_task(self._write(write))
             self._tasks.add(task)
             self._in_flight[write.entry.namespace] += 1
-            task.add_done_callback(partial(self._finish, write.entry.namespace))
+            if write.urgency is Urgency.FIRST:
+                self._urgent[write.entry.namespace] += 1
+            task.add_done_callback(partial(self._finish, write))
             if write.is_large:
                 self._writing_large.add(write.entry.namespace)
                 task.add_done_callback(partial(self._pause, write.entry.namespace, time.monotonic()))
 
     def _may_write(self, namespace: str, urgency: Urgency, large: bool, waiting: int) -> bool:
         if large and namespace in self._writing_large:
+            return False
+        if urgency is Urgency.FIRST and self._urgent[namespace] >= PARALLEL_URGENT:
             return False
         return len(self._tasks) < PARALLEL or namespace not in self._in_flight
 
@@ -72,9 +79,12 @@ class StatusWriter:
 
         task.get_loop().call_later(PAUSE_AFTER_LARGE * (time.monotonic() - began), end)
 
-    def _finish(self, namespace: str, task: asyncio.Task[None]) -> None:
+    def _finish(self, write: Write, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
-        self._in_flight -= Counter([namespace])
+        ended = Counter([write.entry.namespace])
+        self._in_flight -= ended
+        if write.urgency is Urgency.FIRST:
+            self._urgent -= ended
         self._done()
 
     async def _write(self, write: Write) -> None:
