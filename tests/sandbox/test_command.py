@@ -4,7 +4,7 @@ import sys
 
 from click.testing import CliRunner
 
-from basalt.cli.sandbox import command
+from basalt.cli.commands.sandbox import command
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
