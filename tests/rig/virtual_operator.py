@@ -66,6 +66,8 @@ class VirtualOperator:
         requests, self._requests = self._requests, []
         for entry, state, request in requests:
             answer = Accepted(self.now) if isinstance(request, Launch) else None
+            if isinstance(request, effects.ReadMark):
+                answer = effects.UNANSWERED
             self.controller.answer(entry, state, request, answer)
 
     def store(self, write):

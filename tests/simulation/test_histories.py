@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from basalt.core import doubt, history, job_runs
+from basalt.core import slots
+from basalt.core.targets import job_history, marked
 from rig.simulation.histories import explain, failure_of, generate, replay
 
 
@@ -37,9 +38,9 @@ def test_broken_deduplication_is_caught_with_a_short_history_that_replays(action
 @pytest.mark.parametrize(
     ("module", "rule", "broken", "action"),
     [
-        (history, "_is_recorded", lambda *_: True, "jobTemplate"),
-        (job_runs, "adopt_unrecorded", lambda *_: set(), "jobTemplate"),
-        (doubt, "in_doubt", lambda *_: False, "queue"),
+        (job_history, "_is_recorded", lambda *_: True, "jobTemplate"),
+        (slots, "adopt_unrecorded", lambda *_: set(), "jobTemplate"),
+        (marked.MarkedMessage, "is_in_doubt", lambda *_: False, "queue"),
     ],
 )
 def test_a_broken_rule_is_caught(monkeypatch, module, rule, broken, action):

@@ -11,9 +11,9 @@ from basalt.api.status import Trigger
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import JOBS
 from basalt.core.effects import Stage
-from basalt.core.identity import Owner, request_id
+from basalt.core.identity import Owner, job_name, request_id
+from basalt.core.jobs import read_job
 from basalt.core.launch import Accepted, Failed, Lane, Launch, Mark, Receipt, Refused
-from basalt.core.views import read_job
 from basalt.egress.refusal import NotPermitted, Permit
 
 _STRICT = {"fieldValidation": "Strict"}
@@ -54,13 +54,13 @@ class JobLauncher:
         if not self._permit():
             return Refused(NotPermitted().problem)
         job, namespace = manifest(launch, self._clock(), stage), launch.owner.namespace
+        name = job_name(launch.owner, launch.run_id)
         try:
             self._observe(await self._api.request("POST", JOBS.path(namespace), job, _STRICT))
-            return Accepted(self._clock())
+            return Accepted(self._clock(), job_name=name)
         except ApiError as error:
             if error.reason != "AlreadyExists":
                 return _refusal(error)
-        name = job["metadata"]["name"]
         try:
             self._observe(existing := await self._api.request("GET", JOBS.path(namespace, name)))
         except ApiError as error:
@@ -72,7 +72,7 @@ class JobLauncher:
             )
         if found.gone and found.staged:
             return Refused(Problem(Reason.LAUNCH_REFUSED, f"the staged Job {name} is still being deleted"))
-        return Accepted(self._clock(), repeat=True)
+        return Accepted(self._clock(), repeat=True, job_name=name)
 
     async def verify(self, owner: Owner, action: Action) -> Problem | None:
         """A strict dry run. Raises `ApiError` if the server is too busy to say."""

@@ -1,15 +1,11 @@
 """The one type behind `Schedule.spec`, `onFailure`, `redispatch`, `onError` and `onRun`."""
 
-from typing import ClassVar, Self
+from typing import ClassVar
 
-from pydantic import model_validator
-
-from basalt.api.base import Document, Model, Rule
+from basalt.api.base import Document, Model
+from basalt.api.conflicts import Conflict, exactly_one
 from basalt.api.http import Http
 from basalt.api.queue import Queue
-from basalt.cadence.errors import Code, Invalid
-
-_ONE_ACTION = "write exactly one action: jobTemplate, queue or http"
 
 
 class Action(Model):
@@ -22,15 +18,9 @@ class Action(Model):
     http: Http | None = None
     """Call a URL. The run succeeds on a 2xx reply."""
 
-    rules: ClassVar[tuple[Rule, ...]] = (
-        Rule(
-            "(has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 : 0) == 1",
-            f"{Code.SCHEDULE_CONFLICT}: {_ONE_ACTION}",
+    conflicts: ClassVar[tuple[Conflict, ...]] = (
+        Conflict(
+            ~exactly_one("jobTemplate", "queue", "http"),
+            "write exactly one action: jobTemplate, queue or http",
         ),
     )
-
-    @model_validator(mode="after")
-    def _has_one_action(self) -> Self:
-        if (self.job_template, self.queue, self.http).count(None) != 2:
-            raise Invalid(Code.SCHEDULE_CONFLICT, _ONE_ACTION)
-        return self

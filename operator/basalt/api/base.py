@@ -1,13 +1,16 @@
 """What every model of a spec shares: its spelling in YAML, its CEL rules, and a few field types."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from functools import cache
+from typing import Annotated, Any, ClassVar, Self
 
 import orjson
-from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
 from pydantic.alias_generators import to_camel
 
+from basalt.api.conflicts import Conflict
 from basalt.cadence import duration
+from basalt.cadence.errors import Code, Invalid
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,17 +23,25 @@ class Rule:
     """Put the rule on this field, by its YAML name, which makes `self` the field's value."""
 
 
+@cache
+def _conflicts_of(model: type["Model"]) -> list[Conflict]:
+    return [
+        conflict for ancestor in reversed(model.__mro__) for conflict in vars(ancestor).get("conflicts", ())
+    ]
+
+
 def _attach_rules(schema: dict[str, Any], model: type["Model"]) -> None:
-    for ancestor in reversed(model.__mro__):
-        for rule in vars(ancestor).get("rules", ()):
-            target = schema["properties"][rule.field] if rule.field else schema
-            target.setdefault("x-kubernetes-validations", []).append(
-                {"rule": rule.rule, "message": rule.message}
-            )
+    rules = [rule for ancestor in reversed(model.__mro__) for rule in vars(ancestor).get("rules", ())]
+    rules += [
+        Rule((~each.when).cel, f"{Code.SCHEDULE_CONFLICT}: {each.message}") for each in _conflicts_of(model)
+    ]
+    for rule in rules:
+        target = schema["properties"][rule.field] if rule.field else schema
+        target.setdefault("x-kubernetes-validations", []).append({"rule": rule.rule, "message": rule.message})
 
 
 class Model(BaseModel):
-    """A part of a spec. A subclass's `rules` add to those of its bases."""
+    """A part of a spec. A subclass's `rules` and `conflicts` add to those of its bases."""
 
     model_config = ConfigDict(
         alias_generator=to_camel,
@@ -41,6 +52,14 @@ class Model(BaseModel):
         use_attribute_docstrings=True,
     )
     rules: ClassVar[tuple[Rule, ...]] = ()
+    conflicts: ClassVar[tuple[Conflict, ...]] = ()
+
+    @model_validator(mode="after")
+    def _has_no_conflict(self) -> Self:
+        for conflict in _conflicts_of(type(self)):
+            if conflict.when.holds(self):
+                raise Invalid(Code.SCHEDULE_CONFLICT, conflict.message)
+        return self
 
 
 def _seconds(value: object) -> float:

@@ -5,20 +5,13 @@ Kubernetes takes only structural schemas: no references, no null type, and no ch
 
 from typing import Any
 
-from basalt.api import names, status
-from basalt.api.base import Model
-from basalt.api.names import Kind
-from basalt.api.reconciler import ReconcilerSpec
-from basalt.api.schedule import ScheduleSpec
+from pydantic import TypeAdapter
+
+from basalt.api import names
+from basalt.api.kinds import CUSTOM_KINDS, Column, CustomKind
 
 Json = dict[str, Any]
 
-SPECS: dict[Kind, type[Model]] = {Kind.SCHEDULE: ScheduleSpec, Kind.RECONCILER: ReconcilerSpec}
-_SHORT_NAMES = {Kind.SCHEDULE: "bsched", Kind.RECONCILER: "brec"}
-_DESCRIPTIONS = {
-    Kind.SCHEDULE: "Launches a Job, a queue message or an HTTP call at each slot of a cadence.",
-    Kind.RECONCILER: "Finds stranded items on a cadence, and dispatches each again.",
-}
 # Defaults are applied by the operator, so that the stored spec stays exactly what Git has.
 _NOT_IN_SPEC = frozenset({"title", "default", "propertyNames"})
 # Nothing may refuse the operator's own write.
@@ -59,37 +52,21 @@ def _flatten(schema: Json, dropped: frozenset[str]) -> Json:
     return _structural(schema, schema.pop("$defs", {}), dropped)
 
 
-def _columns(kind: Kind) -> list[Json]:
-    def column(name: str, path: str, type_: str = "string", wide: bool = False) -> Json:
-        return {"name": name, "type": type_, "jsonPath": path, **({"priority": 1} if wide else {})}
-
-    sweeps = kind is Kind.RECONCILER
-    results = ("found", "redispatched", "failed") if sweeps else ()
-    return [
-        column("Cadence", ".status.cadence"),
-        column("Zone", ".status.timeZone", wide=sweeps),
-        column("Suspend", ".status.suspended", "boolean"),
-        column("Active", ".status.activeCount", "integer", wide=sweeps),
-        *(column(name.title(), f".status.recentRuns[0].result.{name}", "integer") for name in results),
-        column("Last outcome", ".status.recentRuns[0].outcome"),
-        column("Last run", ".status.recentRuns[0].scheduledAt", "date"),
-        column("Next run", ".status.nextRunTime"),  # A date column shows a time to come as <invalid>.
-        column("Ready", '.status.conditions[?(@.type=="Ready")].status'),
-        column("Reason", '.status.conditions[?(@.type=="Ready")].reason', wide=True),
-        column("Age", ".metadata.creationTimestamp", "date", wide=True),
-    ]
+def _column(column: Column) -> Json:
+    priority = {"priority": 1} if column.wide else {}
+    return {"name": column.name, "type": column.type, "jsonPath": column.path, **priority}
 
 
-def _definition(kind: Kind) -> Json:
-    spec = _flatten(SPECS[kind].model_json_schema(), _NOT_IN_SPEC)
-    state = _flatten(status.adapter().json_schema(), _NOT_IN_STATUS)
+def _definition(kind: CustomKind) -> Json:
+    spec = _flatten(kind.spec.model_json_schema(), _NOT_IN_SPEC)
+    state = _flatten(TypeAdapter(kind.status).json_schema(), _NOT_IN_STATUS)
     schema = {
         "type": "object",
-        "description": _DESCRIPTIONS[kind],
+        "description": kind.description,
         "required": ["spec"],
         "properties": {
             "apiVersion": {"type": "string", "description": names.API_VERSION},
-            "kind": {"type": "string", "description": kind.value},
+            "kind": {"type": "string", "description": kind.name},
             "metadata": {"type": "object"},
             "spec": spec,
             # Atomic, or managedFields would repeat its every key, in each list and each watch event.
@@ -101,7 +78,7 @@ def _definition(kind: Kind) -> Json:
         "served": True,
         "storage": True,
         "subresources": {"status": {}},
-        "additionalPrinterColumns": _columns(kind),
+        "additionalPrinterColumns": [_column(column) for column in kind.columns],
         "schema": {"openAPIV3Schema": schema},
     }
     return {
@@ -112,11 +89,11 @@ def _definition(kind: Kind) -> Json:
             "group": names.GROUP,
             "scope": "Namespaced",
             "names": {
-                "kind": kind.value,
-                "listKind": f"{kind}List",
+                "kind": kind.name,
+                "listKind": f"{kind.name}List",
                 "plural": kind.plural,
-                "singular": kind.lower(),
-                "shortNames": [_SHORT_NAMES[kind]],
+                "singular": kind.name.lower(),
+                "shortNames": [kind.short_name],
                 "categories": ["basalt"],
             },
             "versions": [version],
@@ -125,4 +102,4 @@ def _definition(kind: Kind) -> Json:
 
 
 def definitions() -> list[Json]:
-    return [_definition(kind) for kind in Kind]
+    return [_definition(kind) for kind in CUSTOM_KINDS]

@@ -5,15 +5,12 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from basalt.api.base import Model, PositiveDuration
-from basalt.api.http import MAX_URL, Addressed, Endpoint, conflict
+from basalt.api.conflicts import Conflict, exactly_one
+from basalt.api.http import MAX_URL, Addressed, Endpoint
 from basalt.api.postgres_url import SCHEME, BadUrl, read_url
-from basalt.cadence.errors import Code, Invalid
 
 NAME_PART = r'"(?:[^"\x00]|"")+"|[^."\x00]+'
 QUALIFIED_NAME = rf"^(?:{NAME_PART})(?:\.(?:{NAME_PART}))?$"
-
-_ONE_FINDER = "find needs exactly one of postgres and http"
-_ONE_SOURCE = "find.postgres needs exactly one of query and scanFunction"
 
 
 class Postgres(Addressed):
@@ -31,13 +28,11 @@ class Postgres(Addressed):
     timeout: PositiveDuration | None = None
     """How long one statement may take. Default 30s."""
 
-    rules = (conflict("has(self.query) != has(self.scanFunction)", _ONE_SOURCE),)
-
-    @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if (self.query is None) == (self.scan_function is None):
-            raise Invalid(Code.SCHEDULE_CONFLICT, _ONE_SOURCE)
-        return self
+    conflicts = (
+        Conflict(
+            ~exactly_one("query", "scanFunction"), "find.postgres needs exactly one of query and scanFunction"
+        ),
+    )
 
     @model_validator(mode="after")
     def _has_a_usable_url(self) -> Self:
@@ -66,10 +61,4 @@ class Find(Model):
     """Ask a service. A GET answers {items: [{id, tenantId}], cursor}; the next page is asked for with
     ?cursor=."""
 
-    rules = (conflict("has(self.postgres) != has(self.http)", _ONE_FINDER),)
-
-    @model_validator(mode="after")
-    def _has_one_finder(self) -> Self:
-        if (self.postgres is None) == (self.http is None):
-            raise Invalid(Code.SCHEDULE_CONFLICT, _ONE_FINDER)
-        return self
+    conflicts = (Conflict(~exactly_one("postgres", "http"), "find needs exactly one of postgres and http"),)

@@ -7,8 +7,9 @@ from typing import Annotated, ClassVar, Literal, Self, TypeVar
 from pydantic import AfterValidator, Field, model_validator
 
 from basalt.api.base import Document, Model, PositiveDuration, Rule
+from basalt.api.conflicts import Conflict, exactly_one, has, is_in, share_a_key
 from basalt.api.secret import SecretKey
-from basalt.cadence.errors import Code, Invalid, quoted
+from basalt.cadence.errors import quoted
 
 MAX_URL = 8192
 MAX_HEADERS = 32
@@ -21,9 +22,6 @@ _HEADER_NAME = r"^[-A-Za-z0-9_.]{1,128}$"
 _OWN_HEADERS = ["connection", "content-length", "idempotency-key", "transfer-encoding", "upgrade"]
 _GOOD_NAMES = f"self.all(h, h.matches('{_HEADER_NAME}') && !(h.lowerAscii() in {_OWN_HEADERS}))"
 _BAD_NAME = f"a header's name is letters, digits, -, _ and ., and is none of {', '.join(_OWN_HEADERS)}"
-_ONE_URL = "write exactly one of url and urlFrom"
-_GET_PAYLOAD = "payload means nothing with method GET, which has no body; remove it, or use POST"
-_HEADER_TWICE = "a header is in both headers and headersFrom; keep one"
 
 V = TypeVar("V")
 
@@ -47,10 +45,6 @@ Headers = Annotated[dict[str, _Value], Field(max_length=MAX_HEADERS), AfterValid
 HeadersFrom = Annotated[dict[str, SecretKey], Field(max_length=MAX_HEADERS), AfterValidator(_headers)]
 
 
-def conflict(rule: str, detail: str) -> Rule:
-    return Rule(rule, f"{Code.SCHEDULE_CONFLICT}: {detail}")
-
-
 class Addressed(Model):
     """Something that is reached at a URL."""
 
@@ -61,13 +55,9 @@ class Addressed(Model):
     ca_from: SecretKey | None = None
     """The Secret key that holds the PEM certificates to trust for TLS, in place of the public ones."""
 
-    rules: ClassVar[tuple[Rule, ...]] = (conflict("has(self.url) != has(self.urlFrom)", _ONE_URL),)
-
-    @model_validator(mode="after")
-    def _has_one_url(self) -> Self:
-        if (self.url is None) == (self.url_from is None):
-            raise Invalid(Code.SCHEDULE_CONFLICT, _ONE_URL)
-        return self
+    conflicts: ClassVar[tuple[Conflict, ...]] = (
+        Conflict(~exactly_one("url", "urlFrom"), "write exactly one of url and urlFrom"),
+    )
 
 
 class Endpoint(Addressed):
@@ -81,19 +71,14 @@ class Endpoint(Addressed):
     """Headers to send, by name, each with the Secret key that holds its whole value."""
 
     rules: ClassVar[tuple[Rule, ...]] = (
-        conflict(
-            "!has(self.headers) || !has(self.headersFrom) || self.headers.all(h, !(h in self.headersFrom))",
-            _HEADER_TWICE,
-        ),
         Rule(_GOOD_NAMES, _BAD_NAME, "headers"),
         Rule(_GOOD_NAMES, _BAD_NAME, "headersFrom"),
     )
-
-    @model_validator(mode="after")
-    def _has_each_header_once(self) -> Self:
-        if set(map(str.lower, self.headers or ())) & set(map(str.lower, self.headers_from or ())):
-            raise Invalid(Code.SCHEDULE_CONFLICT, _HEADER_TWICE)
-        return self
+    conflicts = (
+        Conflict(
+            share_a_key("headers", "headersFrom"), "a header is in both headers and headersFrom; keep one"
+        ),
+    )
 
 
 class Http(Endpoint):
@@ -109,14 +94,15 @@ class Http(Endpoint):
     """How many times to try, on connection errors, 408, 429 and 5xx. The default is 3. A call that may still
     be running, as after a timeout, is repeated only if this is written."""
 
-    rules: ClassVar[tuple[Rule, ...]] = (
-        conflict("!has(self.payload) || !has(self.method) || self.method != 'GET'", _GET_PAYLOAD),
+    conflicts = (
+        Conflict(
+            has("payload") & is_in("method", ["GET"]),
+            "payload means nothing with method GET, which has no body; remove it, or use POST",
+        ),
     )
 
     @model_validator(mode="after")
-    def _is_one_request(self) -> Self:
-        if self.method == "GET" and self.payload is not None:
-            raise Invalid(Code.SCHEDULE_CONFLICT, _GET_PAYLOAD)
+    def _ends_within_an_hour(self) -> Self:
         if self.timeout and self.timeout > MAX_TIMEOUT:
             raise ValueError("timeout is at most 1h; let a longer call answer 202 and work on")
         return self

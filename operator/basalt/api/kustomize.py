@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from basalt.api import field_paths, names
-from basalt.api.crd import SPECS
 from basalt.api.field_paths import ANY_KEY, Path
-from basalt.api.names import Kind
+from basalt.api.kinds import SPECS
 from basalt.api.queue_options import SecretName
 from basalt.api.secret import SecretKey
 
@@ -73,11 +72,11 @@ def component() -> dict[str, Json]:
     }
 
 
-def _field(kind: Kind, *path: str) -> Json:
-    return {"group": names.GROUP, "kind": kind.value, "path": "/".join(("spec", *path))}
+def _field(kind: str, *path: str) -> Json:
+    return {"group": names.GROUP, "kind": kind, "path": "/".join(("spec", *path))}
 
 
-def _templates() -> Iterator[tuple[Kind, Path]]:
+def _templates() -> Iterator[tuple[str, Path]]:
     return ((kind, path) for kind, model in SPECS.items() for path in field_paths.job_templates(model))
 
 
@@ -129,12 +128,10 @@ def _metadata(key: str) -> list[Json]:
     ]
 
 
-def _schema(kind: Kind) -> Json:
+def _schema(kind: str) -> Json:
     """Only what bears on merging. It refers to kustomize's built-in schema, which a CronJob also uses."""
     root: Json = {
-        "x-kubernetes-group-version-kind": [
-            {"group": names.GROUP, "version": names.VERSION, "kind": kind.value}
-        ],
+        "x-kubernetes-group-version-kind": [{"group": names.GROUP, "version": names.VERSION, "kind": kind}],
         "type": "object",
         "properties": {"metadata": {"$ref": "#/definitions/io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"}},
     }

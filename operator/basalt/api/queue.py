@@ -1,8 +1,9 @@
 """The `queue` action."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 from typing import Literal, Self
 from urllib.parse import unquote, urlsplit
 
@@ -10,9 +11,10 @@ from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from basalt.api import broker_url
-from basalt.api.base import MAX_DOCUMENT_BYTES, Document, Rule
+from basalt.api.base import MAX_DOCUMENT_BYTES, Document
 from basalt.api.broker_url import AMQP, REDIS, SENTINEL, SQS, AmqpUrl, BrokerUrl, RedisUrl, SqsUrl
-from basalt.api.http import Addressed, conflict
+from basalt.api.conflicts import Condition, Conflict, has, is_in, matches
+from basalt.api.http import Addressed
 from basalt.api.queue_options import NO_OPTIONS, Options, SecretName
 from basalt.api.url_parameters import BadUrl
 from basalt.cadence.errors import Code, Invalid
@@ -51,15 +53,14 @@ _SCHEMES_OF = {
     "amqp": AMQP,
     "sqs": ("https", "http"),
 }
-_DRIVER = "(has(self.driver) ? self.driver : 'stream')"
-_NEEDS_TASK = "driver celery needs task, the name under which the workers registered it"
-_NEEDS_CREDENTIALS = "driver sqs needs options.credentialsFrom; the operator's own identity is never used"
-_COLON = "the name of a bullmq queue has no colon; put what comes before it in options.prefix"
-_SQS_CERTIFICATE = "clientCertFrom means nothing to SQS; remove it"
 _SCHEME = (
     "url starts with redis://, valkey:// or sentinel:// for Redis, amqp:// for driver amqp or celery,"
     " sqs:// for driver celery, or https:// for driver sqs"
 )
+
+
+def _driver_is(*drivers: str) -> Condition:
+    return is_in("driver", drivers, default="stream")
 
 
 def _misplaced(*options: str) -> str:
@@ -67,25 +68,20 @@ def _misplaced(*options: str) -> str:
     return f"{names} is only for driver {' or '.join(_DRIVERS_OF[options[0]])}; remove it"
 
 
-def _option_rules() -> Iterator[Rule]:
-    """One rule for the options that suit the same drivers, since each rule slows the CRD's install."""
+def _option_conflicts() -> Iterator[Conflict]:
+    """One for each set of drivers, since the API server limits what a CRD's rules may cost."""
     groups = defaultdict(list)
     for option, drivers in _DRIVERS_OF.items():
         if option != "args":  # CEL cannot see a list whose values may be of any type.
-            groups[str(drivers)].append(option)
+            groups[tuple(drivers)].append(option)
     for suited, options in groups.items():
-        is_set = " || ".join(f"has(self.options.{to_camel(option)})" for option in options)
-        yield conflict(f"!has(self.options) || !({is_set}) || {_DRIVER} in {suited}", _misplaced(*options))
+        is_set = has(*(f"options.{to_camel(option)}" for option in options))
+        yield Conflict(has("options") & is_set & ~_driver_is(*suited), _misplaced(*options))
 
 
-def _scheme_pattern(driver: str) -> str:
-    return f"^({'|'.join(_SCHEMES_OF[driver]).replace('+', '[+]')})://"
-
-
-def _scheme_rule() -> Rule:
-    patterns = {driver: _scheme_pattern(driver) for driver in _SCHEMES_OF}
-    suited = (f"({_DRIVER} == '{driver}' && self.url.matches('{each}'))" for driver, each in patterns.items())
-    return conflict(f"!has(self.url) || {' || '.join(suited)}", _SCHEME)
+def _suits_the_scheme() -> Condition:
+    patterns = {driver: f"^({'|'.join(each).replace('+', '[+]')})://" for driver, each in _SCHEMES_OF.items()}
+    return reduce(or_, (_driver_is(driver) & matches("url", pattern) for driver, pattern in patterns.items()))
 
 
 class Queue(Addressed):
@@ -104,16 +100,22 @@ class Queue(Addressed):
     options: Options | None = None
     """Settings of the chosen driver."""
 
-    rules = (
-        conflict(f"{_DRIVER} != 'celery' || has(self.task)", _NEEDS_TASK),
-        conflict(
-            f"{_DRIVER} != 'sqs' || (has(self.options) && has(self.options.credentialsFrom))",
-            _NEEDS_CREDENTIALS,
+    conflicts = (
+        Conflict(
+            _driver_is("celery") & ~has("task"),
+            "driver celery needs task, the name under which the workers registered it",
         ),
-        conflict(f"{_DRIVER} != 'sqs' || !has(self.clientCertFrom)", _SQS_CERTIFICATE),
-        _scheme_rule(),
-        conflict(f"{_DRIVER} != 'bullmq' || !self.name.contains(':')", _COLON),
-        *_option_rules(),
+        Conflict(
+            _driver_is("sqs") & ~has("options.credentialsFrom"),
+            "driver sqs needs options.credentialsFrom; the operator's own identity is never used",
+        ),
+        Conflict(_driver_is("sqs") & has("clientCertFrom"), "clientCertFrom means nothing to SQS; remove it"),
+        Conflict(has("url") & ~_suits_the_scheme(), _SCHEME),
+        Conflict(
+            _driver_is("bullmq") & matches("name", ":"),
+            "the name of a bullmq queue has no colon; put what comes before it in options.prefix",
+        ),
+        *_option_conflicts(),
     )
 
     @property
@@ -166,8 +168,8 @@ class Queue(Addressed):
 
     @model_validator(mode="after")
     def _suits_its_driver(self) -> Self:
-        if detail := self._conflict():
-            raise Invalid(Code.SCHEDULE_CONFLICT, detail)
+        if self.options and self.options.args is not None and self.driver not in _DRIVERS_OF["args"]:
+            raise Invalid(Code.SCHEDULE_CONFLICT, _misplaced("args"))
         url = None
         try:
             if self.url and self.driver == "sqs":
@@ -183,22 +185,6 @@ class Queue(Addressed):
         if self.size > MAX_DOCUMENT_BYTES:
             raise ValueError(f"payload and options.args together have at most {MAX_DOCUMENT_BYTES} bytes")
         return self
-
-    def _conflict(self) -> str | None:
-        if self.driver == "celery" and self.task is None:
-            return _NEEDS_TASK
-        if self.driver == "sqs" and not (self.options and self.options.credentials_from):
-            return _NEEDS_CREDENTIALS
-        if self.driver == "sqs" and self.client_cert_from:
-            return _SQS_CERTIFICATE
-        if self.url and not re.match(_scheme_pattern(self.driver), self.url):
-            return _SCHEME
-        if self.driver == "bullmq" and ":" in self.name:
-            return _COLON
-        for option, value in self.options or ():
-            if value is not None and self.driver not in _DRIVERS_OF[option]:
-                return _misplaced(option)
-        return None
 
     def _tls_fault(self, url: BrokerUrl) -> str | None:
         if isinstance(url, AmqpUrl) and url.external and not self.client_cert_from:

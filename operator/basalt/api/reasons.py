@@ -1,9 +1,17 @@
-"""The closed list of reasons that status, Events, logs, metrics and notices give."""
+"""The closed lists of outcomes and reasons that status, Events, logs, metrics and notices give."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 MAX_MESSAGE = 400
+
+
+class Outcome(StrEnum):
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+    SKIPPED = "Skipped"
+    MISSED = "Missed"
+    UNKNOWN = "Unknown"
 
 
 class Reason(StrEnum):
@@ -66,6 +74,7 @@ NEEDS_A_PERSON = frozenset(
     }
 )
 """Refusals that no retry will cure, and that therefore make an object `Stalled`."""
+REFUSALS = NEEDS_A_PERSON | {Reason.BACKEND_UNAVAILABLE, Reason.LAUNCH_REFUSED}
 
 
 @dataclass(frozen=True, slots=True)

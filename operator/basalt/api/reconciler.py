@@ -1,18 +1,17 @@
 """The spec of a Reconciler: when to look, where, and what to do with each stranded item."""
 
-from typing import Self
-
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from basalt.api.action import Action
-from basalt.api.base import PositiveDuration, Rule
+from basalt.api.base import PositiveDuration
+from basalt.api.conflicts import Conflict, has
 from basalt.api.find import Find
+from basalt.api.hooks import hooks_of
+from basalt.api.names import Kind
 from basalt.api.policy import JobHistory
 from basalt.api.when import When
-from basalt.cadence.errors import Code, Invalid
 
-_NO_JOBS = "jobHistory needs a jobTemplate in redispatch, onError or onRun; remove it"
-_NO_PAYLOAD = "idField means nothing for a jobTemplate, which gets the id as BASALT_ITEM_ID; remove it"
+_HOOK_JOBS = [f"{hook}.jobTemplate" for hook in hooks_of(Kind.RECONCILER)]
 
 
 class ReconcilerSpec(When):
@@ -36,24 +35,13 @@ class ReconcilerSpec(When):
     on_run: Action | None = None
     """An action that is given the result of every run."""
 
-    rules = (
-        Rule(
-            "!has(self.jobHistory) || has(self.redispatch.jobTemplate)"
-            " || has(self.onError) && has(self.onError.jobTemplate)"
-            " || has(self.onRun) && has(self.onRun.jobTemplate)",
-            f"{Code.SCHEDULE_CONFLICT}: {_NO_JOBS}",
+    conflicts = (
+        Conflict(
+            has("jobHistory") & ~has("redispatch.jobTemplate", *_HOOK_JOBS),
+            "jobHistory needs a jobTemplate in redispatch or in a hook; remove it",
         ),
-        Rule(
-            "!has(self.idField) || !has(self.redispatch.jobTemplate)",
-            f"{Code.SCHEDULE_CONFLICT}: {_NO_PAYLOAD}",
+        Conflict(
+            has("idField") & has("redispatch.jobTemplate"),
+            "idField means nothing for a jobTemplate, which gets the id as BASALT_ITEM_ID; remove it",
         ),
     )
-
-    @model_validator(mode="after")
-    def _fields_suit_the_actions(self) -> Self:
-        actions = (self.redispatch, self.on_error, self.on_run)
-        if self.job_history and not any(action and action.job_template for action in actions):
-            raise Invalid(Code.SCHEDULE_CONFLICT, _NO_JOBS)
-        if self.id_field and self.redispatch.job_template:
-            raise Invalid(Code.SCHEDULE_CONFLICT, _NO_PAYLOAD)
-        return self

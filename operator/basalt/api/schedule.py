@@ -1,47 +1,13 @@
 """The spec of a Schedule: when, under what policy, and what."""
 
-from collections.abc import Callable
-from typing import Self
-
-from pydantic import model_validator
-
 from basalt.api.action import Action
-from basalt.api.base import Rule
-from basalt.api.policy import ConcurrencyPolicy, RunPolicy
+from basalt.api.conflicts import Conflict, has, is_in
+from basalt.api.hooks import hooks_of
+from basalt.api.names import Kind
+from basalt.api.policy import RunPolicy
 from basalt.api.when import When
-from basalt.cadence.errors import Code, Invalid
 
-# Fields that mean nothing for the chosen action: the message, when CEL admits, and when the model refuses.
-_CONFLICTS: tuple[tuple[str, str, Callable[["ScheduleSpec"], object]], ...] = (
-    (
-        "concurrencyPolicy must be Allow with a queue, whose workers own concurrency; remove it",
-        "!has(self.queue) || !has(self.concurrencyPolicy) || self.concurrencyPolicy == 'Allow'",
-        lambda spec: spec.queue and spec.concurrency_policy is not ConcurrencyPolicy.ALLOW,
-    ),
-    (
-        "timeout means nothing for a queue, whose run ends when the broker has the message; remove it",
-        "!has(self.queue) || !has(self.timeout)",
-        lambda spec: spec.queue and spec.timeout,
-    ),
-    (
-        "podStartTimeout needs a jobTemplate; remove it",
-        "has(self.jobTemplate) || !has(self.podStartTimeout)",
-        lambda spec: spec.pod_start_timeout and not spec.job_template,
-    ),
-    (
-        "stageAhead needs a jobTemplate; remove it",
-        "has(self.jobTemplate) || !has(self.stageAhead)",
-        lambda spec: spec.stage_ahead and not spec.job_template,
-    ),
-    (
-        "jobHistory needs a jobTemplate; remove it",
-        "has(self.jobTemplate) || !has(self.jobHistory)"
-        " || has(self.onFailure) && has(self.onFailure.jobTemplate)",
-        lambda spec: (
-            spec.job_history and not (spec.job_template or (spec.on_failure and spec.on_failure.job_template))
-        ),
-    ),
-)
+_HOOK_JOBS = [f"{hook}.jobTemplate" for hook in hooks_of(Kind.SCHEDULE)]
 
 
 class ScheduleSpec(When, RunPolicy, Action):
@@ -51,11 +17,20 @@ class ScheduleSpec(When, RunPolicy, Action):
     """An action that is told of a failed or missed run, a slot not started after 15 minutes, and a second
     overlap skip in a row. Repeats of one reason give one notice an hour, with a count."""
 
-    rules = tuple(Rule(rule, f"{Code.SCHEDULE_CONFLICT}: {message}") for message, rule, _ in _CONFLICTS)
-
-    @model_validator(mode="after")
-    def _policy_suits_the_action(self) -> Self:
-        for message, _, applies in _CONFLICTS:
-            if applies(self):
-                raise Invalid(Code.SCHEDULE_CONFLICT, message)
-        return self
+    conflicts = (
+        Conflict(
+            has("queue") & ~is_in("concurrencyPolicy", ["Allow"], default="Allow"),
+            "concurrencyPolicy must be Allow with a queue, whose workers own concurrency; remove it",
+        ),
+        Conflict(
+            has("queue") & has("timeout"),
+            "timeout means nothing for a queue, whose run ends when the broker has the message; remove it",
+        ),
+        Conflict(
+            has("podStartTimeout") & ~has("jobTemplate"), "podStartTimeout needs a jobTemplate; remove it"
+        ),
+        Conflict(has("stageAhead") & ~has("jobTemplate"), "stageAhead needs a jobTemplate; remove it"),
+        Conflict(
+            has("jobHistory") & ~has("jobTemplate", *_HOOK_JOBS), "jobHistory needs a jobTemplate; remove it"
+        ),
+    )

@@ -12,7 +12,9 @@ from typing import Any, Literal, cast
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
+from basalt.api.hooks import Hook
 from basalt.api.instant import Instant
+from basalt.api.reasons import Outcome as Outcome
 from basalt.api.reasons import Reason
 from basalt.api.salvage import salvage
 
@@ -21,20 +23,6 @@ class Trigger(StrEnum):
     SCHEDULE = "schedule"
     MANUAL = "manual"
     BACKFILL = "backfill"
-
-
-class Outcome(StrEnum):
-    SUCCEEDED = "Succeeded"
-    FAILED = "Failed"
-    SKIPPED = "Skipped"
-    MISSED = "Missed"
-    UNKNOWN = "Unknown"
-
-
-class Hook(StrEnum):
-    ON_FAILURE = "onFailure"
-    ON_ERROR = "onError"
-    ON_RUN = "onRun"
 
 
 _camel = cache(to_camel)

@@ -24,7 +24,12 @@ class Resource:
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
 
-KINDS = {kind: Resource(names.GROUP, names.VERSION, kind.plural) for kind in Kind}
+def custom(kind: str) -> Resource:
+    return Resource(names.GROUP, names.VERSION, f"{kind.lower()}s")
+
+
+KINDS = {kind: custom(kind) for kind in Kind}
+"""The kinds that are scheduled."""
 JOBS = Resource("batch", "v1", "jobs")
 CRON_JOBS = Resource("batch", "v1", "cronjobs")
 PODS = Resource("", "v1", "pods")

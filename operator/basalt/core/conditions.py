@@ -1,31 +1,28 @@
-"""Loud and early: checking a definition, and the lines of status that sum an object up."""
+"""Loud and early: checking a definition, and the conditions that say what was found."""
 
 import math
+from typing import Literal
 
-from basalt.api.instant import stamp
-from basalt.api.reasons import Problem, Reason
+from basalt.api.reasons import Problem
 from basalt.api.status import Condition
-from basalt.core.effects import Fault, Report, Verify
-from basalt.core.state import Turn, Urgency
+from basalt.core.effects import Fault, Verify
+from basalt.core.turn import Turn, View
 
 RECHECK = 60
-CLOCK_TOLERANCE = 300
 
 
 def set_condition(turn: Turn, kind: str, holds: bool, reason: str, message: str) -> bool:
     """Set a condition, and say whether that changed what it says."""
-    conditions, generation = turn.status.conditions, turn.status.observed_generation
-    new = Condition(kind, "True" if holds else "False", reason, message, turn.now, max(generation, 0))
+    conditions, generation = turn.status.conditions, max(turn.status.observed_generation, 0)
+    status: Literal["True", "False"] = "True" if holds else "False"
     for index, old in enumerate(conditions):
         if old.type == kind:
-            if old.status == new.status:
-                new.last_transition_time = old.last_transition_time
-            if old != new:
-                conditions[index] = new
-                turn.touch()
-            return (old.status, old.reason, old.message) != (new.status, reason, message)
-    conditions.append(new)
-    turn.touch()
+            changed = old.status != status or old.reason != reason or old.message != message
+            if changed or old.observed_generation != generation:
+                since = old.last_transition_time if old.status == status else turn.now
+                conditions[index] = Condition(kind, status, reason, message, since, generation)
+            return changed
+    conditions.append(Condition(kind, status, reason, message, turn.now, generation))
     return True
 
 
@@ -55,10 +52,10 @@ def receive_verdict(turn: Turn, request: Verify, fault: Fault | None) -> None:
         stall(turn, fault.problem if fault else None)
 
 
-def can_launch(turn: Turn) -> bool:
+def can_launch(view: View) -> bool:
     """Whether this generation has been checked, and nothing was found that would refuse its launches."""
-    checked = turn.status.observed_generation == turn.definition.generation and not turn.plan.fault
-    return checked and (turn.state.fault is None or turn.state.fault_is_hooks)
+    checked = view.status.observed_generation == view.definition.generation and not view.plan.fault
+    return checked and (view.state.fault is None or view.state.fault_is_hooks)
 
 
 def verify(turn: Turn) -> None:
@@ -66,56 +63,5 @@ def verify(turn: Turn) -> None:
     plan, generation = turn.plan, turn.definition.generation
     if plan.action is None:
         turn.status.observed_generation, turn.state.fault = generation, plan.fault
-    elif turn.status.observed_generation != generation or turn.reached(turn.state.verify_at):
+    elif turn.status.observed_generation != generation or not turn.wait_until(turn.state.verify_at):
         turn.ask(Verify(generation, ((None, plan.action), *plan.hooks), plan.find))
-
-
-def _fault(turn: Turn) -> Problem | None:
-    if turn.state.fault is None and not turn.reached(turn.ledger.through - CLOCK_TOLERANCE):
-        return Problem(
-            Reason.CLOCK_BEHIND,
-            f"slots up to {stamp(turn.ledger.through)} are already served, and the clock is behind that; "
-            "nothing runs until then, unless the object is created again",
-        )
-    return turn.state.fault
-
-
-def _readiness(turn: Turn) -> tuple[str, str]:
-    if turn.definition.paused is not None:
-        return "Paused", f"paused: {turn.definition.paused}"
-    if turn.plan.suspend:
-        return "Suspended", "no slots are served; manual runs still work"
-    if turn.ledger.deferring:
-        running = (each.name for each in turn.seen.cron_jobs if not (each.suspended or each.gone))
-        name = next(running, turn.plan.replaces)
-        return "WaitingForCronJob", f"CronJob {name} has the slots until it is suspended"
-    if turn.ledger.next is None:
-        return "NoMoreSlots", "the last slot has passed"
-    return "Scheduled", f"CronJob {turn.plan.replaces} has never been seen" if turn.ledger.never_seen else ""
-
-
-def sum_up(turn: Turn) -> None:
-    status, definition, cadence = turn.status, turn.definition, turn.plan.cadence
-    status.active_count = len(status.active)
-    if status.observed_generation != definition.generation:
-        return  # One write, once the verdict is in, so that Ready is never true of an unchecked spec.
-    if fault := _fault(turn):
-        set_condition(turn, "Ready", False, fault.reason, fault.message)
-        if set_condition(turn, "Stalled", True, fault.reason, fault.message):
-            turn.effects.append(Report(fault.reason, fault.message))
-            turn.touch(Urgency.FIRST)
-    else:
-        set_condition(turn, "Ready", True, *_readiness(turn))
-        set_condition(turn, "Stalled", False, "Valid", "")
-    if turn.state.launching:
-        return  # Its receipt brings a write anyway.
-    delayed = (turn.due(run) for run in status.waiting if not turn.is_due(run))
-    summary = (
-        cadence.words if cadence else None,
-        cadence.zone if cadence else None,
-        turn.plan.suspend or definition.paused is not None,
-        next(delayed, None if turn.ledger.next is None else turn.ledger.next + definition.offset),
-    )
-    if summary != (status.cadence, status.time_zone, status.suspended, status.next_run_time):
-        status.cadence, status.time_zone, status.suspended, status.next_run_time = summary
-        turn.touch()

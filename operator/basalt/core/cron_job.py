@@ -1,10 +1,10 @@
 """`replacesCronJob`: every slot goes to the CronJob or to the Schedule, and never to both."""
 
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Trigger
-from basalt.core import doubt, slots
+from basalt.core import slots
+from basalt.core.launching import give_up
 from basalt.core.problems import note_problem
-from basalt.core.state import Turn
+from basalt.core.turn import Turn
 
 SETTLE = 10
 """The CronJob controller may have a launch under way at the suspension, and records it a moment later."""
@@ -17,8 +17,7 @@ def _report_absence(turn: Turn) -> None:
         return
     if ledger.replaces != name or (ledger.never_seen and turn.seen.cron_jobs):
         ledger.replaces, ledger.never_seen = name, (bool(name) and not turn.seen.cron_jobs) or None
-        turn.touch()
-    if not ledger.never_seen or not turn.reached(turn.state.handover.at + SETTLE):
+    if not ledger.never_seen or turn.wait_until(turn.state.handover.at + SETTLE):
         return
     message = (
         f"CronJob {name} has never been seen, so the Schedule serves its slots; "
@@ -35,12 +34,11 @@ def defer(turn: Turn) -> None:
     _report_absence(turn)
     last_slot = max((each.last_slot or 0 for each in cron_jobs), default=0)
     if last_slot > ledger.through:
-        for run in [
-            r for r in turn.status.waiting if r.trigger is Trigger.SCHEDULE and r is not state.launching
-        ]:
-            doubt.give_up(turn, run, Reason.SUPERSEDED, f"CronJob {turn.plan.replaces} has run a later slot")
+        for run in slots.waiting_slots(turn):
+            give_up(
+                turn, run, Problem(Reason.SUPERSEDED, f"CronJob {turn.plan.replaces} has run a later slot")
+            )
         slots.move_past(turn, last_slot)
-        turn.touch()
     deferring = ledger.deferring
     if any(not (each.suspended or each.gone) for each in cron_jobs):
         deferring, state.cron_job_settled_at = True, None
@@ -51,7 +49,5 @@ def defer(turn: Turn) -> None:
         deferring = False
     elif deferring:
         state.cron_job_settled_at = state.cron_job_settled_at or turn.now + SETTLE
-        deferring = not turn.reached(state.cron_job_settled_at)
-    if deferring != ledger.deferring:
-        ledger.deferring = deferring
-        turn.touch()
+        deferring = turn.wait_until(state.cron_job_settled_at)
+    ledger.deferring = deferring

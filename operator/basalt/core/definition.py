@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -14,37 +13,25 @@ from basalt.api.action import Action
 from basalt.api.base import Model
 from basalt.api.faults import faults
 from basalt.api.find import Find
+from basalt.api.hooks import HOOKS, Hook, hooks_of
 from basalt.api.instant import instant
 from basalt.api.names import Kind
 from basalt.api.policy import CatchUp, ConcurrencyPolicy, JobHistory, RunPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
-from basalt.api.status import Hook
 from basalt.api.when import When
 from basalt.cadence import Cadence
 from basalt.core import annotations
 from basalt.core.annotations import Annotation
-from basalt.core.identity import Owner, digest, spread_offset
+from basalt.core.identity import Owner, Reference, digest, spread_offset
+from basalt.core.targets.kinds import TargetKind, destination_of
 
+CRON_JOB = "CronJob"
 SWEEP_TIMEOUT = 15 * 60
 _DEFAULT_HISTORY = JobHistory()
+_HOOK_FIELDS = {kind: [(hook, hook.attribute) for hook in hooks_of(kind)] for kind in Kind}
 _M = TypeVar("_M", bound=Model)
-
-
-class Target(StrEnum):
-    """The kinds of action that the rules tell apart, by how a run ends and what proves its launch."""
-
-    JOB = "job"
-    """Active until its Job ends. The Job is the proof."""
-    REDIS = "redis"
-    """Over once the broker has it. The mark is the proof."""
-    QUEUE = "queue"
-    """Over once the broker has it. Nothing proves it afterwards."""
-    CALL = "call"
-    """Active while the operator waits for the reply. Nothing proves it afterwards."""
-    SWEEP = "sweep"
-    """Active while the operator works through it. It is in status before it begins."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +43,7 @@ class Plan:
     suspend: bool = False
     action: Action | None = None
     target: str | None = None
-    """A `Target`, then for Redis a colon and a digest of the queue, and the same for its prefix."""
+    """Where the action goes, as `destination_of` writes it."""
     hooks: tuple[tuple[Hook, Action], ...] = ()
     concurrency: ConcurrencyPolicy = ConcurrencyPolicy.FORBID
     catch_up: CatchUp = CatchUp.LATEST
@@ -95,28 +82,18 @@ class Definition:
     backfill: Annotation | None
 
     @property
-    def cron_jobs(self) -> tuple[str, ...]:
-        """The CronJobs that the object may be taking over from."""
+    def references(self) -> tuple[Reference, ...]:
+        """The other objects that the rules read for this one, each named once."""
+        owner, replaces = self.owner, self.plan.replaces
         # Kustomize renames a CronJob and its Schedule alike, but not the field that links them.
-        return tuple(dict.fromkeys((self.plan.replaces, self.owner.name))) if self.plan.replaces else ()
+        cron_jobs = dict.fromkeys((replaces, owner.name)) if replaces else ()
+        return tuple(Reference(CRON_JOB, owner.namespace, name) for name in cron_jobs)
 
 
 @lru_cache(maxsize=256)
 def _shared(action: Action) -> Action:
     """One instance for the many objects that have the same action."""
     return action
-
-
-def _target(action: Action) -> str:
-    if queue := action.queue:
-        if not queue.marked:
-            return Target.QUEUE
-        secret = queue.url_from and (queue.url_from.name, queue.url_from.key)
-        target = f"{Target.REDIS}:{digest(queue.driver, queue.name, queue.url, secret)}"
-        return (
-            f"{target}:{digest(queue.options.prefix)}" if queue.options and queue.options.prefix else target
-        )
-    return Target.JOB if action.job_template else Target.CALL
 
 
 def _when(when: When | None) -> dict[str, Any]:
@@ -138,14 +115,16 @@ def _policy(policy: RunPolicy | None) -> dict[str, Any]:
     }
 
 
-def _hooks(*pairs: tuple[Hook, Action | None]) -> tuple[tuple[Hook, Action], ...]:
-    return tuple((hook, _shared(action)) for hook, action in pairs if action)
+def _hooks(kind: Kind, spec: Model) -> tuple[tuple[Hook, Action], ...]:
+    return tuple(
+        (hook, _shared(action)) for hook, name in _HOOK_FIELDS[kind] if (action := getattr(spec, name))
+    )
 
 
 def _schedule(spec: ScheduleSpec) -> Plan:
     action = _shared(Action.model_construct(job_template=spec.job_template, queue=spec.queue, http=spec.http))
-    hooks = _hooks((Hook.ON_FAILURE, spec.on_failure))
-    plan = Plan(**_when(spec), **_policy(spec), action=action, target=_target(action), hooks=hooks)
+    hooks = _hooks(Kind.SCHEDULE, spec)
+    plan = Plan(**_when(spec), **_policy(spec), action=action, target=destination_of(action), hooks=hooks)
     if spec.stage_ahead and spec.job_template:
         match orjson.loads(spec.job_template):
             case {"spec": {"template": {"spec": {"nodeName": node}}}} if node:
@@ -157,8 +136,8 @@ def _reconciler(spec: ReconcilerSpec) -> Plan:
     return Plan(
         **_when(spec),
         action=spec.redispatch,
-        target=Target.SWEEP,
-        hooks=_hooks((Hook.ON_ERROR, spec.on_error), (Hook.ON_RUN, spec.on_run)),
+        target=TargetKind.SWEEP,
+        hooks=_hooks(Kind.RECONCILER, spec),
         timeout=spec.timeout or SWEEP_TIMEOUT,
         history=spec.job_history or _DEFAULT_HISTORY,
         find=spec.find,
@@ -180,11 +159,13 @@ def read_plan(kind: Kind, spec: Mapping[str, Any]) -> Plan:
             return _schedule(ScheduleSpec.model_validate(spec))
         return _reconciler(ReconcilerSpec.model_validate(spec))
     except ValidationError as error:
-        hook = Hook.ON_FAILURE if kind is Kind.SCHEDULE else Hook.ON_ERROR
+        pagers = {
+            hook: _salvage(Action, spec.get(hook, {})) for hook in hooks_of(kind) if HOOKS[hook].of_failures
+        }
         return Plan(
             **_when(_salvage(When, spec)),
             **_policy(_salvage(RunPolicy, spec) if kind is Kind.SCHEDULE else None),
-            hooks=_hooks((hook, _salvage(Action, spec.get(hook, {})))),
+            hooks=tuple((hook, action) for hook, action in pagers.items() if action),
             fault=Problem(Reason.INVALID_DEFINITION, "; ".join(fault.message for fault in faults(error))),
         )
 

@@ -9,8 +9,9 @@ from enum import Enum
 
 from basalt.api.action import Action
 from basalt.api.find import Find
+from basalt.api.hooks import Hook
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Hook, Run
+from basalt.api.status import Run
 from basalt.core.launch import Launch, Mark, Receipt, Sent, Sweep, Swept
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import NamedTuple
 
 from basalt.api.names import Kind
 from basalt.api.status import Item
@@ -17,6 +18,14 @@ class Owner:
     namespace: str
     name: str
     uid: str
+
+
+class Reference(NamedTuple):
+    """An object that another reads."""
+
+    kind: str
+    namespace: str
+    name: str
 
 
 def digest(*parts: object, size: int = 6) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from basalt.api.action import Action
 from basalt.api.find import Find
+from basalt.api.hooks import Hook
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem
 from basalt.api.status import Failure, Item, Result, Trigger
@@ -14,18 +15,16 @@ from basalt.core.identity import Owner
 
 
 class Lane(StrEnum):
-    """A line of one object's launches, which go out one at a time and in order of `position`.
+    """What a launch is for, unless it is for a hook.
 
-    That order lets a broker refuse a repeat by remembering one position for each lane. `ITEM` differs:
-    all items of a run share the run's position, go out together, and are told apart by their ids.
+    An object's launches of one lane, or of one hook, go out one at a time and in order of `position`. So a
+    broker can refuse a repeat by remembering one position for each. `ITEM` differs: all items of a run
+    share the run's position, go out together, and are told apart by their ids.
     """
 
     SCHEDULE = "schedule"
     MANUAL = "manual"
     BACKFILL = "backfill"
-    ON_FAILURE = "onFailure"
-    ON_ERROR = "onError"
-    ON_RUN = "onRun"
     ITEM = "item"
 
 
@@ -38,7 +37,7 @@ class Launch:
 
     owner: Owner
     action: Action
-    lane: Lane
+    lane: Lane | Hook
     position: int
     run_id: str
     trigger: Trigger
@@ -100,6 +99,8 @@ class Accepted:
     """Nothing was added, because the position or the id was already taken."""
     mark: Mark | None = None
     """The lane's mark after this launch, where the backend keeps one."""
+    job_name: str | None = None
+    """The Job that now does the work."""
 
 
 @dataclass(frozen=True, slots=True)

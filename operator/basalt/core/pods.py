@@ -8,7 +8,7 @@ from typing import Any
 
 from basalt.api.instant import instant
 from basalt.api.reasons import MAX_MESSAGE
-from basalt.core.views import has_gate
+from basalt.core.jobs import has_gate
 
 JOB_TRACKING = "batch.kubernetes.io/job-tracking"
 """The Job controller's finalizer, which it can forget if the Job is replaced while its view is stale."""

@@ -3,7 +3,7 @@
 from basalt.api.reasons import Problem
 from basalt.api.status import RecentProblem, Run
 from basalt.core.effects import Report
-from basalt.core.state import Turn, Urgency
+from basalt.core.turn import Turn
 
 RECENT = 10
 
@@ -23,11 +23,3 @@ def note_problem(turn: Turn, problem: Problem, run: Run | None = None) -> None:
             others.append(earlier)
     turn.status.recent_problems = [entry, *others[: RECENT - 1]]
     turn.effects.append(Report(problem.reason, problem.message))
-    turn.touch(Urgency.FIRST)
-
-
-def hold_up(turn: Turn, run: Run, problem: Problem) -> None:
-    """Say on a run that has no outcome yet what is in its way."""
-    if (run.reason, run.message) != (problem.reason, problem.message):
-        run.reason, run.message = problem.reason, problem.message
-        note_problem(turn, problem, run)

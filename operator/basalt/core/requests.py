@@ -3,14 +3,14 @@
 from basalt.api import names
 from basalt.api.instant import instant, stamp
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Backfill, Trigger
+from basalt.api.status import Backfill, Outcome, Trigger
 from basalt.cadence import Cadence
-from basalt.core import accounts
+from basalt.core import lifecycle
+from basalt.core.admission import MAX_WAITING
 from basalt.core.effects import Claim, Report
 from basalt.core.problems import note_problem
-from basalt.core.state import Turn, Urgency
+from basalt.core.turn import Turn
 
-MAX_WAITING = 20
 MAX_BACKFILL = 10_000
 _NO_RUN = ("false", "")
 
@@ -19,9 +19,14 @@ def _accept_manual(turn: Turn, request: str, asked_at: float | None) -> None:
     run = turn.requested_run(Trigger.MANUAL, int(min(asked_at or turn.now, turn.now)))
     run.request = request
     if sum(each.trigger is Trigger.MANUAL for each in turn.status.waiting) >= MAX_WAITING:
-        accounts.skip(turn, run, Reason.TOO_MANY_WAITING, f"{MAX_WAITING} manual runs are already waiting")
+        lifecycle.end(
+            turn,
+            run,
+            Outcome.SKIPPED,
+            Problem(Reason.TOO_MANY_WAITING, f"{MAX_WAITING} manual runs are already waiting"),
+        )
     else:
-        turn.status.waiting.append(run)
+        lifecycle.accept(turn.state, run)
 
 
 def _ignore_inherited(turn: Turn, annotation: str) -> None:
@@ -49,7 +54,6 @@ def accept_run_now(turn: Turn) -> None:
             turn.ask(Claim(turn.seen.version))
     elif (token := request.value) != turn.status.last_handled_run_now:
         turn.status.last_handled_run_now = token
-        turn.touch()
         if token in _NO_RUN:
             return
         if state.new and not request.by_hand:
@@ -83,7 +87,6 @@ def _open_backfill(turn: Turn, request: str) -> None:
         message = f"{names.BACKFILL} was changed with {left} slots of {earlier.request} still to run"
         note_problem(turn, Problem(Reason.BACKFILL_REFUSED, message))
     backfill = turn.status.backfill = Backfill(request, total=0, finished=0, failed=0)
-    turn.touch(Urgency.FIRST)
     if request in _NO_RUN:
         return
     asked = turn.definition.backfill
@@ -92,7 +95,7 @@ def _open_backfill(turn: Turn, request: str) -> None:
         _ignore_inherited(turn, names.BACKFILL)
         return
     try:
-        if turn.plan.find or turn.plan.cadence is None:
+        if turn.definition.owner.kind is not names.Kind.SCHEDULE or turn.plan.cadence is None:
             raise ValueError("only a valid Schedule can be backfilled")
         backfill.through, backfill.to, backfill.total = backfill_range(request, turn.plan.cadence, turn.now)
     except ValueError as error:
@@ -119,10 +122,9 @@ def accept_backfill(turn: Turn) -> None:
         following = cadence.next_after(slot)
         if following is None or following > backfill.to:
             backfill.through = None
-            turn.touch()
             break
         slot = backfill.through = following
-        status.waiting.append(turn.requested_run(Trigger.BACKFILL, slot))
+        lifecycle.accept(turn.state, turn.requested_run(Trigger.BACKFILL, slot))
     if backfill.through is None:  # An edit of the cadence on the way changes the total.
         backfill.total = backfill.finished + sum(
             run.trigger is Trigger.BACKFILL for run in (*status.active, *status.waiting)

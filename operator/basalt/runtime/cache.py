@@ -1,7 +1,6 @@
 """What a replica remembers of the cluster. A standby keeps it too, so that it can take over at once."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Protocol
@@ -14,10 +13,12 @@ from basalt.api.reasons import Problem
 from basalt.cluster.mirror import Body, Mirror
 from basalt.core import definition as definitions
 from basalt.core.definition import Definition
+from basalt.core.identity import Reference
 from basalt.core.state import Snapshot
 from basalt.runtime.entry import Entry
 from basalt.runtime.faults import Stage, internal_error
 from basalt.runtime.memory_share import OVER_SHARE, MemoryShare
+from basalt.runtime.references import References
 from basalt.runtime.workloads import Keeper, Workloads
 
 __all__ = ["Cache", "Entry"]
@@ -46,14 +47,14 @@ class Cache:
         self._listener = listener
         self.entries: dict[str, Entry] = {}
         self._shares: dict[str, MemoryShare] = {}
-        self._replacing: dict[tuple[str, str], set[Entry]] = {}
+        self.references = References()
         self._served: dict[tuple[Kind, str, str], float] = {}
         """How far each deleted object had got, so that a namesake repeats no slot even if clocks differ."""
         self._served_earlier: dict[tuple[Kind, str, str], float] = {}
         self.object_mirrors = {
             kind: Mirror(Keeper(partial(self._put_object, kind), self._remove_object)) for kind in Kind
         }
-        self.workloads = Workloads(self._tell, self._tell_successors)
+        self.workloads = Workloads(self._tell, self.wake_readers)
 
     def snapshot(self, entry: Entry) -> Snapshot:
         return self.workloads.snapshot(entry.definition, entry.version)
@@ -105,16 +106,16 @@ class Cache:
         entry = self.entries[owner.uid] = Entry(definition, "")
         name = (owner.kind, owner.namespace, owner.name)
         entry.not_before = self._served.get(name) or self._served_earlier.get(name, 0)
-        self._index(entry, set.add)
+        self.references.add(entry)
         return entry
 
     def _redefine(self, entry: Entry, definition: Definition) -> bool:
         if definition is entry.definition or definition == entry.definition:
             return False
         self._listener.redefining(entry)
-        self._index(entry, set.discard)
+        self.references.remove(entry)
         entry.definition = definition
-        self._index(entry, set.add)
+        self.references.add(entry)
         return True
 
     def _follow_share(self, entries: list[Entry]) -> None:
@@ -145,19 +146,12 @@ class Cache:
             self._listener.overwritten(entry)
         return True
 
-    def _index(self, entry: Entry, change: Callable[[set[Entry], Entry], None]) -> None:
-        for name in entry.definition.cron_jobs:
-            key = (entry.definition.owner.namespace, name)
-            change(self._replacing.setdefault(key, set()), entry)
-            if not self._replacing[key]:
-                del self._replacing[key]
-
     def _remove_object(self, uid: str, _: None, body: Body | None) -> None:
         if entry := self.entries.pop(uid, None):
             owner = entry.definition.owner
             if entry.state:
                 self._served[owner.kind, owner.namespace, owner.name] = entry.state.ledger.through
-            self._index(entry, set.discard)
+            self.references.remove(entry)
             self._listener.removed(entry)
             self._follow_share(self._shares[entry.namespace].remove(entry))
             if not self._shares[entry.namespace]:
@@ -167,8 +161,8 @@ class Cache:
         if entry := self.entries.get(owner_uid):
             self._listener.changed(entry)
 
-    def _tell_successors(self, cron_job: tuple[str, str]) -> None:
-        for entry in self._replacing.get(cron_job, ()):
+    def wake_readers(self, changed: Reference) -> None:
+        for entry in self.references.readers_of(changed):
             self._listener.changed(entry)
 
 

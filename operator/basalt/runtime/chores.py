@@ -15,8 +15,8 @@ from basalt.cluster.resources import JOBS, PODS, Resource
 from basalt.core import effects
 from basalt.core.effects import UNANSWERED, Answer, Chore, Fault
 from basalt.core.identity import Owner
+from basalt.core.jobs import has_gate
 from basalt.core.pods import JOB_UID
-from basalt.core.views import has_gate
 from basalt.egress import Egress
 from basalt.runtime.cache import Cache
 from basalt.runtime.dispatch import Dispatcher

@@ -16,8 +16,8 @@ from basalt.api.names import Kind
 from basalt.api.reasons import Reason
 from basalt.core.decide import decide, fire
 from basalt.core.effects import Answer, Reply, Request
-from basalt.core.handover import summarize, take_back, take_over
 from basalt.core.state import Handover, State, Urgency
+from basalt.core.takeover import summarize, take_back, take_over
 from basalt.runtime.cache import Cache, Entry
 from basalt.runtime.fair_queue import FairQueue
 from basalt.runtime.faults import Stage, internal_error, show_in_status

@@ -4,10 +4,10 @@ import math
 import sys
 from dataclasses import dataclass, field
 
-from basalt.core.decide import Armed
 from basalt.core.definition import Definition
 from basalt.core.effects import Reply
 from basalt.core.state import Handover, State
+from basalt.core.targets.target import Armed
 
 
 @dataclass(slots=True, eq=False)

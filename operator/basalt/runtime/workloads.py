@@ -7,11 +7,11 @@ from typing import Any
 
 from basalt.api import names
 from basalt.cluster.mirror import Body, Mirror
-from basalt.core.definition import Definition
-from basalt.core.identity import Owner
+from basalt.core.definition import CRON_JOB, Definition
+from basalt.core.identity import Owner, Reference
+from basalt.core.jobs import CronJob, Job, read_cron_job, read_job
 from basalt.core.pods import Pod, read_pod
 from basalt.core.state import Snapshot
-from basalt.core.views import CronJob, Job, read_cron_job, read_job
 
 _NOTHING: dict[Any, Any] = {}
 _Key = tuple[str, str]
@@ -29,21 +29,19 @@ class _Deleted:
     """What has been deleted, and is still worth knowing for a few minutes."""
 
     jobs: list[tuple[_Key, Job]] = field(default_factory=list)
-    cron_jobs: list[tuple[str, str]] = field(default_factory=list)
+    cron_jobs: list[Reference] = field(default_factory=list)
 
 
 class Workloads:
-    def __init__(
-        self, owner_changed: Callable[[str], None], cron_job_changed: Callable[[tuple[str, str]], None]
-    ) -> None:
-        self._tell, self._cron_job_changed = owner_changed, cron_job_changed
+    def __init__(self, owner_changed: Callable[[str], None], changed: Callable[[Reference], None]) -> None:
+        self._tell, self._changed = owner_changed, changed
         self._jobs: dict[_Key, dict[str, Job]] = {}
         """By owner and run id."""
         self._job_places: dict[str, tuple[_Key, str]] = {}
         self._pods: dict[_Key, dict[str, dict[str, Pod]]] = {}
         """By owner, Job name and uid."""
         self._pod_places: dict[str, tuple[_Key, str]] = {}
-        self._cron_jobs: dict[tuple[str, str], tuple[str, CronJob]] = {}
+        self._cron_jobs: dict[Reference, tuple[str, CronJob]] = {}
         self._recent, self._older = _Deleted(), _Deleted()
         self.job_mirror = Mirror(Keeper(self._put_job, self._remove_job))
         self.pod_mirror = Mirror(Keeper(self._put_pod, self._remove_pod))
@@ -57,8 +55,7 @@ class Workloads:
 
     def snapshot(self, definition: Definition, version: str) -> Snapshot:
         owner = definition.owner
-        found = [self._cron_jobs.get((owner.namespace, name)) for name in definition.cron_jobs]
-        cron_jobs = [each[1] for each in found if each]
+        cron_jobs = [found[1] for each in definition.references if (found := self._cron_jobs.get(each))]
         return Snapshot(definition, version, self.jobs_of(owner), self.pods_of(owner), cron_jobs)
 
     def age(self) -> None:
@@ -66,9 +63,9 @@ class Workloads:
         for key, job in self._older.jobs:
             if self._jobs.get(key, _NOTHING).get(job.run_id) is job:
                 _pop(self._jobs, key, job.run_id)
-        for key in self._older.cron_jobs:
-            if key in self._cron_jobs and self._cron_jobs[key][1].gone:
-                del self._cron_jobs[key]
+        for name in self._older.cron_jobs:
+            if name in self._cron_jobs and self._cron_jobs[name][1].gone:
+                del self._cron_jobs[name]
         self._recent, self._older = _Deleted(), self._recent
         for mirror in (self.job_mirror, self.pod_mirror, self.cron_job_mirror):
             mirror.age()
@@ -115,16 +112,16 @@ class Workloads:
                 del self._pods[key]
             self._tell(key[1])
 
-    def _set_cron_job(self, key: tuple[str, str], uid: str, cron_job: CronJob) -> None:
+    def _set_cron_job(self, key: Reference, uid: str, cron_job: CronJob) -> None:
         self._cron_jobs[key] = uid, cron_job
-        self._cron_job_changed(key)
+        self._changed(key)
 
-    def _put_cron_job(self, body: Body) -> tuple[str, str]:
-        key = body["metadata"]["namespace"], body["metadata"]["name"]
+    def _put_cron_job(self, body: Body) -> Reference:
+        key = Reference(CRON_JOB, body["metadata"]["namespace"], body["metadata"]["name"])
         self._set_cron_job(key, body["metadata"]["uid"], read_cron_job(body))
         return key
 
-    def _remove_cron_job(self, uid: str, key: tuple[str, str], body: Body | None) -> None:
+    def _remove_cron_job(self, uid: str, key: Reference, body: Body | None) -> None:
         if key in self._cron_jobs and self._cron_jobs[key][0] == uid:
             last = read_cron_job(body) if body else self._cron_jobs[key][1]
             self._recent.cron_jobs.append(key)

@@ -337,53 +337,60 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
-                  rule: has(self.url) != has(self.urlFrom)
+                  rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
                 - message: 'SCHEDULE_CONFLICT: driver celery needs task, the name under which the workers registered
                     it'
-                  rule: '(has(self.driver) ? self.driver : ''stream'') != ''celery'' || has(self.task)'
+                  rule: '!((has(self.driver) ? self.driver : ''stream'') in [''celery''] && !(has(self.task)))'
                 - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom; the operator''s own identity
                     is never used'
-                  rule: '(has(self.driver) ? self.driver : ''stream'') != ''sqs'' || (has(self.options) && has(self.options.credentialsFrom))'
+                  rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && !(has(self.options) &&
+                    has(self.options.credentialsFrom)))'
                 - message: 'SCHEDULE_CONFLICT: clientCertFrom means nothing to SQS; remove it'
-                  rule: '(has(self.driver) ? self.driver : ''stream'') != ''sqs'' || !has(self.clientCertFrom)'
+                  rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && has(self.clientCertFrom))'
                 - message: 'SCHEDULE_CONFLICT: url starts with redis://, valkey:// or sentinel:// for Redis, amqp://
                     for driver amqp or celery, sqs:// for driver celery, or https:// for driver sqs'
-                  rule: '!has(self.url) || ((has(self.driver) ? self.driver : ''stream'') == ''stream'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
-                    || ((has(self.driver) ? self.driver : ''stream'') == ''bullmq'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
-                    || ((has(self.driver) ? self.driver : ''stream'') == ''celery'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel|amqp|amqps|pyamqp|sqs)://''))
-                    || ((has(self.driver) ? self.driver : ''stream'') == ''amqp'' && self.url.matches(''^(amqp|amqps|pyamqp)://''))
-                    || ((has(self.driver) ? self.driver : ''stream'') == ''sqs'' && self.url.matches(''^(https|http)://''))'
+                  rule: '!(has(self.url) && !((((((has(self.driver) ? self.driver : ''stream'') in [''stream'']
+                    && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://'')
+                    || (has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
+                    || (has(self.driver) ? self.driver : ''stream'') in [''celery''] && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel|amqp|amqps|pyamqp|sqs)://''))
+                    || (has(self.driver) ? self.driver : ''stream'') in [''amqp''] && has(self.url) && self.url.matches(''^(amqp|amqps|pyamqp)://''))
+                    || (has(self.driver) ? self.driver : ''stream'') in [''sqs''] && has(self.url) && self.url.matches(''^(https|http)://''))))'
                 - message: 'SCHEDULE_CONFLICT: the name of a bullmq queue has no colon; put what comes before it
                     in options.prefix'
-                  rule: '(has(self.driver) ? self.driver : ''stream'') != ''bullmq'' || !self.name.contains('':'')'
+                  rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) && self.name.matches('':''))'
                 - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                  rule: '!has(self.options) || !(has(self.options.maxLength)) || (has(self.driver) ? self.driver
-                    : ''stream'') in [''stream'']'
+                  rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
+                    ? self.driver : ''stream'') in [''stream'']))'
                 - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
-                  rule: '!has(self.options) || !(has(self.options.prefix)) || (has(self.driver) ? self.driver :
-                    ''stream'') in [''bullmq'', ''celery'']'
+                  rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
+                    ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
                 - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete or
                     options.removeOnFail is only for driver bullmq; remove it'
-                  rule: '!has(self.options) || !(has(self.options.attempts) || has(self.options.backoff) || has(self.options.removeOnComplete)
-                    || has(self.options.removeOnFail)) || (has(self.driver) ? self.driver : ''stream'') in [''bullmq'']'
+                  rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                    && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete) ||
+                    has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                    : ''stream'') in [''bullmq'']))'
                 - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
                     is only for driver sqs or celery; remove it'
-                  rule: '!has(self.options) || !(has(self.options.credentialsFrom) || has(self.options.region) ||
-                    has(self.options.messageGroupId)) || (has(self.driver) ? self.driver : ''stream'') in [''sqs'',
-                    ''celery'']'
+                  rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
+                    && has(self.options.region) || has(self.options) && has(self.options.messageGroupId))) && !((has(self.driver)
+                    ? self.driver : ''stream'') in [''sqs'', ''celery'']))'
                 - message: 'SCHEDULE_CONFLICT: options.masterName or options.sentinelPasswordFrom is only for driver
                     stream or bullmq or celery; remove it'
-                  rule: '!has(self.options) || !(has(self.options.masterName) || has(self.options.sentinelPasswordFrom))
-                    || (has(self.driver) ? self.driver : ''stream'') in [''stream'', ''bullmq'', ''celery'']'
+                  rule: '!(has(self.options) && (has(self.options) && has(self.options.masterName) || has(self.options)
+                    && has(self.options.sentinelPasswordFrom)) && !((has(self.driver) ? self.driver : ''stream'')
+                    in [''stream'', ''bullmq'', ''celery'']))'
                 - message: 'SCHEDULE_CONFLICT: options.exchange or options.routingKey or options.priority or options.expires
                     is only for driver amqp or celery; remove it'
-                  rule: '!has(self.options) || !(has(self.options.exchange) || has(self.options.routingKey) || has(self.options.priority)
-                    || has(self.options.expires)) || (has(self.driver) ? self.driver : ''stream'') in [''amqp'',
-                    ''celery'']'
+                  rule: '!(has(self.options) && (has(self.options) && has(self.options.exchange) || (has(self.options)
+                    && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
+                    && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
+                    ''celery'']))'
                 - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for driver
                     celery; remove it'
-                  rule: '!has(self.options) || !(has(self.options.prioritySteps) || has(self.options.prioritySeparator))
-                    || (has(self.driver) ? self.driver : ''stream'') in [''celery'']'
+                  rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
+                    && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'') in
+                    [''celery'']))'
               http:
                 description: Call a URL. The run succeeds on a 2xx reply.
                 properties:
@@ -497,12 +504,12 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
-                  rule: has(self.url) != has(self.urlFrom)
+                  rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
                 - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
-                  rule: '!has(self.headers) || !has(self.headersFrom) || self.headers.all(h, !(h in self.headersFrom))'
+                  rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
                 - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove
                     it, or use POST'
-                  rule: '!has(self.payload) || !has(self.method) || self.method != ''GET'''
+                  rule: '!(has(self.payload) && (has(self.method) ? self.method : '''') in [''GET''])'
               concurrencyPolicy:
                 enum:
                 - Allow
@@ -1283,54 +1290,61 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
-                      rule: has(self.url) != has(self.urlFrom)
+                      rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
                     - message: 'SCHEDULE_CONFLICT: driver celery needs task, the name under which the workers registered
                         it'
-                      rule: '(has(self.driver) ? self.driver : ''stream'') != ''celery'' || has(self.task)'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''celery''] && !(has(self.task)))'
                     - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom; the operator''s own
                         identity is never used'
-                      rule: '(has(self.driver) ? self.driver : ''stream'') != ''sqs'' || (has(self.options) && has(self.options.credentialsFrom))'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && !(has(self.options)
+                        && has(self.options.credentialsFrom)))'
                     - message: 'SCHEDULE_CONFLICT: clientCertFrom means nothing to SQS; remove it'
-                      rule: '(has(self.driver) ? self.driver : ''stream'') != ''sqs'' || !has(self.clientCertFrom)'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && has(self.clientCertFrom))'
                     - message: 'SCHEDULE_CONFLICT: url starts with redis://, valkey:// or sentinel:// for Redis,
                         amqp:// for driver amqp or celery, sqs:// for driver celery, or https:// for driver sqs'
-                      rule: '!has(self.url) || ((has(self.driver) ? self.driver : ''stream'') == ''stream'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
-                        || ((has(self.driver) ? self.driver : ''stream'') == ''bullmq'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
-                        || ((has(self.driver) ? self.driver : ''stream'') == ''celery'' && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel|amqp|amqps|pyamqp|sqs)://''))
-                        || ((has(self.driver) ? self.driver : ''stream'') == ''amqp'' && self.url.matches(''^(amqp|amqps|pyamqp)://''))
-                        || ((has(self.driver) ? self.driver : ''stream'') == ''sqs'' && self.url.matches(''^(https|http)://''))'
+                      rule: '!(has(self.url) && !((((((has(self.driver) ? self.driver : ''stream'') in [''stream'']
+                        && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://'')
+                        || (has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''celery''] && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel|amqp|amqps|pyamqp|sqs)://''))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''amqp''] && has(self.url) && self.url.matches(''^(amqp|amqps|pyamqp)://''))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''sqs''] && has(self.url) && self.url.matches(''^(https|http)://''))))'
                     - message: 'SCHEDULE_CONFLICT: the name of a bullmq queue has no colon; put what comes before
                         it in options.prefix'
-                      rule: '(has(self.driver) ? self.driver : ''stream'') != ''bullmq'' || !self.name.contains('':'')'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) &&
+                        self.name.matches('':''))'
                     - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!has(self.options) || !(has(self.options.maxLength)) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''stream'']'
+                      rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
+                        ? self.driver : ''stream'') in [''stream'']))'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
-                      rule: '!has(self.options) || !(has(self.options.prefix)) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'', ''celery'']'
+                      rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
+                        ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
                     - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
                         or options.removeOnFail is only for driver bullmq; remove it'
-                      rule: '!has(self.options) || !(has(self.options.attempts) || has(self.options.backoff) ||
-                        has(self.options.removeOnComplete) || has(self.options.removeOnFail)) || (has(self.driver)
-                        ? self.driver : ''stream'') in [''bullmq'']'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
+                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
                         is only for driver sqs or celery; remove it'
-                      rule: '!has(self.options) || !(has(self.options.credentialsFrom) || has(self.options.region)
-                        || has(self.options.messageGroupId)) || (has(self.driver) ? self.driver : ''stream'') in
-                        [''sqs'', ''celery'']'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
+                        && has(self.options.region) || has(self.options) && has(self.options.messageGroupId))) &&
+                        !((has(self.driver) ? self.driver : ''stream'') in [''sqs'', ''celery'']))'
                     - message: 'SCHEDULE_CONFLICT: options.masterName or options.sentinelPasswordFrom is only for
                         driver stream or bullmq or celery; remove it'
-                      rule: '!has(self.options) || !(has(self.options.masterName) || has(self.options.sentinelPasswordFrom))
-                        || (has(self.driver) ? self.driver : ''stream'') in [''stream'', ''bullmq'', ''celery'']'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.masterName) || has(self.options)
+                        && has(self.options.sentinelPasswordFrom)) && !((has(self.driver) ? self.driver : ''stream'')
+                        in [''stream'', ''bullmq'', ''celery'']))'
                     - message: 'SCHEDULE_CONFLICT: options.exchange or options.routingKey or options.priority or
                         options.expires is only for driver amqp or celery; remove it'
-                      rule: '!has(self.options) || !(has(self.options.exchange) || has(self.options.routingKey)
-                        || has(self.options.priority) || has(self.options.expires)) || (has(self.driver) ? self.driver
-                        : ''stream'') in [''amqp'', ''celery'']'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.exchange) || (has(self.options)
+                        && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
+                        && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
+                        ''celery'']))'
                     - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
                         driver celery; remove it'
-                      rule: '!has(self.options) || !(has(self.options.prioritySteps) || has(self.options.prioritySeparator))
-                        || (has(self.driver) ? self.driver : ''stream'') in [''celery'']'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
+                        && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'')
+                        in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1445,21 +1459,19 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
-                      rule: has(self.url) != has(self.urlFrom)
+                      rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
                     - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
-                      rule: '!has(self.headers) || !has(self.headersFrom) || self.headers.all(h, !(h in self.headersFrom))'
+                      rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
                     - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove
                         it, or use POST'
-                      rule: '!has(self.payload) || !has(self.method) || self.method != ''GET'''
+                      rule: '!(has(self.payload) && (has(self.method) ? self.method : '''') in [''GET''])'
                 type: object
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'
-                  rule: '(has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 : 0)
-                    == 1'
+                  rule: '!(!((has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 :
+                    0) == 1))'
             type: object
             x-kubernetes-validations:
-            - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'
-              rule: '(has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 : 0) == 1'
             - message: 'SCHEDULE_CONFLICT: there is no frequency; write one of every, at, cron or crons'
               rule: has(self.every) || has(self.at) || has(self.cron) || (has(self.crons) && size(self.crons) >
                 0)
@@ -1490,18 +1502,22 @@ spec:
               rule: '!has(self.timeZone) || ((!has(self.cron) || self.cron.find(r''TZ=\S*'') in ['''', ''TZ='' +
                 self.timeZone]) && (!has(self.crons) || self.crons.all(c, c.find(r''TZ=\S*'') in ['''', ''TZ=''
                 + self.timeZone])))'
+            - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'
+              rule: '!(!((has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 : 0)
+                == 1))'
             - message: 'SCHEDULE_CONFLICT: concurrencyPolicy must be Allow with a queue, whose workers own concurrency;
                 remove it'
-              rule: '!has(self.queue) || !has(self.concurrencyPolicy) || self.concurrencyPolicy == ''Allow'''
+              rule: '!(has(self.queue) && !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'') in
+                [''Allow'']))'
             - message: 'SCHEDULE_CONFLICT: timeout means nothing for a queue, whose run ends when the broker has
                 the message; remove it'
-              rule: '!has(self.queue) || !has(self.timeout)'
+              rule: '!(has(self.queue) && has(self.timeout))'
             - message: 'SCHEDULE_CONFLICT: podStartTimeout needs a jobTemplate; remove it'
-              rule: has(self.jobTemplate) || !has(self.podStartTimeout)
+              rule: '!(has(self.podStartTimeout) && !(has(self.jobTemplate)))'
             - message: 'SCHEDULE_CONFLICT: stageAhead needs a jobTemplate; remove it'
-              rule: has(self.jobTemplate) || !has(self.stageAhead)
+              rule: '!(has(self.stageAhead) && !(has(self.jobTemplate)))'
             - message: 'SCHEDULE_CONFLICT: jobHistory needs a jobTemplate; remove it'
-              rule: has(self.jobTemplate) || !has(self.jobHistory) || has(self.onFailure) && has(self.onFailure.jobTemplate)
+              rule: '!(has(self.jobHistory) && !((has(self.jobTemplate) || has(self.onFailure) && has(self.onFailure.jobTemplate))))'
           status:
             description: What has happened, and what comes next.
             properties:

@@ -3,20 +3,14 @@
 from basalt.api.reasons import Problem, Reason
 from basalt.api.salvage import LOST_SEQUENCE
 from basalt.api.status import Ledger, Outcome, Status
-from basalt.core.definition import Definition, Target
-from basalt.core.identity import Owner, request_id
-from basalt.core.state import Handover, Saved, State, Urgency
+from basalt.core import lifecycle
+from basalt.core.definition import Definition
+from basalt.core.identity import Owner
+from basalt.core.state import Handover, Saved, State, Urgency, open_ids
+from basalt.core.targets.job_records import leaves_jobs
 
 YOUNG = 60
 """An object that has no status at this age may have had one, which someone erased."""
-
-
-def open_ids(owner: Owner, status: Status) -> tuple[str, ...]:
-    notices = status.ledger.outbox if status.ledger else ()
-    return (
-        *(run.run_id for run in (*status.active, *status.waiting)),
-        *(request_id(owner, notice.sequence or 0) for notice in notices),
-    )
 
 
 def summarize(owner: Owner, status: Status) -> Saved:
@@ -63,7 +57,8 @@ def _new_ledger(definition: Definition, status: Status, now: float, not_before: 
 
 def _forget_promises(status: Status) -> None:
     """A restored status tells of another object's runs: keep its history, and none of its promises."""
-    status.active, status.waiting, status.conditions, status.observed_generation = [], [], [], -1
+    lifecycle.disown(status)
+    status.conditions, status.observed_generation = [], -1
     if (backfill := status.backfill) and backfill.finished < backfill.total:
         backfill.refused = f"the object was restored with {backfill.total - backfill.finished} slots to go"
         backfill.total = backfill.finished
@@ -77,8 +72,6 @@ def _mend(definition: Definition, status: Status, ledger: Ledger, now: float) ->
     if ledger.sequence == LOST_SEQUENCE:
         ledger.sequence = _unused_sequence(definition, now)
     ledger.outbox = [notice for notice in ledger.outbox if notice.sequence is not None]
-    if ledger.unconfirmed and ledger.unconfirmed.reason is None:
-        ledger.unconfirmed.reason = Reason.SUPERSEDED
     if ledger.failed_slot is None and any(
         each.type == "LastRunSucceeded" and each.status == "False" for each in status.conditions
     ):
@@ -107,7 +100,7 @@ def take_over(definition: Definition, status: Status, handover: Handover, not_be
         status,
         ledger,
         saved,
-        handover,
+        handover=handover,
         new=new,
         fault=_stalled(status),
         inherited_generation=ledger.generation,
@@ -115,7 +108,7 @@ def take_over(definition: Definition, status: Status, handover: Handover, not_be
     state.doubtful = frozenset(run.run_id for run in status.waiting) or state.doubtful
     if state.fault:
         state.verify_at = handover.at
-    if Target.JOB in (ledger.target, definition.plan.target):
+    if leaves_jobs(ledger.target, definition.plan.target):
         state.inspect_since = handover.last_launch
     return state
 

@@ -3,24 +3,24 @@
 import math
 from collections import Counter
 
+from basalt.api.hooks import Hook
 from basalt.api.reasons import Reason
 from basalt.api.status import Outcome
-from basalt.core import notices
 from basalt.core.effects import DeleteJob
-from basalt.core.handover import open_ids
 from basalt.core.identity import sequence_of
+from basalt.core.jobs import Job
 from basalt.core.launch import Lane
-from basalt.core.state import Turn
-from basalt.core.views import Job
+from basalt.core.state import open_ids
+from basalt.core.turn import Turn, View
 
 MIN_AGE = 61
 """A request that a deposed leader sent must find the name taken. Creation times are rounded down."""
 
 
-def _is_recorded(turn: Turn, job: Job, unfinished: set[str]) -> bool:
+def _is_recorded(view: View, job: Job, unfinished: set[str]) -> bool:
     run_id = job.run_id.rpartition("-")[0] if job.lane is Lane.ITEM else job.run_id
     sequence = sequence_of(run_id)
-    accepted = job.scheduled_at <= turn.state.saved.through if sequence is None else turn.is_saved(sequence)
+    accepted = job.scheduled_at <= view.state.saved.through if sequence is None else view.is_saved(sequence)
     return accepted and run_id not in unfinished
 
 
@@ -33,7 +33,7 @@ def prune(turn: Turn) -> None:
     history, kept = turn.plan.history, Counter[tuple[bool, Outcome | None]]()
     for job in sorted(ended, key=lambda job: (job.finished or 0, job.scheduled_at), reverse=True):
         expires = math.inf if job.ttl is None else (job.finished or 0) + job.ttl
-        group = (job.lane in notices.LANES, job.outcome)
+        group = (isinstance(job.lane, Hook), job.outcome)
         replaced = job.stopped and job.stopped[0] is Reason.REPLACED and job.outcome is not Outcome.SUCCEEDED
         limit = history.succeeded if job.outcome is Outcome.SUCCEEDED else history.failed
         if replaced or job.outcome is None or kept[group] >= limit:
@@ -41,5 +41,5 @@ def prune(turn: Turn) -> None:
         else:
             kept[group] += 1
         launched = max(job.created, job.scheduled_at + turn.definition.offset if job.staged else 0)
-        if _is_recorded(turn, job, unfinished) and turn.reached(max(expires, launched + MIN_AGE)):
+        if _is_recorded(turn, job, unfinished) and not turn.wait_until(max(expires, launched + MIN_AGE)):
             turn.ask(DeleteJob(job.name, job.uid))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from basalt.api import names
+from basalt.api.hooks import Hook
 from basalt.api.instant import instant
 from basalt.api.reasons import MAX_MESSAGE, Reason
 from basalt.api.status import Outcome
@@ -13,7 +14,7 @@ from basalt.core.identity import run_of_job, sequence_of
 from basalt.core.launch import Lane
 
 _ENDINGS = {"Complete": Outcome.SUCCEEDED, "Failed": Outcome.FAILED}
-_REQUESTED = {lane.value: lane for lane in Lane if lane not in (Lane.SCHEDULE, Lane.ITEM)}
+_REQUESTED: dict[str, Lane | Hook] = {Lane.BACKFILL: Lane.BACKFILL, **{hook: hook for hook in Hook}}
 _STOPS = {reason.value: reason for reason in (Reason.REPLACED, Reason.TIMED_OUT, Reason.NEVER_STARTED)}
 
 
@@ -22,7 +23,7 @@ class Job:
     name: str
     uid: str
     run_id: str
-    lane: Lane
+    lane: Lane | Hook
     scheduled_at: float
     created: float
     item: str | None = None
@@ -80,6 +81,7 @@ def read_job(body: Mapping[str, Any]) -> Job | None:
         return None
     _, run, *item = run_id.split("-")
     created = instant(metadata["creationTimestamp"])
+    lane: Lane | Hook
     if sequence_of(run_id) is None:
         lane, scheduled_at = Lane.SCHEDULE, float(run)
     else:

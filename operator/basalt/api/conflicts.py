@@ -1,0 +1,96 @@
+"""Fields that must not go together. Each conflict is written once, and is checked in two places.
+
+The API server checks it as CEL at `kubectl apply`. The models check it in Python, for the offline commands.
+Fields are named by their YAML paths.
+"""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic.alias_generators import to_snake
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """Something that is true or false of a part of a spec. Combine these with `&`, `|` and `~`."""
+
+    cel: str
+    holds: Callable[[Any], object]
+
+    def __and__(self, other: "Condition") -> "Condition":
+        return Condition(f"{self.cel} && {other.cel}", lambda model: self.holds(model) and other.holds(model))
+
+    def __or__(self, other: "Condition") -> "Condition":
+        return Condition(
+            f"({self.cel} || {other.cel})", lambda model: self.holds(model) or other.holds(model)
+        )
+
+    def __invert__(self) -> "Condition":
+        return Condition(f"!({self.cel})", lambda model: not self.holds(model))
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    when: Condition
+    message: str
+    """Says what to write instead."""
+
+
+def _reader(path: str) -> Callable[[Any], Any]:
+    steps = [to_snake(step) for step in path.split(".")]
+
+    def read(value: Any) -> Any:
+        for step in steps:
+            if (value := getattr(value, step)) is None:
+                break
+        return value
+
+    return read
+
+
+def has(*paths: str) -> Condition:
+    """Any of the fields is written. The model must leave such a field None by default."""
+    if len(paths) > 1:
+        return has(paths[0]) | has(*paths[1:])
+    steps, read = paths[0].split("."), _reader(paths[0])
+    cel = " && ".join(f"has(self.{'.'.join(steps[: depth + 1])})" for depth in range(len(steps)))
+    return Condition(cel, lambda model: read(model) is not None)
+
+
+def exactly_one(*paths: str) -> Condition:
+    each = [has(path) for path in paths]
+    cel = " + ".join(f"({one.cel} ? 1 : 0)" for one in each)
+    return Condition(f"{cel} == 1", lambda model: sum(bool(one.holds(model)) for one in each) == 1)
+
+
+def is_in(path: str, values: Collection[str], default: str = "") -> Condition:
+    """`default` is what the field means when it is left out."""
+    read, listed = _reader(path), [str(value) for value in values]
+    return Condition(
+        f"({has(path).cel} ? self.{path} : '{default}') in {listed}",
+        lambda model: (read(model) or default) in listed,
+    )
+
+
+def is_true(path: str) -> Condition:
+    return Condition(f"{has(path).cel} && self.{path}", _reader(path))
+
+
+def matches(path: str, pattern: str) -> Condition:
+    """The pattern must mean the same to RE2 and to Python, and hold no quote or backslash."""
+    read = _reader(path)
+    return has(path) & Condition(
+        f"self.{path}.matches('{pattern}')", lambda model: re.search(pattern, read(model))
+    )
+
+
+def share_a_key(first: str, second: str) -> Condition:
+    """Two mappings have a key in common. Only the models can afford to ignore its letter case."""
+    one, other = _reader(first), _reader(second)
+    shared = Condition(
+        f"self.{first}.exists(key, key in self.{second})",
+        lambda model: {*map(str.lower, one(model))} & {*map(str.lower, other(model))},
+    )
+    return has(first) & has(second) & shared

@@ -1,0 +1,250 @@
+"""Whether a waiting run may start. `CHECKS` is the specification: the first check that objects decides.
+
+A check changes nothing, so the same chain can be asked about a slot that is still to come.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from basalt.api.policy import CatchUp, ConcurrencyPolicy
+from basalt.api.reasons import Problem, Reason
+from basalt.api.status import Outcome, Run, Trigger
+from basalt.core.conditions import can_launch
+from basalt.core.lifecycle import was_refused
+from basalt.core.state import Snapshot, State
+from basalt.core.targets.table import target_of, target_of_run
+from basalt.core.turn import View
+
+MAX_ACTIVE = 500
+"""Keeps status well inside the size of an object."""
+MAX_CATCHING_UP = 5
+MAX_WAITING = 20
+MAX_BACKLOG = 1000
+SUPERSEDED = Problem(Reason.SUPERSEDED, "a later slot came before it could be launched")
+BACKLOG_FULL = Problem(Reason.BACKLOG_FULL, f"more than {MAX_BACKLOG} later slots are waiting")
+
+
+class Why(Enum):
+    """What a run waits for."""
+
+    SPREAD = auto()
+    PAUSE = auto()
+    CRON_JOB = auto()
+    STATUS_WRITE = auto()
+    OTHER_LAUNCH = auto()
+    REFUSED = auto()
+    EARLIER_RUNS = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    why: Why
+    until: float = math.inf
+    """When to ask again, if nothing else has changed by then."""
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    """The run will never be launched."""
+
+    outcome: Outcome
+    problem: Problem
+
+
+@dataclass(frozen=True, slots=True)
+class Replace:
+    """The run starts once these have been stopped."""
+
+    runs: Sequence[Run]
+
+
+Verdict = Start | Wait | Skip | Replace
+START = Start()
+_EARLIER_RUNS = Wait(Why.EARLIER_RUNS)
+
+
+class Backlog(View):
+    """A view that also knows where each waiting run stands among the others."""
+
+    __slots__ = ("blocked", "later", "later_caught_up", "places")
+
+    def __init__(self, state: State, seen: Snapshot, now: float, runs: Sequence[Run] = ()) -> None:
+        super().__init__(state, seen, now)
+        self.blocked = False
+        """A run that goes before the one being judged is waiting for its turn."""
+        self.places: dict[Run, int] = {}
+        """Under `Wait`, each run's place in the queue."""
+        self.later: dict[Run, int] = {}
+        """For each slot, how many later ones are waiting."""
+        self.later_caught_up: set[Run] = set()
+        """The slots after which one waits that is being caught up."""
+        if len(runs) < 2:
+            return
+        if self.plan.concurrency is ConcurrencyPolicy.WAIT:
+            self.places = {run: place for place, run in enumerate(r for r in runs if _may_skip(r, self))}
+        slots = [r for r in runs if r.trigger is Trigger.SCHEDULE and not self.is_delayed(r)]
+        slots = [run for run in slots if run.caught_up or no_overlap(run, self) is START]
+        self.later = {run: count for count, run in enumerate(reversed(slots))}
+        self.later_caught_up = set([run for run in slots if run.caught_up][:-1])
+
+
+def is_patient(run: Run) -> bool:
+    """Caught-up and backfilled runs are never skipped for overlap."""
+    return bool(run.caught_up) or run.trigger is Trigger.BACKFILL
+
+
+def _may_skip(run: Run, view: View) -> bool:
+    return not (is_patient(run) or is_held(run, view) or target_of(view).is_in_doubt(view, run))
+
+
+def _cron_job_is_active(view: View) -> bool:
+    return any(cron_job.active and not cron_job.gone for cron_job in view.seen.cron_jobs)
+
+
+def deadline_of(run: Run, view: View) -> float:
+    limit = view.plan.starting_deadline if run.trigger is Trigger.SCHEDULE else None
+    return view.due(run) + limit if limit else math.inf
+
+
+def is_due(run: Run, view: View) -> Verdict:
+    return Wait(Why.SPREAD, view.due(run)) if view.is_delayed(run) else START
+
+
+def no_overlap(run: Run, view: Backlog) -> Verdict:
+    """`Forbid` skips a run while another is going, and `Wait` skips it if the queue is full."""
+    if view.places.get(run, 0) >= MAX_WAITING:
+        return Skip(
+            Outcome.SKIPPED, Problem(Reason.TOO_MANY_WAITING, f"{MAX_WAITING} runs are already waiting")
+        )
+    if view.plan.concurrency is not ConcurrencyPolicy.FORBID or not _may_skip(run, view):
+        return START
+    # A run that is being stopped is about to free the Schedule, so a slot waits for that.
+    for other in view.status.active:
+        if not target_of_run(view, other).is_ending(view, other):
+            return Skip(
+                Outcome.SKIPPED,
+                Problem(Reason.OVERLAP, f"run {other.job_name or other.run_id} was still active"),
+            )
+    if _cron_job_is_active(view):
+        return Skip(
+            Outcome.SKIPPED,
+            Problem(Reason.OVERLAP, f"a Job of CronJob {view.plan.replaces} was still active"),
+        )
+    return START
+
+
+def within_deadline(run: Run, view: View) -> Verdict:
+    if view.now >= deadline_of(run, view):
+        return Skip(Outcome.MISSED, Problem(Reason.DEADLINE_PASSED, "not launched within startingDeadline"))
+    return START
+
+
+def not_superseded(run: Run, view: Backlog) -> Verdict:
+    """`catchUp` says how many slots may wait. The queue of `Wait` is for runs that came on time."""
+    plan, later = view.plan, view.later.get(run, 0)
+    if plan.catch_up is CatchUp.ALL:
+        return Skip(Outcome.MISSED, BACKLOG_FULL) if later >= MAX_BACKLOG else START
+    # No later slot will supersede a refused one now, and it must not surface on some other day.
+    if plan.suspend and run.trigger is Trigger.SCHEDULE and was_refused(run):
+        return Skip(
+            Outcome.MISSED, Problem(Reason.DEFINITION_CHANGED, "suspended before it could be launched")
+        )
+    if run in view.later_caught_up or (later and plan.concurrency is not ConcurrencyPolicy.WAIT):
+        return Skip(Outcome.MISSED, SUPERSEDED)
+    return START
+
+
+def not_paused(run: Run, view: View) -> Verdict:
+    return (
+        Wait(Why.PAUSE) if view.definition.paused is not None and run.trigger is not Trigger.MANUAL else START
+    )
+
+
+def cron_job_has_stopped(run: Run, view: View) -> Verdict:
+    return Wait(Why.CRON_JOB) if view.ledger.deferring else START
+
+
+def is_recorded(run: Run, view: View) -> Verdict:
+    """A run whose id follows from no slot must be in status first, or a crash would run it again."""
+    return START if view.is_saved(run.sequence) or target_of(view).records_first else Wait(Why.STATUS_WRITE)
+
+
+def backend_is_free(run: Run, view: View) -> Verdict:
+    """An object's launches go out one at a time, which keeps their order."""
+    if view.state.launching:
+        return Wait(Why.OTHER_LAUNCH)
+    return Wait(Why.REFUSED, view.state.retry_at) if view.now < view.state.retry_at else START
+
+
+def has_room(run: Run, view: Backlog) -> Verdict:
+    """Under `Allow` the active runs are bounded. Under any other policy there is one at a time."""
+    policy, active = view.plan.concurrency, view.status.active
+    if policy is ConcurrencyPolicy.ALLOW:
+        crowded = is_patient(run) and sum(map(is_patient, active)) >= MAX_CATCHING_UP
+        return _EARLIER_RUNS if crowded or len(active) >= MAX_ACTIVE else START
+    if view.blocked:
+        return _EARLIER_RUNS
+    replacing = policy is ConcurrencyPolicy.REPLACE and can_launch(view)
+    if replacing and (replaced := [other for other in active if _replaces(run, other, view)]):
+        return Replace(replaced)
+    return _EARLIER_RUNS if active or _cron_job_is_active(view) else START
+
+
+def _replaces(run: Run, other: Run, view: View) -> bool:
+    if run.trigger is Trigger.BACKFILL:
+        return False
+    if run.caught_up and view.plan.catch_up is CatchUp.ALL:
+        return not is_patient(other) and other.scheduled_at < run.scheduled_at
+    return True
+
+
+CHECKS: tuple[Callable[[Run, Backlog], Verdict], ...] = (
+    is_due,
+    no_overlap,
+    within_deadline,
+    not_superseded,
+    not_paused,
+    cron_job_has_stopped,
+    is_recorded,
+    backend_is_free,
+    has_room,
+)
+
+HOLDS: tuple[Callable[[Run, View], Verdict], ...] = (is_due, not_paused, cron_job_has_stopped)
+"""The checks that keep a run back on purpose. Such a run is not skipped for overlap, overdue or staged."""
+
+
+def judge(run: Run, view: Backlog) -> Verdict:
+    for check in CHECKS:
+        if (verdict := check(run, view)) is not START:
+            return verdict
+    return START
+
+
+def is_held(run: Run, view: View) -> bool:
+    return any(check(run, view) is not START for check in HOLDS)
+
+
+class Forecast:
+    """What the chain would say of a run when it is due, if nothing were to change before then."""
+
+    __slots__ = ("_view",)
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def _when_due(self, run: Run) -> Backlog:
+        return Backlog(self._view.state, self._view.seen, max(self._view.due(run), self._view.now))
+
+    def starts(self, run: Run) -> bool:
+        return judge(run, self._when_due(run)) is START
+
+    def is_held(self, run: Run) -> bool:
+        return is_held(run, self._when_due(run))

@@ -1,0 +1,246 @@
+"""The life of a run. Only this module changes `waiting`, `active`, `recentRuns` and the counters.
+
+A slot or a request becomes a run that is NEW. It is accepted and WAITING until admission lets it go. It is
+LAUNCHING while its request is under way, and waits again if that is refused. It is ACTIVE once the backend
+has it, and ENDED once it has an outcome. Every run is counted as it ends, so nothing is silent.
+
+Two moves undo the effects of a crash. A slot that is given up, but that may have gone out, is UNCONFIRMED
+until its broker has been asked. A run that was called missed is reopened if its Job turns up after all.
+"""
+
+from enum import Enum, auto
+
+from basalt.api.names import Kind
+from basalt.api.reasons import REFUSALS, Problem
+from basalt.api.status import Item, Outcome, Result, Run, Status, Trigger
+from basalt.core import notices
+from basalt.core.conditions import set_condition
+from basalt.core.effects import Ended, Started
+from basalt.core.problems import RECENT, note_problem
+from basalt.core.state import State
+from basalt.core.turn import Turn
+
+
+class Phase(Enum):
+    NEW = auto()
+    WAITING = auto()
+    LAUNCHING = auto()
+    ACTIVE = auto()
+    UNCONFIRMED = auto()
+    ENDED = auto()
+
+
+TRANSITIONS = {
+    # A new leader finds some runs launched already, and gives others up without accepting them.
+    Phase.NEW: (Phase.WAITING, Phase.ACTIVE, Phase.UNCONFIRMED, Phase.ENDED),
+    Phase.WAITING: (Phase.LAUNCHING, Phase.ACTIVE, Phase.UNCONFIRMED, Phase.ENDED),
+    # A broker's mark can show that a launch has arrived before its receipt does.
+    Phase.LAUNCHING: (Phase.WAITING, Phase.ACTIVE, Phase.ENDED),
+    Phase.ACTIVE: (Phase.ENDED,),
+    # Both of these come back as new runs, for the slots that they stood for.
+    Phase.UNCONFIRMED: (Phase.NEW,),
+    Phase.ENDED: (Phase.NEW,),
+}
+
+_COUNTERS = {
+    Outcome.SUCCEEDED: "succeeded",
+    Outcome.FAILED: "failed",
+    Outcome.SKIPPED: "skipped_overlaps",
+    Outcome.MISSED: "missed",
+    Outcome.UNKNOWN: "unknown",
+}
+
+
+def phase_of(state: State, run: Run) -> Phase:
+    if run in state.status.waiting:
+        return Phase.LAUNCHING if run is state.launching else Phase.WAITING
+    if run in state.status.active:
+        return Phase.ACTIVE
+    if run is state.ledger.unconfirmed:
+        return Phase.UNCONFIRMED
+    return Phase.ENDED if run.outcome else Phase.NEW
+
+
+def _move(state: State, run: Run, to: Phase) -> None:
+    """Put a run in the place that stands for a phase."""
+    status, was = state.status, phase_of(state, run)
+    if to not in TRANSITIONS[was]:
+        raise ValueError(f"a run cannot go from {was.name} to {to.name}")
+    if to is Phase.WAITING or to is Phase.LAUNCHING:
+        if was is Phase.NEW:
+            status.waiting.append(run)
+        else:
+            state.launching = run if to is Phase.LAUNCHING else None
+        return
+    if was is Phase.ACTIVE:
+        status.active.remove(run)
+    elif was is Phase.WAITING or was is Phase.LAUNCHING:
+        status.waiting.remove(run)
+    elif was is Phase.UNCONFIRMED:
+        state.ledger.unconfirmed = None
+    elif was is Phase.ENDED:
+        status.recent_runs.remove(run)
+    if to is Phase.ACTIVE:
+        status.active.append(run)
+    elif to is Phase.ENDED:
+        status.recent_runs = [run, *status.recent_runs[: RECENT - 1]]
+    elif to is Phase.UNCONFIRMED:
+        state.ledger.unconfirmed = run
+    if run.run_id in state.doubtful:
+        state.doubtful -= {run.run_id}
+
+
+def accept(state: State, run: Run) -> None:
+    _move(state, run, Phase.WAITING)
+
+
+def begin_launch(state: State, run: Run) -> None:
+    _move(state, run, Phase.LAUNCHING)
+
+
+def end_launch(state: State, run_id: str) -> Run | None:
+    """A launch has been answered. Returns its run, unless that has got further in the meantime."""
+    run = state.launching
+    if run is None or run.run_id != run_id:
+        return None
+    if run not in state.status.waiting:
+        state.launching = None
+        return None
+    _move(state, run, Phase.WAITING)
+    return run
+
+
+def start(turn: Turn, run: Run, at: float) -> None:
+    status = turn.status
+    _move(turn.state, run, Phase.ACTIVE)
+    status.counters.started += run.count or 1
+    run.started_at, run.reason, run.message = at, None, None
+    if run.trigger is Trigger.SCHEDULE:
+        status.last_schedule_time = max(status.last_schedule_time or 0, run.scheduled_at)
+    turn.ledger.skips = 0
+    turn.effects.append(Started(run, at - turn.due(run)))
+
+
+def end(
+    turn: Turn,
+    run: Run,
+    outcome: Outcome,
+    problem: Problem | None = None,
+    at: float | None = None,
+    item: Item | None = None,
+) -> None:
+    """The run, or the `run.count` slots that it stands for, has its outcome."""
+    status, counter = turn.status, _COUNTERS[outcome]
+    _move(turn.state, run, Phase.ENDED)
+    run.outcome, run.finished_at = outcome, at or turn.now
+    run.reason, run.message = (problem.reason, problem.message) if problem else (None, None)
+    run.sequence = run.overdue = None
+    setattr(status.counters, counter, getattr(status.counters, counter) + (run.count or 1))
+    if run.trigger is Trigger.BACKFILL and status.backfill:
+        status.backfill.finished += 1
+        status.backfill.failed += outcome is not Outcome.SUCCEEDED
+    if turn.definition.owner.kind is Kind.RECONCILER and outcome is not Outcome.MISSED:
+        _add_result(turn, run)
+    turn.effects.append(Ended(run))
+    if problem is None:
+        _note_success(turn, run)
+    else:
+        _note_failure(turn, run, problem)
+    if turn.plan.hooks:
+        notices.tell(turn, run, problem, item)
+
+
+def _add_result(turn: Turn, run: Run) -> None:
+    result = run.result = run.result or Result(
+        turn.definition.owner.name,
+        found=0,
+        redispatched=0,
+        failed=0,
+        skipped=run.outcome is Outcome.SKIPPED,
+        truncated=False,
+        duration_ms=0,
+        reason=run.reason,
+        error=run.message if run.outcome is Outcome.FAILED else None,
+    )
+    counters = turn.status.counters
+    counters.found = (counters.found or 0) + result.found
+    counters.redispatched = (counters.redispatched or 0) + result.redispatched
+    counters.failed_items = (counters.failed_items or 0) + result.failed
+
+
+def _note_success(turn: Turn, run: Run) -> None:
+    turn.status.last_successful_time = max(turn.status.last_successful_time or 0, run.finished_at or 0)
+    if run.scheduled_at >= (turn.ledger.failed_slot or 0):
+        turn.ledger.failed_slot = None
+        set_condition(turn, "LastRunSucceeded", True, "Succeeded", "")
+        notices.note_recovery(turn)
+
+
+def _note_failure(turn: Turn, run: Run, problem: Problem) -> None:
+    note_problem(turn, problem, run)
+    if run.outcome is Outcome.SKIPPED:
+        turn.ledger.skips += 1
+    elif run.outcome is not Outcome.UNKNOWN:
+        # A slot that is launched after a manual run counts as newer, however long `spread` delayed it.
+        slot = run.scheduled_at - (turn.definition.offset if run.trigger is Trigger.MANUAL else 0)
+        turn.ledger.failed_slot = max(turn.ledger.failed_slot or 0, min(slot, turn.now))
+        set_condition(turn, "LastRunSucceeded", False, problem.reason, problem.message)
+
+
+def deliver(turn: Turn, run: Run, at: float) -> None:
+    """The broker has the run's message, which is all that the run has to do."""
+    start(turn, run, at)
+    end(turn, run, Outcome.SUCCEEDED, at=at)
+
+
+def set_aside(turn: Turn, run: Run, problem: Problem) -> None:
+    """The run is missed for this reason, unless its broker has it. It joins any others of its kind."""
+    earlier = take_unconfirmed(turn.state)
+    _move(turn.state, run, Phase.UNCONFIRMED)
+    run.count = (run.count or 1) + ((earlier.count or 1) if earlier else 0)
+    run.finished_at = earlier.finished_at if earlier else turn.now
+    run.reason, run.message = problem.reason, problem.message
+
+
+def take_unconfirmed(state: State) -> Run | None:
+    """The caller must give each of the slots that the entry stands for an outcome."""
+    if run := state.ledger.unconfirmed:
+        _move(state, run, Phase.NEW)
+    return run
+
+
+def reopen(state: State, run_id: str) -> None:
+    """A slot that was counted as skipped or missed has been launched after all."""
+    entry = next((run for run in state.status.recent_runs if run.run_id == run_id and run.outcome), None)
+    if entry:
+        _move(state, entry, Phase.NEW)
+    if entry and entry.outcome is Outcome.SKIPPED:
+        state.status.counters.skipped_overlaps -= 1
+    else:
+        reopen_missed(state, 1)
+
+
+def reopen_missed(state: State, count: int) -> None:
+    """That many slots were counted as missed, and have been launched after all."""
+    state.status.counters.missed -= min(count, state.status.counters.missed)
+
+
+def count_repeat(state: State) -> None:
+    """The backend already had a launch, and added nothing."""
+    state.status.counters.skipped_by_lock += 1
+
+
+def disown(status: Status) -> None:
+    """A restored status lists another object's runs."""
+    status.active, status.waiting = [], []
+
+
+def hold_up(turn: Turn, run: Run, problem: Problem) -> None:
+    """Say on a run that has no outcome yet what is in its way, and report that."""
+    if (run.reason, run.message) != (problem.reason, problem.message):
+        run.reason, run.message = problem.reason, problem.message
+        note_problem(turn, problem, run)
+
+
+def was_refused(run: Run) -> bool:
+    return run.reason in REFUSALS

@@ -1,0 +1,101 @@
+"""Finding the Jobs that status does not know of, and making sure that the view of the Jobs can be trusted."""
+
+from basalt.api.status import Outcome
+from basalt.core import lifecycle
+from basalt.core.effects import Inspect
+from basalt.core.jobs import Job
+from basalt.core.launch import Lane
+from basalt.core.targets import job_start
+from basalt.core.targets.job import attach
+from basalt.core.targets.kinds import TargetKind
+from basalt.core.targets.staging import is_held_back
+from basalt.core.turn import Turn, View
+
+_NOT_LAUNCHED = (Outcome.MISSED, Outcome.SKIPPED)
+
+
+def adopt_unrecorded(turn: Turn, until: float) -> set[int]:
+    """Record the Jobs of slots after `through`, which a leader created and did not live to write down."""
+    if not turn.seen.jobs:
+        return set()
+    through = turn.ledger.through
+    found = [
+        job
+        for job in turn.seen.jobs.values()
+        if through < job.scheduled_at <= until and job.lane is Lane.SCHEDULE and not is_held_back(turn, job)
+    ]
+    for job in sorted(found, key=lambda job: job.scheduled_at):
+        attach(turn, run := turn.slot_run(job.scheduled_at), job)
+        turn.adopted += (run,)
+    return {int(job.scheduled_at) for job in found}
+
+
+def _strays(view: View) -> list[Job]:
+    """Jobs of slots that were given up: the request landed after all."""
+    status = view.status
+    known = {run.run_id for run in (*status.active, *status.waiting)}
+    given_up = {run.run_id for run in status.recent_runs if run.outcome in _NOT_LAUNCHED}
+    return [
+        job
+        for job in view.seen.jobs.values()
+        if job.lane is Lane.SCHEDULE
+        and (job.run_id in given_up or not (job.outcome or job.stopped or job.gone))
+        and job.scheduled_at <= view.ledger.through
+        and job.run_id not in known
+        and not is_held_back(view, job)
+    ]
+
+
+def _anything_at_stake(view: View) -> bool:
+    upcoming = view.plan.cadence and view.plan.cadence.next_after(int(view.ledger.through))
+    slots = (view.ledger.next, None if view.definition.halted else upcoming)
+    return bool(view.status.waiting) or any(slot and slot <= view.now for slot in slots)
+
+
+def _is_surprising(view: View) -> bool:
+    """Whether the Jobs in view disagree with status. The watch may only be behind."""
+    state, jobs = view.state, view.seen.jobs
+    for run in view.status.active:
+        progress = state.progress.get(run.run_id)
+        if run.job_name and run.run_id not in jobs and not (progress and progress.lost_at):
+            return True
+    return bool(jobs and _strays(view))
+
+
+def receive_list(turn: Turn, request: Inspect, _: None) -> None:
+    """The Jobs have just been listed, so what the view shows is true."""
+    state = turn.state
+    if request.since != state.inspect_since:
+        return
+    state.inspected_up_to, state.inspect_since = request.since, None
+    for job in _strays(turn):
+        lifecycle.reopen(state, job.run_id)
+        attach(turn, turn.slot_run(job.scheduled_at), job)
+    for run in turn.status.active:
+        if run.job_name and run.run_id not in turn.seen.jobs:
+            progress = job_start.progress_of(turn, run)
+            progress.lost_at = progress.lost_at or turn.now
+
+
+def observe(turn: Turn) -> bool:
+    """Start each waiting run whose Job exists. Returns False if the Jobs must be listed first."""
+    state, jobs = turn.state, turn.seen.jobs
+    if not (jobs or state.inspect_since or turn.status.active):
+        return True
+    if not any(isinstance(request, Inspect) for request in state.asked):
+        if state.resuming and not _anything_at_stake(turn):
+            state.inspect_since = None
+        if _is_surprising(turn):
+            state.inspect_since = turn.now
+    if state.inspect_since is not None:
+        turn.ask(Inspect(state.inspect_since))
+        return False
+    for run in [run for run in turn.status.waiting if run.run_id in jobs and run is not state.launching]:
+        if not is_held_back(turn, jobs[run.run_id]):
+            attach(turn, run, jobs[run.run_id])
+    return True
+
+
+def leaves_jobs(*destinations: str | None) -> bool:
+    """Whether a leader that launched to one of these may have left Jobs that status does not know of."""
+    return TargetKind.JOB in destinations

@@ -1,0 +1,119 @@
+"""A message to Redis, whose mark proves the launch. The run is over once the broker has it.
+
+Status is written after a launch, so a crash or a lost reply leaves slots that may have gone out. They stay
+unconfirmed until the mark, which counts the messages, says how many did.
+"""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from basalt.api.reasons import Problem, Reason
+from basalt.api.status import Outcome, Run, Trigger
+from basalt.core import lifecycle
+from basalt.core.effects import ReadMark
+from basalt.core.launch import NO_MARK, Accepted, Mark
+from basalt.core.targets.target import ASK_AGAIN, Receiver, call_unknown
+from basalt.core.targets.unmarked import Message
+from basalt.core.turn import Turn, View
+
+PATIENCE = 15 * 60
+"""How long unconfirmed slots wait for Redis before they are called unknown."""
+_PASSED_OVER = Problem(Reason.SUPERSEDED, "another replica ran a later slot")
+
+
+def _messages_gained(view: View, mark: Mark, covered: list[Run]) -> int:
+    """How many scheduled messages Redis has taken that status does not know of."""
+    ledger, cadence = view.ledger, view.plan.cadence
+    gained = len(covered) if ledger.pushed is None else max(mark.count - ledger.pushed, 0)
+    if gained > len(covered) and cadence and not view.state.edited:
+        # A count that has grown by more than there were slots is another server's, where a Secret now points.
+        in_doubt = len(covered) + ((ledger.unconfirmed.count or 1) if ledger.unconfirmed else 0)
+        last = int(view.status.last_schedule_time or view.definition.created)
+        gained = min(gained, max(in_doubt, cadence.count(last, max(mark.position, last), limit=gained)))
+    if covered and covered[-1].scheduled_at == mark.position:
+        return max(gained, 1)  # True even if Redis has lost its count.
+    return gained
+
+
+def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
+    """Give an outcome to every slot up to the mark. The newest are taken to be those that went out."""
+    ledger, state = turn.ledger, turn.state
+    covered = [
+        r for r in turn.status.waiting if r.trigger is Trigger.SCHEDULE and r.scheduled_at <= mark.position
+    ]
+    if mark.position > ledger.through:
+        # A replica whose clock is ahead has served slots that are yet to be accepted here.
+        cadence = turn.plan.cadence
+        ahead = cadence.newest(int(ledger.through), mark.position, 1000) if cadence else []
+        covered += [turn.slot_run(slot) for slot in ahead]
+        ledger.through = mark.position
+    gained = _messages_gained(turn, mark, covered)
+    passed_over, older = max(len(covered) - gained, 0), max(gained - len(covered), 0)
+
+    if unconfirmed := lifecycle.take_unconfirmed(state):
+        if (missed := (unconfirmed.count or 1) - older) > 0:
+            problem = Problem(unconfirmed.reason or Reason.SUPERSEDED, unconfirmed.message or "")
+            lifecycle.end(turn, turn.slot_run(unconfirmed.scheduled_at, missed), Outcome.MISSED, problem)
+    elif older and state.mark_seen:
+        lifecycle.reopen_missed(state, older)  # A request that was given up has landed after all.
+    if older:
+        slot = min(unconfirmed.scheduled_at, mark.position) if unconfirmed else mark.position
+        lifecycle.deliver(turn, turn.slot_run(slot, older), at)
+    for run in covered[:passed_over]:
+        lifecycle.end(turn, run, Outcome.MISSED, _PASSED_OVER)
+    for run in covered[passed_over:]:
+        lifecycle.deliver(turn, run, at)
+    ledger.pushed, state.mark_seen, state.edited = mark.count, True, False
+
+
+def _stop_asking(turn: Turn, why: str) -> None:
+    if unconfirmed := lifecycle.take_unconfirmed(turn.state):
+        call_unknown(turn, turn.slot_run(unconfirmed.scheduled_at, unconfirmed.count or 1), why)
+    turn.ledger.pushed = None
+
+
+def _receive_mark(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
+    if turn.ledger.unconfirmed and request.action == turn.plan.action:
+        # A launch since the question was put has made the answer stale.
+        current = not turn.state.launching and mark.count >= (turn.ledger.pushed or 0)
+        if mark == NO_MARK:
+            _stop_asking(turn, "its broker keeps no record that can be asked")
+        elif current or not mark.count:
+            _follow_mark(turn, mark, turn.now)
+    return ASK_AGAIN if turn.ledger.unconfirmed else None
+
+
+class MarkedMessage(Message):
+    receivers: ClassVar[Mapping[type, Receiver]] = {ReadMark: _receive_mark}
+
+    def accepted(self, turn: Turn, run: Run, receipt: Accepted) -> None:
+        if receipt.mark is None or run.trigger is not Trigger.SCHEDULE:
+            super().accepted(turn, run, receipt)
+            return
+        _follow_mark(turn, receipt.mark, receipt.at)
+        if receipt.repeat:
+            lifecycle.count_repeat(turn.state)
+
+    def in_doubt_until(self, view: View) -> float:
+        """Asking Redis is cheap, so nothing is staked on the other replica's clock."""
+        return view.state.handover.at - view.definition.offset
+
+    def give_up_in_doubt(self, turn: Turn, run: Run, problem: Problem) -> None:
+        lifecycle.set_aside(turn, run, problem)
+
+    def leave(self, turn: Turn) -> str:
+        """The mark stays behind in the old queue, so what may have gone there is not sent to the new one."""
+        why = "the action was pointed elsewhere before the old queue could be asked"
+        for run in [run for run in turn.status.waiting if run.run_id in turn.state.doubtful]:
+            call_unknown(turn, run, why)
+        _stop_asking(turn, why)
+        return why
+
+    def clean_up(self, turn: Turn) -> None:
+        """Ask Redis about unconfirmed slots, unless a launch is about to bring the answer."""
+        if (unconfirmed := turn.ledger.unconfirmed) is None:
+            return
+        if not turn.wait_until(max(unconfirmed.finished_at or 0, turn.state.handover.at) + PATIENCE):
+            _stop_asking(turn, "Redis could not be asked for 15 minutes")
+        elif turn.plan.action and not turn.state.launching and not turn.status.waiting:
+            turn.ask(ReadMark(turn.plan.action))

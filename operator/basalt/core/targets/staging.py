@@ -1,0 +1,82 @@
+"""`stageAhead`: a slot's Job is created early with its Pods gated, and is no run until its slot."""
+
+from basalt.api.policy import ConcurrencyPolicy
+from basalt.core.effects import DeletePod, Release, Stage, Unstage
+from basalt.core.identity import digest
+from basalt.core.jobs import Job
+from basalt.core.targets.target import Forecast
+from basalt.core.turn import Turn, View
+
+LINGER = 10
+"""How long a staged Job is kept for a run that has to wait. Its deadline is running meanwhile."""
+ORPHANED = 60
+"""By this age a Pod's Job is in view if it exists, since no view is that stale."""
+
+
+def is_held_back(view: View, job: Job) -> bool:
+    """Whether this is a staged Job with no sign of having been released."""
+    if job.staged is None or job.ready or job.succeeded or job.stopped:
+        return False
+    if any(not pod.gate_version for pod in view.seen.pods_of(job)):
+        return False
+    # One that ended after its slot may have run, whatever has become of its Pods.
+    return job.finished is None or job.finished < job.scheduled_at + view.definition.offset
+
+
+def _digest(view: View) -> str:
+    action = view.plan.action
+    return digest(action and action.job_template, view.zone, view.definition.offset)
+
+
+def is_usable(view: View, job: Job) -> bool:
+    """Whether a held-back Job is what a launch would create now, and is still whole."""
+    broken = job.outcome or job.gone or (job.failures and view.now < job.scheduled_at)
+    return not broken and job.staged == _digest(view) and Unstage(job.name, job.uid) not in view.state.asked
+
+
+def stage_next(turn: Turn, forecast: Forecast) -> None:
+    if not turn.plan.stage_ahead or turn.ledger.next is None:
+        return
+    run = turn.slot_run(turn.ledger.next)
+    existing = turn.seen.jobs.get(run.run_id)
+    if (existing and not existing.gone) or turn.wait_until(turn.due(run) - turn.plan.stage_ahead):
+        return
+    if not forecast.is_held(run):  # Overlap is judged at the slot.
+        turn.ask(Stage(turn.launch_of(run), turn.due(run), _digest(turn)))
+
+
+def release(turn: Turn, job: Job) -> None:
+    """Lift the gates of an active run's Pods."""
+    for pod in turn.seen.pods_of(job) if job.staged else ():
+        if pod.gate_version:
+            turn.ask(Release(pod.name, pod.gate_version))
+
+
+def _keep(turn: Turn, job: Job, forecast: Forecast) -> bool:
+    """Keep a held-back Job for as long as its slot may still use it. Returns False once it cannot."""
+    if not turn.plan.stage_ahead or not is_usable(turn, job):
+        return False
+    run = next((run for run in turn.status.waiting if run.run_id == job.run_id), None)
+    if run is None:
+        return job.scheduled_at == turn.ledger.next
+    if forecast.is_held(run):
+        return False
+    return turn.plan.concurrency is ConcurrencyPolicy.REPLACE or turn.wait_until(turn.due(run) + LINGER)
+
+
+def remove_unwanted(turn: Turn, forecast: Forecast) -> None:
+    staged = [job for job in turn.seen.jobs.values() if job.staged and not job.gone]
+    active = {run.run_id for run in turn.status.active} if staged else set()
+    for job in staged:
+        if job.run_id not in active and is_held_back(turn, job) and not _keep(turn, job, forecast):
+            turn.ask(Unstage(job.name, job.uid))
+
+
+def remove_orphans(turn: Turn) -> None:
+    """The garbage collector misses a Job's deletion if it next sees another Job under the same name."""
+    gated = [pod for pods in turn.seen.pods.values() for pod in pods.values() if pod.gate_version]
+    existing = {job.uid for job in turn.seen.jobs.values() if not job.gone} if gated else ()
+    for pod in gated:
+        orphan = pod.job_uid not in existing and (pod.tracked or not pod.deleted)
+        if orphan and pod.gate_version and not turn.wait_until(pod.created + ORPHANED):
+            turn.ask(DeletePod(pod.name, pod.gate_version))

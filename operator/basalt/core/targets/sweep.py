@@ -1,0 +1,73 @@
+"""A Reconciler's sweep. It is in status before it begins, so a new leader simply does it again.
+
+A sweep keeps its own time, so that it can say how far it got.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+from basalt.api.reasons import NEEDS_A_PERSON, Problem
+from basalt.api.status import Outcome, Run
+from basalt.core import lifecycle
+from basalt.core.conditions import recheck_soon, stall
+from basalt.core.identity import digest
+from basalt.core.launch import Lane, Sweep, Swept
+from basalt.core.targets.call import stop_waiting
+from basalt.core.targets.target import Receiver, Target, call_unknown
+from basalt.core.turn import Turn, View
+
+
+def _order(turn: Turn, run: Run) -> Sweep:
+    plan, ledger = turn.plan, turn.ledger
+    assert plan.find is not None and plan.timeout is not None
+    if ledger.finder != (finder := digest(plan.find.model_dump_json(exclude_defaults=True))):
+        ledger.finder, ledger.resume = finder, None
+    busy = frozenset(
+        job.item
+        for job in turn.seen.jobs.values()
+        if job.item and not (job.outcome or job.gone or job.run_id.startswith(f"{run.run_id}-"))
+    )
+    launch = replace(turn.launch_of(run), lane=Lane.ITEM, id_field=plan.id_field, timeout=None)
+    return Sweep(launch, plan.find, plan.max_per_run, ledger.resume, plan.timeout, busy)
+
+
+def _receive(turn: Turn, sweep: Sweep, swept: Swept) -> None:
+    if (run := turn.active_run(sweep.launch.run_id)) is None:
+        return
+    stop_waiting(turn, run)
+    run.result, turn.ledger.resume = swept.result, swept.resume
+    if swept.result.reason is None:
+        lifecycle.end(turn, run, Outcome.SUCCEEDED)
+        recheck_soon(turn)
+        return
+    problem = Problem(swept.result.reason, swept.result.error or "")
+    if problem.reason in NEEDS_A_PERSON:
+        stall(turn, problem)
+    lifecycle.end(turn, run, Outcome.FAILED, problem, item=swept.item)
+
+
+class Sweeping(Target):
+    receivers: ClassVar[Mapping[type, Receiver]] = {Sweep: _receive}
+    records_first = True
+    catches_up = False
+
+    def launch(self, turn: Turn, run: Run) -> None:
+        run.sequence = run.sequence or turn.next_sequence()
+        lifecycle.start(turn, run, turn.now)
+        self.follow(turn, run)
+
+    def follow(self, turn: Turn, run: Run) -> None:
+        if run.run_id in turn.state.calls:
+            return
+        if turn.plan.find is None:
+            call_unknown(turn, run, "its leader went, and the action has changed since")
+        elif turn.is_saved(run.sequence):
+            turn.state.calls += (run.run_id,)
+            turn.effects.append(_order(turn, run))
+
+    def in_doubt_until(self, view: View) -> float:
+        return 0
+
+    def is_in_doubt(self, view: View, run: Run) -> bool:
+        return False

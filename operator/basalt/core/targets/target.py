@@ -1,0 +1,117 @@
+"""What the rules ask of a target. The answers here suit a backend that cannot be asked what it was sent."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+from basalt.api.reasons import Problem, Reason
+from basalt.api.status import Outcome, Run, Trigger
+from basalt.core import lifecycle
+from basalt.core.launch import Accepted, Launch, Receipt
+from basalt.core.turn import Turn, View
+
+Receiver = Callable[[Turn, Any, Any], float | None]
+"""Takes a request and its answer. Returns how long the same request must wait, if it must."""
+ASK_AGAIN = 5
+TIMED_OUT = Problem(Reason.TIMED_OUT, "stopped at its timeout")
+
+
+class Forecast(Protocol):
+    """What admission would say of a run when it is due."""
+
+    def starts(self, run: Run) -> bool: ...
+
+    def is_held(self, run: Run) -> bool: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Armed:
+    """A launch that the rules would make at any time in [`at`, `until`), if nothing happens before.
+
+    It lets a herd go out with no rule run between the slot and the message. Whoever makes it calls `fire`.
+    """
+
+    launch: Launch
+    at: float
+    until: float
+    following: int | None
+    """The slot after this one."""
+
+
+def call_unknown(turn: Turn, run: Run, why: str) -> None:
+    lifecycle.end(turn, run, Outcome.UNKNOWN, Problem(Reason.REPLY_LOST, f"may have been launched: {why}"))
+
+
+def timeout_at(view: View, run: Run) -> float:
+    """An invalid spec stops nothing."""
+    limit = None if view.plan.fault else view.plan.timeout
+    return (run.started_at or 0) + limit if limit else math.inf
+
+
+class Target:
+    receivers: ClassVar[Mapping[type, Receiver]] = {}
+    """Who takes the answer to each of the target's own requests."""
+    records_first: ClassVar[bool] = False
+    """A run is written to status as active before any work is done for it."""
+    catches_up: ClassVar[bool] = True
+    """A slot that is late through an outage waits for earlier runs, instead of being skipped."""
+
+    # Launching.
+
+    def launch(self, turn: Turn, run: Run) -> None:
+        turn.effects.append(turn.launch_of(run, self.is_in_doubt(turn, run)))
+        lifecycle.begin_launch(turn.state, run)
+
+    def accepted(self, turn: Turn, run: Run, receipt: Accepted) -> None:
+        """The backend has the run's launch."""
+        lifecycle.deliver(turn, run, receipt.at)
+        if receipt.repeat:
+            lifecycle.count_repeat(turn.state)
+
+    def prepare(self, turn: Turn, forecast: Forecast) -> Armed | None:
+        """Do ahead of time whatever makes the next slot's launch quick."""
+        return None
+
+    # Following and stopping an active run.
+
+    def follow(self, turn: Turn, run: Run) -> None:
+        """End the run if it is over, and stop it if it has taken too long."""
+        raise NotImplementedError
+
+    def finished(self, turn: Turn, run: Run, receipt: Receipt) -> None:
+        """A receipt has come for a run that this replica was waiting on."""
+        raise NotImplementedError
+
+    def is_ending(self, view: View, run: Run) -> bool:
+        """Whether the run is being stopped, or is about to be."""
+        return False
+
+    def stop(self, turn: Turn, run: Run, problem: Problem) -> None:
+        raise NotImplementedError
+
+    # Recovering after a crash or a lost reply.
+
+    def in_doubt_until(self, view: View) -> float:
+        """Slots up to here may have been launched by whoever had the object before."""
+        return view.state.handover.last_launch - view.definition.offset
+
+    def is_in_doubt(self, view: View, run: Run) -> bool:
+        """Whether a run that status does not show as launched may have been."""
+        scheduled = run.trigger is Trigger.SCHEDULE
+        return run.run_id in view.state.doubtful or (
+            scheduled and run.scheduled_at <= self.in_doubt_until(view)
+        )
+
+    def note_lost_reply(self, turn: Turn, run: Run) -> None:
+        turn.state.doubtful |= {run.run_id}
+
+    def give_up_in_doubt(self, turn: Turn, run: Run, problem: Problem) -> None:
+        call_unknown(turn, run, f"no reply was recorded, and {problem.message}")
+
+    def leave(self, turn: Turn) -> str | None:
+        """The action now points elsewhere. Returns why unrecorded slots must not be launched there, if so."""
+        return None
+
+    def clean_up(self, turn: Turn) -> None:
+        """Settle whatever is left over once the runs have been seen to."""

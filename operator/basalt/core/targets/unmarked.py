@@ -1,0 +1,19 @@
+"""A message to a broker that keeps no record of it. The run is over once the broker has it."""
+
+import math
+
+from basalt.core.targets.target import Armed, Forecast, Target
+from basalt.core.turn import Turn
+
+
+class Message(Target):
+    def prepare(self, turn: Turn, forecast: Forecast) -> Armed | None:
+        """Hand over the next slot's launch, if the object has nothing else going."""
+        state, plan, slot = turn.state, turn.plan, turn.ledger.next
+        if slot is None or plan.cadence is None or state.refusals or turn.status.waiting:
+            return None
+        if not forecast.starts(run := turn.slot_run(slot)):
+            return None
+        at, following = turn.due(run), plan.cadence.next_after(int(slot))
+        until = at + min(following - slot if following else math.inf, plan.starting_deadline or math.inf)
+        return Armed(turn.launch_of(run), at, until, following)

@@ -1,0 +1,101 @@
+"""One pass of the rules over one object. A `View` only answers questions, and a `Turn` can also act."""
+
+import math
+
+from basalt.api.status import Run, Trigger
+from basalt.core.definition import Plan
+from basalt.core.effects import Effect, Request
+from basalt.core.identity import request_id, slot_id
+from basalt.core.launch import Lane, Launch
+from basalt.core.state import Snapshot, State
+
+_LANES = {Trigger.SCHEDULE: Lane.SCHEDULE, Trigger.MANUAL: Lane.MANUAL, Trigger.BACKFILL: Lane.BACKFILL}
+
+
+class View:
+    """An object, the cluster around it and the time. A function that takes a `View` changes nothing."""
+
+    __slots__ = ("definition", "ledger", "now", "plan", "seen", "state", "status")
+
+    def __init__(self, state: State, seen: Snapshot, now: float) -> None:
+        self.state = state
+        self.status = state.status
+        self.ledger = state.ledger
+        self.seen = seen
+        self.definition = seen.definition
+        self.plan: Plan = seen.definition.plan
+        self.now = now
+
+    @property
+    def zone(self) -> str:
+        return self.plan.cadence.zone if self.plan.cadence else "UTC"
+
+    def is_saved(self, sequence: int | None) -> bool:
+        return sequence is None or sequence <= self.state.saved.sequence
+
+    def slot_run(self, slot: float, count: int = 1) -> Run:
+        """The run of a slot, or an entry that stands for the `count` slots up to it."""
+        return Run(
+            slot_id(self.definition.owner, slot), Trigger.SCHEDULE, slot, count=count if count > 1 else None
+        )
+
+    def due(self, run: Run) -> float:
+        return run.scheduled_at + (self.definition.offset if run.trigger is Trigger.SCHEDULE else 0)
+
+    def is_delayed(self, run: Run) -> bool:
+        """Whether `spread` still delays a waiting slot. An edit of the cadence accepts such a slot early."""
+        return bool(self.definition.offset) and run.trigger is Trigger.SCHEDULE and self.now < self.due(run)
+
+    def active_run(self, run_id: str) -> Run | None:
+        return next((run for run in self.status.active if run.run_id == run_id), None)
+
+    def launch_of(self, run: Run, in_doubt: bool = False) -> Launch:
+        assert self.plan.action is not None
+        return Launch(
+            self.definition.owner,
+            self.plan.action,
+            _LANES[run.trigger],
+            run.sequence or int(run.scheduled_at),
+            run.run_id,
+            run.trigger,
+            run.scheduled_at,
+            self.zone,
+            timeout=self.plan.timeout,
+            in_doubt=in_doubt,
+        )
+
+
+class Turn(View):
+    """Collects what the rules ask for, and when they want to be run again."""
+
+    __slots__ = ("adopted", "effects", "wake_at")
+
+    def __init__(self, state: State, seen: Snapshot, now: float) -> None:
+        super().__init__(state, seen, now)
+        self.effects: list[Effect] = []
+        self.wake_at = math.inf
+        self.adopted: tuple[Run, ...] = ()
+        """Runs that an earlier leader launched and did not record, which this turn has found."""
+
+    def wait_until(self, moment: float) -> bool:
+        """Have the rules run again at a moment. Returns False if that moment has already come."""
+        if moment <= self.now:
+            return False
+        if moment < self.wake_at:
+            self.wake_at = moment
+        return True
+
+    def ask(self, request: Request) -> None:
+        """Make a request, unless it is unanswered or has only just failed."""
+        if not self.wait_until(self.state.asked.get(request, 0)):
+            self.state.asked[request] = math.inf
+            self.effects.append(request)
+
+    def next_sequence(self) -> int:
+        """Take a number for something that is launched only once status holds it."""
+        self.ledger.sequence += 1
+        return self.ledger.sequence
+
+    def requested_run(self, trigger: Trigger, at: float) -> Run:
+        sequence = self.next_sequence()
+        return Run(request_id(self.definition.owner, sequence), trigger, at, sequence=sequence)
