@@ -26,7 +26,7 @@ from basalt.api.find import Find
 from basalt.api.names import Kind
 from basalt.api.status import Trigger
 from basalt.core.identity import Owner
-from basalt.core.launch import Accepted, Lane, Launch, Receipt, Sweep, Swept
+from basalt.core.launch import Accepted, Launch, Origin, Receipt, Sweep, Swept
 from basalt.egress import Egress, Guard, Secrets
 from basalt.runtime.sweep import Send, sweep
 from basalt.sandbox.servers import redis_server
@@ -68,7 +68,7 @@ async def measure(rows: int, postgres_url: str, redis_url: str) -> str:
     owner = Owner(Kind.RECONCILER, "shop", "stuck-orders", f"uid-{rows}")
 
     async def run(number: int, resume: str | None, send: Send) -> Swept:
-        launch = Launch(owner, action, Lane.ITEM, number, f"run-{number}", Trigger.SCHEDULE, 0.0, "UTC")
+        launch = Launch(owner, action, Origin.ITEM, number, f"run-{number}", Trigger.SCHEDULE, 0.0, "UTC")
         swept = await sweep(Sweep(launch, find, ITEMS, resume, 900, frozenset()), egress, send)
         assert swept.result.error is None, swept.result
         return swept

@@ -62,13 +62,13 @@ class _World:
                 controller.wrote(write, True)
 
     def load(self, size):
-        mirror = self.controller.cache.object_mirrors[Kind.SCHEDULE]
+        store = self.controller.cache.object_stores[Kind.SCHEDULE]
         for number, name in enumerate(objects.names(size), 1):
             queue = {"name": "work", "urlFrom": {"name": "redis", "key": "url"}, "payload": {"n": number}}
             body = objects.schedule(name, every="minute", queue=queue)
             body["metadata"] |= {"namespace": "default", "uid": f"{number:036}", "generation": 1}
             body["metadata"] |= {"resourceVersion": str(number), "creationTimestamp": stamp(self.now)}
-            mirror.put(orjson.loads(orjson.dumps(body)))
+            store.put(orjson.loads(orjson.dumps(body)))
         self.controller.lead(Handover(self.now, 0, 0))
         self.settle()
 

@@ -66,7 +66,7 @@ async def test_a_missing_queue_or_exchange_or_a_full_queue_fails_alone(outside, 
     receipts = await outside.send_all(launches)
     for receipt, words in zip(receipts, ("no queue", "no such exchange", "no queue", "full"), strict=False):
         assert (receipt.problem.reason, words in receipt.problem.message) == (Reason.LAUNCH_REFUSED, True)
-    assert [each.in_doubt for each in receipts[:3]] == [False] * 3
+    assert [each.maybe_sent for each in receipts[:3]] == [False] * 3
     assert sorted(ids(rabbit.take("bound"))) == sorted(each.run_id for each in launches[4:])
 
     rabbit.declare("absent")
@@ -91,7 +91,7 @@ async def test_a_refused_login_is_named_and_a_mended_secret_serves_at_once(outsi
         (rabbit.url[:-1] + MARKER, "virtual host"),
     ):
         receipt = await outside.send(launch := message(outside.secret("broker", url=url), "login"))
-        assert (receipt.problem.reason, receipt.in_doubt) == (Reason.LAUNCH_REFUSED, False)
+        assert (receipt.problem.reason, receipt.maybe_sent) == (Reason.LAUNCH_REFUSED, False)
         assert words in receipt.problem.message and MARKER not in receipt.problem.message
     outside.secret("broker", url=rabbit.url)
     assert isinstance(await outside.send(launch), Accepted)
@@ -108,7 +108,7 @@ async def test_tls_takes_a_client_certificate_which_can_also_be_the_login(outsid
         f"127.0.0.1:{rabbit.port}", f"localhost:{rabbit.tls_port}"
     )
     assert "not trusted" in (await outside.send(message(url, "tls", **identity))).problem.message
-    assert not (await outside.send(message(url, "tls", **trust))).in_doubt
+    assert not (await outside.send(message(url, "tls", **trust))).maybe_sent
     for good in url, f"amqps://localhost:{rabbit.tls_port}?auth_mechanism=external":
         assert isinstance(await outside.send(message(good, "tls", **trust, **identity)), Accepted)
     assert len(rabbit.take("tls")) == 2
@@ -118,7 +118,7 @@ async def test_a_dead_node_is_passed_over_and_a_replica_that_does_not_lead_sends
     rabbit.declare("nodes")
     launch = message(f"{rabbit.url.replace(str(rabbit.port), str(free_port()))};{rabbit.url}", "nodes")
     outside.leads = False
-    assert not (await outside.send(launch)).in_doubt
+    assert not (await outside.send(launch)).maybe_sent
     outside.leads = True
     assert isinstance(await outside.send(launch), Accepted)
     assert ids(rabbit.take("nodes")) == [launch.run_id]
@@ -133,7 +133,7 @@ async def test_tries_during_a_memory_alarm_add_no_copies(outside, rabbit, monkey
         patch.setattr("basalt.egress.amqp.TIMEOUT", 1.5)
         receipts = [await outside.send(each) for each in (held, held, later, held)]
     assert all("low on memory" in each.problem.message for each in receipts)
-    assert [each.in_doubt for each in receipts] == [True, True, False, True]
+    assert [each.maybe_sent for each in receipts] == [True, True, False, True]
     async with asyncio.timeout(20):
         for launch in held, later:
             while not isinstance(await outside.send(launch), Accepted):
@@ -150,7 +150,7 @@ async def test_a_silent_broker_is_an_outage_that_leaves_no_doubt(outside, rabbit
         rabbit.part.signal(signal.SIGSTOP)
         receipts = [await outside.send(during), await outside.send(during)]
         rabbit.part.signal(signal.SIGCONT)
-    assert [(each.problem.reason, each.in_doubt) for each in receipts] == [
+    assert [(each.problem.reason, each.maybe_sent) for each in receipts] == [
         (Reason.BACKEND_UNAVAILABLE, False)
     ] * 2
     assert isinstance(await outside.send(during), Accepted)
@@ -164,7 +164,7 @@ async def test_a_confirmed_message_survives_a_crash_and_the_next_try_reconnects(
     rabbit.part.kill()
     receipt = await outside.send(during)
     rabbit.part.start()
-    assert (receipt.problem.reason, receipt.in_doubt) == (Reason.BACKEND_UNAVAILABLE, False)
+    assert (receipt.problem.reason, receipt.maybe_sent) == (Reason.BACKEND_UNAVAILABLE, False)
     assert isinstance(await outside.send(during), Accepted)
     assert ids(rabbit.take("restart")) == [before.run_id, during.run_id]
 

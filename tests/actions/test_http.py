@@ -98,7 +98,7 @@ async def test_nothing_is_sent_without_the_secret_the_guard_or_the_lease(outside
 
     outside.leads = False
     receipt = await outside.send(call(webhook.url))
-    assert (type(receipt), receipt.in_doubt, webhook.requests) == (Refused, False, [])
+    assert (type(receipt), receipt.maybe_sent, webhook.requests) == (Refused, False, [])
 
 
 async def test_a_lost_lease_ends_the_retries(outside, webhook):
@@ -106,7 +106,7 @@ async def test_a_lost_lease_ends_the_retries(outside, webhook):
     sending = asyncio.create_task(outside.send(call(webhook.url, attempts=3)))
     await arrival(webhook)
     outside.leads = False
-    assert (await sending).in_doubt
+    assert (await sending).maybe_sent
     assert len(webhook.requests) == 1
 
 

@@ -31,7 +31,7 @@ async def test_a_conflict_over_a_quota_is_tried_again():
     conflict = ApiError(409, 'Operation cannot be fulfilled on resourcequotas "q"', reason="Conflict")
     refused = await receipt(launch_of({"jobTemplate": TEMPLATE}), conflict)
 
-    assert (type(refused), refused.in_doubt) == (Refused, False)
+    assert (type(refused), refused.maybe_sent) == (Refused, False)
     assert (refused.problem.reason, "resourcequotas" in refused.problem.message) == (
         Reason.BACKEND_UNAVAILABLE,
         True,

@@ -9,7 +9,7 @@ from basalt.api.action import Action
 from basalt.api.names import Kind
 from basalt.api.status import Item, Trigger
 from basalt.core.identity import Owner, item_id, slot_id
-from basalt.core.launch import Lane, Launch
+from basalt.core.launch import Launch, Origin
 
 
 def job(template, name="x", item=None):
@@ -18,7 +18,7 @@ def job(template, name="x", item=None):
     action = Action.model_validate({"jobTemplate": template})
     run_id = item_id(run_id, item) if item else run_id
     return manifest(
-        Launch(owner, action, Lane.SCHEDULE, 1, run_id, Trigger.SCHEDULE, 1_800_000_000, "UTC", item), 0
+        Launch(owner, action, Origin.SCHEDULE, 1, run_id, Trigger.SCHEDULE, 1_800_000_000, "UTC", item), 0
     )
 
 

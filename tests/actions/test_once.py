@@ -9,7 +9,7 @@ import pytest
 from basalt.actions.once import mark_key
 from basalt.api.reasons import Reason
 from basalt.api.status import Failure, Item
-from basalt.core.launch import Accepted, Lane, Mark
+from basalt.core.launch import Accepted, Mark, Origin
 from rig.launches import SLOT, SLOT_TEXT, Outside, launch_of, new_owner
 
 KEYS = {"stream": "{}", "bullmq": "bull:{}:wait", "celery": "{}"}
@@ -63,9 +63,9 @@ async def test_two_leaders_push_each_slot_once(outside, stream):
     assert stream.length() == 200
 
 
-async def test_lanes_and_owners_do_not_hold_each_other_back(outside, stream):
+async def test_origins_and_owners_do_not_hold_each_other_back(outside, stream):
     owner = new_owner()
-    launches = [launch_of(stream.action(), owner), launch_of(stream.action(), owner, 1, Lane.MANUAL)]
+    launches = [launch_of(stream.action(), owner), launch_of(stream.action(), owner, 1, Origin.MANUAL)]
     receipts = await outside.send_all([*launches, launch_of(stream.action())])
     assert [each.mark for each in receipts] == [Mark(SLOT, 1), Mark(1, 1), Mark(SLOT, 1)]
     assert stream.length() == 3
@@ -93,7 +93,7 @@ async def test_a_queue_of_the_wrong_type_fails_alone_and_loses_nothing(outside, 
     launches = [launch_of(queues.action(name)) for name in ("work", "taken", "work")]
     before, bad, after = await outside.send_all(launches)
     assert isinstance(before, Accepted) and isinstance(after, Accepted)
-    assert (bad.problem.reason, bad.in_doubt) == (Reason.LAUNCH_REFUSED, False)
+    assert (bad.problem.reason, bad.maybe_sent) == (Reason.LAUNCH_REFUSED, False)
     assert "WRONGTYPE" in bad.problem.message
 
     broker.client.delete(queues.key("taken"))
@@ -138,7 +138,9 @@ async def test_a_mark_expires_only_once_its_owner_is_forgotten(outside, stream, 
     assert broker.client.ttl(key) == -1
 
 
-async def test_a_lost_reply_is_in_doubt_and_the_retry_adds_nothing(outside, stream, broker, monkeypatch):
+async def test_a_lost_reply_may_have_been_sent_and_the_retry_adds_nothing(
+    outside, stream, broker, monkeypatch
+):
     await outside.send(launch_of(stream.action("warm")))
     launch = launch_of(stream.action())
     with monkeypatch.context() as patch:
@@ -148,7 +150,7 @@ async def test_a_lost_reply_is_in_doubt_and_the_retry_adds_nothing(outside, stre
         lost = await outside.send(launch)
         assert await outside.mark(launch) is None
         broker.part.signal(signal.SIGCONT)
-    assert (lost.problem.reason, lost.in_doubt) == (Reason.BACKEND_UNAVAILABLE, True)
+    assert (lost.problem.reason, lost.maybe_sent) == (Reason.BACKEND_UNAVAILABLE, True)
     assert (await outside.send(launch)).mark == Mark(SLOT, 1)
     assert stream.length() == 1
 
@@ -156,7 +158,7 @@ async def test_a_lost_reply_is_in_doubt_and_the_retry_adds_nothing(outside, stre
 async def test_a_replica_that_does_not_lead_sends_nothing(outside, stream, broker):
     outside.leads = False
     receipt = await outside.send(launch_of(stream.action()))
-    assert (receipt.problem.reason, receipt.in_doubt) == (Reason.BACKEND_UNAVAILABLE, False)
+    assert (receipt.problem.reason, receipt.maybe_sent) == (Reason.BACKEND_UNAVAILABLE, False)
     assert broker.client.keys() == []
 
 

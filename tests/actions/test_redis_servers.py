@@ -24,7 +24,7 @@ async def test_a_rotated_password_takes_effect_at_the_next_try(outside, broker):
     broker.client.execute_command("ACL", "SETUSER", "app", "on", ">p@ss/2", *rights)
     launch = stream(urlFrom=outside.secret("redis", url=f"redis://app:old@127.0.0.1:{broker.port}/3"))
     refused = await outside.send(launch)
-    assert (refused.problem.reason, refused.in_doubt) == (Reason.LAUNCH_REFUSED, False)
+    assert (refused.problem.reason, refused.maybe_sent) == (Reason.LAUNCH_REFUSED, False)
 
     outside.secret("redis", url=f"redis://app:p%40ss%2F2@127.0.0.1:{broker.port}/3\n")
     assert isinstance(await outside.send(launch), Accepted)
@@ -63,7 +63,7 @@ async def test_a_dead_server_is_an_outage_and_no_fault_of_the_definition(outside
     broker.part.kill()
     launch = stream(url=broker.url)
     receipt = await outside.send(launch)
-    assert (receipt.problem.reason, receipt.in_doubt) == (Reason.BACKEND_UNAVAILABLE, False)
+    assert (receipt.problem.reason, receipt.maybe_sent) == (Reason.BACKEND_UNAVAILABLE, False)
     assert await outside.verify(launch) is None
     assert await outside.mark(launch) is None
 
@@ -150,7 +150,7 @@ async def test_the_next_try_reconnects_after_the_primary_became_a_replica(
         assert isinstance(await outside.send(first), Accepted)
         old.client.replicaof("127.0.0.1", free_port())
         receipt = await outside.send(second)
-        assert ("READONLY" in receipt.problem.message, receipt.in_doubt) == (True, False)
+        assert ("READONLY" in receipt.problem.message, receipt.maybe_sent) == (True, False)
         assert not (await outside.send(second)).repeat
         assert len(new.client.keys("basalt:*")) == 1
 
@@ -183,7 +183,7 @@ async def test_a_client_certificate_is_shown_where_one_is_needed(outside, tmp_pa
     outside.secret("client", **ca.client)
     outside.secret("broken", **{**ca.client, "tls.key": "text"})
     with redis_server(tmp_path, *flags, "--tls-ca-cert-file", ca.file):
-        assert not (await outside.send(stream(**fields))).in_doubt
+        assert not (await outside.send(stream(**fields))).maybe_sent
         for driver in "stream", "bullmq", "celery":
             launch = stream(driver, driver=driver, task="t", clientCertFrom={"name": "client"}, **fields)
             assert isinstance(await outside.send(launch), Accepted)

@@ -64,7 +64,7 @@ async def test_a_bare_endpoint_finds_the_queue_and_large_messages_go_apart(outsi
 
 async def test_a_missing_queue_is_named(outside, sqs):
     receipt = await outside.send(message("absent", f"{sqs.meta.endpoint_url}/123456789012/absent"))
-    assert (receipt.problem.reason, receipt.in_doubt) == (Reason.LAUNCH_REFUSED, False)
+    assert (receipt.problem.reason, receipt.maybe_sent) == (Reason.LAUNCH_REFUSED, False)
     assert "Queue" in receipt.problem.message
 
 
@@ -81,7 +81,7 @@ async def test_the_operators_own_credentials_are_never_used(outside, webhook, mo
 async def test_the_signature_covers_the_request_as_it_arrives(outside, webhook, options, region):
     await outside.send(message("q", f"{webhook.url}/1/q", options=options))
     (request,) = webhook.requests
-    names = ("Content-Type", "Host", "X-Amz-Date", "X-Amz-Security-Token", "X-Amz-Target")
+    names = ("Content-Type", "Host", "X-Amz-Date", "X-Amz-Security-Token", "X-Amz-Destination")
     arrived = AWSRequest(
         "POST", webhook.url + request.path, {n: request.headers[n] for n in names}, request.body
     )
@@ -91,14 +91,14 @@ async def test_the_signature_covers_the_request_as_it_arrives(outside, webhook, 
     assert request.headers["Authorization"].endswith(f"Signature={signature}")
 
 
-async def test_one_refused_entry_fails_alone_and_an_unclear_reply_is_in_doubt(outside, webhook):
+async def test_one_refused_entry_fails_alone_and_an_unclear_reply_may_have_been_sent(outside, webhook):
     partial = {"Successful": [{"Id": "1"}], "Failed": [{"Id": "0", "SenderFault": True, "Code": "x"}]}
     webhook.answers = [Answer(body=json.dumps(partial).encode()), Answer(body=b"{}"), Answer(503)]
     launches = [message("q", f"{webhook.url}/1/q") for _ in range(2)]
     bad, good = await outside.send_all(launches)
     assert (bad.problem.reason, type(good)) == (Reason.LAUNCH_REFUSED, Accepted)
-    assert (await outside.send(launches[0])).in_doubt
-    assert (await outside.send(launches[0])).in_doubt
+    assert (await outside.send(launches[0])).maybe_sent
+    assert (await outside.send(launches[0])).maybe_sent
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from basalt.api.names import Kind
 from basalt.api.status import Item
 from basalt.core.identity import Owner
-from basalt.core.launch import Lane, Mark
+from basalt.core.launch import Mark, Origin
 from rig.launches import SLOT, launch_of
 
 STORED = json.loads(Path(__file__).with_name("stored_marks.json").read_text())
@@ -20,10 +20,12 @@ OWNER = Owner(Kind.SCHEDULE, "shop", "digest", "6f1c2a0e-5b7d-4c39-9a41-0d8e3f2b
 async def test_a_stored_mark_stops_repeats_and_lets_the_next_launch_through(outside, broker, stored):
     broker.client.hset(stored["key"], mapping=stored["fields"])
     action = {"queue": {**stored["queue"], "url": broker.url}}
-    lanes = [Lane(name) for name in ("manual", "backfill", "onFailure", "onError", "onRun")]
+    origins = [Origin(name) for name in ("manual", "backfill", "onFailure", "onError", "onRun")]
 
     def launches(step):
-        numbered = [replace(launch_of(action, OWNER, 7 + step, lane), run_id=lane.value) for lane in lanes]
+        numbered = [
+            replace(launch_of(action, OWNER, 7 + step, origin), run_id=origin.value) for origin in origins
+        ]
         item = launch_of(action, OWNER, item=Item(str(50 + step)))
         return [launch_of(action, OWNER, SLOT + 60 * step), item, *numbered]
 

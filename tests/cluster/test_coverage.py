@@ -8,7 +8,7 @@ import pytest
 
 from basalt.api.names import Kind
 from basalt.cluster.client import ApiError
-from basalt.cluster.feeds import STALE, Feed
+from basalt.cluster.informer import STALE, Informer
 from basalt.cluster.lease import DURATION
 from basalt.cluster.peers import NAMESPACES, Peers
 from basalt.cluster.resources import JOBS, KINDS
@@ -32,10 +32,10 @@ class Replica:
 
     def __init__(self, name, namespaces=("a", "b"), selector=None, acquired="1"):
         self.name, self.acquired, self.halted, self.contested = name, acquired, set(), Counter()
-        self.feeds = [
-            Feed(each, where, None, None) for each in (*KINDS.values(), JOBS) for where in namespaces
+        self.informers = [
+            Informer(each, where, None, None) for each in (*KINDS.values(), JOBS) for where in namespaces
         ]
-        self.coverage = Coverage(self.feeds, self, self, Peers(None, self, namespaces, selector))
+        self.coverage = Coverage(self.informers, self, self, Peers(None, self, namespaces, selector))
 
     def halt(self, *scope):
         self.halted.add(scope)
@@ -44,9 +44,9 @@ class Replica:
         self.halted.remove(scope)
         self.handover = handover
 
-    def sync(self, but=lambda feed: False, status=403):
-        for feed in self.feeds:
-            feed.fail(ApiError(status, "no")) if but(feed) else feed.prove(time.monotonic())
+    def sync(self, but=lambda informer: False, status=403):
+        for informer in self.informers:
+            informer.fail(ApiError(status, "no")) if but(informer) else informer.prove(time.monotonic())
         self.coverage.update()
         return self
 
@@ -67,7 +67,7 @@ def test_a_lost_watch_halts_what_depends_on_it_until_it_is_back(clock, resource,
     replica = Replica("one").sync()
     clock.now += STALE
     halted_at = clock.now
-    replica.sync(but=lambda feed: (feed.resource, feed.namespace) == (resource, "b"))
+    replica.sync(but=lambda informer: (informer.resource, informer.namespace) == (resource, "b"))
     assert replica.halted == {scope}
     assert replica.coverage.in_sync() and replica.coverage.staleness() == 0
     assert replica.coverage.problems() == [f"cannot watch {resource} in namespace b: no"]
@@ -79,12 +79,12 @@ def test_a_lost_watch_halts_what_depends_on_it_until_it_is_back(clock, resource,
 def test_a_replica_with_nothing_left_to_serve_does_not_lead(clock):
     replica = Replica("one").sync()
     clock.now += STALE
-    assert not replica.sync(but=lambda feed: feed.resource == JOBS).coverage.in_sync()
+    assert not replica.sync(but=lambda informer: informer.resource == JOBS).coverage.in_sync()
 
 
 def test_a_new_replica_waits_out_a_passing_failure_but_not_a_refusal(clock):
-    def in_b(feed):
-        return feed.namespace == "b"
+    def in_b(informer):
+        return informer.namespace == "b"
 
     assert Replica("one").sync(in_b, 403).coverage.in_sync()
     replica = Replica("one").sync(in_b, 500)
@@ -132,7 +132,7 @@ def test_a_namespace_is_taken_over_when_the_other_stops_dies_or_loses_it(clock):
 
     assert new.sees(old.lease())
     clock.now += STALE
-    old.sync(but=lambda feed: feed.namespace == "a")
+    old.sync(but=lambda informer: informer.namespace == "a")
     assert old.annotations[NAMESPACES] == "c"
     assert not new.sees(old.lease())
 

@@ -7,10 +7,10 @@ import threading
 import pytest
 
 from basalt.api.names import Kind
-from basalt.cluster import feeds, watches
-from basalt.cluster.feeds import Feed
-from basalt.cluster.mirror import Mirror
+from basalt.cluster import informers, watches
+from basalt.cluster.informer import Informer
 from basalt.cluster.resources import JOBS, KINDS
+from basalt.cluster.store import Store
 from rig.api_server import nested
 
 SCHEDULES, RECONCILERS = KINDS[Kind.SCHEDULE], KINDS[Kind.RECONCILER]
@@ -24,13 +24,13 @@ class Names(set):
 
 @pytest.fixture
 def watch(server, start, monkeypatch):
-    for module in (feeds, watches):
+    for module in (informers, watches):
         monkeypatch.setattr(module, "AFTER_A_REFUSAL", 0.01)
 
     def watch():
         seen = Names()
         by_path = {
-            resource.path(namespace): Feed(resource, namespace, None, Mirror(seen))
+            resource.path(namespace): Informer(resource, namespace, None, Store(seen))
             for resource in (SCHEDULES, RECONCILERS, JOBS)
             for namespace in "ab"
         }
@@ -46,7 +46,7 @@ def restarts(caplog):
 async def test_no_object_stops_a_watch_or_is_written_to(server, watch, until, caplog):
     handler = signal.getsignal(signal.SIGTERM)
     seen, by_path, running = watch()
-    await until(lambda: all(feed.in_sync for feed in by_path.values()))
+    await until(lambda: all(informer.in_sync for informer in by_path.values()))
     path = JOBS.path("a")
     server.put(path, "deep", spec=nested(9000))
     server.put(path, "too deep to copy", spec=nested(600))
@@ -69,7 +69,10 @@ async def test_a_refused_namespace_fails_alone_and_comes_back(server, watch, unt
     server.interfere = lambda request: asyncio.sleep(0, "/namespaces/b/" in request.path and status)
     seen, by_path, _ = watch()
     await until(
-        lambda: all(feed.refused if feed.namespace == "b" else feed.in_sync for feed in by_path.values())
+        lambda: all(
+            informer.refused if informer.namespace == "b" else informer.in_sync
+            for informer in by_path.values()
+        )
     )
     assert "jobs.batch in namespace b" in by_path[JOBS.path("b")].error
     server.put(JOBS.path("a"), "in a")
@@ -77,7 +80,7 @@ async def test_a_refused_namespace_fails_alone_and_comes_back(server, watch, unt
     await until(lambda: seen == {"in a"})
 
     server.interfere = None
-    await until(lambda: "in b" in seen and not any(feed.error for feed in by_path.values()))
+    await until(lambda: "in b" in seen and not any(informer.error for informer in by_path.values()))
     assert not restarts(caplog)
 
 

@@ -25,7 +25,7 @@ def with_metadata(simulation, job, **metadata):
 
 
 def manual_runs(simulation):
-    return [each.run_id for each in simulation.world.executions if each.lane == "manual"]
+    return [each.run_id for each in simulation.world.executions if each.origin == "manual"]
 
 
 @pytest.mark.parametrize("place", ["namespace", "name"])
@@ -42,7 +42,7 @@ def test_a_copy_of_a_job_is_ignored(place):
 @pytest.mark.parametrize("restart", [False, True])
 @pytest.mark.parametrize("value", [None, "garbage"])
 @pytest.mark.parametrize(
-    "annotation", [names.JOB_NAME, names.RUN_ID, names.LANE, names.SCHEDULED_AT, names.STOPPED, names.TTL]
+    "annotation", [names.JOB_NAME, names.RUN_ID, names.ORIGIN, names.SCHEDULED_AT, names.STOPPED, names.TTL]
 )
 def test_a_job_whose_annotations_are_rewritten_is_followed_to_its_end(annotation, value, restart):
     forbid, job = running()

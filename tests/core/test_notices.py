@@ -102,7 +102,7 @@ def test_a_hooks_own_job_is_followed_and_its_failure_reported():
     failing.world.job_fails = True
     failing.wait(3700)
 
-    assert [each.lane for each in failing.world.executions] == ["schedule", "onFailure"]
+    assert [each.origin for each in failing.world.executions] == ["schedule", "onFailure"]
     assert [each["reason"] for each in failing.status["recentProblems"]] == ["HookFailed", "JobFailed"]
 
 
@@ -112,7 +112,7 @@ def test_a_sweep_repeated_after_a_crash_adds_no_duplicate(steps):
     reconciler.wait(59).crash_after(steps)
     reconciler.wait(30)
 
-    assert sum(each.lane == "item" for each in reconciler.world.executions) == 3
+    assert sum(each.origin == "item" for each in reconciler.world.executions) == 3
     assert [launch.result.redispatched for launch in sent] == [3]
     assert reconciler.status["counters"]["redispatched"] == 3
 
@@ -143,7 +143,7 @@ def test_a_notice_by_http_outlasts_an_outage_of_its_endpoint():
     failing.world.job_fails = True
     failing.wait(3590).disturb("http", "refused", 120)
 
-    assert [each.lane for each in failing.wait(400).world.executions] == ["schedule", "onFailure"]
+    assert [each.origin for each in failing.wait(400).world.executions] == ["schedule", "onFailure"]
 
 
 def test_a_recovery_ends_the_quiet_hour():

@@ -9,8 +9,8 @@ from rig.simulation.simulation import JOB, QUEUE, Simulation
 NIGHTLY = {"at": "03:00", "jobTemplate": JOB}
 
 
-def runs(simulation, lane="manual"):
-    return [each for each in simulation.world.executions if each.lane == lane]
+def runs(simulation, origin="manual"):
+    return [each for each in simulation.world.executions if each.origin == origin]
 
 
 def test_run_now_works_again_and_again_even_while_suspended_and_uses_up_no_slot():

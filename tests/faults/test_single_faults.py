@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from basalt.cluster.feeds import RELIST
+from basalt.cluster.informer import RELIST
 from basalt.cluster.lease import DURATION
 from basalt.cluster.resources import JOBS, LEASES
 from rig.eventually import eventually

@@ -9,7 +9,7 @@ import kopf
 
 from basalt.cluster import credentials
 from basalt.cluster.client import Api, Login
-from basalt.cluster.feeds import Feed
+from basalt.cluster.informer import Informer
 from basalt.cluster.resources import CRON_JOBS, JOBS
 from basalt.cluster.watches import Watches
 from basalt.runtime.cache import Cache
@@ -33,14 +33,14 @@ async def test_nothing_is_kept_of_a_kopf_that_has_exited(cluster, namespace, tmp
     with site(cluster, namespace, tmp_path) as place:
         monkeypatch.setenv("KUBECONFIG", str(place.operators.kubeconfig))
         api, cache = Api(Login(credentials.load)), Cache(listener=None)
-        feeds = [
-            Feed(JOBS, namespace, None, cache.workloads.job_mirror),
-            Feed(CRON_JOBS, namespace, None, cache.workloads.cron_job_mirror),
+        informers = [
+            Informer(JOBS, namespace, None, cache.workloads.job_store),
+            Informer(CRON_JOBS, namespace, None, cache.workloads.cron_job_store),
         ]
-        watching = asyncio.create_task(Watches(api, feeds, [namespace]).run())
+        watching = asyncio.create_task(Watches(api, informers, [namespace]).run())
 
         def fail_one_watch_of_two():
-            eventually(lambda: place.proxy.watches == len(feeds), 60, 0.05)
+            eventually(lambda: place.proxy.watches == len(informers), 60, 0.05)
             before = kopf_threads()
             eventually(lambda: place.proxy.break_watches(500, "Broken", "cronjobs"), 60, 0.05)
             eventually(lambda: kopf_threads() - before, 60, 0.05)

@@ -9,7 +9,7 @@ from basalt.api.find import Find
 from basalt.api.names import Kind
 from basalt.api.status import Trigger
 from basalt.core.identity import Owner
-from basalt.core.launch import Accepted, Lane, Launch, Sweep
+from basalt.core.launch import Accepted, Launch, Origin, Sweep
 from basalt.egress import Egress, Guard, Secrets
 from basalt.finders import verify
 from basalt.runtime.sweep import sweep
@@ -17,7 +17,7 @@ from rig.postgres import running_postgres
 
 OWNER = Owner(Kind.RECONCILER, "shop", "stuck-orders", "uid-1")
 ACTION = Action.model_validate({"queue": {"name": "orders", "url": "redis://127.0.0.1"}})
-RUN = Launch(OWNER, ACTION, Lane.ITEM, 1, "run-1", Trigger.SCHEDULE, 0.0, "UTC", id_field="orderId")
+RUN = Launch(OWNER, ACTION, Origin.ITEM, 1, "run-1", Trigger.SCHEDULE, 0.0, "UTC", id_field="orderId")
 
 
 class Sweeper:

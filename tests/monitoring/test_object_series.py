@@ -28,7 +28,7 @@ def leading(count=1, annotations=None, **spec):
         metadata = {"name": name, "namespace": "shop", "uid": name, "generation": 1, "resourceVersion": "1"}
         metadata |= {"creationTimestamp": stamp(NOW), "annotations": annotations or {}}
         action = {"http": {"url": "http://127.0.0.1/"}}
-        controller.cache.object_mirrors[Kind.SCHEDULE].put(
+        controller.cache.object_stores[Kind.SCHEDULE].put(
             {"metadata": metadata, "spec": {"every": "hour", **action, **spec}}
         )
     controller.lead(Handover(NOW, NOW, NOW))

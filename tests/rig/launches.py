@@ -7,7 +7,7 @@ from basalt.api.action import Action
 from basalt.api.names import Kind
 from basalt.api.status import Trigger
 from basalt.core.identity import Owner, item_id, slot_id
-from basalt.core.launch import Lane, Launch
+from basalt.core.launch import Launch, Origin
 from basalt.egress import Egress, Guard, Secrets
 
 SLOT = 1_800_000_000
@@ -18,14 +18,14 @@ def new_owner(namespace="shop"):
     return Owner(Kind.SCHEDULE, namespace, "digest", str(uuid4()))
 
 
-def launch_of(action, owner=None, position=SLOT, lane=Lane.SCHEDULE, item=None, **more):
-    """`action` is written as in YAML. With `item`, the launch is in the item lane."""
+def launch_of(action, owner=None, position=SLOT, origin=Origin.SCHEDULE, item=None, **more):
+    """`action` is written as in YAML. With `item`, the launch is in the item origin."""
     owner = owner or new_owner()
     run_id = slot_id(owner, position)
     if item:
-        lane, run_id = Lane.ITEM, item_id(run_id, item)
+        origin, run_id = Origin.ITEM, item_id(run_id, item)
     action = Action.model_validate(action)
-    return Launch(owner, action, lane, position, run_id, Trigger.SCHEDULE, position, "UTC", item, **more)
+    return Launch(owner, action, origin, position, run_id, Trigger.SCHEDULE, position, "UTC", item, **more)
 
 
 class Outside:

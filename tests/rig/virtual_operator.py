@@ -40,11 +40,11 @@ class VirtualOperator:
 
     def put(self, body):
         body = self.bodies[body["metadata"]["uid"]] = self.versioned(body)
-        self.cache.object_mirrors[body["kind"]].put(body)
+        self.cache.object_stores[body["kind"]].put(body)
 
     def delete(self, namespace, name):
         body = self.bodies.pop(f"{namespace}-{name}")
-        self.cache.object_mirrors[body["kind"]].remove(self.versioned(body))
+        self.cache.object_stores[body["kind"]].remove(self.versioned(body))
 
     def lead(self):
         self.controller.lead(Handover(self.now, self.now, self.now))

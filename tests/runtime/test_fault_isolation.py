@@ -103,7 +103,7 @@ class WithJobs(VirtualOperator):
             ended = {"type": chance.choice(["Complete", "Failed", "Other"]), "status": "True"}
             ended |= chance.choice([{}, {"lastTransitionTime": chance.choice(TIMES)}])
             job["status"] = chance.choice([{}, {"startTime": chance.choice(TIMES), "conditions": [ended]}])
-            self.cache.workloads.job_mirror.put(self.versioned(job))
+            self.cache.workloads.job_store.put(self.versioned(job))
         super().answer()
 
 

@@ -10,7 +10,7 @@ from basalt.api.names import Kind
 from basalt.api.reasons import Reason
 from basalt.api.status import Trigger
 from basalt.core.identity import Owner
-from basalt.core.launch import Accepted, Lane, Launch
+from basalt.core.launch import Accepted, Launch, Origin
 from basalt.runtime import dispatch
 from basalt.runtime.dispatch import JOB, Dispatcher
 
@@ -46,7 +46,7 @@ class Hanging:
             uid = f"{namespace}-{kind}-{number}"
             owner = Owner(Kind.SCHEDULE, namespace, uid, uid)
             self.dispatcher.submit(
-                Launch(owner, action, Lane.SCHEDULE, 0, uid, Trigger.SCHEDULE, 0, "UTC"), self
+                Launch(owner, action, Origin.SCHEDULE, 0, uid, Trigger.SCHEDULE, 0, "UTC"), self
             )
         await self.settle()
 
@@ -100,7 +100,7 @@ async def test_a_launch_that_finds_no_room_in_time_is_refused_unsent(monkeypatch
     await backend.send("noisy", 513)
     await asyncio.sleep(0.01)
     (refusal,) = backend.receipts
-    assert (refusal.problem.reason, refusal.in_doubt) == (Reason.OVER_SHARE, False)
+    assert (refusal.problem.reason, refusal.maybe_sent) == (Reason.OVER_SHARE, False)
     assert "HTTP calls in flight (512" in refusal.problem.message
     await backend.finish()
 

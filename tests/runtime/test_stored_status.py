@@ -11,7 +11,7 @@ from basalt.api.names import Kind
 from basalt.api.status import Item
 from basalt.core import definition
 from basalt.core.identity import Owner, item_id, job_name, request_id, slot_id, spread_offset
-from basalt.core.launch import RUN_LANES, Mark
+from basalt.core.launch import RUN_ORIGINS, Mark
 from rig.simulation.simulation import Simulation
 
 STORED = json.loads(Path(__file__).with_name("stored_status.json").read_text())
@@ -50,14 +50,14 @@ def test_work_that_the_first_release_left_in_flight_is_finished_once(moment):
     world.store("objects", stored["object"], kind=upgraded.kind)
     for job in stored["jobs"]:
         world.later(40, partial(world.finish, world.store("jobs", job), "Complete"))
-    for queue, lane, position, count in stored["marks"]:
+    for queue, origin, position, count in stored["marks"]:
         prefix = spec.get("queue", {}).get("options", {}).get("prefix") if queue == "work" else None
-        world.marks[uid, world.redis_server, queue, prefix, lane] = Mark(position, count), frozenset()
+        world.marks[uid, world.redis_server, queue, prefix, origin] = Mark(position, count), frozenset()
     upgraded.outage(1)
     upgraded.wait(200).edit(suspend=True)
     after = upgraded.wait(200).status
 
-    ran = stored["ran"] + [each.run_id for each in world.executions if each.lane in RUN_LANES]
+    ran = stored["ran"] + [each.run_id for each in world.executions if each.origin in RUN_ORIGINS]
     counters, before = after["counters"], stored["object"]["status"]
     assert len(set(ran)) == len(ran)
     assert not (after["active"] or after["waiting"] or after["ledger"]["outbox"] or counters["unknown"])
@@ -65,5 +65,5 @@ def test_work_that_the_first_release_left_in_flight_is_finished_once(moment):
     assert (
         counters["started"] == (counters["found"] // 3 if "find" in spec else len(ran)) > len(stored["ran"])
     )
-    notices = [each for each in world.executions if each.lane == "onFailure"]
+    notices = [each for each in world.executions if each.origin == "onFailure"]
     assert len(notices) >= len(before["ledger"]["outbox"])

@@ -40,7 +40,7 @@ def test_broken_deduplication_is_caught_with_a_short_history_that_replays(action
     [
         (job_history, "_is_recorded", lambda *_: True, "jobTemplate"),
         (slots, "adopt_unrecorded", lambda *_: set(), "jobTemplate"),
-        (marked.MarkedMessage, "is_in_doubt", lambda *_: False, "queue"),
+        (marked.MarkedMessage, "may_have_been_sent", lambda *_: False, "queue"),
     ],
 )
 def test_a_broken_rule_is_caught(monkeypatch, module, rule, broken, action):

@@ -11,7 +11,7 @@ from basalt.actions.amqp import AmqpQueue
 from basalt.actions.launcher import Launcher
 from basalt.actions.message import broker_address, queue_of, refused
 from basalt.actions.redis_queue import Driver, RedisQueue
-from basalt.actions.sqs import Destination, Sqs
+from basalt.actions.sqs import Sqs, SqsQueue
 from basalt.api.action import Action
 from basalt.api.broker_url import AMQP, SQS, SqsUrl
 from basalt.api.queue import Queue
@@ -21,8 +21,8 @@ from basalt.core.identity import Owner
 from basalt.core.launch import NO_MARK, Launch, Mark, Receipt
 from basalt.egress import Egress, Refusal
 from basalt.egress.broker import find_broker
+from basalt.egress.destination import read_url
 from basalt.egress.refusal import Permit
-from basalt.egress.target import read_url
 
 _PUSH = "local function push(queue, row) call('LPUSH', queue, row[4]) end"
 # Kombu's defaults for priorities on Redis, and its spelling of a queue's name on SQS.
@@ -58,9 +58,9 @@ class _OnSqs(Sqs):
     def _body(self, launch: Launch, fired_at: float) -> str:
         return b64encode(celery_message.envelope(launch, fired_at)).decode()
 
-    async def _destination(self, namespace: str, queue: Queue) -> Destination:
+    async def _destination(self, namespace: str, queue: Queue) -> SqsQueue:
         broker = await find_broker(self._egress.secrets, namespace, queue, SqsUrl)
-        return Destination(broker.target, broker.url.region, [broker.url.user, broker.url.password])
+        return SqsQueue(broker.target, broker.url.region, [broker.url.user, broker.url.password])
 
 
 class Celery:

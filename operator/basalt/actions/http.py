@@ -21,7 +21,7 @@ from basalt.api.reasons import Problem, Reason
 from basalt.api.status import Failure
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Failed, Launch, Receipt, Refused
-from basalt.egress import Refusal, Reply, Target
+from basalt.egress import Destination, Refusal, Response
 from basalt.egress.refusal import NotPermitted
 
 FIRST_WAIT = 1.0
@@ -53,7 +53,7 @@ class HttpCall(Unmarked):
         spec = _http(launch.action)
         timeout = spec.timeout or launch.timeout or DEFAULT_TIMEOUT
         attempt = waits = 0
-        in_doubt, busy_until = launch.in_doubt, math.inf
+        maybe_sent, busy_until = launch.maybe_sent, math.inf
         while True:
             attempt += 1
             wait = min(FIRST_WAIT * 2**waits, MAX_WAIT) * random.uniform(0.75, 1)
@@ -71,9 +71,9 @@ class HttpCall(Unmarked):
             try:
                 reply = await self._request(launch, target, CIMultiDict(headers), timeout)
             except NotPermitted as refusal:
-                return Refused(refusal.problem, in_doubt or refusal.in_doubt)
+                return Refused(refusal.problem, maybe_sent or refusal.maybe_sent)
             except Refusal as refusal:
-                fault, unanswered = refusal.problem.message, refusal.in_doubt
+                fault, unanswered = refusal.problem.message, refusal.maybe_sent
                 if refusal.problem.reason is not Reason.BACKEND_UNAVAILABLE:
                     sent = waits > 1 or unanswered or launch.on_sent
                     return _failed(fault, attempt, passing=True) if sent else Refused(refusal.problem)
@@ -87,7 +87,7 @@ class HttpCall(Unmarked):
                 wait = max(wait, min(_retry_after(reply), MAX_WAIT))
                 if reply.status < 400:
                     return _failed(f"{fault}, and redirects are not followed", attempt)
-                if reply.status == 409 and in_doubt:
+                if reply.status == 409 and maybe_sent:
                     # The receiver is still working on an earlier attempt, which gets an attempt's time.
                     busy_until = min(busy_until, time.monotonic() + timeout)
                     if time.monotonic() >= busy_until:
@@ -95,7 +95,7 @@ class HttpCall(Unmarked):
                     attempt -= 1
                 elif reply.status < 500 and reply.status not in (408, 429):
                     return _failed(fault, attempt)
-            in_doubt |= unanswered
+            maybe_sent |= unanswered
             if unanswered and spec.attempts is None:
                 return _failed(
                     f"{fault}; it may still be running, so it is not repeated", attempt, passing=True
@@ -104,7 +104,7 @@ class HttpCall(Unmarked):
                 return _failed(fault, attempt, passing=True)
             await asyncio.sleep(wait)
 
-    async def _announce(self, target: Target, on_sent: Callable[[], None]) -> None:
+    async def _announce(self, target: Destination, on_sent: Callable[[], None]) -> None:
         """Say that the call is going out, unless it would be refused before anything is sent."""
         if problem := await fault_of(self._resolve(target)):
             raise Refusal(problem)
@@ -112,12 +112,12 @@ class HttpCall(Unmarked):
             raise NotPermitted
         on_sent()
 
-    async def _resolve(self, target: Target) -> None:
+    async def _resolve(self, target: Destination) -> None:
         await self._egress.resolve(target)
 
     async def _request(
-        self, launch: Launch, target: Target, headers: CIMultiDict[str], timeout: float
-    ) -> Reply:
+        self, launch: Launch, target: Destination, headers: CIMultiDict[str], timeout: float
+    ) -> Response:
         spec, data = _http(launch.action), None
         headers["Idempotency-Key"] = launch.run_id
         # A receiver may refuse a key that comes again with another body, so no clock goes into it.
@@ -144,7 +144,7 @@ def _failed(fault: str, attempts: int, passing: bool = False) -> Failed:
     return Failed(Problem(Reason.HTTP_FAILED, message), passing)
 
 
-def _retry_after(reply: Reply) -> float:
+def _retry_after(reply: Response) -> float:
     """Seconds to wait, from a header that gives either those or a date."""
     value = reply.headers.get("Retry-After", "")
     try:

@@ -13,7 +13,7 @@ from basalt.cluster.resources import JOBS
 from basalt.core.effects import Stage
 from basalt.core.identity import Owner, job_name, request_id
 from basalt.core.jobs import read_job
-from basalt.core.launch import Accepted, Failed, Lane, Launch, Mark, Receipt, Refused
+from basalt.core.launch import Accepted, Failed, Launch, Mark, Origin, Receipt, Refused
 from basalt.egress.refusal import NotPermitted, Permit
 
 _STRICT = {"fieldValidation": "Strict"}
@@ -26,7 +26,7 @@ def _refusal(error: ApiError) -> Refused:
     # A conflict comes from a quota that another request updated at the same moment.
     busy = error.status in (0, 409, 429) or error.status >= 500
     return Refused(
-        Problem(Reason.BACKEND_UNAVAILABLE if busy else Reason.LAUNCH_REFUSED, str(error)), error.in_doubt
+        Problem(Reason.BACKEND_UNAVAILABLE if busy else Reason.LAUNCH_REFUSED, str(error)), error.maybe_sent
     )
 
 
@@ -64,7 +64,7 @@ class JobLauncher:
         try:
             self._observe(existing := await self._api.request("GET", JOBS.path(namespace, name)))
         except ApiError as error:
-            return Refused(_refusal(error).problem, in_doubt=True)
+            return Refused(_refusal(error).problem, maybe_sent=True)
         found = read_job(existing)
         if found is None or found.run_id != launch.run_id:
             return Failed(
@@ -76,7 +76,7 @@ class JobLauncher:
 
     async def verify(self, owner: Owner, action: Action) -> Problem | None:
         """A strict dry run. Raises `ApiError` if the server is too busy to say."""
-        trial = Launch(owner, action, Lane.MANUAL, 0, request_id(owner, 0), Trigger.MANUAL, 0, "UTC")
+        trial = Launch(owner, action, Origin.MANUAL, 0, request_id(owner, 0), Trigger.MANUAL, 0, "UTC")
         try:
             await self._api.request(
                 "POST", JOBS.path(owner.namespace), manifest(trial, 0), {**_STRICT, "dryRun": "All"}

@@ -16,7 +16,7 @@ from basalt.cluster.client import Json
 from basalt.cluster.writes import reference
 from basalt.core.effects import Stage
 from basalt.core.identity import item_key, job_name, label_value
-from basalt.core.launch import RUN_LANES, Launch
+from basalt.core.launch import RUN_ORIGINS, Launch
 from basalt.core.pods import JOB_NAME
 
 # As with a CronJob, these mean nothing in a template. Any other key is sent on, so that a typo is refused.
@@ -95,7 +95,7 @@ def manifest(launch: Launch, now: float, stage: Stage | None = None) -> Json:
             **{k: v for k, v in _mapping(metadata, "annotations").items() if k not in _RESERVED},
             names.JOB_NAME: name,
             names.RUN_ID: launch.run_id,
-            names.LANE: launch.lane,
+            names.ORIGIN: launch.origin,
             names.SCHEDULED_AT: stamp(launch.scheduled_at),
             **({names.ITEM: item_key(launch.item)} if launch.item else {}),
         }
@@ -103,7 +103,7 @@ def manifest(launch: Launch, now: float, stage: Stage | None = None) -> Json:
         spec, pod = job["spec"], job["spec"]["template"]["spec"]
         _as_from_a_cron_job(job, launch)
         _pod_labels(job)[owner.kind.label] = label_value(owner)
-        if launch.lane in RUN_LANES:  # Only the Pods of runs are watched.
+        if launch.origin in RUN_ORIGINS:  # Only the Pods of runs are watched.
             _pod_labels(job)[names.OWNER] = owner.uid
         pod["restartPolicy"] = pod.get("restartPolicy") or "Never"
         tick = _environment(launch, stage.due if stage else now)

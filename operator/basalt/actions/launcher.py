@@ -31,7 +31,7 @@ class Launcher(Protocol):
         """Find, without launching, what would refuse every launch. An outage is no such fault."""
 
     async def mark(self, owner: Owner, action: Action) -> Mark | None:
-        """The schedule lane's mark: (0, 0) if there is none yet, and None if it cannot be read."""
+        """The mark of scheduled runs: (0, 0) if there is none yet, and None if it cannot be read."""
 
     async def forget(self, owner: Owner, action: Action) -> None:
         """The owner is gone: let whatever the backend keeps for it expire."""

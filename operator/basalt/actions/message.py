@@ -96,4 +96,4 @@ async def fault_of(check: Awaitable[None]) -> Problem | None:
 
 
 def refused(refusal: Refusal) -> Refused:
-    return Refused(refusal.problem, refusal.in_doubt)
+    return Refused(refusal.problem, refusal.maybe_sent)

@@ -21,8 +21,8 @@ local function drop_items(mark, fields)
 end
 
 local function once(mark, queue, row)
-  local lane, position, item = row[1], row[2], row[3]
-  local stored, count, old_fields = call('HGET', mark, lane), 0, nil
+  local origin, position, item = row[1], row[2], row[3]
+  local stored, count, old_fields = call('HGET', mark, origin), 0, nil
   if stored then
     local highest, pushed = string.match(stored, '^(%%S+) (%%d+)$')
     local ahead = tonumber(position) - tonumber(highest)
@@ -36,9 +36,9 @@ local function once(mark, queue, row)
   stored = string.format('%%s %%d', position, count + 1)
   if item then
     if old_fields then drop_items(mark, old_fields) end
-    call('HSET', mark, lane, stored, item, '')
+    call('HSET', mark, origin, stored, item, '')
   else
-    call('HSET', mark, lane, stored)
+    call('HSET', mark, origin, stored)
   end
   redis.pcall('PERSIST', mark)
   return (was_there and '=' or '+') .. stored
@@ -67,10 +67,10 @@ return table.concat(replies, '\\n')
 def script(push: str) -> str:
     """The script around a driver's `push(queue, row)`, whose own values start at `row[4]`.
 
-    KEYS holds a mark and a queue for each launch. ARGV[1] is a JSON list with a row for each: lane, position,
-    the item's field or false, and the driver's values. The reply has a line for each: `+` (pushed) or `=`
-    (a repeat) and then the lane's mark, or `-` and an error. `push` either raises with nothing queued or
-    succeeds, and returns true if the queue already had the message.
+    KEYS holds a mark and a queue for each launch. ARGV[1] is a JSON list with a row for each: origin,
+    position, the item's field or false, and the driver's values. The reply has a line for each: `+` (pushed)
+    or `=` (a repeat) and then the origin's mark, or `-` and an error. `push` either raises with nothing
+    queued or succeeds, and returns true if the queue already had the message.
     """
     return _SCRIPT % push
 

@@ -15,8 +15,8 @@ from basalt.api.broker_url import RedisUrl
 from basalt.api.queue import Queue
 from basalt.api.reasons import Problem, Reason
 from basalt.core.identity import Owner
-from basalt.core.launch import Accepted, Lane, Launch, Mark, Receipt, Refused
-from basalt.egress import Egress, Refusal, Target
+from basalt.core.launch import Accepted, Launch, Mark, Origin, Receipt, Refused
+from basalt.egress import Destination, Egress, Refusal
 from basalt.egress.broker import Broker, find_broker
 from basalt.egress.redis import Call, Redis, slot
 from basalt.egress.redis_link import CREDENTIAL_CODES, error_code, explain
@@ -79,7 +79,7 @@ class RedisQueue:
         return await fault_of(check())
 
     async def mark(self, owner: Owner, action: Action) -> Mark | None:
-        reply = await self._on_mark(owner, action, "HGET", Lane.SCHEDULE.value)
+        reply = await self._on_mark(owner, action, "HGET", Origin.SCHEDULE.value)
         return Mark(0, 0) if reply is None else _mark(reply)
 
     async def forget(self, owner: Owner, action: Action) -> None:
@@ -98,16 +98,21 @@ class RedisQueue:
             return refusal
         return call.reply
 
-    async def _push(self, redis: Redis, target: Target, launches: Sequence[Launch]) -> list[Receipt]:
-        fired_at, key_of, values, item_lane = time.time(), self._driver.key, self._driver.values, Lane.ITEM
+    async def _push(self, redis: Redis, target: Destination, launches: Sequence[Launch]) -> list[Receipt]:
+        fired_at, key_of, values, item_origin = (
+            time.time(),
+            self._driver.key,
+            self._driver.values,
+            Origin.ITEM,
+        )
         marks, queues, rows = [], [], []
         for launch in launches:
             queue = queue_of(launch.action)
             key = key_of(queue)
-            item = launch.lane is item_lane and f"item:{launch.run_id}"
+            item = launch.origin is item_origin and f"item:{launch.run_id}"
             marks.append(once.mark_key(launch.owner.uid, key))
             queues.append(key + self._driver.suffix(queue))
-            rows.append([launch.lane, str(launch.position), item, *values(launch, queue, fired_at)])
+            rows.append([launch.origin, str(launch.position), item, *values(launch, queue, fired_at)])
 
         def call(group: Sequence[int]) -> Call:
             keys = [key for index in group for key in (marks[index], queues[index])]
@@ -131,7 +136,7 @@ class RedisQueue:
                     receipts.update(zip(group, self._receipts(target, each.reply, len(group)), strict=True))
         return [receipts[index] for index in range(len(rows))]
 
-    def _receipts(self, target: Target, reply: object, count: int) -> list[Receipt]:
+    def _receipts(self, target: Destination, reply: object, count: int) -> list[Receipt]:
         if isinstance(reply, Refusal):
             if any(code in reply.problem.message for code in CREDENTIAL_CODES):
                 self._egress.distrust(target)
@@ -145,13 +150,13 @@ class RedisQueue:
         by_line = {line: self._receipt(target, line, now) for line in set(lines)}
         return [by_line[line] for line in lines]
 
-    def _receipt(self, target: Target, line: bytes, now: float) -> Receipt:
+    def _receipt(self, target: Destination, line: bytes, now: float) -> Receipt:
         if line.startswith(b"-"):
             return self._no(target, line.decode(errors="replace"))
         mark = _mark(line[1:])
         return Accepted(now, line.startswith(b"="), mark) if mark else _garbled(target)
 
-    def _no(self, target: Target, error: str) -> Refused:
+    def _no(self, target: Destination, error: str) -> Refused:
         if error_code(error) in CREDENTIAL_CODES:
             self._egress.distrust(target)
         return Refused(explain(target, error))
@@ -178,5 +183,5 @@ def _mark(text: object) -> Mark | None:
         return None
 
 
-def _garbled(target: Target) -> Refused:
-    return refused(unavailable(target.label, ValueError(), in_doubt=True))
+def _garbled(target: Destination) -> Refused:
+    return refused(unavailable(target.label, ValueError(), maybe_sent=True))

@@ -24,7 +24,7 @@ from basalt.api.secret import SecretKey
 from basalt.api.url_parameters import BadUrl
 from basalt.core.identity import Owner, item_key
 from basalt.core.launch import Accepted, Launch, Receipt, Refused
-from basalt.egress import Refusal, Target
+from basalt.egress import Destination, Refusal
 from basalt.egress.broker import DEFAULT_REGION
 from basalt.egress.refusal import unavailable
 
@@ -49,10 +49,10 @@ logging.getLogger("botocore.auth").setLevel(logging.INFO)
 
 
 @dataclass(frozen=True, slots=True)
-class Destination:
+class SqsQueue:
     """A queue's URL or a bare endpoint, with what its requests are signed by."""
 
-    target: Target
+    target: Destination
     region: str | None = None
     credentials: list[str] = field(default_factory=list, repr=False)
 
@@ -105,15 +105,15 @@ class Sqs(Unmarked):
         text = plain_message(launch, fired_at).decode()
         return text.replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
 
-    async def _destination(self, namespace: str, queue: Queue) -> Destination:
+    async def _destination(self, namespace: str, queue: Queue) -> SqsQueue:
         target = await self._egress.target(namespace, queue.url, queue.url_from, ca_from=queue.ca_from)
         try:
             queue.check_sqs_url(str(target.url))
         except BadUrl as fault:
             raise target.unusable(str(fault)) from None
-        return Destination(target)
+        return SqsQueue(target)
 
-    async def _account(self, owner: Owner, action: Action) -> Destination:
+    async def _account(self, owner: Owner, action: Action) -> SqsQueue:
         """The destination, with the region and the credentials that the options give."""
         queue, namespace = queue_of(action), owner.namespace
         found, options = await self._destination(namespace, queue), queue.options or NO_OPTIONS
@@ -128,7 +128,7 @@ class Sqs(Unmarked):
         if not self._signer_loaded:
             await asyncio.to_thread(import_module, "botocore.auth")  # Too slow for the clock's thread.
             self._signer_loaded = True
-        return Destination(target, options.region or found.region or region_of(target.host), credentials)
+        return SqsQueue(target, options.region or found.region or region_of(target.host), credentials)
 
     def _entry(self, launch: Launch, fired_at: float) -> dict[str, str]:
         queue = queue_of(launch.action)
@@ -142,7 +142,7 @@ class Sqs(Unmarked):
             entry["MessageGroupId"] = group
         return entry
 
-    async def _send(self, account: Destination, url: str, entries: list[dict[str, str]]) -> list[Receipt]:
+    async def _send(self, account: SqsQueue, url: str, entries: list[dict[str, str]]) -> list[Receipt]:
         try:
             reply = await self._call(account, "SendMessageBatch", {"QueueUrl": url, "Entries": entries})
             now = time.time()
@@ -154,16 +154,19 @@ class Sqs(Unmarked):
         except Refusal as refusal:
             return [refused(refusal)] * len(entries)
         except (AttributeError, KeyError, TypeError) as error:
-            return [refused(unavailable(account.target.label, error, in_doubt=True))] * len(entries)
+            return [refused(unavailable(account.target.label, error, maybe_sent=True))] * len(entries)
 
-    async def _call(self, account: Destination, operation: str, request: dict[str, Any]) -> dict[str, Any]:
+    async def _call(self, account: SqsQueue, operation: str, request: dict[str, Any]) -> dict[str, Any]:
         from botocore.auth import SigV4Auth
         from botocore.awsrequest import AWSRequest
         from botocore.credentials import Credentials
 
         target, data = account.target, orjson.dumps(request)
-        endpoint = Target(target.namespace, target.url.origin(), target.source, target.ca)
-        headers = {"Content-Type": "application/x-amz-json-1.0", "X-Amz-Target": f"AmazonSQS.{operation}"}
+        endpoint = Destination(target.namespace, target.url.origin(), target.source, target.ca)
+        headers = {
+            "Content-Type": "application/x-amz-json-1.0",
+            "X-Amz-Destination": f"AmazonSQS.{operation}",
+        }
         signed = AWSRequest("POST", f"{endpoint.url}/", headers, data)
         SigV4Auth(Credentials(*account.credentials), "sqs", account.region).add_auth(signed)
         reply = await self._egress.request(
@@ -178,11 +181,11 @@ class Sqs(Unmarked):
         if reply.status != 200:
             self._egress.distrust(target)
             problem = _problem(target, reply.status, reply.body.decode(errors="replace"))
-            raise Refusal(problem, in_doubt=reply.status >= 500)
+            raise Refusal(problem, maybe_sent=reply.status >= 500)
         try:
             return dict(orjson.loads(reply.body))
         except (TypeError, ValueError) as error:
-            raise unavailable(target.label, error, in_doubt=True) from None
+            raise unavailable(target.label, error, maybe_sent=True) from None
 
 
 def _batches(entries: Sequence[dict[str, str]]) -> Iterator[list[dict[str, str]]]:
@@ -199,7 +202,7 @@ def _batches(entries: Sequence[dict[str, str]]) -> Iterator[list[dict[str, str]]
     yield batch
 
 
-def _problem(target: Target, status: int, text: str) -> Problem:
+def _problem(target: Destination, status: int, text: str) -> Problem:
     known = _KNOWN_ERRORS.search(text)
     code = f" ({known[0]})" if known else ""
     is_outage = status >= 500 or status == 429 or "Throttl" in code

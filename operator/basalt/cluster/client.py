@@ -36,7 +36,7 @@ class ApiError(Exception):
         self.status = status
         self.reason = reason
         """As the server names it, such as AlreadyExists or Conflict."""
-        self.in_doubt = sent and (status == 0 or status >= 500)
+        self.maybe_sent = sent and (status == 0 or status >= 500)
         """The request may have taken effect all the same."""
 
 

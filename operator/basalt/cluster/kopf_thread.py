@@ -17,8 +17,8 @@ import uvloop
 
 from basalt.api import names
 from basalt.cluster.client import Login
-from basalt.cluster.mirror import Body
 from basalt.cluster.resources import Resource
+from basalt.cluster.store import Body
 
 WATCH = 10
 """The server is asked to end each watch after this many seconds."""

@@ -17,7 +17,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from basalt.cluster.client import Api, ApiError, Json
-from basalt.cluster.feeds import is_refusal
+from basalt.cluster.informer import is_refusal
 from basalt.cluster.lease import DURATION, SELECTOR, Lease
 from basalt.cluster.resources import LEASES
 

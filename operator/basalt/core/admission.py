@@ -101,7 +101,7 @@ def is_patient(run: Run) -> bool:
 
 
 def _may_skip(run: Run, view: View) -> bool:
-    return not (is_patient(run) or is_held(run, view) or target_of(view).is_in_doubt(view, run))
+    return not (is_patient(run) or is_held(run, view) or target_of(view).may_have_been_sent(view, run))
 
 
 def _cron_job_is_active(view: View) -> bool:
@@ -232,8 +232,8 @@ def is_held(run: Run, view: View) -> bool:
     return any(check(run, view) is not START for check in HOLDS)
 
 
-class Forecast:
-    """What the chain would say of a run when it is due, if nothing were to change before then."""
+class Outlook:
+    """A `Forecast`: what the chain would say of a run when it is due, if nothing changed before then."""
 
     __slots__ = ("_view",)
 

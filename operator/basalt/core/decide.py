@@ -18,12 +18,12 @@ from dataclasses import dataclass
 
 from basalt.api.status import Run
 from basalt.core import conditions, cron_job, edits, launching, lifecycle, outbox, requests, slots, summary
-from basalt.core.admission import Forecast
+from basalt.core.admission import Outlook
 from basalt.core.effects import UNANSWERED, Effect, Inspect, Reply, Verify
-from basalt.core.launch import RUN_LANES, Accepted, Failed, Launch, Refused
+from basalt.core.launch import RUN_ORIGINS, Accepted, Failed, Launch, Refused
 from basalt.core.state import Snapshot, State
 from basalt.core.targets import table as targets
-from basalt.core.targets.target import ASK_AGAIN, Armed, Receiver
+from basalt.core.targets.target import ASK_AGAIN, Prepared, Receiver
 from basalt.core.turn import Turn
 
 INSPECT_AGAIN = 1
@@ -34,11 +34,11 @@ _RECEIVERS: dict[type, Receiver] = {Verify: conditions.receive_verdict, **target
 class Decision:
     effects: Sequence[Effect]
     wake_at: float
-    armed: Armed | None
+    prepared: Prepared | None
 
 
 def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -> Decision:
-    turn, armed = Turn(state, seen, now), None
+    turn, prepared = Turn(state, seen, now), None
     before = summary.fingerprint(turn)
     if _observe(turn, replies):
         _recover(turn)
@@ -47,11 +47,11 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
             for run in launching.admit(turn):
                 launching.launch(turn, run)
             launching.report_overdue(turn)
-        armed = _clean_up(turn)
+        prepared = _clean_up(turn)
     outbox.send(turn)
     conditions.verify(turn)
     summary.sum_up(turn, before)
-    return Decision(turn.effects, turn.wake_at, armed)
+    return Decision(turn.effects, turn.wake_at, prepared)
 
 
 def _observe(turn: Turn, replies: Sequence[Reply]) -> bool:
@@ -87,9 +87,9 @@ def _accept(turn: Turn) -> None:
     requests.accept_backfill(turn)
 
 
-def _clean_up(turn: Turn) -> Armed | None:
+def _clean_up(turn: Turn) -> Prepared | None:
     """Remove what is no longer needed, and get ready for the next slot."""
-    forecast = Forecast(turn)
+    forecast = Outlook(turn)
     targets.clean_up(turn, forecast)
     turn.state.resuming = turn.state.new = False
     return targets.target_of(turn).prepare(turn, forecast) if turn.plan.target == turn.ledger.target else None
@@ -99,7 +99,7 @@ def _receive(turn: Turn, reply: Reply) -> None:
     request, answer = reply.request, reply.answer
     pause: float | None = None
     if isinstance(answer, Accepted | Refused | Failed):
-        if isinstance(request, Launch) and request.lane not in RUN_LANES:
+        if isinstance(request, Launch) and request.origin not in RUN_ORIGINS:
             pause = outbox.receive(turn, request, answer)
         else:
             launching.receive(turn, getattr(request, "run_id", ""), answer)
@@ -114,9 +114,9 @@ def _receive(turn: Turn, reply: Reply) -> None:
         turn.state.asked[request] = turn.now + pause
 
 
-def fire(state: State, armed: Armed) -> None:
-    """Note that an armed launch has been made."""
-    launch = armed.launch
+def fire(state: State, prepared: Prepared) -> None:
+    """Note that a prepared launch has been made."""
+    launch = prepared.launch
     lifecycle.accept(state, run := Run(launch.run_id, launch.trigger, launch.scheduled_at))
     lifecycle.begin_launch(state, run)
-    state.ledger.through, state.ledger.next = launch.scheduled_at, armed.following
+    state.ledger.through, state.ledger.next = launch.scheduled_at, prepared.following

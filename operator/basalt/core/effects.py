@@ -117,8 +117,8 @@ class DeletePod:
 
 
 Staging = Stage | Unstage | Release | DeletePod
-Chore = Verify | Inspect | ReadMark | Claim | Diagnose | StopJob | DeleteJob | Staging
-Request = Launch | Sweep | Rejoin | Chore
+Operation = Verify | Inspect | ReadMark | Claim | Diagnose | StopJob | DeleteJob | Staging
+Request = Launch | Sweep | Rejoin | Operation
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,10 +11,10 @@ from basalt.api.instant import instant
 from basalt.api.reasons import MAX_MESSAGE, Reason
 from basalt.api.status import Outcome
 from basalt.core.identity import run_of_job, sequence_of
-from basalt.core.launch import Lane
+from basalt.core.launch import Origin
 
 _ENDINGS = {"Complete": Outcome.SUCCEEDED, "Failed": Outcome.FAILED}
-_REQUESTED: dict[str, Lane | Hook] = {Lane.BACKFILL: Lane.BACKFILL, **{hook: hook for hook in Hook}}
+_REQUESTED: dict[str, Origin | Hook] = {Origin.BACKFILL: Origin.BACKFILL, **{hook: hook for hook in Hook}}
 _STOPS = {reason.value: reason for reason in (Reason.REPLACED, Reason.TIMED_OUT, Reason.NEVER_STARTED)}
 
 
@@ -23,7 +23,7 @@ class Job:
     name: str
     uid: str
     run_id: str
-    lane: Lane | Hook
+    origin: Origin | Hook
     scheduled_at: float
     created: float
     item: str | None = None
@@ -81,11 +81,11 @@ def read_job(body: Mapping[str, Any]) -> Job | None:
         return None
     _, run, *item = run_id.split("-")
     created = instant(metadata["creationTimestamp"])
-    lane: Lane | Hook
+    origin: Origin | Hook
     if sequence_of(run_id) is None:
-        lane, scheduled_at = Lane.SCHEDULE, float(run)
+        origin, scheduled_at = Origin.SCHEDULE, float(run)
     else:
-        lane = _REQUESTED.get(notes.get(names.LANE), Lane.MANUAL)
+        origin = _REQUESTED.get(notes.get(names.ORIGIN), Origin.MANUAL)
         scheduled_at = time_in(notes.get(names.SCHEDULED_AT)) or created
     changed = {each["type"]: each for each in status.get("conditions", ()) if each["status"] == "True"}
     ending = changed.get("Complete") or changed.get("Failed")
@@ -98,7 +98,7 @@ def read_job(body: Mapping[str, Any]) -> Job | None:
         name,
         metadata["uid"],
         run_id,
-        Lane.ITEM if item else lane,
+        Origin.ITEM if item else origin,
         scheduled_at,
         created,
         item=item[0] if item else None,

@@ -14,10 +14,10 @@ from basalt.api.status import Failure, Item, Result, Trigger
 from basalt.core.identity import Owner
 
 
-class Lane(StrEnum):
+class Origin(StrEnum):
     """What a launch is for, unless it is for a hook.
 
-    An object's launches of one lane, or of one hook, go out one at a time and in order of `position`. So a
+    An object's launches of one origin, or of one hook, go out one at a time and in order of `position`. So a
     broker can refuse a repeat by remembering one position for each. `ITEM` differs: all items of a run
     share the run's position, go out together, and are told apart by their ids.
     """
@@ -28,7 +28,7 @@ class Lane(StrEnum):
     ITEM = "item"
 
 
-RUN_LANES = frozenset({Lane.SCHEDULE, Lane.MANUAL, Lane.BACKFILL})
+RUN_ORIGINS = frozenset({Origin.SCHEDULE, Origin.MANUAL, Origin.BACKFILL})
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class Launch:
 
     owner: Owner
     action: Action
-    lane: Lane | Hook
+    origin: Origin | Hook
     position: int
     run_id: str
     trigger: Trigger
@@ -52,7 +52,7 @@ class Launch:
     result: Result | None = None
     timeout: float | None = None
     """The run's timeout."""
-    in_doubt: bool = False
+    maybe_sent: bool = False
     """An earlier try may have reached the backend."""
     on_sent: Callable[[], None] | None = field(default=None, compare=False)
     """The runtime sets this on a call, to learn when its first request is about to go out."""
@@ -79,7 +79,7 @@ class Launch:
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """What Redis remembers of a lane: its highest position, and how many messages it has taken."""
+    """What Redis remembers of an origin: its highest position, and how many messages it has taken."""
 
     position: int
     count: int
@@ -98,7 +98,7 @@ class Accepted:
     repeat: bool = False
     """Nothing was added, because the position or the id was already taken."""
     mark: Mark | None = None
-    """The lane's mark after this launch, where the backend keeps one."""
+    """The origin's mark after this launch, where the backend keeps one."""
     job_name: str | None = None
     """The Job that now does the work."""
 
@@ -108,7 +108,7 @@ class Refused:
     """The launch did not go through, and may be tried again under the same id."""
 
     problem: Problem
-    in_doubt: bool = False
+    maybe_sent: bool = False
     """The request was sent and no reply came, so it may have gone through after all."""
 
 
@@ -136,7 +136,7 @@ class Sweep:
     """Do one run of a Reconciler. Asked again after a crash, it adds no duplicate."""
 
     launch: Launch
-    """The run itself, in the item lane. Each item's launch is this with its own `item` and `run_id`."""
+    """The run itself, with the origin `ITEM`. Each item's launch is this with its own `item` and `run_id`."""
     find: Find
     limit: int
     resume: str | None

@@ -23,8 +23,8 @@ def give_up(turn: Turn, run: Run, problem: Problem) -> None:
     if lifecycle.was_refused(run):
         problem = Problem(problem.reason, f"{problem.message}; last refusal: {run.message}")
     # A slot that was launched is never called missed.
-    if (target := target_of(turn)).is_in_doubt(turn, run):
-        target.give_up_in_doubt(turn, run, problem)
+    if (target := target_of(turn)).may_have_been_sent(turn, run):
+        target.give_up_unconfirmed(turn, run, problem)
     else:
         lifecycle.end(turn, run, Outcome.MISSED, problem)
 
@@ -88,12 +88,12 @@ def _refuse(turn: Turn, run: Run, refusal: Refused) -> None:
     state.retry_at = turn.now + min(FIRST_RETRY * 2 ** min(state.refusals, 10), LAST_RETRY)
     state.refusals += 1
     turn.wait_until(state.retry_at)
-    if refusal.in_doubt:
+    if refusal.maybe_sent:
         target_of(turn).note_lost_reply(turn, run)
     if problem.reason in NEEDS_A_PERSON:
         stall(turn, problem)
         # Whoever asked is waiting for an answer, not for a run at some later date.
-        if run.trigger is Trigger.MANUAL and not target_of(turn).is_in_doubt(turn, run):
+        if run.trigger is Trigger.MANUAL and not target_of(turn).may_have_been_sent(turn, run):
             lifecycle.end(turn, run, Outcome.FAILED, problem)
             state.retry_at = 0
             return

@@ -86,8 +86,8 @@ def _move(state: State, run: Run, to: Phase) -> None:
         status.recent_runs = [run, *status.recent_runs[: RECENT - 1]]
     elif to is Phase.UNCONFIRMED:
         state.ledger.unconfirmed = run
-    if run.run_id in state.doubtful:
-        state.doubtful -= {run.run_id}
+    if run.run_id in state.maybe_sent:
+        state.maybe_sent -= {run.run_id}
 
 
 def accept(state: State, run: Run) -> None:

@@ -27,7 +27,7 @@ def send(turn: Turn) -> None:
         notices.end_quiet_hours(turn)
     if not turn.ledger.outbox:
         return
-    busy = {request.lane for request in turn.state.asked if isinstance(request, Launch)}
+    busy = {request.origin for request in turn.state.asked if isinstance(request, Launch)}
     owner = turn.definition.owner
     for notice in list(turn.ledger.outbox):
         assert notice.sequence is not None
@@ -51,7 +51,7 @@ def send(turn: Turn) -> None:
                 item=notice.item,
                 failure=notice.failure,
                 result=notice.result,
-                in_doubt=True,
+                maybe_sent=True,
             )
             turn.ask(launch)
 

@@ -105,7 +105,7 @@ def _open_backfill(turn: Turn, request: str) -> None:
 
 
 def accept_backfill(turn: Turn) -> None:
-    """Feed a backfill's slots in, a few at a time. A new request ends the feeding of the one before."""
+    """Accept a backfill's slots, a few at a time. A new request ends the one before."""
     status, request, cadence = turn.status, turn.definition.backfill, turn.plan.cadence
     if request is None and status.backfill is None:
         return

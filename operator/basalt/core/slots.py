@@ -23,7 +23,7 @@ def give_up_range(turn: Turn, after: int, until: int, taken: set[int], problem: 
     cadence, total = turn.plan.cadence, 0
     if cadence is None or until <= after:
         return 0
-    boundary = min(max(int(target_of(turn).in_doubt_until(turn)), after), until)
+    boundary = min(max(int(target_of(turn).maybe_sent_until(turn)), after), until)
     for low, high in ((after, boundary), (boundary, until)):
         served = {slot for slot in taken if low < slot <= high and cadence.next_after(slot - 1) == slot}
         if count := cadence.count(low, high) - len(served):

@@ -98,7 +98,7 @@ class State:
     launching: Run | None = None
     refusals: int = 0
     retry_at: float = 0
-    doubtful: frozenset[str] = frozenset()
+    maybe_sent: frozenset[str] = frozenset()
     """Waiting runs that may have been launched already."""
 
     # Jobs.

@@ -105,7 +105,7 @@ def take_over(definition: Definition, status: Status, handover: Handover, not_be
         fault=_stalled(status),
         inherited_generation=ledger.generation,
     )
-    state.doubtful = frozenset(run.run_id for run in status.waiting) or state.doubtful
+    state.maybe_sent = frozenset(run.run_id for run in status.waiting) or state.maybe_sent
     if state.fault:
         state.verify_at = handover.at
     if leaves_jobs(ledger.target, definition.plan.target):

@@ -6,10 +6,14 @@ from basalt.api.status import Run, Trigger
 from basalt.core.definition import Plan
 from basalt.core.effects import Effect, Request
 from basalt.core.identity import request_id, slot_id
-from basalt.core.launch import Lane, Launch
+from basalt.core.launch import Launch, Origin
 from basalt.core.state import Snapshot, State
 
-_LANES = {Trigger.SCHEDULE: Lane.SCHEDULE, Trigger.MANUAL: Lane.MANUAL, Trigger.BACKFILL: Lane.BACKFILL}
+_ORIGINS = {
+    Trigger.SCHEDULE: Origin.SCHEDULE,
+    Trigger.MANUAL: Origin.MANUAL,
+    Trigger.BACKFILL: Origin.BACKFILL,
+}
 
 
 class View:
@@ -49,19 +53,19 @@ class View:
     def active_run(self, run_id: str) -> Run | None:
         return next((run for run in self.status.active if run.run_id == run_id), None)
 
-    def launch_of(self, run: Run, in_doubt: bool = False) -> Launch:
+    def launch_of(self, run: Run, maybe_sent: bool = False) -> Launch:
         assert self.plan.action is not None
         return Launch(
             self.definition.owner,
             self.plan.action,
-            _LANES[run.trigger],
+            _ORIGINS[run.trigger],
             run.sequence or int(run.scheduled_at),
             run.run_id,
             run.trigger,
             run.scheduled_at,
             self.zone,
             timeout=self.plan.timeout,
-            in_doubt=in_doubt,
+            maybe_sent=maybe_sent,
         )
 
 

@@ -4,11 +4,11 @@ Libraries and servers quote URLs, arguments and bodies in their errors. None of 
 a `Refusal` is worded here, from the kind of fault alone.
 """
 
+from basalt.egress.destination import Destination
 from basalt.egress.gateway import Egress
 from basalt.egress.guard import Guard
 from basalt.egress.refusal import Refusal
 from basalt.egress.secrets import Secrets
-from basalt.egress.target import Target
-from basalt.egress.web import Reply
+from basalt.egress.web import Response
 
-__all__ = ["Egress", "Guard", "Refusal", "Reply", "Secrets", "Target"]
+__all__ = ["Destination", "Egress", "Guard", "Refusal", "Response", "Secrets"]

@@ -105,9 +105,9 @@ class Amqp:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _blocked(self, in_doubt: bool = False) -> Refusal:
+    def _blocked(self, maybe_sent: bool = False) -> Refusal:
         message = f"RabbitMQ at {self._broker.target.label} blocks publishers: it is low on memory or disk"
-        return Refusal(Problem(Reason.BACKEND_UNAVAILABLE, message), in_doubt)
+        return Refusal(Problem(Reason.BACKEND_UNAVAILABLE, message), maybe_sent)
 
     async def _start(self, batch: _Batch, permit: Permit, deadline: float) -> None:
         try:

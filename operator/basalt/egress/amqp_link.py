@@ -16,9 +16,9 @@ from basalt.api.broker_url import AmqpUrl, Node
 from basalt.api.reasons import Problem, Reason
 from basalt.egress.amqp_frames import BoundedReader
 from basalt.egress.broker import Broker
+from basalt.egress.destination import Destination
 from basalt.egress.dial import dial
 from basalt.egress.refusal import Refusal, unavailable
-from basalt.egress.target import Target
 
 HEARTBEAT = 10
 MIN_FRAME = 4096
@@ -39,7 +39,7 @@ for _library in ("aio_pika", "aiormq", "pamqp"):
     logging.getLogger(_library).setLevel(logging.CRITICAL + 1)
 
 
-def explain(target: Target, error: BaseException, sent: bool = False) -> Refusal:
+def explain(target: Destination, error: BaseException, sent: bool = False) -> Refusal:
     """Word an error of the library without its own text."""
     if isinstance(error, Refusal):
         return error
@@ -49,8 +49,8 @@ def explain(target: Target, error: BaseException, sent: bool = False) -> Refusal
         fault = "has no such virtual host, or the user may not use it" if "Close" in str(error) else None
     if fault:
         # A nack may come from one queue while another, bound to the same exchange, has taken the message.
-        in_doubt = sent and type(error) in (exceptions.DeliveryError, exceptions.ChannelPreconditionFailed)
-        return Refusal(Problem(Reason.LAUNCH_REFUSED, f"RabbitMQ at {target.label} {fault}"), in_doubt)
+        maybe_sent = sent and type(error) in (exceptions.DeliveryError, exceptions.ChannelPreconditionFailed)
+        return Refusal(Problem(Reason.LAUNCH_REFUSED, f"RabbitMQ at {target.label} {fault}"), maybe_sent)
     if isinstance(error, exceptions.AMQPError):
         error = error.__cause__ or ConnectionError()  # Its errno is a reply code, or the server's text.
     return unavailable(target.label, error, sent)

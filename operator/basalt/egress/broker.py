@@ -11,8 +11,8 @@ from basalt.api.queue import Queue
 from basalt.api.queue_options import NO_OPTIONS
 from basalt.api.secret import SecretKey
 from basalt.api.url_parameters import BadUrl, Tls
+from basalt.egress.destination import Destination, bad_url, read_ca, read_url, trust
 from basalt.egress.secrets import Secrets, unusable
-from basalt.egress.target import Target, bad_url, read_ca, read_url, trust
 
 DEFAULT_REGION = "us-east-1"
 
@@ -25,7 +25,7 @@ class Broker(Generic[U]):
     """Equal for queues that may share a connection."""
 
     url: U
-    target: Target
+    target: Destination
     """The URL's first host, with the settings for TLS."""
 
 
@@ -66,5 +66,5 @@ async def find_broker(secrets: Secrets, namespace: str, queue: Queue, kind: type
         raise bad_url(queue.url_from, "has a malformed host") from None
     # Whoever sets caFrom wants the certificate checked, whatever the application's URL says.
     verify = tls.verify or ca is not None
-    target = Target(namespace, origin, queue.url_from, ca, tuple(sources), certificate, verify)
+    target = Destination(namespace, origin, queue.url_from, ca, tuple(sources), certificate, verify)
     return Broker(url, replace(target, check_hostname=verify and tls.check_hostname))

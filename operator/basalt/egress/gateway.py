@@ -12,13 +12,13 @@ from basalt.api.broker_url import AmqpUrl, BrokerUrl, RedisUrl
 from basalt.api.http import HEADER_VALUE, Endpoint
 from basalt.api.secret import SecretKey
 from basalt.egress.broker import Broker
+from basalt.egress.destination import Destination, parse, read_ca, read_url
 from basalt.egress.guard import Guard
 from basalt.egress.pool import Pool
 from basalt.egress.redis import Redis
 from basalt.egress.refusal import Permit, Refusal
 from basalt.egress.secrets import Secrets, unusable
-from basalt.egress.target import Target, parse, read_ca, read_url
-from basalt.egress.web import Reply, Web
+from basalt.egress.web import Response, Web
 
 if TYPE_CHECKING:
     from basalt.egress.amqp import Amqp
@@ -45,13 +45,13 @@ class Egress:
         url_from: SecretKey | None,
         schemes: Sequence[str] = ("http", "https"),
         ca_from: SecretKey | None = None,
-    ) -> Target:
+    ) -> Destination:
         """Read and parse a spec's `url` or `urlFrom`, and its `caFrom`. Dials nothing."""
         text = await read_url(self.secrets, namespace, url, url_from)
         ca = await read_ca(self.secrets, namespace, ca_from)
-        return Target(namespace, parse(text, url_from, schemes), url_from, ca)
+        return Destination(namespace, parse(text, url_from, schemes), url_from, ca)
 
-    async def endpoint(self, namespace: str, spec: Endpoint) -> tuple[Target, dict[str, str]]:
+    async def endpoint(self, namespace: str, spec: Endpoint) -> tuple[Destination, dict[str, str]]:
         """The target of an HTTP spec, and its headers."""
         target = await self.target(namespace, spec.url, spec.url_from, ca_from=spec.ca_from)
         headers = dict(spec.headers or {})
@@ -68,7 +68,7 @@ class Egress:
             raise unusable(source, "has a line break or a control character, which no header may hold")
         return value
 
-    async def resolve(self, target: Target) -> list[str]:
+    async def resolve(self, target: Destination) -> list[str]:
         """The addresses to dial, as passed by the guard."""
         return await self.guard.resolve(target.namespace, target.host, target.label)
 
@@ -84,7 +84,7 @@ class Egress:
                 return
         raise refusals[0]
 
-    def distrust(self, target: Target) -> None:
+    def distrust(self, target: Destination) -> None:
         """The backend refused the credentials: read their Secrets again next time."""
         for source in filter(None, (target.source, *target.header_sources)):
             self.secrets.drop(target.namespace, source.name)
@@ -92,14 +92,14 @@ class Egress:
     async def request(
         self,
         method: str,
-        target: Target,
+        target: Destination,
         *,
         timeout: float,
         limit: int,
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
         permit: Permit | None = None,
-    ) -> Reply:
+    ) -> Response:
         """One HTTP request. `limit` caps the reply's body, after decompression; with 0 it is not read."""
         self._reap_later()
         with self._webs.use(target.namespace, None, lambda: Web(self.guard, target.namespace)) as web:

@@ -9,10 +9,10 @@ from typing import Self
 from basalt.api.broker_url import RedisUrl
 from basalt.api.reasons import Problem, Reason
 from basalt.egress.broker import Broker
+from basalt.egress.destination import Destination
 from basalt.egress.dial import dial
 from basalt.egress.refusal import Refusal
 from basalt.egress.resp import Command, ErrorReply, Replies, encode
-from basalt.egress.target import Target
 
 PING_TIMEOUT = 1.0
 TRUSTED_IDLE = 0.05
@@ -58,7 +58,7 @@ def error_code(text: str) -> str:
     return next((code for phrase, code in _PHRASES.items() if phrase in text), "ERR")
 
 
-def explain(target: Target, text: str, server: str = "Redis") -> Problem:
+def explain(target: Destination, text: str, server: str = "Redis") -> Problem:
     code = error_code(text)
     reason = Reason.BACKEND_UNAVAILABLE if code in _OUTAGES else Reason.LAUNCH_REFUSED
     meaning = _OUTAGES.get(code) or _MEANINGS.get(code, "its INFO errorstats and its log may say why")
@@ -106,7 +106,7 @@ class Link:
 
 
 async def log_in(
-    link: Link, target: Target, user: str, password: str, database: int = 0, server: str = "Redis"
+    link: Link, target: Destination, user: str, password: str, database: int = 0, server: str = "Redis"
 ) -> None:
     commands: list[Command] = []
     if password:

@@ -11,12 +11,12 @@ Permit = Callable[[], bool]
 
 
 class Refusal(Exception):
-    """A request was not made, or did not succeed. `in_doubt` says that it may have been delivered."""
+    """A request was not made, or did not succeed. `maybe_sent` says that it may have been delivered."""
 
-    def __init__(self, problem: Problem, in_doubt: bool = False) -> None:
+    def __init__(self, problem: Problem, maybe_sent: bool = False) -> None:
         super().__init__(problem.message)
         self.problem = problem
-        self.in_doubt = in_doubt
+        self.maybe_sent = maybe_sent
 
 
 class NotPermitted(Refusal):
@@ -26,7 +26,7 @@ class NotPermitted(Refusal):
         super().__init__(Problem(Reason.BACKEND_UNAVAILABLE, "this replica cannot prove that it leads"))
 
 
-def unavailable(label: str, error: BaseException, in_doubt: bool = False) -> Refusal:
+def unavailable(label: str, error: BaseException, maybe_sent: bool = False) -> Refusal:
     """Word a fault of the network without the error's own text."""
     if isinstance(error, TimeoutError):
         cause = "timed out"
@@ -40,5 +40,5 @@ def unavailable(label: str, error: BaseException, in_doubt: bool = False) -> Ref
         cause = os.strerror(error.errno).lower()
     else:
         cause = "the connection ended without a valid reply"
-    what = "no reply from" if in_doubt else "cannot connect to"
-    return Refusal(Problem(Reason.BACKEND_UNAVAILABLE, f"{what} {label}: {cause}"), in_doubt)
+    what = "no reply from" if maybe_sent else "cannot connect to"
+    return Refusal(Problem(Reason.BACKEND_UNAVAILABLE, f"{what} {label}: {cause}"), maybe_sent)

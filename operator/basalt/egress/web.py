@@ -10,13 +10,13 @@ import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 from basalt.api.reasons import Problem, Reason
+from basalt.egress.destination import Destination
 from basalt.egress.guard import Guard
 from basalt.egress.refusal import NotPermitted, Permit, Refusal, unavailable
-from basalt.egress.target import Target
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class Response:
     """An HTTP reply of any status. Only the status is safe to show."""
 
     status: int
@@ -84,13 +84,13 @@ class Web:
     async def request(
         self,
         method: str,
-        target: Target,
+        target: Destination,
         headers: Mapping[str, str],
         body: bytes | None,
         timeout: float,
         limit: int,
         permit: Permit | None,
-    ) -> Reply:
+    ) -> Response:
         attempt = _Attempt(permit)
         try:
             async with asyncio.timeout(timeout):
@@ -105,10 +105,10 @@ class Web:
                     ssl=target.tls if target.url.scheme == "https" else True,
                     trace_request_ctx=attempt,
                 ) as response:
-                    return Reply(response.status, response.headers, await _read(response, limit, target))
+                    return Response(response.status, response.headers, await _read(response, limit, target))
         except Refusal as refusal:
             # aiohttp repeats an idempotent request on a dead connection, so one may have gone out already.
-            refusal.in_doubt = attempt.sent
+            refusal.maybe_sent = attempt.sent
             raise
         except aiohttp.ClientConnectorError as error:
             raise unavailable(target.label, error.os_error, attempt.sent) from None
@@ -119,7 +119,7 @@ class Web:
         await self._session.close()
 
 
-async def _read(response: aiohttp.ClientResponse, limit: int, target: Target) -> bytes:
+async def _read(response: aiohttp.ClientResponse, limit: int, target: Destination) -> bytes:
     if not limit:
         return b""
     body = bytearray()

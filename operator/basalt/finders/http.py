@@ -93,7 +93,7 @@ class HttpFinder:
             )
         except Refusal as refusal:
             # The request arrived, so the cursor may be what the service cannot cope with.
-            if refusal.in_doubt and refusal.problem.reason is not Reason.DESTINATION_REFUSED:
+            if refusal.maybe_sent and refusal.problem.reason is not Reason.DESTINATION_REFUSED:
                 raise FindError(refusal.problem.message) from None
             raise
         if not 200 <= reply.status < 300:

@@ -11,7 +11,7 @@ import asyncpg
 
 from basalt.api.find import Postgres
 from basalt.api.postgres_url import BadUrl, PostgresUrl, read_url
-from basalt.egress import Egress, Target
+from basalt.egress import Destination, Egress
 from basalt.egress.refusal import unavailable
 from basalt.egress.secrets import unusable
 from basalt.finders.finder import FindError, Unreachable
@@ -23,7 +23,7 @@ CONNECT_SECONDS = 15
 
 @dataclass(frozen=True, slots=True)
 class PostgresServer:
-    target: Target
+    target: Destination
     url: PostgresUrl
 
     async def connect(self, egress: Egress) -> tuple[asyncpg.Connection, Wire]:

@@ -10,7 +10,7 @@ import orjson
 from basalt.api.instant import instant
 from basalt.api.names import Kind
 from basalt.api.reasons import Problem
-from basalt.cluster.mirror import Body, Mirror
+from basalt.cluster.store import Body, Store
 from basalt.core import definition as definitions
 from basalt.core.definition import Definition
 from basalt.core.identity import Reference
@@ -19,7 +19,7 @@ from basalt.runtime.entry import Entry
 from basalt.runtime.faults import Stage, internal_error
 from basalt.runtime.memory_share import OVER_SHARE, MemoryShare
 from basalt.runtime.references import References
-from basalt.runtime.workloads import Keeper, Workloads
+from basalt.runtime.workloads import Callbacks, Workloads
 
 __all__ = ["Cache", "Entry"]
 
@@ -51,8 +51,8 @@ class Cache:
         self._served: dict[tuple[Kind, str, str], float] = {}
         """How far each deleted object had got, so that a namesake repeats no slot even if clocks differ."""
         self._served_earlier: dict[tuple[Kind, str, str], float] = {}
-        self.object_mirrors = {
-            kind: Mirror(Keeper(partial(self._put_object, kind), self._remove_object)) for kind in Kind
+        self.object_stores = {
+            kind: Store(Callbacks(partial(self._put_object, kind), self._remove_object)) for kind in Kind
         }
         self.workloads = Workloads(self._tell, self.wake_readers)
 
@@ -63,8 +63,8 @@ class Cache:
         """Forget what was already gone at the last call. Calls should be a couple of minutes apart."""
         self._served, self._served_earlier = {}, self._served
         self.workloads.age()
-        for mirror in self.object_mirrors.values():
-            mirror.age()
+        for store in self.object_stores.values():
+            store.age()
 
     def _put_object(self, kind: Kind, body: Body) -> None:
         metadata = body["metadata"]

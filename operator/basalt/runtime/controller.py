@@ -106,7 +106,7 @@ class Controller:
     def _interrupt(self, entry: Entry) -> None:
         if entry.state:
             self._outside.withdraw(entry.state)
-        entry.replies, entry.armed = (), None
+        entry.replies, entry.prepared = (), None
         self.timers.set(entry, math.inf)
         self._pending.discard(entry)
         self._unsaved.discard(entry)
@@ -142,7 +142,7 @@ class Controller:
 
     def changed(self, entry: Entry) -> None:
         if self.leading and not (self.halted and self._is_halted(entry)):
-            entry.armed = None
+            entry.prepared = None
             self._pending.add(entry)
             self._outside.wake()
 
@@ -173,13 +173,13 @@ class Controller:
         until = now + TIME_SLICE
         while served < limit and now < until and (entry := self.timers.pop(now)):
             served += 1
-            armed, state = entry.armed, entry.state
-            if armed and state and armed.at <= now < armed.until:
-                entry.armed = None
+            prepared, state = entry.prepared, entry.state
+            if prepared and state and prepared.at <= now < prepared.until:
+                entry.prepared = None
                 try:
-                    fire(state, armed)
-                    self.timers.set(entry, armed.until)  # Its next slot does not wait for the receipt.
-                    self._outside.carry_out(entry, state, armed.launch)
+                    fire(state, prepared)
+                    self.timers.set(entry, prepared.until)  # Its next slot does not wait for the receipt.
+                    self._outside.carry_out(entry, state, prepared.launch)
                 except Exception as error:
                     self._set_aside(entry, error, now)
             else:
@@ -220,7 +220,7 @@ class Controller:
         try:
             state = self._state_of(entry, now)
             decision = decide(state, self.cache.snapshot(entry), replies, now)
-            entry.armed = decision.armed
+            entry.prepared = decision.prepared
             self.timers.set(entry, decision.wake_at)
             for effect in decision.effects:
                 self._outside.carry_out(entry, state, effect)

@@ -11,7 +11,7 @@ import time
 from collections.abc import Sequence
 
 from basalt.api.names import Kind
-from basalt.cluster.feeds import STALE, Feed
+from basalt.cluster.informer import STALE, Informer
 from basalt.cluster.lease import Lease
 from basalt.cluster.peers import Peers
 from basalt.cluster.resources import KINDS
@@ -29,16 +29,18 @@ _KIND_OF = {resource: kind for kind, resource in KINDS.items()}
 _log = logging.getLogger(__name__)
 
 
-def _scope(feed: Feed) -> Scope:
-    return _KIND_OF.get(feed.resource), feed.namespace
+def _scope(informer: Informer) -> Scope:
+    return _KIND_OF.get(informer.resource), informer.namespace
 
 
 class Coverage:
-    def __init__(self, feeds: Sequence[Feed], controller: Controller, lease: Lease, peers: Peers) -> None:
-        self.feeds, self.peers = feeds, peers
+    def __init__(
+        self, informers: Sequence[Informer], controller: Controller, lease: Lease, peers: Peers
+    ) -> None:
+        self.informers, self.peers = informers, peers
         self._controller, self._lease = controller, lease
         self._starting, self._started_at = True, time.monotonic()
-        self._stale = set(feeds)
+        self._stale = set(informers)
         self._halted: dict[Scope, float] = {}
         """Since when nobody has served each, on the wall clock."""
         self._contested: dict[str, float] = {}
@@ -47,9 +49,11 @@ class Coverage:
         """For each namespace, up to when the view is complete for at least one kind."""
         own: dict[str | None, float] = {}
         needed: dict[str | None, float] = {}
-        for feed in self.feeds:
-            times, pick = (own, max) if feed.resource in _KIND_OF else (needed, min)
-            times[feed.namespace] = pick(times.get(feed.namespace, feed.current_at), feed.current_at)
+        for informer in self.informers:
+            times, pick = (own, max) if informer.resource in _KIND_OF else (needed, min)
+            times[informer.namespace] = pick(
+                times.get(informer.namespace, informer.current_at), informer.current_at
+            )
         return {namespace: min(at, needed.get(namespace, at)) for namespace, at in own.items()}
 
     def in_sync_until(self) -> float:
@@ -61,12 +65,16 @@ class Coverage:
 
     def staleness(self) -> float:
         """How many seconds old the view of an object that is being served may be, at worst."""
-        current = (feed.current_at for feed in self.feeds if feed not in self._stale)
+        current = (informer.current_at for informer in self.informers if informer not in self._stale)
         return time.monotonic() - min(current, default=-math.inf)
 
     @property
-    def failing(self) -> list[Feed]:
-        return [feed for feed in self.feeds if feed.error or (feed in self._stale and not self._starting)]
+    def failing(self) -> list[Informer]:
+        return [
+            informer
+            for informer in self.informers
+            if informer.error or (informer in self._stale and not self._starting)
+        ]
 
     @property
     def overlapping(self) -> set[str | None]:
@@ -76,7 +84,7 @@ class Coverage:
 
     def problems(self) -> list[str]:
         """Why some objects are not served, or soon will not be."""
-        failures = (feed.error or f"the view of {feed} is out of date" for feed in self.failing)
+        failures = (informer.error or f"the view of {informer} is out of date" for informer in self.failing)
         ceded = (
             f"{f'namespace {namespace}' if namespace else 'every namespace'} is served under the Lease {name}"
             for namespace, name in self.peers.ceded.items()
@@ -86,15 +94,18 @@ class Coverage:
     def _has_started(self) -> bool:
         """A new replica must not replace an old one while it is still listing what that one serves."""
         patient = time.monotonic() < self._started_at + STALE
-        return all(feed.in_sync or feed.refused or (feed.error and not patient) for feed in self.feeds)
+        return all(
+            informer.in_sync or informer.refused or (informer.error and not patient)
+            for informer in self.informers
+        )
 
     def update(self) -> None:
-        stale = {feed for feed in self.feeds if not feed.in_sync}
+        stale = {informer for informer in self.informers if not informer.in_sync}
         if not self._starting:
-            for feed in stale - self._stale:
-                _log.error("watch:halted", extra={**feed.about, "error": feed.error})
-            for feed in self._stale - stale:
-                _log.info("watch:resumed", extra=feed.about)
+            for informer in stale - self._stale:
+                _log.error("watch:halted", extra={**informer.about, "error": informer.error})
+            for informer in self._stale - stale:
+                _log.info("watch:resumed", extra=informer.about)
         self._stale, self._starting = stale, self._starting and not self._has_started()
         self._report_contests()
         oldest = time.monotonic() - STALE

@@ -1,4 +1,4 @@
-"""Getting each launch to its launcher, in a line with the others for the same backend."""
+"""Getting each launch to its launcher, in a queue with the others for the same backend."""
 
 import asyncio
 import logging
@@ -13,8 +13,8 @@ from basalt.api.reasons import Problem, Reason
 from basalt.core.launch import Launch, Receipt, Refused
 from basalt.runtime import journal
 from basalt.runtime.in_flight import BROKER_REQUESTS, CALLS, SWEEPS, InFlight, NoRoom
-from basalt.runtime.lines import Line
 from basalt.runtime.logs import crash_fields
+from basalt.runtime.work_queue import WorkQueue
 
 JOB = "job"
 SHARE_PATIENCE = 30
@@ -41,7 +41,7 @@ class Dispatcher:
     def __init__(self, launchers: Mapping[str, Launcher]) -> None:
         """`launchers` are by queue driver, `http` and `JOB`."""
         self._launchers = launchers
-        self._lines: dict[tuple[Launcher, Hashable], Line[_Item]] = {}
+        self._queues: dict[tuple[Launcher, Hashable], WorkQueue[_Item]] = {}
         self.backlog = 0
         """Launches that are queued behind others for the same backend."""
         self.calls, self.broker_requests = InFlight(CALLS), InFlight(BROKER_REQUESTS)
@@ -53,12 +53,12 @@ class Dispatcher:
 
     @property
     def busy(self) -> bool:
-        return bool(self._lines)
+        return bool(self._queues)
 
     @property
     def job_backlog(self) -> int:
-        line = self._lines.get((self._launchers[JOB], None))
-        return line.queued if line else 0
+        queue = self._queues.get((self._launchers[JOB], None))
+        return queue.queued if queue else 0
 
     def launcher(self, action: Action) -> Launcher:
         return self._launchers[action.queue.driver if action.queue else "http" if action.http else JOB]
@@ -66,13 +66,13 @@ class Dispatcher:
     def submit(self, launch: Launch, sender: Sender) -> None:
         launcher = self.launcher(launch.action)
         key = launcher, launcher.route(launch.owner, launch.action)
-        line = self._lines.get(key)
-        if line is None:
+        queue = self._queues.get(key)
+        if queue is None:
             serve = partial(self._serve, launcher)
-            line = self._lines[key] = Line(
-                serve, launcher.parallel, launcher.batch, partial(self._lines.pop, key)
+            queue = self._queues[key] = WorkQueue(
+                serve, launcher.parallel, launcher.batch, partial(self._queues.pop, key)
             )
-        line.add(launch.owner.namespace, (launch, sender))
+        queue.add(launch.owner.namespace, (launch, sender))
         self.backlog += 1
 
     async def send(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
@@ -108,7 +108,7 @@ class Dispatcher:
             # Its text might hold a secret, so only its kind and place are told.
             _log.error("launch:crashed", extra={**journal.about(first.owner), **crash_fields(error)})
             problem = Problem(Reason.BACKEND_UNAVAILABLE, f"the launch ended in {type(error).__name__}")
-            receipts = [Refused(problem, in_doubt=True)] * len(items)
+            receipts = [Refused(problem, maybe_sent=True)] * len(items)
         finally:
             sender.tasks.pop(first.run_id, None)
             self.calling.pop(id(first), None)

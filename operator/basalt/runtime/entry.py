@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from basalt.core.definition import Definition
 from basalt.core.effects import Reply
 from basalt.core.state import Handover, State
-from basalt.core.targets.target import Armed
+from basalt.core.targets.target import Prepared
 
 
 @dataclass(slots=True, eq=False)
@@ -32,7 +32,7 @@ class Entry:
     handover: Handover | None = None
     """Set when a term begins, until the rules have first been run in it."""
     replies: tuple[Reply, ...] = ()
-    armed: Armed | None = None
+    prepared: Prepared | None = None
     wake_at: float = math.inf
     saving: bool = False
     reported: dict[str, float] | None = None

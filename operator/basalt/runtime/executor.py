@@ -1,4 +1,4 @@
-"""The controller's hands: each effect becomes a launch, a chore, a sweep or a line in the log."""
+"""Carrying out effects. Each becomes a launch, an operation, a sweep or an entry in the log."""
 
 import asyncio
 import logging
@@ -12,27 +12,27 @@ from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError
 from basalt.core import effects
 from basalt.core.definition import Definition
-from basalt.core.effects import UNANSWERED, Answer, Chore, Effect, Report, Request
+from basalt.core.effects import UNANSWERED, Answer, Effect, Operation, Report, Request
 from basalt.core.identity import Owner
-from basalt.core.launch import RUN_LANES, Launch, Receipt, Sweep
+from basalt.core.launch import RUN_ORIGINS, Launch, Receipt, Sweep
 from basalt.core.launching import is_awaited
 from basalt.core.state import State
 from basalt.egress import Egress
 from basalt.runtime import journal
 from basalt.runtime.cache import Entry
 from basalt.runtime.calls import Calls
-from basalt.runtime.chores import Chores
 from basalt.runtime.controller import Controller
 from basalt.runtime.dispatch import Dispatcher
-from basalt.runtime.lines import Line
 from basalt.runtime.logs import crash_fields
-from basalt.runtime.pacing import Rush
+from basalt.runtime.operations import Operations
+from basalt.runtime.pacing import Burst
 from basalt.runtime.sweep import sweep
+from basalt.runtime.work_queue import WorkQueue
 
 EVENT_PAUSE = 60
 """An object gives one Event for a reason in this long. Status and the log have every repeat."""
 MAX_EVENT_BACKLOG = 2000
-JOB_RUSH = 30
+JOB_BURST = 30
 AFTERMATH = 0.4
 """A saturated API server holds back its watches, by which other controllers hear of a herd."""
 
@@ -64,19 +64,21 @@ class Executor:
         api: Api,
         egress: Egress,
         dispatcher: Dispatcher,
-        chores: Chores,
+        operations: Operations,
         permit: Callable[[], bool],
     ) -> None:
         self._controller, self._api, self._egress = controller, api, egress
-        self._dispatcher, self._chores, self._permit = dispatcher, chores, permit
+        self._dispatcher, self._operations, self._permit = dispatcher, operations, permit
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._calls = Calls(dispatcher)
-        self._prompt = Line(_work, parallel=32)
-        self._checks = Line(_work, parallel=8)
-        self._background = Line(self._work_when_calm, parallel=4)
-        self._events = Line(self._work_when_calm, parallel=2)
+        self._prompt = WorkQueue(_work, parallel=32)
+        self._checks = WorkQueue(_work, parallel=8)
+        self._background = WorkQueue(self._work_when_calm, parallel=4)
+        self._events = WorkQueue(self._work_when_calm, parallel=2)
         self._brokers: set[asyncio.Task[None]] = set()
-        self.rush = Rush(lambda: dispatcher.job_backlog > 0 or self._prompt.queued > 0, JOB_RUSH, AFTERMATH)
+        self.burst = Burst(
+            lambda: dispatcher.job_backlog > 0 or self._prompt.queued > 0, JOB_BURST, AFTERMATH
+        )
         """Launches are queuing for the API server."""
 
     @property
@@ -86,7 +88,7 @@ class Executor:
     def carry_out(self, entry: Entry, state: State, effect: Effect) -> None:
         owner = entry.definition.owner
         match effect:
-            case Launch() if effect.action.http and effect.lane in RUN_LANES:
+            case Launch() if effect.action.http and effect.origin in RUN_ORIGINS:
                 errand = _Errand(self._controller, entry, state, self._tasks)
                 self._calls.make(
                     effect, partial(self._hand_in, entry, state, effect), partial(errand.wants, effect)
@@ -133,7 +135,7 @@ class Executor:
         return self._controller.is_current(entry, state)
 
     def _ask_broker(self, namespace: str, work: _Work) -> None:
-        """Outside every line, so that a dead broker holds no place in one."""
+        """Outside every work queue, so that a dead broker holds no place in one."""
 
         async def within_share() -> None:
             async with self._dispatcher.broker_requests.hold(namespace):
@@ -144,22 +146,22 @@ class Executor:
         task.add_done_callback(self._brokers.discard)
 
     async def _work_when_calm(self, items: Sequence[_Work]) -> None:
-        await self.rush.passed()
+        await self.burst.passed()
         await _work(items)
 
-    async def _do(self, entry: Entry, state: State, chore: Chore) -> None:
+    async def _do(self, entry: Entry, state: State, operation: Operation) -> None:
         owner = entry.definition.owner
         answer: Answer = UNANSWERED
         try:
             if self._controller.is_current(entry, state) and self._permit():
-                answer = await self._chores.do(owner, chore)
+                answer = await self._operations.do(owner, operation)
         except ApiError as error:
             level = logging.DEBUG if error.status in (404, 409) else logging.WARNING
-            fields = {**journal.about(owner), "request": type(chore).__name__, "error": str(error)}
+            fields = {**journal.about(owner), "request": type(operation).__name__, "error": str(error)}
             _log.log(level, "request:failed", extra=fields)
         except Exception as error:
             _log.error("request:crashed", extra={**journal.about(owner), **crash_fields(error)})
-        self._controller.answer(entry, state, chore, answer)
+        self._controller.answer(entry, state, operation, answer)
 
     async def _sweep(self, entry: Entry, state: State, order: Sweep) -> None:
         async with self._dispatcher.sweeps.hold(entry.namespace):

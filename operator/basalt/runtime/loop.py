@@ -7,11 +7,11 @@ import time
 from basalt.cluster.client import Api
 from basalt.cluster.lease import Lease
 from basalt.core.state import Handover
-from basalt.runtime.chores import Chores
 from basalt.runtime.controller import Controller
 from basalt.runtime.dispatch import Dispatcher
 from basalt.runtime.executor import Executor
-from basalt.runtime.pacing import Rush
+from basalt.runtime.operations import Operations
+from basalt.runtime.pacing import Burst
 from basalt.runtime.shutdown import Shutdown
 from basalt.runtime.status_writer import StatusWriter
 
@@ -33,12 +33,12 @@ class Loop:
         api: Api,
         dispatcher: Dispatcher,
         executor: Executor,
-        chores: Chores,
+        operations: Operations,
     ) -> None:
         self._controller, self._lease, self._executor = controller, lease, executor
         self._dispatcher = dispatcher
-        self._writer = StatusWriter(controller, api, chores, self.wake)
-        self._herd = Rush(self._herd_is_going_out, HERD)
+        self._writer = StatusWriter(controller, api, operations, self.wake)
+        self._herd = Burst(self._herd_is_going_out, HERD)
         self._term: Handover | None = None
         self._woken = asyncio.Event()
         self._stopping = False
@@ -75,12 +75,12 @@ class Loop:
                 await asyncio.sleep(0 if behind else 0.005)
                 continue
             controller.work(WORK_CHUNK)
-            rush = bool(self._executor.rush) and not stopping
-            self._writer.pump(rush)
+            burst = bool(self._executor.burst) and not stopping
+            self._writer.pump(burst)
             if behind or controller.pending:
                 await asyncio.sleep(0)
                 continue
-            sleep = 0.05 if rush or stopping else LONGEST_SLEEP
+            sleep = 0.05 if burst or stopping else LONGEST_SLEEP
             if self._term and not stopping:
                 sleep = min(
                     sleep, controller.timers.earliest - time.time(), self._lease.expires - time.monotonic()

@@ -1,11 +1,11 @@
-"""Launches come first. Everything else waits for a rush to pass, though never for long."""
+"""Launches come first. Everything else waits for a burst to pass, though never for long."""
 
 import asyncio
 import time
 from collections.abc import Callable
 
 
-class Rush:
+class Burst:
     def __init__(
         self,
         is_on: Callable[[], bool],
@@ -13,7 +13,7 @@ class Rush:
         aftermath: float = 0,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """A rush that outlasts `patience` seconds is the normal state of things, and is not waited for.
+        """A burst that outlasts `patience` seconds is the normal state of things, and is not waited for.
 
         One that has ended is still waited for, for `aftermath` times as long as it lasted.
         """

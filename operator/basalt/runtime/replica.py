@@ -19,7 +19,7 @@ from basalt.actions.job import JobLauncher
 from basalt.api import names
 from basalt.cluster import preflight
 from basalt.cluster.client import Api, ApiError, Login
-from basalt.cluster.feeds import Feed
+from basalt.cluster.informer import Informer
 from basalt.cluster.lease import Lease
 from basalt.cluster.peers import Peers
 from basalt.cluster.resources import CRON_JOBS, JOBS, KINDS, PODS
@@ -29,7 +29,6 @@ from basalt.core.state import State
 from basalt.egress import Egress, Guard, Secrets
 from basalt.runtime import health, journal
 from basalt.runtime.cache import Entry
-from basalt.runtime.chores import Chores
 from basalt.runtime.cluster_ranges import ClusterRanges
 from basalt.runtime.controller import Controller
 from basalt.runtime.coverage import Coverage
@@ -37,6 +36,7 @@ from basalt.runtime.dispatch import JOB, Dispatcher
 from basalt.runtime.executor import Executor
 from basalt.runtime.logs import crash_fields
 from basalt.runtime.loop import Loop
+from basalt.runtime.operations import Operations
 from basalt.runtime.scrape import Scraper, coverage_families
 from basalt.runtime.secrets import read_secret
 from basalt.runtime.settings import Settings
@@ -56,38 +56,38 @@ class Replica:
         self.identity = f"{socket.gethostname()}_{os.getpid()}_{nonce}"
         self.lease = Lease(self._lease_api, settings.lease_namespace, settings.lease_name, self.identity)
         self.controller = controller = Controller(self, time.time, nonce)
-        feeds = self._feeds()
-        self._watches = Watches(self._api, feeds, settings.namespaces)
+        informers = self._informers()
+        self._watches = Watches(self._api, informers, settings.namespaces)
         self._peers = Peers(self._api, self.lease, settings.namespaces or [None], settings.shard_selector)
-        self.coverage = Coverage(feeds, controller, self.lease, self._peers)
+        self.coverage = Coverage(informers, controller, self.lease, self._peers)
         servers = (urlsplit(login.credentials.server).hostname, os.environ.get("KUBERNETES_SERVICE_HOST"))
         guard = Guard(settings.allowed_destinations, [server for server in servers if server])
         self._ranges = ClusterRanges(self._api, guard, settings.cluster_cidrs)
         self._egress = egress = Egress(guard, Secrets(partial(read_secret, self._api)))
         permit = self.lease.is_held
-        jobs = JobLauncher(self._api, permit, controller.cache.workloads.job_mirror.put)
+        jobs = JobLauncher(self._api, permit, controller.cache.workloads.job_store.put)
         self.dispatcher = Dispatcher({**outside.launchers(egress, permit), JOB: jobs})
-        chores = Chores(
+        operations = Operations(
             self._api, controller.cache, egress, self.dispatcher, jobs, self.coverage.staleness, permit
         )
-        self._executor = Executor(controller, self._api, egress, self.dispatcher, chores, permit)
-        self._loop = Loop(controller, self.lease, self._api, self.dispatcher, self._executor, chores)
+        self._executor = Executor(controller, self._api, egress, self.dispatcher, operations, permit)
+        self._loop = Loop(controller, self.lease, self._api, self.dispatcher, self._executor, operations)
         self._stop = asyncio.Event()
 
-    def _feeds(self) -> list[Feed]:
+    def _informers(self) -> list[Informer]:
         cache = self.controller.cache
         watched = [
             *(
-                (KINDS[kind], self._settings.shard_selector, mirror)
-                for kind, mirror in cache.object_mirrors.items()
+                (KINDS[kind], self._settings.shard_selector, store)
+                for kind, store in cache.object_stores.items()
             ),
-            (JOBS, names.OWNER, cache.workloads.job_mirror),
-            (PODS, names.OWNER, cache.workloads.pod_mirror),
-            (CRON_JOBS, None, cache.workloads.cron_job_mirror),
+            (JOBS, names.OWNER, cache.workloads.job_store),
+            (PODS, names.OWNER, cache.workloads.pod_store),
+            (CRON_JOBS, None, cache.workloads.cron_job_store),
         ]
         return [
-            Feed(each, namespace, selector, mirror)
-            for each, selector, mirror in watched
+            Informer(each, namespace, selector, store)
+            for each, selector, store in watched
             for namespace in self._settings.namespaces or [None]
         ]
 
@@ -117,7 +117,7 @@ class Replica:
         return False, problems or "the view of the cluster is not in sync yet"
 
     async def _keep_house(self) -> None:
-        while not any(feed.in_sync or feed.refused for feed in self.coverage.feeds):
+        while not any(informer.in_sync or informer.refused for informer in self.coverage.informers):
             await asyncio.sleep(0.5)  # Until the API server answers.
         with suppress(ApiError):
             settings = self._settings

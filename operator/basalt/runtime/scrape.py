@@ -17,13 +17,13 @@ def coverage_families(coverage: Coverage) -> Iterator[Metric]:
     """Each has a series only while something is wrong. An empty `served_namespace` stands for all."""
     labels = ["resource", "served_namespace"]
     failing = GaugeMetricFamily("basalt_watch_failing", "What cannot be watched.", labels=labels)
-    for feed in coverage.failing:
-        failing.add_metric([str(feed.resource), feed.namespace or ""], 1)
+    for informer in coverage.failing:
+        failing.add_metric([str(informer.resource), informer.namespace or ""], 1)
     unreadable = GaugeMetricFamily(
         "basalt_unreadable_objects", "Objects that the cache could not take.", labels=labels
     )
-    for resource, mirror in {feed.resource: feed.mirror for feed in coverage.feeds}.items():
-        for namespace, count in Counter(mirror.unreadable.values()).items():
+    for resource, store in {informer.resource: informer.store for informer in coverage.informers}.items():
+        for namespace, count in Counter(store.unreadable.values()).items():
             unreadable.add_metric([str(resource), namespace], count)
     overlap = GaugeMetricFamily(
         "basalt_overlap", "Namespaces that another operator covers too.", labels=labels[1:]

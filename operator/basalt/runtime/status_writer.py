@@ -12,16 +12,16 @@ from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError
 from basalt.core.state import Urgency
 from basalt.runtime import journal
-from basalt.runtime.chores import Chores
 from basalt.runtime.controller import Controller
 from basalt.runtime.faults import Stage
+from basalt.runtime.operations import Operations
 from basalt.runtime.write_queue import Write
 
 PARALLEL = 8
 """Writes in flight. Beyond this, only a namespace that has none may begin one, up to twice as many."""
 PARALLEL_URGENT = 2
 """For each namespace. Objects that keep failing always have such a write, and would saturate the server."""
-PARALLEL_IN_A_RUSH = 2
+PARALLEL_IN_A_BURST = 2
 SMALL_BACKLOG = 100
 """A namespace with no more routine writes waiting than this is not held up by a herd of Jobs."""
 PAUSE_AFTER_LARGE = 3
@@ -33,8 +33,10 @@ _log = logging.getLogger(__name__)
 
 
 class StatusWriter:
-    def __init__(self, controller: Controller, api: Api, chores: Chores, done: Callable[[], None]) -> None:
-        self._controller, self._api, self._chores, self._done = controller, api, chores, done
+    def __init__(
+        self, controller: Controller, api: Api, operations: Operations, done: Callable[[], None]
+    ) -> None:
+        self._controller, self._api, self._operations, self._done = controller, api, operations, done
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_flight = Counter[str]()
         self._urgent = Counter[str]()
@@ -44,11 +46,11 @@ class StatusWriter:
     def busy(self) -> bool:
         return bool(self._tasks) or self._controller.unsaved > 0
 
-    def pump(self, rush: bool) -> None:
+    def pump(self, burst: bool) -> None:
         """Begin as many writes as there is room for."""
         limit, may_write = 2 * PARALLEL, self._may_write
-        if rush:
-            limit, may_write = PARALLEL_IN_A_RUSH, self._may_write_beside_a_herd
+        if burst:
+            limit, may_write = PARALLEL_IN_A_BURST, self._may_write_beside_a_herd
         while len(self._tasks) < limit and (write := self._controller.next_write(may_write)):
             task = asyncio.create_task(self._write(write))
             self._tasks.add(task)
@@ -106,11 +108,11 @@ class StatusWriter:
         except ApiError as error:
             if error.status in (404, 409):
                 with suppress(ApiError):
-                    await self._chores.refresh(owner)
+                    await self._operations.refresh(owner)
                 return False
             _log.warning("status:unwritten", extra={**journal.about(owner), "error": str(error)})
             if error.status in REFUSED_FOR_ITS_CONTENT:
                 self._controller.note_failing(write.entry, Stage.WRITING)
             return False
-        self._controller.cache.object_mirrors[owner.kind].put(body)
+        self._controller.cache.object_stores[owner.kind].put(body)
         return True

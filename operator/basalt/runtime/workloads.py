@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from basalt.api import names
-from basalt.cluster.mirror import Body, Mirror
+from basalt.cluster.store import Body, Store
 from basalt.core.definition import CRON_JOB, Definition
 from basalt.core.identity import Owner, Reference
 from basalt.core.jobs import CronJob, Job, read_cron_job, read_job
@@ -19,7 +19,7 @@ _Key = tuple[str, str]
 
 
 @dataclass(slots=True)
-class Keeper:
+class Callbacks:
     put: Callable[[Body], object]
     remove: Callable[[str, Any, Body | None], None]
 
@@ -43,9 +43,9 @@ class Workloads:
         self._pod_places: dict[str, tuple[_Key, str]] = {}
         self._cron_jobs: dict[Reference, tuple[str, CronJob]] = {}
         self._recent, self._older = _Deleted(), _Deleted()
-        self.job_mirror = Mirror(Keeper(self._put_job, self._remove_job))
-        self.pod_mirror = Mirror(Keeper(self._put_pod, self._remove_pod))
-        self.cron_job_mirror = Mirror(Keeper(self._put_cron_job, self._remove_cron_job))
+        self.job_store = Store(Callbacks(self._put_job, self._remove_job))
+        self.pod_store = Store(Callbacks(self._put_pod, self._remove_pod))
+        self.cron_job_store = Store(Callbacks(self._put_cron_job, self._remove_cron_job))
 
     def jobs_of(self, owner: Owner) -> dict[str, Job]:
         return self._jobs.get((owner.namespace, owner.uid), _NOTHING)
@@ -67,8 +67,8 @@ class Workloads:
             if name in self._cron_jobs and self._cron_jobs[name][1].gone:
                 del self._cron_jobs[name]
         self._recent, self._older = _Deleted(), self._recent
-        for mirror in (self.job_mirror, self.pod_mirror, self.cron_job_mirror):
-            mirror.age()
+        for store in (self.job_store, self.pod_store, self.cron_job_store):
+            store.age()
 
     def _put_job(self, body: Body) -> None:
         job, key, uid = read_job(body), _key(body), body["metadata"]["uid"]

@@ -1,7 +1,7 @@
 """The brokers and the endpoints of the simulation, behind the interface of the real launchers."""
 
 from basalt.api.reasons import Problem, Reason
-from basalt.core.launch import Accepted, Failed, Lane, Mark, Refused
+from basalt.core.launch import Accepted, Failed, Mark, Origin, Refused
 from rig.simulation.api_server import Exchange, Unanswered
 
 _DOWN = Problem(Reason.BACKEND_UNAVAILABLE, "down")
@@ -27,13 +27,13 @@ class Backends:
         try:
             repeat, mark = await Exchange("queue", launch.run_id, lambda: self._world.push(launch))
         except Unanswered as error:
-            return Refused(_DOWN, in_doubt=error.sent)
+            return Refused(_DOWN, maybe_sent=error.sent)
         return Accepted(self._clock(), repeat, mark)
 
     async def _call(self, launch):
         if launch.on_sent:
             launch.on_sent()
-        call = (launch.owner.uid, launch.run_id, launch.lane, launch.scheduled_at)
+        call = (launch.owner.uid, launch.run_id, launch.origin, launch.scheduled_at)
         try:
             await Exchange("http", launch.run_id, lambda: self._world.execute(*call))
         except Unanswered:
@@ -44,7 +44,7 @@ class Backends:
         return _NO_SECRET if self._world.missing_secret else None
 
     async def mark(self, owner, action):
-        key = self._world.mark_key(owner, action, Lane.SCHEDULE)
+        key = self._world.mark_key(owner, action, Origin.SCHEDULE)
         try:
             return await Exchange("queue", owner.uid, lambda: self._world.marks.get(key, (Mark(0, 0),))[0])
         except Unanswered:

@@ -23,14 +23,14 @@ def once_per_slot(subject, history):
     seen = Counter((each.uid, each.run_id) for each in subject.executions)
     if "http" not in history["spec"]:  # At least once, under one id.
         assert max(seen.values(), default=1) == 1, f"run twice: {seen.most_common(1)}"
-    ids = {(each.uid, each.slot, each.run_id) for each in subject.executions if each.lane == "schedule"}
+    ids = {(each.uid, each.slot, each.run_id) for each in subject.executions if each.origin == "schedule"}
     assert len(ids) == len({(uid, slot) for uid, slot, _ in ids}), "one slot ran under two ids"
 
 
 def no_surprise_runs(subject, history):
     error = _clock_error(history)
     for each in subject.executions:
-        if each.lane == "schedule":
+        if each.origin == "schedule":
             eras = [era for era in subject.eras if era.definition.owner.uid == each.uid]
             assert each.at >= each.slot - error, f"{stamp(each.slot)} ran early"
             assert any(_had_slot(eras, index, int(each.slot), error) for index in range(len(eras))), (
@@ -58,7 +58,7 @@ def nothing_is_silent(subject, history):
     counters, ledger = status["counters"], status["ledger"]
     unfinished = (status["active"], status["waiting"], ledger["outbox"], ledger.get("unconfirmed"))
     assert not any(unfinished), f"never settled: {unfinished}"
-    ran = {each.run_id for each in subject.executions if each.uid == uid and each.lane in _RUNS}
+    ran = {each.run_id for each in subject.executions if each.uid == uid and each.origin in _RUNS}
     for run in status["recentRuns"]:
         # The mark counts messages, so of several slots in doubt it tells how many went out, but not which.
         if "jobTemplate" in spec and run["outcome"] in ("Missed", "Skipped"):
@@ -119,7 +119,7 @@ def policy_holds(subject, history):
 
 def requests_run_no_more_than_asked(subject, history):
     asked = sum(step[1] in ("run_now", "token") for step in history["steps"])
-    ran = {each.run_id for each in subject.executions if each.lane == "manual"}
+    ran = {each.run_id for each in subject.executions if each.origin == "manual"}
     assert len(ran) <= asked, f"{len(ran)} manual runs for {asked} requests"
 
 

@@ -18,11 +18,11 @@ from basalt.cluster.client import ApiError
 from basalt.core import effects
 from basalt.core.effects import UNANSWERED
 from basalt.core.identity import item_id
-from basalt.core.launch import RUN_LANES, Accepted, Launch, Sweep, Swept
+from basalt.core.launch import RUN_ORIGINS, Accepted, Launch, Sweep, Swept
 from basalt.core.launching import is_awaited
 from basalt.runtime.calls import Calls
-from basalt.runtime.chores import Chores
 from basalt.runtime.controller import Controller
+from basalt.runtime.operations import Operations
 from rig.simulation.api_server import SimulatedApi, Unanswered
 from rig.simulation.backends import Backends
 from rig.simulation.world import is_watched
@@ -36,16 +36,16 @@ class Replica:
         self._simulation, self._world, self._name, self._skew = simulation, simulation.world, name, skew
         self.controller = Controller(self, self.now, name)
         cache, workloads = self.controller.cache, self.controller.cache.workloads
-        self._mirrors = {
-            **cache.object_mirrors,
-            "jobs": workloads.job_mirror,
-            "pods": workloads.pod_mirror,
-            "cronjobs": workloads.cron_job_mirror,
+        self._stores = {
+            **cache.object_stores,
+            "jobs": workloads.job_store,
+            "pods": workloads.pod_store,
+            "cronjobs": workloads.cron_job_store,
         }
         self._api = SimulatedApi(simulation.server)
-        jobs = JobLauncher(self._api, self._leads, workloads.job_mirror.put, self.now)
+        jobs = JobLauncher(self._api, self._leads, workloads.job_store.put, self.now)
         backends = self._backends = Backends(self._world, self.now, jobs)
-        self._chores = Chores(
+        self._operations = Operations(
             self._api, cache, backends, backends, jobs, lambda: math.inf, self._leads, self.now
         )
         self._calls = Calls(self, self.now)
@@ -95,23 +95,23 @@ class Replica:
     def _deliver(self, resource):
         if self._events[resource]:
             body, deleted = self._events[resource].popleft()
-            mirror = self._mirrors[body["kind"] if resource == "objects" else resource]
-            (mirror.remove if deleted else mirror.put)(body)
-            assert not mirror.unreadable
+            store = self._stores[body["kind"] if resource == "objects" else resource]
+            (store.remove if deleted else store.put)(body)
+            assert not store.unreadable
 
     def relist(self):
         """As after a 410: the events on their way are lost."""
         for events in self._events.values():
             events.clear()
-        for name, mirror in self._mirrors.items():
+        for name, store in self._stores.items():
             stores = self._world.stores
             if name in stores:
                 bodies = [body for body in stores[name].values() if is_watched(name, body)]
             else:
                 bodies = [body for body in stores["objects"].values() if body["kind"] == name]
             for body in bodies:
-                mirror.put(body, listed=True)
-            mirror.complete(None, {body["metadata"]["uid"] for body in bodies}, self._world.version)
+                store.put(body, listed=True)
+            store.complete(None, {body["metadata"]["uid"] for body in bodies}, self._world.version)
 
     def wake(self, delay=0):
         at = self._world.elapsed + delay
@@ -172,14 +172,14 @@ class Replica:
     async def _write(self, write):
         owner, landed = write.entry.definition.owner, False
         try:
-            self._mirrors[owner.kind].put(
+            self._stores[owner.kind].put(
                 await writes.write_status(self._api, owner, write.version, write.status)
             )
             landed = True
         except ApiError as error:
             if error.status:
                 with suppress(ApiError):
-                    await self._chores.refresh(owner)
+                    await self._operations.refresh(owner)
         pause = 0 if landed or write.entry.version != write.version else 1
         self._later(pause, lambda: self.controller.wrote(write, landed))
 
@@ -192,7 +192,7 @@ class Replica:
             return wanted()
 
         owner = entry.definition.owner
-        if isinstance(effect, Launch) and effect.action.http and effect.lane in RUN_LANES:
+        if isinstance(effect, Launch) and effect.action.http and effect.origin in RUN_ORIGINS:
             self._calls.make(effect, listen, partial(is_awaited, state, effect))
         elif isinstance(effect, effects.Rejoin):
             if not self._calls.rejoin(owner, effect.run_id, listen):
@@ -218,7 +218,7 @@ class Replica:
             listen(await self._sweep(request, wanted))
         else:
             try:
-                listen(await self._chores.do(owner, request))
+                listen(await self._operations.do(owner, request))
             except ApiError:
                 listen(UNANSWERED)
 

@@ -46,7 +46,7 @@ class Subject:
     @property
     def slots(self):
         """The slots whose work began, in order."""
-        return [stamp(each.slot) for each in self.executions if each.lane == "schedule"]
+        return [stamp(each.slot) for each in self.executions if each.origin == "schedule"]
 
     def condition(self, kind):
         return next(each for each in self.status["conditions"] if each["type"] == kind)

@@ -11,7 +11,7 @@ from hashlib import blake2b
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
-from basalt.core.launch import Lane, Mark
+from basalt.core.launch import Mark, Origin
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Execution:
 
     uid: str
     run_id: str
-    lane: str
+    origin: str
     slot: float
     at: float
 
@@ -115,25 +115,25 @@ class World:
         body = self.stores[resource].get(name)
         return body if body and body["metadata"]["uid"] == uid else None
 
-    def execute(self, uid, run_id, lane, slot):
-        self.executions.append(Execution(uid, run_id, lane, slot, self.now))
+    def execute(self, uid, run_id, origin, slot):
+        self.executions.append(Execution(uid, run_id, origin, slot, self.now))
 
-    def mark_key(self, owner, action, lane):
+    def mark_key(self, owner, action, origin):
         queue = action.queue
-        return owner.uid, self.redis_server, queue.name, queue.options and queue.options.prefix, lane
+        return owner.uid, self.redis_server, queue.name, queue.options and queue.options.prefix, origin
 
     def push(self, launch):
         """The once-only script. Gives whether the launch was a repeat, and the mark."""
-        key = self.mark_key(launch.owner, launch.action, launch.lane)
+        key = self.mark_key(launch.owner, launch.action, launch.origin)
         mark, items = self.marks.get(key, (Mark(0, 0), frozenset()))
-        if launch.lane is Lane.ITEM and launch.position == mark.position:
+        if launch.origin is Origin.ITEM and launch.position == mark.position:
             repeat = launch.run_id in items
         else:
             repeat, items = launch.position <= mark.position, frozenset()
         if not repeat or not self.deduplicates:
             mark = Mark(launch.position, mark.count + 1)
             self.marks[key] = mark, items | {launch.run_id}
-            self.execute(launch.owner.uid, launch.run_id, launch.lane, launch.scheduled_at)
+            self.execute(launch.owner.uid, launch.run_id, launch.origin, launch.scheduled_at)
         return repeat, mark
 
     def create_job(self, job):
@@ -198,8 +198,8 @@ class World:
     def _start(self, job):
         metadata = job["metadata"]
         notes, owner = metadata["annotations"], metadata["labels"][names.OWNER]
-        self.execute(owner, notes[names.RUN_ID], notes[names.LANE], instant(notes[names.SCHEDULED_AT]))
-        if notes[names.LANE] in ("schedule", "manual", "backfill"):
+        self.execute(owner, notes[names.RUN_ID], notes[names.ORIGIN], instant(notes[names.SCHEDULED_AT]))
+        if notes[names.ORIGIN] in ("schedule", "manual", "backfill"):
             self.overlaps += [
                 (by, other, metadata["name"]) for by, other in self.running.values() if by == owner
             ]

@@ -123,7 +123,7 @@ class Cluster:
         except ApiError as error:
             if error.status == 409:
                 return None
-            if error.in_doubt:
+            if error.maybe_sent:
                 raise CommandError(
                     f"{error}, so the request may or may not have reached {title(body)}; "
                     "look at its status before you ask again"

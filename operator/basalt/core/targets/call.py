@@ -30,7 +30,7 @@ def _recover(turn: Turn, request: Rejoin, _: None) -> None:
     http = turn.plan.action.http if turn.plan.action else None
     # An edit may have changed the body, and one key never has two.
     if http and (http.attempts or 1) > 1 and turn.definition.generation == turn.state.inherited_generation:
-        turn.effects.append(turn.launch_of(run, in_doubt=True))
+        turn.effects.append(turn.launch_of(run, maybe_sent=True))
     else:
         stop_waiting(turn, run)
         call_unknown(turn, run, "the leader that made the call went before its reply came")

@@ -140,10 +140,10 @@ class JobRun(Target):
         elif job and not (job.stopped or job.gone or job.outcome):
             turn.ask(StopJob(job.name, job.uid, problem.reason))
 
-    def in_doubt_until(self, view: View) -> float:
+    def maybe_sent_until(self, view: View) -> float:
         return 0
 
-    def is_in_doubt(self, view: View, run: Run) -> bool:
+    def may_have_been_sent(self, view: View, run: Run) -> bool:
         """Never, as the Jobs are listed before any slot is given up."""
         return False
 

@@ -9,7 +9,7 @@ from basalt.api.status import Outcome
 from basalt.core.effects import DeleteJob
 from basalt.core.identity import sequence_of
 from basalt.core.jobs import Job
-from basalt.core.launch import Lane
+from basalt.core.launch import Origin
 from basalt.core.state import open_ids
 from basalt.core.turn import Turn, View
 
@@ -18,7 +18,7 @@ MIN_AGE = 61
 
 
 def _is_recorded(view: View, job: Job, unfinished: set[str]) -> bool:
-    run_id = job.run_id.rpartition("-")[0] if job.lane is Lane.ITEM else job.run_id
+    run_id = job.run_id.rpartition("-")[0] if job.origin is Origin.ITEM else job.run_id
     sequence = sequence_of(run_id)
     accepted = job.scheduled_at <= view.state.saved.through if sequence is None else view.is_saved(sequence)
     return accepted and run_id not in unfinished
@@ -33,7 +33,7 @@ def prune(turn: Turn) -> None:
     history, kept = turn.plan.history, Counter[tuple[bool, Outcome | None]]()
     for job in sorted(ended, key=lambda job: (job.finished or 0, job.scheduled_at), reverse=True):
         expires = math.inf if job.ttl is None else (job.finished or 0) + job.ttl
-        group = (isinstance(job.lane, Hook), job.outcome)
+        group = (isinstance(job.origin, Hook), job.outcome)
         replaced = job.stopped and job.stopped[0] is Reason.REPLACED and job.outcome is not Outcome.SUCCEEDED
         limit = history.succeeded if job.outcome is Outcome.SUCCEEDED else history.failed
         if replaced or job.outcome is None or kept[group] >= limit:

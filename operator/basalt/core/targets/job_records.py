@@ -4,7 +4,7 @@ from basalt.api.status import Outcome
 from basalt.core import lifecycle
 from basalt.core.effects import Inspect
 from basalt.core.jobs import Job
-from basalt.core.launch import Lane
+from basalt.core.launch import Origin
 from basalt.core.targets import job_start
 from basalt.core.targets.job import attach
 from basalt.core.targets.kinds import TargetKind
@@ -22,7 +22,9 @@ def adopt_unrecorded(turn: Turn, until: float) -> set[int]:
     found = [
         job
         for job in turn.seen.jobs.values()
-        if through < job.scheduled_at <= until and job.lane is Lane.SCHEDULE and not is_held_back(turn, job)
+        if through < job.scheduled_at <= until
+        and job.origin is Origin.SCHEDULE
+        and not is_held_back(turn, job)
     ]
     for job in sorted(found, key=lambda job: job.scheduled_at):
         attach(turn, run := turn.slot_run(job.scheduled_at), job)
@@ -38,7 +40,7 @@ def _strays(view: View) -> list[Job]:
     return [
         job
         for job in view.seen.jobs.values()
-        if job.lane is Lane.SCHEDULE
+        if job.origin is Origin.SCHEDULE
         and (job.run_id in given_up or not (job.outcome or job.stopped or job.gone))
         and job.scheduled_at <= view.ledger.through
         and job.run_id not in known

@@ -27,9 +27,9 @@ def _messages_gained(view: View, mark: Mark, covered: list[Run]) -> int:
     gained = len(covered) if ledger.pushed is None else max(mark.count - ledger.pushed, 0)
     if gained > len(covered) and cadence and not view.state.edited:
         # A count that has grown by more than there were slots is another server's, where a Secret now points.
-        in_doubt = len(covered) + ((ledger.unconfirmed.count or 1) if ledger.unconfirmed else 0)
+        maybe_sent = len(covered) + ((ledger.unconfirmed.count or 1) if ledger.unconfirmed else 0)
         last = int(view.status.last_schedule_time or view.definition.created)
-        gained = min(gained, max(in_doubt, cadence.count(last, max(mark.position, last), limit=gained)))
+        gained = min(gained, max(maybe_sent, cadence.count(last, max(mark.position, last), limit=gained)))
     if covered and covered[-1].scheduled_at == mark.position:
         return max(gained, 1)  # True even if Redis has lost its count.
     return gained
@@ -94,17 +94,17 @@ class MarkedMessage(Message):
         if receipt.repeat:
             lifecycle.count_repeat(turn.state)
 
-    def in_doubt_until(self, view: View) -> float:
+    def maybe_sent_until(self, view: View) -> float:
         """Asking Redis is cheap, so nothing is staked on the other replica's clock."""
         return view.state.handover.at - view.definition.offset
 
-    def give_up_in_doubt(self, turn: Turn, run: Run, problem: Problem) -> None:
+    def give_up_unconfirmed(self, turn: Turn, run: Run, problem: Problem) -> None:
         lifecycle.set_aside(turn, run, problem)
 
     def leave(self, turn: Turn) -> str:
         """The mark stays behind in the old queue, so what may have gone there is not sent to the new one."""
         why = "the action was pointed elsewhere before the old queue could be asked"
-        for run in [run for run in turn.status.waiting if run.run_id in turn.state.doubtful]:
+        for run in [run for run in turn.status.waiting if run.run_id in turn.state.maybe_sent]:
             call_unknown(turn, run, why)
         _stop_asking(turn, why)
         return why

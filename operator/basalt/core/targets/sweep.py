@@ -12,7 +12,7 @@ from basalt.api.status import Outcome, Run
 from basalt.core import lifecycle
 from basalt.core.conditions import recheck_soon, stall
 from basalt.core.identity import digest
-from basalt.core.launch import Lane, Sweep, Swept
+from basalt.core.launch import Origin, Sweep, Swept
 from basalt.core.targets.call import stop_waiting
 from basalt.core.targets.target import Receiver, Target, call_unknown
 from basalt.core.turn import Turn, View
@@ -28,7 +28,7 @@ def _order(turn: Turn, run: Run) -> Sweep:
         for job in turn.seen.jobs.values()
         if job.item and not (job.outcome or job.gone or job.run_id.startswith(f"{run.run_id}-"))
     )
-    launch = replace(turn.launch_of(run), lane=Lane.ITEM, id_field=plan.id_field, timeout=None)
+    launch = replace(turn.launch_of(run), origin=Origin.ITEM, id_field=plan.id_field, timeout=None)
     return Sweep(launch, plan.find, plan.max_per_run, ledger.resume, plan.timeout, busy)
 
 
@@ -66,8 +66,8 @@ class Sweeping(Target):
             turn.state.calls += (run.run_id,)
             turn.effects.append(_order(turn, run))
 
-    def in_doubt_until(self, view: View) -> float:
+    def maybe_sent_until(self, view: View) -> float:
         return 0
 
-    def is_in_doubt(self, view: View, run: Run) -> bool:
+    def may_have_been_sent(self, view: View, run: Run) -> bool:
         return False

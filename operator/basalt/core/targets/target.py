@@ -26,7 +26,7 @@ class Forecast(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Armed:
+class Prepared:
     """A launch that the rules would make at any time in [`at`, `until`), if nothing happens before.
 
     It lets a herd go out with no rule run between the slot and the message. Whoever makes it calls `fire`.
@@ -60,7 +60,7 @@ class Target:
     # Launching.
 
     def launch(self, turn: Turn, run: Run) -> None:
-        turn.effects.append(turn.launch_of(run, self.is_in_doubt(turn, run)))
+        turn.effects.append(turn.launch_of(run, self.may_have_been_sent(turn, run)))
         lifecycle.begin_launch(turn.state, run)
 
     def accepted(self, turn: Turn, run: Run, receipt: Accepted) -> None:
@@ -69,7 +69,7 @@ class Target:
         if receipt.repeat:
             lifecycle.count_repeat(turn.state)
 
-    def prepare(self, turn: Turn, forecast: Forecast) -> Armed | None:
+    def prepare(self, turn: Turn, forecast: Forecast) -> Prepared | None:
         """Do ahead of time whatever makes the next slot's launch quick."""
         return None
 
@@ -92,21 +92,21 @@ class Target:
 
     # Recovering after a crash or a lost reply.
 
-    def in_doubt_until(self, view: View) -> float:
+    def maybe_sent_until(self, view: View) -> float:
         """Slots up to here may have been launched by whoever had the object before."""
         return view.state.handover.last_launch - view.definition.offset
 
-    def is_in_doubt(self, view: View, run: Run) -> bool:
+    def may_have_been_sent(self, view: View, run: Run) -> bool:
         """Whether a run that status does not show as launched may have been."""
         scheduled = run.trigger is Trigger.SCHEDULE
-        return run.run_id in view.state.doubtful or (
-            scheduled and run.scheduled_at <= self.in_doubt_until(view)
+        return run.run_id in view.state.maybe_sent or (
+            scheduled and run.scheduled_at <= self.maybe_sent_until(view)
         )
 
     def note_lost_reply(self, turn: Turn, run: Run) -> None:
-        turn.state.doubtful |= {run.run_id}
+        turn.state.maybe_sent |= {run.run_id}
 
-    def give_up_in_doubt(self, turn: Turn, run: Run, problem: Problem) -> None:
+    def give_up_unconfirmed(self, turn: Turn, run: Run, problem: Problem) -> None:
         call_unknown(turn, run, f"no reply was recorded, and {problem.message}")
 
     def leave(self, turn: Turn) -> str | None:

@@ -2,12 +2,12 @@
 
 import math
 
-from basalt.core.targets.target import Armed, Forecast, Target
+from basalt.core.targets.target import Forecast, Prepared, Target
 from basalt.core.turn import Turn
 
 
 class Message(Target):
-    def prepare(self, turn: Turn, forecast: Forecast) -> Armed | None:
+    def prepare(self, turn: Turn, forecast: Forecast) -> Prepared | None:
         """Hand over the next slot's launch, if the object has nothing else going."""
         state, plan, slot = turn.state, turn.plan, turn.ledger.next
         if slot is None or plan.cadence is None or state.refusals or turn.status.waiting:
@@ -16,4 +16,4 @@ class Message(Target):
             return None
         at, following = turn.due(run), plan.cadence.next_after(int(slot))
         until = at + min(following - slot if following else math.inf, plan.starting_deadline or math.inf)
-        return Armed(turn.launch_of(run), at, until, following)
+        return Prepared(turn.launch_of(run), at, until, following)

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from basalt.runtime.lines import Line
+from basalt.runtime.work_queue import WorkQueue
 
 
 async def served(line_options, items):
@@ -13,9 +13,9 @@ async def served(line_options, items):
         batches.append(list(batch))
         await release.wait()
 
-    line = Line(serve, emptied=emptied.set, **line_options)
+    queue = WorkQueue(serve, emptied=emptied.set, **line_options)
     for namespace, item in items:
-        line.add(namespace, item)
+        queue.add(namespace, item)
         if item == "pause":
             await asyncio.sleep(0.01)
     await asyncio.sleep(0.01)

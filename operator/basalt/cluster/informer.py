@@ -1,7 +1,7 @@
-"""What keeps one mirror current, and the proof that it is.
+"""What keeps one store current, and the proof that it is.
 
 A list is such a proof, and so is a watch that ends on time, or that reaches the server's present version.
-A feed with no proof for `RELIST` seconds is listed again, and one with none for `STALE` is out of sync.
+An informer with no proof for `RELIST` seconds is listed again, and one with none for `STALE` is out of sync.
 """
 
 import asyncio
@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 
 from basalt.cluster import preflight
 from basalt.cluster.client import Api, ApiError
-from basalt.cluster.mirror import Body, Mirror
 from basalt.cluster.resources import KINDS, Resource
+from basalt.cluster.store import Body, Store
 
 STALE = 38
 RELIST = 22
@@ -33,13 +33,13 @@ def is_refusal(status: int) -> bool:
     return 400 <= status < 500 and status not in (408, 410, 429)
 
 
-async def fill(api: Api, mirror: Mirror, path: str, selector: str | None) -> tuple[set[str], int]:
-    """Put a list in a mirror. Gives the uids that it had, and its version."""
-    found, newest, version = set[str](), mirror.newest, 0
+async def fill(api: Api, store: Store, path: str, selector: str | None) -> tuple[set[str], int]:
+    """Put a list in a store. Gives the uids that it had, and its version."""
+    found, newest, version = set[str](), store.newest, 0
     async for page in api.pages(path, labelSelector=selector):
         version = int(page["metadata"]["resourceVersion"])
         if version < newest:
-            mirror.rewind()
+            store.rewind()
             newest = 0
         items, turn_ends = page["items"], 0.0
         items.reverse()
@@ -49,20 +49,20 @@ async def fill(api: Api, mirror: Mirror, path: str, selector: str | None) -> tup
                 turn_ends = time.monotonic() + TURN
             body = items.pop()
             found.add(body["metadata"]["uid"])
-            mirror.put(body, listed=True)
+            store.put(body, listed=True)
     return found, version
 
 
 @dataclass(eq=False)
-class Feed:
+class Informer:
     """One resource in one namespace, or in all."""
 
     resource: Resource
     namespace: str | None
     selector: str | None
-    mirror: Mirror
+    store: Store
     current_at: float = -math.inf
-    """The mirror has everything up to this moment, on the monotonic clock."""
+    """The store has everything up to this moment, on the monotonic clock."""
     proved_at: float = -math.inf
     watched_at: float = 0
     position: int = 0
@@ -99,14 +99,14 @@ class Feed:
         self.refused = refused
 
     def take(self, body: Body, deleted: bool) -> None:
-        (self.mirror.remove if deleted else self.mirror.put)(body)
+        (self.store.remove if deleted else self.store.put)(body)
         self.position = int(body["metadata"]["resourceVersion"])
 
     async def list(self, api: Api) -> bool:
         async with self.listing:
             began = time.monotonic()
             try:
-                self.mirror.complete(self.namespace, *await fill(api, self.mirror, self.path, self.selector))
+                self.store.complete(self.namespace, *await fill(api, self.store, self.path, self.selector))
             except ApiError as error:
                 self.fail(error)
                 return False

@@ -1,4 +1,4 @@
-"""Requests waiting for one backend. Each backend has a line of its own, so a slow one holds up no other."""
+"""Requests waiting for one backend. Each backend has its own work queue, so it holds up no other."""
 
 import asyncio
 from collections import deque
@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
-class Line(Generic[T]):
+class WorkQueue(Generic[T]):
     """Hands items to `serve` in batches, taking namespaces in turn.
 
     A namespace has at most `parallel` calls going. So do all together, except that a namespace with none

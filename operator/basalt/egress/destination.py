@@ -16,7 +16,7 @@ from basalt.egress.secrets import Secrets, describe, unusable
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class Destination:
     """Where an object of one namespace wants to connect."""
 
     namespace: str

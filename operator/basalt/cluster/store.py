@@ -1,6 +1,6 @@
 """Putting in order what watches, lists and replies say about one kind of object.
 
-They overtake each other. A mirror passes on only what is newer than what it has passed on before, and works
+They overtake each other. A store passes on only what is newer than what it has passed on before, and works
 out from a list which deletions a watch has missed. It does no I/O.
 
 An object on which the keeper fails is logged and counted, and the others are passed on as ever.
@@ -33,7 +33,7 @@ def _version(body: Body) -> int:
     return int(body["metadata"]["resourceVersion"])
 
 
-class Mirror:
+class Store:
     def __init__(self, keeper: Keeper) -> None:
         self._keeper = keeper
         self._known: dict[str, tuple[int, str, object]] = {}

@@ -9,11 +9,11 @@ from basalt.api import names
 from basalt.api.status import Outcome
 from basalt.cluster import diagnosis, writes
 from basalt.cluster.client import Api, ApiError
-from basalt.cluster.feeds import fill
-from basalt.cluster.mirror import Mirror
+from basalt.cluster.informer import fill
 from basalt.cluster.resources import JOBS, PODS, Resource
+from basalt.cluster.store import Store
 from basalt.core import effects
-from basalt.core.effects import UNANSWERED, Answer, Chore, Fault
+from basalt.core.effects import UNANSWERED, Answer, Fault, Operation
 from basalt.core.identity import Owner
 from basalt.core.jobs import has_gate
 from basalt.core.pods import JOB_UID
@@ -22,7 +22,7 @@ from basalt.runtime.cache import Cache
 from basalt.runtime.dispatch import Dispatcher
 
 
-class Chores:
+class Operations:
     """Whatever a request changes is put in the cache before its answer is given."""
 
     def __init__(
@@ -40,54 +40,59 @@ class Chores:
         self._api, self._cache, self._egress, self._permit = api, cache, egress, permit
         self._dispatcher, self._jobs, self._staleness = dispatcher, jobs, staleness
 
-    async def do(self, owner: Owner, chore: Chore) -> Answer:
+    async def do(self, owner: Owner, operation: Operation) -> Answer:
         """Raises `ApiError`."""
         api, cache, namespace = self._api, self._cache, owner.namespace
-        match chore:
+        match operation:
             case effects.Verify():
-                return await self._verify(owner, chore)
+                return await self._verify(owner, operation)
             case effects.ReadMark():
-                return await self._dispatcher.launcher(chore.action).mark(owner, chore.action) or UNANSWERED
+                return (
+                    await self._dispatcher.launcher(operation.action).mark(owner, operation.action)
+                    or UNANSWERED
+                )
             case effects.Diagnose():
-                return await diagnosis.latest_warning(api, namespace, chore.uid)
+                return await diagnosis.latest_warning(api, namespace, operation.uid)
             case effects.Inspect():
-                await self._inspect(owner, chore.since)
+                await self._inspect(owner, operation.since)
             case effects.Claim():
-                cache.object_mirrors[owner.kind].put(await writes.claim_run_now(api, owner, chore.version))
+                cache.object_stores[owner.kind].put(await writes.claim_run_now(api, owner, operation.version))
             case effects.StopJob():
-                cache.workloads.job_mirror.put(await writes.stop_job(api, namespace, chore, self._clock()))
+                cache.workloads.job_store.put(await writes.stop_job(api, namespace, operation, self._clock()))
             case effects.DeleteJob():
-                await self._delete(owner, chore.name, chore.uid)
+                await self._delete(owner, operation.name, operation.uid)
             case effects.Stage():
-                if self._clock() < chore.due:  # Otherwise the slot has been launched the ordinary way.
-                    await self._jobs.create(chore.launch, chore)
+                if self._clock() < operation.due:  # Otherwise the slot has been launched the ordinary way.
+                    await self._jobs.create(operation.launch, operation)
             case effects.Unstage():
-                return await self._unstage(owner, chore)
+                return await self._unstage(owner, operation)
             case effects.Release():
-                cache.workloads.pod_mirror.put(await writes.release_pod(api, namespace, chore))
+                cache.workloads.pod_store.put(await writes.release_pod(api, namespace, operation))
             case effects.DeletePod():
-                await writes.delete_pod(api, namespace, chore)
+                await writes.delete_pod(api, namespace, operation)
         return None
 
     async def refresh(self, owner: Owner) -> None:
         if body := await self._api.get(writes.path_of(owner)):
             if body["metadata"]["uid"] in self._cache.entries:
-                self._cache.object_mirrors[owner.kind].put(body)
+                self._cache.object_stores[owner.kind].put(body)
             if body["metadata"]["uid"] == owner.uid:
                 return
-        self._cache.object_mirrors[owner.kind].discard(owner.uid)
+        self._cache.object_stores[owner.kind].discard(owner.uid)
 
-    async def _verify(self, owner: Owner, chore: effects.Verify) -> Fault | None:
-        for hook, action in chore.actions:
+    async def _verify(self, owner: Owner, operation: effects.Verify) -> Fault | None:
+        for hook, action in operation.actions:
             if problem := await self._dispatcher.launcher(action).verify(owner, action):
                 return Fault(problem, hook)
-        problem = await finders.verify(chore.find, owner.namespace, self._egress) if chore.find else None
+        problem = (
+            await finders.verify(operation.find, owner.namespace, self._egress) if operation.find else None
+        )
         return Fault(problem) if problem else None
 
-    async def _relist(self, owner: Owner, resource: Resource, mirror: Mirror, expected: list[str]) -> None:
+    async def _relist(self, owner: Owner, resource: Resource, store: Store, expected: list[str]) -> None:
         selector = f"{names.OWNER}={owner.uid}"
-        mirror.discard_missing(
-            expected, *await fill(self._api, mirror, resource.path(owner.namespace), selector)
+        store.discard_missing(
+            expected, *await fill(self._api, store, resource.path(owner.namespace), selector)
         )
 
     async def _inspect(self, owner: Owner, since: float) -> None:
@@ -95,10 +100,10 @@ class Chores:
             return
         workloads = self._cache.workloads
         expected = [job.uid for job in workloads.jobs_of(owner).values()]
-        await self._relist(owner, JOBS, workloads.job_mirror, expected)
+        await self._relist(owner, JOBS, workloads.job_store, expected)
         if any(job.outcome is not Outcome.SUCCEEDED for job in workloads.jobs_of(owner).values()):
             expected = [uid for pods in workloads.pods_of(owner).values() for uid in pods]
-            await self._relist(owner, PODS, workloads.pod_mirror, expected)
+            await self._relist(owner, PODS, workloads.pod_store, expected)
         # Last, because a Job is pruned only after status has it: one that the list lacked is in this status.
         await self.refresh(owner)
 
@@ -108,16 +113,16 @@ class Chores:
         except ApiError as error:
             if error.status not in (404, 409):
                 raise
-        self._cache.workloads.job_mirror.discard(uid)
+        self._cache.workloads.job_store.discard(uid)
 
-    async def _unstage(self, owner: Owner, chore: effects.Unstage) -> Answer:
-        pods = await self._api.list(PODS.path(owner.namespace), labelSelector=f"{JOB_UID}={chore.uid}")
+    async def _unstage(self, owner: Owner, operation: effects.Unstage) -> Answer:
+        pods = await self._api.list(PODS.path(owner.namespace), labelSelector=f"{JOB_UID}={operation.uid}")
         for pod in pods:
-            self._cache.workloads.pod_mirror.put(pod, listed=True)
+            self._cache.workloads.pod_store.put(pod, listed=True)
         if all(has_gate(pod["spec"]) for pod in pods):
             for pod in pods:
                 await writes.fence_pod(self._api, pod)
             if not self._permit():  # The Lease has gone meanwhile, and the next leader may want this Job.
                 return UNANSWERED
-            await self._delete(owner, chore.name, chore.uid)
+            await self._delete(owner, operation.name, operation.uid)
         return None
