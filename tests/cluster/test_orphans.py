@@ -30,7 +30,7 @@ async def test_an_orphan_is_removed(cluster, namespace, tmp_path, monkeypatch, m
         eventually(lambda: cluster.get(path)["metadata"]["deletionTimestamp"], 60)
     time.sleep(5)  # Kubernetes does no more about it.
     pod = read_pod(cluster.get(path))
-    assert pod.gate_version and not pod.deleted
+    assert pod.gate_version and pod.deleted == pod.tracked == bool(metadata)
 
     api = Api(Login(credentials.load))
     try:

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from basalt.api.names import Kind
-from basalt.cluster import informers, watches
+from basalt.cluster import informer, watches
 from basalt.cluster.informer import Informer
 from basalt.cluster.resources import JOBS, KINDS
 from basalt.cluster.store import Store
@@ -24,7 +24,7 @@ class Names(set):
 
 @pytest.fixture
 def watch(server, start, monkeypatch):
-    for module in (informers, watches):
+    for module in (informer, watches):
         monkeypatch.setattr(module, "AFTER_A_REFUSAL", 0.01)
 
     def watch():
@@ -46,7 +46,7 @@ def restarts(caplog):
 async def test_no_object_stops_a_watch_or_is_written_to(server, watch, until, caplog):
     handler = signal.getsignal(signal.SIGTERM)
     seen, by_path, running = watch()
-    await until(lambda: all(informer.in_sync for informer in by_path.values()))
+    await until(lambda: all(each.in_sync for each in by_path.values()))
     path = JOBS.path("a")
     server.put(path, "deep", spec=nested(9000))
     server.put(path, "too deep to copy", spec=nested(600))
@@ -69,10 +69,7 @@ async def test_a_refused_namespace_fails_alone_and_comes_back(server, watch, unt
     server.interfere = lambda request: asyncio.sleep(0, "/namespaces/b/" in request.path and status)
     seen, by_path, _ = watch()
     await until(
-        lambda: all(
-            informer.refused if informer.namespace == "b" else informer.in_sync
-            for informer in by_path.values()
-        )
+        lambda: all(each.refused if each.namespace == "b" else each.in_sync for each in by_path.values())
     )
     assert "jobs.batch in namespace b" in by_path[JOBS.path("b")].error
     server.put(JOBS.path("a"), "in a")
@@ -80,7 +77,7 @@ async def test_a_refused_namespace_fails_alone_and_comes_back(server, watch, unt
     await until(lambda: seen == {"in a"})
 
     server.interfere = None
-    await until(lambda: "in b" in seen and not any(informer.error for informer in by_path.values()))
+    await until(lambda: "in b" in seen and not any(each.error for each in by_path.values()))
     assert not restarts(caplog)
 
 
