@@ -87,24 +87,33 @@ spec:
                 maxLength: 32
                 type: string
                 description: 'minute, hour, day, week (Sunday) or month (the 1st); or seconds or minutes that divide
-                  60, or hours that divide 24, counted from local midnight: 30s, 5m, 2h.'
+                  60, or hours that divide 24, counted from local midnight: 30s, 5m, 2h; or whole weeks or days,
+                  counted from startingOn: 2w, 10d.'
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_INVALID_INTERVAL: every must be minute, hour, day, week, month, seconds or
-                    minutes that divide 60, or hours that divide 24; for another interval write the likes of cron:
-                    "@every 90m"'
-                  rule: "self in ['minute', 'hour', 'day', 'week', 'month'] || (self.matches(r'^(?:[0-9]{1,5}(?:\\\
-                    .[0-9]+)?(?:ms|s|m|h)){1,3}$') ? duration(self) in [duration('1s'), duration('2s'), duration('3s'),\
-                    \ duration('4s'), duration('5s'), duration('6s'), duration('10s'), duration('12s'), duration('15s'),\
-                    \ duration('20s'), duration('30s'), duration('60s'), duration('120s'), duration('180s'), duration('240s'),\
-                    \ duration('300s'), duration('360s'), duration('600s'), duration('720s'), duration('900s'),\
-                    \ duration('1200s'), duration('1800s'), duration('3600s'), duration('7200s'), duration('10800s'),\
-                    \ duration('14400s'), duration('21600s'), duration('28800s'), duration('43200s'), duration('86400s')]\
-                    \ : self.matches(r'^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$') &&\
-                    \ !self.matches(r'^(?:0|0*(?:0|[2-9]|[1-9][0-9]+)d)$'))"
+                    minutes that divide 60, hours that divide 24, or whole days or weeks (10d, 2w); for another
+                    interval write the likes of cron: "@every 90m"'
+                  rule: "self in ['minute', 'hour', 'day', 'week', 'month'] || self.matches(r'^0*([1-9][0-9]{0,3})([dw])$')\
+                    \ || (self.matches(r'^(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){1,3}$') ? duration(self) in [duration('1s'),\
+                    \ duration('2s'), duration('3s'), duration('4s'), duration('5s'), duration('6s'), duration('10s'),\
+                    \ duration('12s'), duration('15s'), duration('20s'), duration('30s'), duration('60s'), duration('120s'),\
+                    \ duration('180s'), duration('240s'), duration('300s'), duration('360s'), duration('600s'),\
+                    \ duration('720s'), duration('900s'), duration('1200s'), duration('1800s'), duration('3600s'),\
+                    \ duration('7200s'), duration('10800s'), duration('14400s'), duration('21600s'), duration('28800s'),\
+                    \ duration('43200s'), duration('86400s')] : self.matches(r'^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\\
+                    .[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$') && !self.matches(r'^(?:0|[0-9]+d)$'))"
+              startingOn:
+                maxLength: 32
+                type: string
+                description: The local day, such as 2027-01-05, from which an every in weeks or days is counted.
+                  No slot is written for an earlier day.
+                x-kubernetes-validations:
+                - message: 'SCHEDULE_INVALID_TIME: startingOn must be a day; write the likes of 2027-01-05'
+                  rule: self.matches(r'^[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])$') && !self.matches(r'-(?:02-30|(?:0[2469]|11)-31)|(?:[02468][1235679]|[13579][01345789])-02-29')
               at:
                 maxLength: 32
                 type: string
-                description: The local time of day, as HH:mm; 00:00 if left out. With every day, week or month,
+                description: The local time of day, as HH:mm; 00:00 if left out. With an every of a day or more,
                   or alone, which means daily.
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_INVALID_TIME: at must be a time of day; write HH:mm, from "00:00" to "23:59"'
@@ -129,6 +138,29 @@ spec:
                 - message: 'SCHEDULE_INVALID_TIME: dayOfMonth must be a day of the month; write 1 to 31 without
                     quotes, or last'
                   rule: 'type(self) == string ? self == ''last'' : (self >= 1 && self <= 31)'
+              businessDay:
+                maxLength: 32
+                x-kubernetes-int-or-string: true
+                description: 'With every: month, the nth open day, from 1; last; or -2 for the one before the last,
+                  and so on. With no calendar, Monday to Friday are open.'
+                x-kubernetes-validations:
+                - message: 'SCHEDULE_INVALID_TIME: businessDay must be an open day of the month; write 1 to 31 without
+                    quotes, last, or -2 to -31'
+                  rule: 'type(self) == string ? self == ''last'' : (self != 0 && self >= -31 && self <= 31)'
+              months:
+                items:
+                  maxLength: 32
+                  x-kubernetes-int-or-string: true
+                maxItems: 12
+                type: array
+                description: The only months that have slots, by name or as 1 to 12. Not with cron, crons or once.
+                x-kubernetes-validations:
+                - message: 'SCHEDULE_INVALID_TIME: months must list one or more months; write names such as jan,
+                    or 1 to 12 without quotes'
+                  rule: 'size(self) > 0 && self.all(month, type(month) == string ? month.lowerAscii() in [''apr'',
+                    ''april'', ''aug'', ''august'', ''dec'', ''december'', ''feb'', ''february'', ''jan'', ''january'',
+                    ''jul'', ''july'', ''jun'', ''june'', ''mar'', ''march'', ''may'', ''nov'', ''november'', ''oct'',
+                    ''october'', ''sep'', ''september''] : (month >= 1 && month <= 12))'
               between:
                 description: With an every below a day, keeps only the slots in this window of local time. Both
                   ends are included, and it may cross midnight.
@@ -397,6 +429,17 @@ spec:
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_CONFLICT: crons names more than one zone; write the zone once, in timeZone'
                   rule: self.all(a, !a.contains('TZ=') || self.all(b, b.find(r'TZ=\S*') in ['', a.find(r'TZ=\S*')]))
+              once:
+                maxLength: 40
+                type: string
+                description: One slot, at a local time (2027-03-09T03:00) or an instant (2027-03-09T02:00:00Z).
+                  It never fires if it had passed when it was written.
+                x-kubernetes-validations:
+                - message: 'SCHEDULE_INVALID_TIME: once must be a local time or an instant; write the likes of 2027-03-09T03:00,
+                    or with Z for UTC'
+                  rule: self.matches(r'^[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])T(?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\.[0-9]{1,9})?)?(?:Z|[+-](?:[01][0-9]|2[0-3]):[0-5][0-9])?$')
+                    && !self.matches(r'-(?:02-30|(?:0[2469]|11)-31)|(?:[02468][1235679]|[13579][01345789])-02-29')
+                    && self >= '1970' && self < '9999'
               timeZone:
                 maxLength: 64
                 type: string
@@ -2078,36 +2121,60 @@ spec:
             - redispatch
             type: object
             x-kubernetes-validations:
-            - message: 'SCHEDULE_CONFLICT: there is no frequency; write one of every, at, cron or crons'
-              rule: has(self.every) || has(self.at) || has(self.cron) || (has(self.crons) && size(self.crons) >
-                0)
-            - message: 'SCHEDULE_CONFLICT: every, cron and crons are each a frequency; write only one of them'
-              rule: 'has(self.every) ? !(has(self.cron) || has(self.crons)) : !(has(self.cron) && has(self.crons))'
-            - message: 'SCHEDULE_CONFLICT: at does not go with cron or crons; write the time in the expression'
-              rule: '!has(self.at) || !(has(self.cron) || has(self.crons))'
-            - message: 'SCHEDULE_CONFLICT: at does not go with an every below a day; write every: day, or use between
-                or cron'
-              rule: '!has(self.at) || !(has(self.every) && (self.every in [''minute'', ''hour''] || (self.every.matches(r''^(?:[0-9]{1,5}(?:\.[0-9]+)?(?:ms|s|m|h)){1,3}$'')
-                && duration(self.every) < duration(''24h''))))'
-            - message: 'SCHEDULE_CONFLICT: daysOfWeek does not go with cron or crons; write the weekdays in the
-                expression'
-              rule: '!has(self.daysOfWeek) || !(has(self.cron) || has(self.crons))'
-            - message: 'SCHEDULE_CONFLICT: daysOfWeek does not go with every: month; write every: week, or use dayOfMonth'
-              rule: '!has(self.daysOfWeek) || !(has(self.every) && self.every == ''month'')'
-            - message: 'SCHEDULE_CONFLICT: dayOfMonth needs every: month; write that, or remove dayOfMonth'
-              rule: '!has(self.dayOfMonth) || (has(self.every) && self.every == ''month'')'
-            - message: 'SCHEDULE_CONFLICT: between needs an every below a day; write the likes of every: 15m, or
-                remove between'
-              rule: '!has(self.between) || !(!has(self.every) || self.every in [''day'', ''week'', ''month'', ''1d'']
-                || (self.every.matches(r''^(?:[0-9]{1,5}(?:\.[0-9]+)?(?:ms|s|m|h)){1,3}$'') && duration(self.every)
-                == duration(''24h'')))'
-            - message: 'SCHEDULE_CONFLICT: notAfter is before notBefore; write a later notAfter or an earlier notBefore'
-              rule: '!has(self.notBefore) || !has(self.notAfter) || self.notBefore <= self.notAfter'
             - message: 'SCHEDULE_CONFLICT: a CRON_TZ or TZ prefix contradicts timeZone; write the zone once, in
                 timeZone'
               rule: '!has(self.timeZone) || ((!has(self.cron) || self.cron.find(r''TZ=\S*'') in ['''', ''TZ='' +
                 self.timeZone]) && (!has(self.crons) || self.crons.all(c, c.find(r''TZ=\S*'') in ['''', ''TZ=''
                 + self.timeZone])))'
+            - message: 'SCHEDULE_INVALID_INTERVAL: an every in weeks or days needs the day that it counts from;
+                write the likes of startingOn: 2027-01-05'
+              rule: ((has(self.startingOn) || !(has(self.every) && self.every.matches('^0*([1-9][0-9]{0,3})([dw])$')))
+                || has(self.every) && self.every.matches('^0*1d$') && !(has(self.startingOn)))
+            - message: 'SCHEDULE_CONFLICT: there is no frequency; write one of every, at, cron, crons or once'
+              rule: '!(!(((has(self.every) || (has(self.at) || (has(self.cron) || has(self.once)))) || has(self.crons)
+                && size(self.crons) > 0)))'
+            - message: 'SCHEDULE_CONFLICT: every, cron, crons and once are each a frequency; write only one of them'
+              rule: '!((has(self.every) || (has(self.cron) || (has(self.crons) || has(self.once)))) && !((has(self.every)
+                ? 1 : 0) + (has(self.cron) ? 1 : 0) + (has(self.crons) ? 1 : 0) + (has(self.once) ? 1 : 0) == 1))'
+            - message: 'SCHEDULE_CONFLICT: at does not go with cron or crons; write the time in the expression'
+              rule: '!(has(self.at) && (has(self.cron) || has(self.crons)))'
+            - message: 'SCHEDULE_CONFLICT: at does not go with an every below a day; write every: day, or use between
+                or cron'
+              rule: '!(has(self.at) && ((has(self.every) ? self.every : '''') in [''minute'', ''hour''] || has(self.every)
+                && self.every.matches(''^(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){1,3}$'') && duration(self.every)
+                < duration(''24h'')))'
+            - message: 'SCHEDULE_CONFLICT: daysOfWeek does not go with cron or crons; write the weekdays in the
+                expression'
+              rule: '!(has(self.daysOfWeek) && (has(self.cron) || has(self.crons)))'
+            - message: 'SCHEDULE_CONFLICT: daysOfWeek does not go with every: month; write every: week, or use dayOfMonth'
+              rule: '!(has(self.daysOfWeek) && (has(self.every) ? self.every : '''') in [''month''])'
+            - message: 'SCHEDULE_CONFLICT: daysOfWeek does not go with an every in days; write it in weeks, as in
+                every: 2w'
+              rule: '!(has(self.daysOfWeek) && has(self.every) && self.every.matches(''^0*([1-9][0-9]{0,3})([dw])$'')
+                && has(self.every) && self.every.matches(''d$'') && !(has(self.every) && self.every.matches(''^0*1d$'')
+                && !(has(self.startingOn))))'
+            - message: 'SCHEDULE_CONFLICT: months does not go with cron or crons; write the months in the expression'
+              rule: '!(has(self.months) && (has(self.cron) || has(self.crons)))'
+            - message: 'SCHEDULE_CONFLICT: dayOfMonth needs every: month; write that, or remove dayOfMonth'
+              rule: '!(has(self.dayOfMonth) && !((has(self.every) ? self.every : '''') in [''month'']))'
+            - message: 'SCHEDULE_CONFLICT: businessDay needs every: month; write that, or remove businessDay'
+              rule: '!(has(self.businessDay) && !((has(self.every) ? self.every : '''') in [''month'']))'
+            - message: 'SCHEDULE_CONFLICT: dayOfMonth and businessDay each pick the day; write only one of them'
+              rule: '!(has(self.businessDay) && has(self.dayOfMonth))'
+            - message: 'SCHEDULE_CONFLICT: between needs an every below a day; write the likes of every: 15m, or
+                remove between'
+              rule: '!(has(self.between) && (((has(self.every) ? self.every : ''day'') in [''day'', ''week'', ''month'']
+                || has(self.every) && self.every.matches(''^0*([1-9][0-9]{0,3})([dw])$'')) || has(self.every) &&
+                self.every.matches(''^(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){1,3}$'') && duration(self.every)
+                == duration(''24h'')))'
+            - message: 'SCHEDULE_CONFLICT: startingOn needs an every in weeks or days; write the likes of every:
+                2w, or use notBefore'
+              rule: '!(has(self.startingOn) && !(has(self.every) && self.every.matches(''^0*([1-9][0-9]{0,3})([dw])$'')))'
+            - message: 'SCHEDULE_CONFLICT: at, daysOfWeek and months do not go with once; write the day and the
+                time in once'
+              rule: '!(has(self.once) && (has(self.at) || (has(self.daysOfWeek) || has(self.months))))'
+            - message: 'SCHEDULE_CONFLICT: notAfter is before notBefore; write a later notAfter or an earlier notBefore'
+              rule: '!(has(self.notBefore) && has(self.notAfter) && self.notAfter < self.notBefore)'
             - message: 'SCHEDULE_CONFLICT: jobHistory needs a jobTemplate in redispatch or in a hook; remove it'
               rule: '!(has(self.jobHistory) && !((has(self.redispatch) && has(self.redispatch.jobTemplate) || (has(self.onRun)
                 && has(self.onRun.jobTemplate) || has(self.onError) && has(self.onError.jobTemplate)))))'

@@ -12,7 +12,7 @@ import pytest
 from croniter import croniter
 from cronsim import CronSim
 
-from basalt.cadence import Definition, bits, cadence_of, cron, duration
+from basalt.cadence import Fields, bits, cadence_of, cron, duration
 from basalt.cadence.errors import Code, Invalid
 from rig import whens
 
@@ -24,7 +24,7 @@ def instant(text):
 
 
 def slots(expression, after, count, zone=None):
-    cadence = cadence_of(Definition(cron=expression, time_zone=zone))
+    cadence = cadence_of(Fields(cron=expression, time_zone=zone))
     return [after := cadence.next_after(after) for _ in range(count)]
 
 

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from basalt.cadence import Definition, cadence_of
+from basalt.cadence import Fields, cadence_of
 
 DAY = 86400
 
@@ -21,7 +21,7 @@ def instant(text):
 
 
 def cadence(**fields):
-    return cadence_of(Definition(**fields))
+    return cadence_of(Fields(**fields))
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,17 @@ def test_the_29th_of_a_leap_february_is_one_slot():
         ({"cron": "30 * * * * *"}, "every minute at second 30"),
         ({"cron": "*/10 5 3 * * *"}, "every 10 seconds in minute 5 in hour 3"),
         ({"crons": ["@every 90m", "0 3 * * 5#2"]}, "every 90 minutes; at 03:00 on the 2nd Fri"),
+        ({"every": "2w", "startingOn": "2027-01-05"}, "every 2 weeks from 2027-01-05 at 00:00 on Tue"),
+        (
+            {"every": "10d", "startingOn": "2027-01-05", "months": [6, 7, 8]},
+            "every 10 days from 2027-01-05 at 00:00 in Jun-Aug",
+        ),
+        ({"every": "month", "businessDay": "last"}, "at 00:00 on the last business day of the month"),
+        (
+            {"every": "month", "businessDay": -2, "months": [3]},
+            "at 00:00 on business day 2 from the end of Mar",
+        ),
+        ({"once": "2027-03-09T03:00"}, "once at 2027-03-09T03:00"),
         ({"every": "hour", "except": ["2027-08-01/2027-08-15"]}, "every hour, except 15 days"),
         ({"every": "hour", "notAfter": "2027-06-01T09:00:00Z"}, "every hour, until 2027-06-01T09:00:00Z"),
     ],
@@ -146,6 +157,10 @@ MEANINGS = [
     [{"every": "2h", "spread": "10m"}, {"every": "2h", "spread": "600s"}],
     [{"every": "2h", "notBefore": "2027-01-01T00:00:00Z"}],
     [{"every": "2h", "notAfter": "2027-01-01T00:00:00Z"}],
+    [{"every": "month", "months": ["July", 1]}, {"cron": "0 0 1 jan,jul *"}],
+    [{"every": "2w", "startingOn": "2027-01-05"}, {"every": "14d", "startingOn": "2027-01-05"}],
+    [{"every": "month", "businessDay": "last"}, {"every": "month", "businessDay": -1}],
+    [{"once": "2027-03-09T03:00"}, {"once": "2027-03-09T04:00:00+01:00"}],
 ]
 
 

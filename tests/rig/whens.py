@@ -75,13 +75,18 @@ def _frequency(rng, zone):
 
     at = maybe(at=_time(rng))
     days = maybe(daysOfWeek=rng.sample([*WEEKDAYS, "Monday", "WEDNESDAY", "Sat"], rng.randint(1, 4)))
+    months = maybe(months=rng.sample([*MONTHS, "March", "DEC", 1, 12], rng.randint(1, 12)))
     window = rng.choice([("9:00", "17:00"), ("22:00", "02:30"), ("12:00", "12:00"), ("00:00", "23:59")])
     return rng.choice(
         [
             {"every": rng.choice(SUB_DAILY), **days, **maybe(between={"from": window[0], "to": window[1]})},
             {"every": rng.choice([*DAILY, "week", "week"]), **at, **days},
             {"every": "month", **at, **maybe(dayOfMonth=rng.choice([1, 15, 29, 30, 31, "last"]))},
-            {"at": _time(rng), **days},
+            {"at": _time(rng), **days, **months},
+            {"every": "month", **at, **months, "businessDay": rng.choice([1, 3, 31, "last", -1, -2, -31])},
+            {"every": rng.choice(["1w", "2w", "52w"]), "startingOn": "2027-01-05", **at, **days, **months},
+            {"every": rng.choice(["1d", "2d", "010d", "9999d"]), "startingOn": "2024-02-29", **at, **months},
+            {"once": "2027-03-09T03:00" + rng.choice(["", ":05", "Z", ":00Z", ":00.5+05:30", "-08:00"])},
             {"cron": prefixed()},
             {"cron": prefixed()},
             {"crons": [prefixed() for _ in range(rng.choice([1, 2, 3, 16]))]},
@@ -137,6 +142,17 @@ FAULTS = [
             {"every": "24h", "between": _WINDOW},
             {"at": "10:00", "between": _WINDOW},
             {"cron": "* * * * *", "between": _WINDOW},
+            {"every": "2w", "startingOn": "2027-01-05", "between": _WINDOW},
+            {"every": "14d", "startingOn": "2027-01-05", "daysOfWeek": ["mon"]},
+            {"every": "1d", "startingOn": "2027-01-05", "daysOfWeek": ["mon"]},
+            {"every": "week", "startingOn": "2027-01-05"},
+            {"cron": "@daily", "months": ["jan"]},
+            {"every": "day", "businessDay": 1},
+            {"every": "month", "businessDay": 1, "dayOfMonth": 1},
+            {"once": "2027-03-09T03:00", "every": "day"},
+            {"once": "2027-03-09T03:00", "cron": "@daily"},
+            {"once": "2027-03-09T03:00", "at": "03:00"},
+            {"once": "2027-03-09T03:00", "months": [3]},
             {"every": "day", "notBefore": "2027-01-02T00:00:00Z", "notAfter": "2027-01-01T23:59:59Z"},
             {"cron": "CRON_TZ=Asia/Tokyo @daily", "timeZone": "UTC"},
             {"crons": ["@hourly", "TZ=Asia/Tokyo @daily"], "timeZone": "Europe/Berlin"},
@@ -157,6 +173,10 @@ FAULTS = [
             "48h",
             "2d",
             "7d",
+            "2w",
+            "0w",
+            "1.5w",
+            "10000d",
             "500ms",
             "",
             "daily",
@@ -176,6 +196,25 @@ FAULTS = [
     *(
         Case({"every": "day", "except": ["2027-01-01", entry]}, TIME, cel_sees=True)
         for entry in ["25/12/2027", "2027-13-01", "2027-02-29", "2027-04-31", "2027-08-15/2027-08-01", ""]
+    ),
+    *(
+        Case({"every": "month", "businessDay": day}, TIME, cel_sees=True)
+        for day in [0, 32, -32, "first", "1"]
+    ),
+    *(Case({"at": "9:00", "months": each}, TIME, cel_sees=True) for each in [[], [0], [13], ["1"], ["janv"]]),
+    *(
+        Case({"every": "2w", "startingOn": day}, TIME, cel_sees=True)
+        for day in ["2027-02-29", "2027-1-5", "2027-01-05T00:00:00Z", ""]
+    ),
+    *(
+        Case({"once": text}, TIME, cel_sees=True)
+        for text in [
+            "2027-03-09",
+            "2027-03-09 03:00",
+            "2027-04-31T03:00",
+            "2027-03-09T24:00",
+            "1969-12-31T00:00",
+        ]
     ),
     Case({"every": "day", "except": ["2100-02-29"]}, TIME),
     *(

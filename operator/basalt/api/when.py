@@ -14,14 +14,16 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
-from basalt.api import when_rules
+from basalt.api import when_conflicts, when_rules
 from basalt.api.base import Duration, Model, Rule
-from basalt.cadence import Cadence, Definition, cadence_of, cron, duration, plain, zones
+from basalt.api.conflicts import Conflict
+from basalt.cadence import Cadence, Fields, cadence_of, cron, duration, plain, zones
 from basalt.cadence.errors import Code, Invalid, quoted
 
 MAX_CRONS = 16
 MAX_EXCEPT = 366
 MAX_DAYS_OF_WEEK = 14
+MAX_MONTHS = 12
 
 _INSTANT = re.compile(plain.DATE_PATTERN + r"T[0-9]{2}(:[0-9]{2}){2}(\.[0-9]{1,9})?(Z|[+-][0-9]{2}:[0-9]{2})")
 
@@ -48,9 +50,12 @@ def _time_of_day(field: str) -> BeforeValidator:
     return _read_by(partial(plain.minute_of_day, field=field))
 
 
-def _day_of_month(value: object) -> object:
-    plain.day_of_month(value)
-    return value
+def _number_or_name(read: Callable[[object], int]) -> BeforeValidator:
+    def check(value: object) -> object:
+        read(value)
+        return value
+
+    return BeforeValidator(check)
 
 
 def _instant(value: object, field: str) -> datetime:
@@ -85,11 +90,16 @@ _DaysOfWeek = Annotated[
     Field(max_length=MAX_DAYS_OF_WEEK),
     _at_most(MAX_DAYS_OF_WEEK, "daysOfWeek", Code.SCHEDULE_INVALID_TIME),
 ]
-_DayOfMonth = Annotated[
-    int | Literal["last"],
-    BeforeValidator(_day_of_month),
-    WithJsonSchema({"x-kubernetes-int-or-string": True, "maxLength": 32}),
+_INT_OR_STRING = WithJsonSchema({"x-kubernetes-int-or-string": True, "maxLength": 32})
+_DayOfMonth = Annotated[int | Literal["last"], _number_or_name(plain.day_of_month), _INT_OR_STRING]
+_BusinessDay = Annotated[int | Literal["last"], _number_or_name(plain.business_day), _INT_OR_STRING]
+_Months = Annotated[
+    tuple[Annotated[int | str, _number_or_name(plain.month), _INT_OR_STRING], ...],
+    Field(max_length=MAX_MONTHS),
+    _at_most(MAX_MONTHS, "months", Code.SCHEDULE_INVALID_TIME),
 ]
+_StartingOn = Annotated[str, _read_by(partial(plain.day, field="startingOn")), _text()]
+_Once = Annotated[str, _read_by(plain.once), _text(40)]
 _Cron = Annotated[str, _read_by(cron.parse), _text(cron.MAX_LENGTH)]
 _CronsEntry = Annotated[
     str, _read_by(partial(cron.parse, field="crons")), _text(cron.MAX_LENGTH, when_rules.CRONS_ENTRY)
@@ -117,19 +127,26 @@ class Between(Model):
 
 
 class When(Model):
-    """When the slots are. There is exactly one frequency: every, at alone, cron or crons."""
+    """When the slots are. There is exactly one frequency: every, at alone, cron, crons or once."""
 
     rules: ClassVar[tuple[Rule, ...]] = when_rules.WHEN
+    conflicts: ClassVar[tuple[Conflict, ...]] = when_conflicts.CONFLICTS
 
     every: _Every | None = Field(
         default=None,
         description="minute, hour, day, week (Sunday) or month (the 1st); or seconds or minutes that divide "
-        "60, or hours that divide 24, counted from local midnight: 30s, 5m, 2h.",
+        "60, or hours that divide 24, counted from local midnight: 30s, 5m, 2h; or whole weeks or days, "
+        "counted from startingOn: 2w, 10d.",
+    )
+    starting_on: _StartingOn | None = Field(
+        default=None,
+        description="The local day, such as 2027-01-05, from which an every in weeks or days is counted. No "
+        "slot is written for an earlier day.",
     )
     at: _At | None = Field(
         default=None,
-        description="The local time of day, as HH:mm; 00:00 if left out. With every day, week or month, or "
-        "alone, which means daily.",
+        description="The local time of day, as HH:mm; 00:00 if left out. With an every of a day or more, "
+        "or alone, which means daily.",
     )
     days_of_week: _DaysOfWeek | None = Field(
         default=None,
@@ -139,6 +156,15 @@ class When(Model):
     day_of_month: _DayOfMonth | None = Field(
         default=None,
         description="With every: month, 1 to 31 or last. In a shorter month, 29 to 31 mean its last day.",
+    )
+    business_day: _BusinessDay | None = Field(
+        default=None,
+        description="With every: month, the nth open day, from 1; last; or -2 for the one before the last, "
+        "and so on. With no calendar, Monday to Friday are open.",
+    )
+    months: _Months | None = Field(
+        default=None,
+        description="The only months that have slots, by name or as 1 to 12. Not with cron, crons or once.",
     )
     between: Between | None = Field(
         default=None,
@@ -152,6 +178,11 @@ class When(Model):
     )
     crons: _Crons | None = Field(
         default=None, description=f"Up to {MAX_CRONS} cron expressions. Slots that coincide fire once."
+    )
+    once: _Once | None = Field(
+        default=None,
+        description="One slot, at a local time (2027-03-09T03:00) or an instant (2027-03-09T02:00:00Z). It "
+        "never fires if it had passed when it was written.",
     )
     time_zone: _Zone | None = Field(
         default=None,
@@ -180,7 +211,7 @@ class When(Model):
     def cadence(self) -> Cadence:
         """The slots. Objects with equal fields share one instance."""
         return cadence_of(
-            Definition(
+            Fields(
                 every=self.every,
                 at=self.at,
                 days_of_week=self.days_of_week,
@@ -193,6 +224,10 @@ class When(Model):
                 not_before=None if self.not_before is None else math.ceil(self.not_before.timestamp()),
                 not_after=None if self.not_after is None else math.floor(self.not_after.timestamp()),
                 except_=self.except_ or (),
+                months=self.months,
+                starting_on=self.starting_on,
+                once=self.once,
+                business_day=self.business_day,
             )
         )
 

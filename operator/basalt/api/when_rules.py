@@ -9,7 +9,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from basalt.api.base import Rule
-from basalt.cadence import cron, days, definition, duration, plain, zones
+from basalt.api.conflicts import has
+from basalt.api.when_conflicts import CEL_DURATION, IN_CYCLES, ONE_DAY
+from basalt.cadence import cron, days, duration, frequencies, plain, zones
 from basalt.cadence.errors import Code
 
 Rules = tuple[Rule, ...]
@@ -41,18 +43,17 @@ def _prefix(expression: str) -> str:
     return rf"{expression}.find(r'TZ=\S*')"
 
 
-# CEL's duration() knows no d, and overflows on a long number.
-_CEL_DURATION = r"^(?:[0-9]{1,5}(?:\.[0-9]+)?(?:ms|s|m|h)){1,3}$"
+_CYCLE = f"^{plain.CYCLE_PATTERN}$"
 _LENGTHS = ", ".join(f"duration('{seconds}s')" for seconds in (*plain.SUB_DAILY, zones.DAY))
 
 _EVERY: Rules = (
     _rule(
         Code.SCHEDULE_INVALID_INTERVAL,
-        "every must be minute, hour, day, week, month, seconds or minutes that divide 60, or hours that "
-        'divide 24; for another interval write the likes of cron: "@every 90m"',
-        "self in ['minute', 'hour', 'day', 'week', 'month'] || "
-        f"({_matches(_CEL_DURATION)} ? duration(self) in [{_LENGTHS}] : "
-        f"{_matches(duration.PATTERN)} && !{_matches('^(?:0|0*(?:0|[2-9]|[1-9][0-9]+)d)$')})",
+        "every must be minute, hour, day, week, month, seconds or minutes that divide 60, hours that divide "
+        '24, or whole days or weeks (10d, 2w); for another interval write the likes of cron: "@every 90m"',
+        f"self in ['minute', 'hour', 'day', 'week', 'month'] || {_matches(_CYCLE)} || "
+        f"({_matches(CEL_DURATION)} ? duration(self) in [{_LENGTHS}] : "
+        f"{_matches(duration.PATTERN)} && !{_matches('^(?:0|[0-9]+d)$')})",
     ),
 )
 
@@ -81,6 +82,23 @@ _DAY_OF_MONTH: Rules = (
     ),
 )
 
+_BUSINESS_DAY: Rules = (
+    _rule(
+        Code.SCHEDULE_INVALID_TIME,
+        "businessDay must be an open day of the month; write 1 to 31 without quotes, last, or -2 to -31",
+        "type(self) == string ? self == 'last' : (self != 0 && self >= -31 && self <= 31)",
+    ),
+)
+
+_MONTHS: Rules = (
+    _rule(
+        Code.SCHEDULE_INVALID_TIME,
+        "months must list one or more months; write names such as jan, or 1 to 12 without quotes",
+        "size(self) > 0 && self.all(month, type(month) == string ? "
+        f"month.lowerAscii() in {sorted({*days.MONTHS, *days.MONTH_NAMES})} : (month >= 1 && month <= 12))",
+    ),
+)
+
 _TIME_ZONE: Rules = (
     _rule(
         Code.SCHEDULE_INVALID_TIMEZONE,
@@ -91,6 +109,23 @@ _TIME_ZONE: Rules = (
 )
 
 _NO_SUCH_DAY = "-(?:02-30|(?:0[2469]|11)-31)|(?:[02468][1235679]|[13579][01345789])-02-29"
+
+_STARTING_ON: Rules = (
+    _rule(
+        Code.SCHEDULE_INVALID_TIME,
+        "startingOn must be a day; write the likes of 2027-01-05",
+        f"{_matches(f'^{plain.DATE_PATTERN}$')} && !{_matches(_NO_SUCH_DAY)}",
+    ),
+)
+
+_ONCE: Rules = (
+    _rule(
+        Code.SCHEDULE_INVALID_TIME,
+        "once must be a local time or an instant; write the likes of 2027-03-09T03:00, or with Z for UTC",
+        f"{_matches(f'^{plain.ONCE_PATTERN}$')} && !{_matches(_NO_SUCH_DAY)} && "
+        "self >= '1970' && self < '9999'",
+    ),
+)
 
 EXCEPT_ENTRY: Rules = (
     _rule(
@@ -184,48 +219,12 @@ _CRONS: Rules = (
     ),
 )
 
-_HAS_CRON = "(has(self.cron) || has(self.crons))"
-_MONTHLY = "(has(self.every) && self.every == 'month')"
-_EVERY_IS_READABLE = _matches(_CEL_DURATION, "self.every")
-# An every that CEL cannot read, such as 0.5d, is neither of these two.
-_SUB_DAILY = (
-    "(has(self.every) && (self.every in ['minute', 'hour'] || "
-    f"({_EVERY_IS_READABLE} && duration(self.every) < duration('24h'))))"
-)
-_DAILY_OR_RARER = (
-    "(!has(self.every) || self.every in ['day', 'week', 'month', '1d'] || "
-    f"({_EVERY_IS_READABLE} && duration(self.every) == duration('24h')))"
-)
-_OTHER_ZONE = "a CRON_TZ or TZ prefix contradicts timeZone; write the zone once, in timeZone"
-
-_CONFLICTS: Rules = tuple(
-    _rule(Code.SCHEDULE_CONFLICT, message, rule)
-    for message, rule in (
-        (
-            definition.NO_FREQUENCY,
-            "has(self.every) || has(self.at) || has(self.cron) || (has(self.crons) && size(self.crons) > 0)",
-        ),
-        (
-            definition.TWO_FREQUENCIES,
-            f"has(self.every) ? !{_HAS_CRON} : !(has(self.cron) && has(self.crons))",
-        ),
-        (definition.AT_WITH_CRON, f"!has(self.at) || !{_HAS_CRON}"),
-        (definition.AT_WITH_INTERVAL, f"!has(self.at) || !{_SUB_DAILY}"),
-        (definition.WEEKDAYS_WITH_CRON, f"!has(self.daysOfWeek) || !{_HAS_CRON}"),
-        (definition.WEEKDAYS_WITH_MONTH, f"!has(self.daysOfWeek) || !{_MONTHLY}"),
-        (definition.DATE_WITHOUT_MONTH, f"!has(self.dayOfMonth) || {_MONTHLY}"),
-        (definition.WINDOW_WITHOUT_INTERVAL, f"!has(self.between) || !{_DAILY_OR_RARER}"),
-        (
-            definition.REVERSED_BOUNDS,
-            "!has(self.notBefore) || !has(self.notAfter) || self.notBefore <= self.notAfter",
-        ),
-        (
-            _OTHER_ZONE,
-            "!has(self.timeZone) || "
-            f"((!has(self.cron) || {_prefix('self.cron')} in ['', 'TZ=' + self.timeZone]) && "
-            f"(!has(self.crons) || self.crons.all(c, {_prefix('c')} in ['', 'TZ=' + self.timeZone])))",
-        ),
-    )
+_OTHER_ZONE = _rule(
+    Code.SCHEDULE_CONFLICT,
+    "a CRON_TZ or TZ prefix contradicts timeZone; write the zone once, in timeZone",
+    "!has(self.timeZone) || "
+    f"((!has(self.cron) || {_prefix('self.cron')} in ['', 'TZ=' + self.timeZone]) && "
+    f"(!has(self.crons) || self.crons.all(c, {_prefix('c')} in ['', 'TZ=' + self.timeZone])))",
 )
 
 CRONS_ENTRY = _cron_expression("crons")
@@ -233,8 +232,17 @@ CRONS_ENTRY = _cron_expression("crons")
 BETWEEN: Rules = (*_on("from", _time_of_day("between.from")), *_on("to", _time_of_day("between.to")))
 
 WHEN: Rules = (
-    *_CONFLICTS,
+    _OTHER_ZONE,
+    _rule(
+        Code.SCHEDULE_INVALID_INTERVAL,
+        frequencies.CYCLE_WITHOUT_START,
+        (has("startingOn") | ~IN_CYCLES | ONE_DAY).cel,
+    ),
     *_on("every", _EVERY),
+    *_on("startingOn", _STARTING_ON),
+    *_on("once", _ONCE),
+    *_on("businessDay", _BUSINESS_DAY),
+    *_on("months", _MONTHS),
     *_on("at", _time_of_day("at")),
     *_on("daysOfWeek", _DAYS_OF_WEEK),
     *_on("dayOfMonth", _DAY_OF_MONTH),

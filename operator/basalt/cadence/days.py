@@ -15,7 +15,11 @@ END = date(9999, 1, 1).toordinal() - _EPOCH
 """The first day that is past the end of every cadence."""
 
 WEEKDAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH_NAMES = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
+MONTHS = tuple(name[:3] for name in MONTH_NAMES)
 
 ALL_MONTHS = bits.pack(range(1, 13))
 ALL_DATES = bits.pack(range(1, 32))
@@ -31,6 +35,11 @@ def number(day: date) -> int:
 def calendar_date(day: int) -> date:
     """The date with that number."""
     return date.fromordinal(day + _EPOCH)
+
+
+def weekday(day: int) -> int:
+    """The weekday of the day with that number."""
+    return (day + 4) % 7
 
 
 def in_week(weekday: int, week: int) -> int:

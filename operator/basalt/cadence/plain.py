@@ -1,8 +1,9 @@
-"""Readers of the fields that need no cron: `every`, times of day, weekdays, `dayOfMonth` and `except`."""
+"""Readers of the fields that need no cron: `every`, `once`, times of day, weekdays, months and days."""
 
 import re
-from datetime import date
-from typing import Literal
+from contextlib import suppress
+from datetime import date, datetime
+from typing import Literal, NamedTuple
 
 from basalt.cadence import days, duration
 from basalt.cadence.errors import Code, Invalid, quoted
@@ -10,6 +11,11 @@ from basalt.cadence.zones import DAY
 
 TIME_PATTERN = "([01]?[0-9]|2[0-3]):([0-5][0-9])"
 DATE_PATTERN = "[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])"
+ONCE_PATTERN = (
+    DATE_PATTERN + r"T(?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\.[0-9]{1,9})?)?"
+    "(?:Z|[+-](?:[01][0-9]|2[0-3]):[0-5][0-9])?"
+)
+CYCLE_PATTERN = "0*([1-9][0-9]{0,3})([dw])"
 
 SUB_DAILY = tuple(
     count * unit
@@ -21,14 +27,31 @@ SUB_DAILY = tuple(
 
 Period = Literal["day", "week", "month"]
 
+
+class Cycle(NamedTuple):
+    """An `every` of whole days or weeks."""
+
+    days: int
+    in_weeks: bool
+
+
+Every = int | Period | Cycle
+
 _NAMED: dict[str, int | Period] = {"minute": 60, "hour": 3600, "day": "day", "week": "week", "month": "month"}
 _WEEKDAYS = {spelling: day for day, name in enumerate(days.WEEKDAYS) for spelling in (name, name[:3])}
+_MONTHS = {spelling: at for at, name in enumerate(days.MONTH_NAMES, 1) for spelling in (name, name[:3])}
 
 
-def every(text: str) -> int | Period:
-    """A period of the calendar, or the seconds of a sub-daily interval."""
+def every(text: str, counted: bool = False) -> Every:
+    """A period of the calendar, a cycle, or the seconds of a sub-daily interval.
+
+    `1d` is `day`, unless it is `counted` from a first day.
+    """
     if text in _NAMED:
         return _NAMED[text]
+    if len(text) <= duration.MAX_LENGTH and (cycle := re.fullmatch(CYCLE_PATTERN, text)):
+        length = int(cycle[1]) * (7 if cycle[2] == "w" else 1)
+        return Cycle(length, cycle[2] == "w") if length > 1 or counted else "day"
     try:
         seconds = duration.parse(text)
     except ValueError:
@@ -41,7 +64,8 @@ def every(text: str) -> int | Period:
     raise Invalid(
         Code.SCHEDULE_INVALID_INTERVAL,
         f"every: {quoted(text)} is not minute, hour, day, week, month, seconds or minutes that divide 60, "
-        f'or hours that divide 24; write one of those, or cron: "@every {example}"',
+        "hours that divide 24, or whole days or weeks (10d, 2w); "
+        f'write one of those, or cron: "@every {example}"',
     )
 
 
@@ -56,12 +80,12 @@ def minute_of_day(text: str, field: str) -> int:
     return int(time[1]) * 60 + int(time[2])
 
 
-def weekday(text: str) -> int:
+def weekday(text: str, field: str = "daysOfWeek") -> int:
     """The number of a short or full name in any letter case."""
     if text.lower() not in _WEEKDAYS:
         raise Invalid(
             Code.SCHEDULE_INVALID_TIME,
-            f"daysOfWeek: {quoted(text)} is not a weekday; write a name such as mon or Monday",
+            f"{field}: {quoted(text)} is not a weekday; write a name such as mon or Monday",
         )
     return _WEEKDAYS[text.lower()]
 
@@ -78,8 +102,55 @@ def day_of_month(value: object) -> int:
     return value
 
 
-def closed_days(text: str) -> tuple[int, int]:
-    """The first and last day of one entry of `except`."""
+def business_day(value: object) -> int:
+    """1 to 31 from the start of the month, or -1 to -31 from its end, where `last` is -1."""
+    if value == "last":
+        return -1
+    if type(value) is not int or not 1 <= abs(value) <= 31:
+        raise Invalid(
+            Code.SCHEDULE_INVALID_TIME,
+            f"businessDay: {quoted(value)} is not an open day of the month; "
+            "write 1 to 31 without quotes, last, or the likes of -2 for the one before the last",
+        )
+    return value
+
+
+def month(value: object) -> int:
+    """1 to 12, from a number or from a short or full name in any letter case."""
+    if isinstance(value, str) and value.lower() in _MONTHS:
+        return _MONTHS[value.lower()]
+    if type(value) is not int or not 1 <= value <= 12:
+        raise Invalid(
+            Code.SCHEDULE_INVALID_TIME,
+            f"months: {quoted(value)} is not a month; write a name such as jan, or 1 to 12 without quotes",
+        )
+    return value
+
+
+def day(text: str, field: str) -> int:
+    """The number of a day that is written as `2027-01-05`."""
+    if re.fullmatch(DATE_PATTERN, text):
+        with suppress(ValueError):
+            return days.number(date.fromisoformat(text))
+    raise Invalid(
+        Code.SCHEDULE_INVALID_TIME, f"{field}: {quoted(text)} is not a day; write the likes of 2027-01-05"
+    )
+
+
+def once(text: str) -> datetime:
+    """An instant, or a local time, which has no `tzinfo`."""
+    if re.fullmatch(ONCE_PATTERN, text) and "1970" <= text < "9999":
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+    raise Invalid(
+        Code.SCHEDULE_INVALID_TIME,
+        f"once: {quoted(text)} is not a local time or an instant; "
+        "write the likes of 2027-03-09T03:00 or 2027-03-09T02:00:00Z",
+    )
+
+
+def closed_days(text: str, field: str = "except") -> tuple[int, int]:
+    """The first and last day of one entry of a list of days."""
     try:
         if not re.fullmatch(f"{DATE_PATTERN}(?:/{DATE_PATTERN})?", text):
             raise ValueError(text)
@@ -87,9 +158,9 @@ def closed_days(text: str) -> tuple[int, int]:
     except ValueError:
         raise Invalid(
             Code.SCHEDULE_INVALID_TIME,
-            f"except: {quoted(text)} is not a day or a range of days; "
+            f"{field}: {quoted(text)} is not a day or a range of days; "
             "write the likes of 2027-12-25 or 2027-08-01/2027-08-15",
         ) from None
     if last < first:
-        raise Invalid(Code.SCHEDULE_INVALID_TIME, f"except: {text} is reversed; write {last}/{first}")
+        raise Invalid(Code.SCHEDULE_INVALID_TIME, f"{field}: {text} is reversed; write {last}/{first}")
     return days.number(first), days.number(last)

@@ -12,6 +12,7 @@ from itertools import islice
 
 from basalt.cadence import whole_days
 from basalt.cadence.days import END, Closed
+from basalt.cadence.fields import Fields
 from basalt.cadence.sources import Source, unite
 from basalt.cadence.zones import DAY, era_at
 
@@ -32,6 +33,8 @@ class Cadence:
     """The IANA name in effect."""
     key: str
     """A digest of the meaning, which spelling does not change."""
+    fields: Fields = field(repr=False)
+    """What it was built from."""
     sources: tuple[Source, ...] = field(repr=False)
     closed: Closed = field(repr=False)
     start: int = field(repr=False)

@@ -9,7 +9,8 @@ from operator import or_
 from typing import NamedTuple
 
 from basalt.cadence import bits
-from basalt.cadence.days import END, Closed, Days
+from basalt.cadence.day_sets import DaySet
+from basalt.cadence.days import END, EVERY_DAY, Closed, Days
 from basalt.cadence.zones import DAY, era_at
 
 _WHOLE_DAY = (1 << DAY) - 1
@@ -76,6 +77,12 @@ class Pattern(NamedTuple):
     days: Days
     times: Times
     fixed: bool
+    listed: DaySet | None = None
+    """If the days follow no yearly pattern, these stand in for `days`."""
+
+    @property
+    def picked(self) -> Days | DaySet:
+        return self.listed or self.days
 
     def first(self, t: int, end: int, zone: str, closed: Closed) -> int:
         """The first slot from `t` on; `end` or later if there is none before `end`."""
@@ -94,7 +101,7 @@ class Pattern(NamedTuple):
         """The first wall time from `wall` on. The search is given up at `end_day`."""
         day, least = divmod(wall, DAY)
         while day < end_day:
-            due = closed.first_open(self.days.first(day))
+            due = closed.first_open(self.picked.first(day))
             if due == day and (second := self.times.first(least)) is not None:
                 return day * DAY + second
             day, least = max(due, day + 1), 0
@@ -102,20 +109,26 @@ class Pattern(NamedTuple):
 
     def marks(self, day: int, midnight: int, second_pass: bool) -> Times | None:
         """The slots of the day that starts at `midnight`. `second_pass` is the repeated part of a fold."""
-        return self.times if self.days.has(day) and not (second_pass and self.fixed) else None
+        return self.times if self.picked.has(day) and not (second_pass and self.fixed) else None
 
 
 class Interval(NamedTuple):
     """Every instant that is a multiple of `seconds`."""
 
     seconds: int
+    listed: DaySet | None = None
+    """The only local days with slots."""
+
+    @property
+    def picked(self) -> Days | DaySet:
+        return self.listed or EVERY_DAY
 
     def first(self, t: int, end: int, zone: str, closed: Closed) -> int:
         """The first slot from `t` on; `end` or later if there is none before `end`."""
         while (t := t + -t % self.seconds) < end:
             era = era_at(zone, t)
             day = (t + era.offset) // DAY
-            opens = closed.first_open(day)
+            opens = closed.first_open(self.picked.first(day))
             if opens == day:
                 return t
             reopening = opens * DAY - era.offset
@@ -125,7 +138,7 @@ class Interval(NamedTuple):
     def marks(self, day: int, midnight: int, second_pass: bool) -> Beat | None:
         """The slots of the day that starts at `midnight`. `second_pass` is the repeated part of a fold."""
         phase = -midnight % self.seconds
-        return Beat(self.seconds, phase) if phase < DAY else None
+        return Beat(self.seconds, phase) if phase < DAY and self.picked.has(day) else None
 
 
 Source = Pattern | Interval

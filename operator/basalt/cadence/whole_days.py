@@ -4,7 +4,7 @@ Days that the same patterns pick have the same slots, so each such group of days
 fall differently on each day: rare ones are listed slot by slot, and frequent ones are merged day by day.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from basalt.cadence import bits
 from basalt.cadence.days import Closed
@@ -30,11 +30,20 @@ def count(sources: Sequence[Source], closed: Closed, midnight: int, offset: int,
         )
 
     total = sum(unite(times)[1] * days.bit_count() for times, days in groups)
-    beats = (range(-midnight % each.seconds, length * DAY, each.seconds) for each in intervals)
+    beats = (_beats(each, midnight, first_day, length) for each in intervals)
     for since_midnight in set[int]().union(*beats):
         day, second = divmod(since_midnight, DAY)
         total += day in times_on and not any(times.has(second) for times in times_on[day])
     return total
+
+
+def _beats(interval: Interval, midnight: int, first_day: int, length: int) -> Iterable[int]:
+    """An interval's slots in those days, as seconds since `midnight`."""
+    beats = range(-midnight % interval.seconds, length * DAY, interval.seconds)
+    if interval.listed is None:
+        return beats
+    picked = interval.listed.among(first_day, length)
+    return (beat for beat in beats if picked >> beat // DAY & 1)
 
 
 def _group(
@@ -43,7 +52,7 @@ def _group(
     """Split the open days by which patterns pick them. Each group is its times, and its days as a bit set."""
     groups: list[tuple[tuple[Times, ...], int]] = [((), open_days)]
     for pattern in sources:
-        if isinstance(pattern, Pattern) and (picked := pattern.days.among(first_day, length)):
+        if isinstance(pattern, Pattern) and (picked := pattern.picked.among(first_day, length)):
             inside = [((*times, pattern.times), days & picked) for times, days in groups if days & picked]
             groups = inside + [(times, days & ~picked) for times, days in groups if days & ~picked]
     return groups

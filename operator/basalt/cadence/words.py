@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 
-from basalt.cadence import bits, days
+from basalt.cadence import bits, days, plain
 from basalt.cadence.days import Closed, Days
+from basalt.cadence.open_days import OnClosedDay
 from basalt.cadence.sources import Interval, Source, Times
 
 _WEEKS = ("1st", "2nd", "3rd", "4th", "5th", "last")
@@ -25,9 +26,37 @@ def of_window(seconds: int, opens: int, closes: int, picked: Days) -> str:
     return f"{_every(seconds)} from {_clock(opens)} to {_clock(closes)} {_days(picked)}".rstrip()
 
 
-def of_month_end(date: int, minute: int) -> str:
+def of_month_end(date: int, minute: int, months: int) -> str:
     """A day of the month that February may lack."""
-    return f"at {_clock(minute)} on day {date} (or the last) of the month"
+    return f"at {_clock(minute)} on day {date} (or the last) of {_months(months)}"
+
+
+def of_business_day(nth: int, minute: int, months: int) -> str:
+    """An open day of the month, counted from its end if `nth` is negative."""
+    day = "the last business day" if nth == -1 else f"business day {abs(nth)}"
+    return f"at {_clock(minute)} on {day}{' from the end' if nth < -1 else ''} of {_months(months)}"
+
+
+def of_cycle(every: plain.Cycle, start: int, minute: int, picked: Days) -> str:
+    """Whole weeks or days from the day `start`."""
+    count, unit = (every.days // 7, "week") if every.in_weeks else (every.days, "day")
+    period = unit if count == 1 else f"{count} {unit}s"
+    return f"every {period} from {days.calendar_date(start)} at {_clock(minute)} {_days(picked)}".rstrip()
+
+
+def of_once(written: datetime) -> str:
+    """A local time or an instant, as it was written."""
+    precision = "seconds" if written.second or written.tzinfo else "minutes"
+    return f"once at {written.isoformat(timespec=precision).replace('+00:00', 'Z')}"
+
+
+def of_calendar(name: str, rule: OnClosedDay | None) -> str:
+    """A suffix. `rule` is None for a cadence that counts business days, and so meets no closed day."""
+    if rule is None:
+        return f", by calendar {name}"
+    if rule is OnClosedDay.SKIP:
+        return f", on open days of {name}"
+    return f", or the {rule.lower()} open day of {name}"
 
 
 def of_limits(closed: Closed, start: int | None, last: int | None) -> str:
@@ -90,7 +119,7 @@ def _times(times: Times) -> str:
 
 def _days(picked: Days) -> str:
     """Empty for every day of the year."""
-    months = _runs(bits.unpack(picked.months), lambda month: days.MONTHS[month - 1].title())
+    months = _months(picked.months)
     within = "" if picked.months == days.ALL_MONTHS else f"in {months}"
     if picked.dates == days.ALL_DATES:
         return within
@@ -100,7 +129,7 @@ def _days(picked: Days) -> str:
     if picked.dates >> days.LAST_DATE & 1:
         dates.append("the last day")
     if not picked.weekdays:
-        return f"on {' and '.join(dates)} of {months if within else 'the month'}"
+        return f"on {' and '.join(dates)} of {months}"
 
     whole = [day for day in range(7) if picked.weekdays & days.weekly([day]) == days.weekly([day])]
     # Monday first, so that a weekend reads Sat,Sun.
@@ -111,6 +140,12 @@ def _days(picked: Days) -> str:
         text = f"on {' and '.join(dates)} or on {'any ' if whole else ''}{' and '.join(weekdays)}"
         return f"{text}, {within}" if within else text
     return f"on {' and '.join(weekdays)} {within}".rstrip()
+
+
+def _months(months: int) -> str:
+    if months == days.ALL_MONTHS:
+        return "the month"
+    return _runs(bits.unpack(months), lambda month: days.MONTHS[month - 1].title())
 
 
 def _step(values: list[int], cycle: int) -> int | None:
