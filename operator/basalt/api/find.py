@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 from basalt.api.base import Model, PositiveDuration
 from basalt.api.conflicts import Conflict, exactly_one
 from basalt.api.http import MAX_URL, Addressed, Endpoint
-from basalt.api.postgres_url import SCHEME, BadUrl, read_url
+from basalt.api.postgres_url import SCHEME, read_url
+from basalt.api.url_parameters import BadUrl
 
 NAME_PART = r'"(?:[^"\x00]|"")+"|[^."\x00]+'
 QUALIFIED_NAME = rf"^(?:{NAME_PART})(?:\.(?:{NAME_PART}))?$"

@@ -11,6 +11,7 @@ from ipaddress import IPv6Address
 from urllib.parse import unquote, unquote_plus
 
 from basalt.api.http import MAX_URL
+from basalt.api.url_parameters import BadUrl
 
 SCHEME = r"^(jdbc:)?(postgres|postgresql|postgis|pgsql|psql|ecto)(\+[a-z0-9_]+)?://"
 
@@ -69,10 +70,6 @@ _IGNORED = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-
-
-class BadUrl(ValueError):
-    """The text reads on from "the URL", and quotes no value from it."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
