@@ -259,6 +259,9 @@ nameReference:
     path: spec/http/headersFrom/X-Auth-Token/name
   - group: basalt.dev
     kind: Schedule
+    path: spec/http/keyFrom/name
+  - group: basalt.dev
+    kind: Schedule
     path: spec/onFailure/queue/urlFrom/name
   - group: basalt.dev
     kind: Schedule
@@ -311,6 +314,9 @@ nameReference:
   - group: basalt.dev
     kind: Schedule
     path: spec/onFailure/http/headersFrom/X-Auth-Token/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onFailure/http/keyFrom/name
   - group: basalt.dev
     kind: Reconciler
     path: spec/find/postgres/urlFrom/name
@@ -412,6 +418,9 @@ nameReference:
     path: spec/redispatch/http/headersFrom/X-Auth-Token/name
   - group: basalt.dev
     kind: Reconciler
+    path: spec/redispatch/http/keyFrom/name
+  - group: basalt.dev
+    kind: Reconciler
     path: spec/onError/queue/urlFrom/name
   - group: basalt.dev
     kind: Reconciler
@@ -466,6 +475,9 @@ nameReference:
     path: spec/onError/http/headersFrom/X-Auth-Token/name
   - group: basalt.dev
     kind: Reconciler
+    path: spec/onError/http/keyFrom/name
+  - group: basalt.dev
+    kind: Reconciler
     path: spec/onRun/queue/urlFrom/name
   - group: basalt.dev
     kind: Reconciler
@@ -518,6 +530,9 @@ nameReference:
   - group: basalt.dev
     kind: Reconciler
     path: spec/onRun/http/headersFrom/X-Auth-Token/name
+  - group: basalt.dev
+    kind: Reconciler
+    path: spec/onRun/http/keyFrom/name
 - group: ''
   version: v1
   kind: ServiceAccount

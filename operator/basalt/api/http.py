@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from basalt.api.base import Document, Model, PositiveDuration, Rule
 from basalt.api.conflicts import Conflict, exactly_one, has, is_in, share_a_key
+from basalt.api.formats import RECEIVERS, Format
 from basalt.api.secret import SecretKey
 from basalt.cadence.errors import quoted
 
@@ -74,7 +75,7 @@ class Endpoint(Addressed):
         Rule(_GOOD_NAMES, _BAD_NAME, "headers"),
         Rule(_GOOD_NAMES, _BAD_NAME, "headersFrom"),
     )
-    conflicts = (
+    conflicts: ClassVar[tuple[Conflict, ...]] = (
         Conflict(
             share_a_key("headers", "headersFrom"), "a header is in both headers and headersFrom; keep one"
         ),
@@ -88,6 +89,12 @@ class Http(Endpoint):
     """The method. A GET has no body, and carries the tick in the header Basalt-Tick."""
     payload: Document | None = None
     """Any mapping, sent as the body's `payload`."""
+    format: Format | None = None
+    """The body. basalt is the tick with `payload`, and raw is `payload` alone. A hook can also have slack,
+    teams, discord, pagerduty or alertmanager. The default is basalt, but a hook whose URL is that of a known
+    receiver gets that receiver's format."""
+    key_from: SecretKey | None = None
+    """The Secret key that holds PagerDuty's routing key."""
     timeout: PositiveDuration | None = None
     """How long each attempt may take, up to 1h. The default is the run's timeout, or else 5m."""
     attempts: int | None = Field(default=None, ge=1, le=10, strict=True)
@@ -99,6 +106,18 @@ class Http(Endpoint):
             has("payload") & is_in("method", ["GET"]),
             "payload means nothing with method GET, which has no body; remove it, or use POST",
         ),
+        Conflict(
+            is_in("format", RECEIVERS) & (has("payload") | ~is_in("method", ["POST"], default="POST")),
+            "a chat or a pager takes a POST with a body of its own; remove payload and method",
+        ),
+        Conflict(
+            is_in("format", [Format.PAGERDUTY]) & ~has("keyFrom"),
+            "format pagerduty needs keyFrom, the Secret key that holds the routing key",
+        ),
+        Conflict(
+            has("keyFrom") & ~is_in("format", [Format.PAGERDUTY], default=Format.PAGERDUTY),
+            "keyFrom means nothing unless the format is pagerduty; remove it",
+        ),
     )
 
     @model_validator(mode="after")
@@ -106,3 +125,11 @@ class Http(Endpoint):
         if self.timeout and self.timeout > MAX_TIMEOUT:
             raise ValueError("timeout is at most 1h; let a longer call answer 202 and work on")
         return self
+
+
+def only_for_hooks(path: str) -> Conflict:
+    """For the `http` at this path, which is no hook's."""
+    return Conflict(
+        is_in(f"{path}.format", RECEIVERS) | has(f"{path}.keyFrom"),
+        "only a hook can have the format of a chat or a pager; write the body as payload, with format raw",
+    )

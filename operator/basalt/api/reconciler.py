@@ -7,6 +7,7 @@ from basalt.api.base import PositiveDuration
 from basalt.api.conflicts import Conflict, has
 from basalt.api.find import Find
 from basalt.api.hooks import hooks_of
+from basalt.api.http import only_for_hooks
 from basalt.api.names import Kind
 from basalt.api.policy import JobHistory
 from basalt.api.when import When
@@ -36,6 +37,7 @@ class ReconcilerSpec(When):
     """An action that is given the result of every run."""
 
     conflicts = (
+        only_for_hooks("redispatch.http"),
         Conflict(
             has("jobHistory") & ~has("redispatch.jobTemplate", *_HOOK_JOBS),
             "jobHistory needs a jobTemplate in redispatch or in a hook; remove it",

@@ -486,6 +486,36 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     description: Any mapping, sent as the body's `payload`.
+                  format:
+                    enum:
+                    - basalt
+                    - raw
+                    - slack
+                    - teams
+                    - discord
+                    - pagerduty
+                    - alertmanager
+                    type: string
+                    description: The body. basalt is the tick with `payload`, and raw is `payload` alone. A hook
+                      can also have slack, teams, discord, pagerduty or alertmanager. The default is basalt, but
+                      a hook whose URL is that of a known receiver gets that receiver's format.
+                  keyFrom:
+                    description: The Secret key that holds PagerDuty's routing key.
+                    properties:
+                      name:
+                        description: The Secret's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      key:
+                        description: The key within the Secret.
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
                   timeout:
                     maxLength: 32
                     pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -510,6 +540,16 @@ spec:
                 - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove
                     it, or use POST'
                   rule: '!(has(self.payload) && (has(self.method) ? self.method : '''') in [''GET''])'
+                - message: 'SCHEDULE_CONFLICT: a chat or a pager takes a POST with a body of its own; remove payload
+                    and method'
+                  rule: '!((has(self.format) ? self.format : '''') in [''slack'', ''teams'', ''discord'', ''pagerduty'',
+                    ''alertmanager''] && (has(self.payload) || !((has(self.method) ? self.method : ''POST'') in
+                    [''POST''])))'
+                - message: 'SCHEDULE_CONFLICT: format pagerduty needs keyFrom, the Secret key that holds the routing
+                    key'
+                  rule: '!((has(self.format) ? self.format : '''') in [''pagerduty''] && !(has(self.keyFrom)))'
+                - message: 'SCHEDULE_CONFLICT: keyFrom means nothing unless the format is pagerduty; remove it'
+                  rule: '!(has(self.keyFrom) && !((has(self.format) ? self.format : ''pagerduty'') in [''pagerduty'']))'
               concurrencyPolicy:
                 enum:
                 - Allow
@@ -1483,6 +1523,36 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         description: Any mapping, sent as the body's `payload`.
+                      format:
+                        enum:
+                        - basalt
+                        - raw
+                        - slack
+                        - teams
+                        - discord
+                        - pagerduty
+                        - alertmanager
+                        type: string
+                        description: The body. basalt is the tick with `payload`, and raw is `payload` alone. A
+                          hook can also have slack, teams, discord, pagerduty or alertmanager. The default is basalt,
+                          but a hook whose URL is that of a known receiver gets that receiver's format.
+                      keyFrom:
+                        description: The Secret key that holds PagerDuty's routing key.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
                       timeout:
                         maxLength: 32
                         pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -1508,6 +1578,17 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove
                         it, or use POST'
                       rule: '!(has(self.payload) && (has(self.method) ? self.method : '''') in [''GET''])'
+                    - message: 'SCHEDULE_CONFLICT: a chat or a pager takes a POST with a body of its own; remove
+                        payload and method'
+                      rule: '!((has(self.format) ? self.format : '''') in [''slack'', ''teams'', ''discord'', ''pagerduty'',
+                        ''alertmanager''] && (has(self.payload) || !((has(self.method) ? self.method : ''POST'')
+                        in [''POST''])))'
+                    - message: 'SCHEDULE_CONFLICT: format pagerduty needs keyFrom, the Secret key that holds the
+                        routing key'
+                      rule: '!((has(self.format) ? self.format : '''') in [''pagerduty''] && !(has(self.keyFrom)))'
+                    - message: 'SCHEDULE_CONFLICT: keyFrom means nothing unless the format is pagerduty; remove
+                        it'
+                      rule: '!(has(self.keyFrom) && !((has(self.format) ? self.format : ''pagerduty'') in [''pagerduty'']))'
                 type: object
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'

@@ -16,6 +16,12 @@ def stop_waiting(turn: Turn, run: Run) -> None:
     turn.state.calls = tuple(each for each in turn.state.calls if each != run.run_id)
 
 
+def abandon(turn: Turn, run: Run, problem: Problem) -> None:
+    turn.effects.append(Abandon(run.run_id))
+    stop_waiting(turn, run)
+    lifecycle.end(turn, run, Outcome.FAILED, problem)
+
+
 def _receive_sent(turn: Turn, request: Launch | Rejoin, sent: Sent) -> None:
     if run := lifecycle.end_launch(turn.state, request.run_id):
         turn.state.refusals = 0
@@ -56,6 +62,4 @@ class Call(Target):
             call_unknown(turn, run, receipt.problem.message)
 
     def stop(self, turn: Turn, run: Run, problem: Problem) -> None:
-        turn.effects.append(Abandon(run.run_id))
-        stop_waiting(turn, run)
-        lifecycle.end(turn, run, Outcome.FAILED, problem)
+        abandon(turn, run, problem)
