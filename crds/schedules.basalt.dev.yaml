@@ -1589,6 +1589,504 @@ spec:
                 - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'
                   rule: '!(!((has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 :
                     0) == 1))'
+              onSuccess:
+                description: An action for each run that succeeds. With http, it can ping a dead man's switch.
+                properties:
+                  jobTemplate:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Create a Job. Exactly a CronJob's jobTemplate, except that restartPolicy defaults
+                      to Never.
+                  queue:
+                    description: Put a message on a queue. The run succeeds when the broker has it.
+                    properties:
+                      url:
+                        maxLength: 8192
+                        minLength: 1
+                        type: string
+                        description: The URL. A host without a dot is a Service of this namespace. Keep one with
+                          credentials in urlFrom.
+                      urlFrom:
+                        description: The Secret key that holds the URL, in place of url.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      caFrom:
+                        description: The Secret key that holds the PEM certificates to trust for TLS, in place of
+                          the public ones.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      driver:
+                        description: 'The kind of queue: a Redis Stream, BullMQ, Celery on the URL''s broker, RabbitMQ,
+                          or Amazon SQS.'
+                        enum:
+                        - stream
+                        - bullmq
+                        - celery
+                        - amqp
+                        - sqs
+                        type: string
+                      name:
+                        description: The queue's name as its workers know it. For a stream, its key.
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                      clientCertFrom:
+                        description: The Secret with tls.crt and tls.key, the client certificate to show to Redis
+                          or RabbitMQ.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      task:
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                        description: The Celery task (required), the BullMQ job's name (by default the object's),
+                          or the field `task`.
+                      payload:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: 'Any mapping: a BullMQ job''s data, a Celery task''s keyword arguments, or
+                          the field `payload`.'
+                      options:
+                        description: Settings of the chosen driver.
+                        properties:
+                          maxLength:
+                            maximum: 1000000000
+                            minimum: 1
+                            type: integer
+                            description: 'stream: trim to about this many entries, read or not. By default nothing
+                              is trimmed.'
+                          prefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
+                          attempts:
+                            maximum: 1000000
+                            minimum: 1
+                            type: integer
+                            description: 'bullmq: how many times workers try the job. The default is once.'
+                          backoff:
+                            description: 'bullmq: the wait between attempts.'
+                            properties:
+                              type:
+                                description: Whether the wait stays the same, or doubles each time.
+                                enum:
+                                - fixed
+                                - exponential
+                                type: string
+                              delay:
+                                description: The first wait.
+                                maxLength: 32
+                                pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                                type: string
+                                x-kubernetes-validations:
+                                - message: write a duration above zero, or leave the field out
+                                  rule: self.matches('[1-9]')
+                            required:
+                            - delay
+                            type: object
+                          removeOnComplete:
+                            description: 'bullmq: which completed jobs to keep. By default the workers decide.'
+                            properties:
+                              count:
+                                maximum: 1000000000
+                                minimum: 0
+                                type: integer
+                                description: Keep at most this many. 0 removes each job as it ends.
+                              age:
+                                maxLength: 32
+                                pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                                type: string
+                                x-kubernetes-validations:
+                                - message: write a duration above zero, or leave the field out
+                                  rule: self.matches('[1-9]')
+                                description: Keep none that is older than this.
+                            type: object
+                          removeOnFail:
+                            description: 'bullmq: which failed jobs to keep. By default the workers decide.'
+                            properties:
+                              count:
+                                maximum: 1000000000
+                                minimum: 0
+                                type: integer
+                                description: Keep at most this many. 0 removes each job as it ends.
+                              age:
+                                maxLength: 32
+                                pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                                type: string
+                                x-kubernetes-validations:
+                                - message: write a duration above zero, or leave the field out
+                                  rule: self.matches('[1-9]')
+                                description: Keep none that is older than this.
+                            type: object
+                          credentialsFrom:
+                            description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
+                              AWS_SESSION_TOKEN.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          region:
+                            maxLength: 64
+                            pattern: ^[-a-z0-9]+$
+                            type: string
+                            description: 'On SQS: the region to sign for. The default is the one in the URL''s host,
+                              or else us-east-1.'
+                          messageGroupId:
+                            maxLength: 128
+                            pattern: ^[!-~]+$
+                            type: string
+                            description: 'On SQS: the message group. On a FIFO queue the default is a group for
+                              each object, or for each item.'
+                          masterName:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'With Sentinel: the name under which it knows the primary. Required, unless
+                              the URL has it.'
+                          sentinelPasswordFrom:
+                            description: 'With Sentinel: its own password. By default, a Sentinel that asks for
+                              one is given the URL''s.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          exchange:
+                            maxLength: 127
+                            pattern: ^[-a-zA-Z0-9_.:@#,/+ ]*$
+                            type: string
+                            description: 'On RabbitMQ: the exchange to publish to. The default exchange delivers
+                              to the queue `name`.'
+                          routingKey:
+                            maxLength: 255
+                            type: string
+                            description: 'On RabbitMQ: the routing key. The default is `name`.'
+                          priority:
+                            maximum: 255
+                            minimum: 0
+                            type: integer
+                            description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
+                              and Redis the lowest.'
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
+                            minLength: 1
+                            type: string
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
+                          expires:
+                            maxLength: 32
+                            pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write a duration above zero, or leave the field out
+                              rule: self.matches('[1-9]')
+                            description: 'amqp, celery: the message is dropped if no worker has taken it this long
+                              after its launch.'
+                          args:
+                            items:
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            maxItems: 1000
+                            type: array
+                            description: 'celery: the task''s positional arguments.'
+                        type: object
+                    required:
+                    - name
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
+                      rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
+                    - message: 'SCHEDULE_CONFLICT: driver celery needs task, the name under which the workers registered
+                        it'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''celery''] && !(has(self.task)))'
+                    - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom; the operator''s own
+                        identity is never used'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && !(has(self.options)
+                        && has(self.options.credentialsFrom)))'
+                    - message: 'SCHEDULE_CONFLICT: clientCertFrom means nothing to SQS; remove it'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && has(self.clientCertFrom))'
+                    - message: 'SCHEDULE_CONFLICT: url starts with redis://, valkey:// or sentinel:// for Redis,
+                        amqp:// for driver amqp or celery, sqs:// for driver celery, or https:// for driver sqs'
+                      rule: '!(has(self.url) && !((((((has(self.driver) ? self.driver : ''stream'') in [''stream'']
+                        && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://'')
+                        || (has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''celery''] && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel|amqp|amqps|pyamqp|sqs)://''))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''amqp''] && has(self.url) && self.url.matches(''^(amqp|amqps|pyamqp)://''))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''sqs''] && has(self.url) && self.url.matches(''^(https|http)://''))))'
+                    - message: 'SCHEDULE_CONFLICT: the name of a bullmq queue has no colon; put what comes before
+                        it in options.prefix'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) &&
+                        self.name.matches('':''))'
+                    - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
+                      rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
+                        ? self.driver : ''stream'') in [''stream'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
+                      rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
+                        ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
+                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                        : ''stream'') in [''bullmq'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
+                        is only for driver sqs or celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
+                        && has(self.options.region) || has(self.options) && has(self.options.messageGroupId))) &&
+                        !((has(self.driver) ? self.driver : ''stream'') in [''sqs'', ''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.masterName or options.sentinelPasswordFrom is only for
+                        driver stream or bullmq or celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.masterName) || has(self.options)
+                        && has(self.options.sentinelPasswordFrom)) && !((has(self.driver) ? self.driver : ''stream'')
+                        in [''stream'', ''bullmq'', ''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.exchange or options.routingKey or options.priority or
+                        options.expires is only for driver amqp or celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.exchange) || (has(self.options)
+                        && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
+                        && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
+                        ''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
+                        driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
+                        && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'')
+                        in [''celery'']))'
+                  http:
+                    description: Call a URL. The run succeeds on a 2xx reply.
+                    properties:
+                      url:
+                        maxLength: 8192
+                        pattern: ^https?://
+                        type: string
+                        description: An http:// or https:// URL. A host without a dot is a Service of this namespace.
+                      urlFrom:
+                        description: The Secret key that holds the URL, in place of url.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      caFrom:
+                        description: The Secret key that holds the PEM certificates to trust for TLS, in place of
+                          the public ones.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      headers:
+                        additionalProperties:
+                          maxLength: 8192
+                          pattern: ^[^\x00-\x08\x0a-\x1f\x7f]*$
+                          type: string
+                        maxProperties: 32
+                        type: object
+                        description: Headers to send, by name.
+                        x-kubernetes-validations:
+                        - message: a header's name is letters, digits, -, _ and ., and is none of connection, content-length,
+                            idempotency-key, transfer-encoding, upgrade
+                          rule: self.all(h, h.matches('^[-A-Za-z0-9_.]{1,128}$') && !(h.lowerAscii() in ['connection',
+                            'content-length', 'idempotency-key', 'transfer-encoding', 'upgrade']))
+                      headersFrom:
+                        additionalProperties:
+                          description: One key of a Secret in the object's own namespace.
+                          properties:
+                            name:
+                              description: The Secret's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            key:
+                              description: The key within the Secret.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                        maxProperties: 32
+                        type: object
+                        description: Headers to send, by name, each with the Secret key that holds its whole value.
+                        x-kubernetes-validations:
+                        - message: a header's name is letters, digits, -, _ and ., and is none of connection, content-length,
+                            idempotency-key, transfer-encoding, upgrade
+                          rule: self.all(h, h.matches('^[-A-Za-z0-9_.]{1,128}$') && !(h.lowerAscii() in ['connection',
+                            'content-length', 'idempotency-key', 'transfer-encoding', 'upgrade']))
+                      method:
+                        description: The method. A GET has no body, and carries the tick in the header Basalt-Tick.
+                        enum:
+                        - POST
+                        - PUT
+                        - PATCH
+                        - DELETE
+                        - GET
+                        type: string
+                      payload:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: Any mapping, sent as the body's `payload`.
+                      format:
+                        enum:
+                        - basalt
+                        - raw
+                        - slack
+                        - teams
+                        - discord
+                        - pagerduty
+                        - alertmanager
+                        type: string
+                        description: The body. basalt is the tick with `payload`, and raw is `payload` alone. A
+                          hook can also have slack, teams, discord, pagerduty or alertmanager. The default is basalt,
+                          but a hook whose URL is that of a known receiver gets that receiver's format.
+                      keyFrom:
+                        description: The Secret key that holds PagerDuty's routing key.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      timeout:
+                        maxLength: 32
+                        pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write a duration above zero, or leave the field out
+                          rule: self.matches('[1-9]')
+                        description: How long each attempt may take, up to 1h. The default is the run's timeout,
+                          or else 5m.
+                      attempts:
+                        maximum: 10
+                        minimum: 1
+                        type: integer
+                        description: How many times to try, on connection errors, 408, 429 and 5xx. The default
+                          is 3. A call that may still be running, as after a timeout, is repeated only if this is
+                          written.
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
+                      rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
+                    - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
+                      rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
+                    - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove
+                        it, or use POST'
+                      rule: '!(has(self.payload) && (has(self.method) ? self.method : '''') in [''GET''])'
+                    - message: 'SCHEDULE_CONFLICT: a chat or a pager takes a POST with a body of its own; remove
+                        payload and method'
+                      rule: '!((has(self.format) ? self.format : '''') in [''slack'', ''teams'', ''discord'', ''pagerduty'',
+                        ''alertmanager''] && (has(self.payload) || !((has(self.method) ? self.method : ''POST'')
+                        in [''POST''])))'
+                    - message: 'SCHEDULE_CONFLICT: format pagerduty needs keyFrom, the Secret key that holds the
+                        routing key'
+                      rule: '!((has(self.format) ? self.format : '''') in [''pagerduty''] && !(has(self.keyFrom)))'
+                    - message: 'SCHEDULE_CONFLICT: keyFrom means nothing unless the format is pagerduty; remove
+                        it'
+                      rule: '!(has(self.keyFrom) && !((has(self.format) ? self.format : ''pagerduty'') in [''pagerduty'']))'
+                type: object
+                x-kubernetes-validations:
+                - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'
+                  rule: '!(!((has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 :
+                    0) == 1))'
+              parameters:
+                additionalProperties:
+                  maxLength: 8192
+                  pattern: ^[^\x00]*$
+                  type: string
+                maxProperties: 32
+                type: object
+                x-kubernetes-validations:
+                - message: a parameter's name is a letter and up to 62 more letters, digits, - and _
+                  rule: self.all(name, name.matches('^[A-Za-z][-A-Za-z0-9_]{0,62}$'))
+                description: Names and their default values, as text. Every tick has them, and a manual run may
+                  override them.
             type: object
             x-kubernetes-validations:
             - message: 'SCHEDULE_CONFLICT: a CRON_TZ or TZ prefix contradicts timeZone; write the zone once, in
@@ -1648,6 +2146,10 @@ spec:
               rule: '!(has(self.once) && (has(self.at) || (has(self.daysOfWeek) || has(self.months))))'
             - message: 'SCHEDULE_CONFLICT: notAfter is before notBefore; write a later notAfter or an earlier notBefore'
               rule: '!(has(self.notBefore) && has(self.notAfter) && self.notAfter < self.notBefore)'
+            - message: 'SCHEDULE_CONFLICT: only a hook can have the format of a chat or a pager; write the body
+                as payload, with format raw'
+              rule: '!(((has(self.http) && has(self.http.format) ? self.http.format : '''') in [''slack'', ''teams'',
+                ''discord'', ''pagerduty'', ''alertmanager''] || has(self.http) && has(self.http.keyFrom)))'
             - message: 'SCHEDULE_CONFLICT: concurrencyPolicy must be Allow with a queue, whose workers own concurrency;
                 remove it'
               rule: '!(has(self.queue) && !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'') in

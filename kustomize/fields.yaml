@@ -41,6 +41,24 @@ nameReference:
     kind: Schedule
     path: spec/onFailure/jobTemplate/spec/template/spec/volumes/projected/sources/configMap/name
   - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/containers/env/valueFrom/configMapKeyRef/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/initContainers/env/valueFrom/configMapKeyRef/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/containers/envFrom/configMapRef/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/initContainers/envFrom/configMapRef/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/volumes/configMap/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/volumes/projected/sources/configMap/name
+  - group: basalt.dev
     kind: Reconciler
     path: spec/redispatch/jobTemplate/spec/template/spec/containers/env/valueFrom/configMapKeyRef/name
   - group: basalt.dev
@@ -140,6 +158,27 @@ nameReference:
   - group: basalt.dev
     kind: Schedule
     path: spec/onFailure/jobTemplate/spec/template/spec/imagePullSecrets/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/containers/env/valueFrom/secretKeyRef/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/initContainers/env/valueFrom/secretKeyRef/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/containers/envFrom/secretRef/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/initContainers/envFrom/secretRef/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/volumes/secret/secretName
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/volumes/projected/sources/secret/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/imagePullSecrets/name
   - group: basalt.dev
     kind: Reconciler
     path: spec/redispatch/jobTemplate/spec/template/spec/containers/env/valueFrom/secretKeyRef/name
@@ -317,6 +356,63 @@ nameReference:
   - group: basalt.dev
     kind: Schedule
     path: spec/onFailure/http/keyFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/queue/urlFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/queue/caFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/queue/clientCertFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/queue/options/credentialsFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/queue/options/sentinelPasswordFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/urlFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/caFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/headersFrom/Authorization/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/headersFrom/authorization/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/headersFrom/Proxy-Authorization/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/headersFrom/Cookie/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/headersFrom/X-API-Key/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/headersFrom/X-Api-Key/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/headersFrom/x-api-key/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/headersFrom/Api-Key/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/headersFrom/api-key/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/headersFrom/apikey/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/headersFrom/X-Auth-Token/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/http/keyFrom/name
   - group: basalt.dev
     kind: Reconciler
     path: spec/find/postgres/urlFrom/name
@@ -544,6 +640,9 @@ nameReference:
     kind: Schedule
     path: spec/onFailure/jobTemplate/spec/template/spec/serviceAccountName
   - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/serviceAccountName
+  - group: basalt.dev
     kind: Reconciler
     path: spec/redispatch/jobTemplate/spec/template/spec/serviceAccountName
   - group: basalt.dev
@@ -563,6 +662,9 @@ nameReference:
     kind: Schedule
     path: spec/onFailure/jobTemplate/spec/template/spec/volumes/persistentVolumeClaim/claimName
   - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/volumes/persistentVolumeClaim/claimName
+  - group: basalt.dev
     kind: Reconciler
     path: spec/redispatch/jobTemplate/spec/template/spec/volumes/persistentVolumeClaim/claimName
   - group: basalt.dev
@@ -581,6 +683,9 @@ nameReference:
   - group: basalt.dev
     kind: Schedule
     path: spec/onFailure/jobTemplate/spec/template/spec/priorityClassName
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/jobTemplate/spec/template/spec/priorityClassName
   - group: basalt.dev
     kind: Reconciler
     path: spec/redispatch/jobTemplate/spec/template/spec/priorityClassName
@@ -615,6 +720,14 @@ commonLabels:
   path: spec/onFailure[]/jobTemplate[]/spec/template/metadata/labels
   create: true
 - group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess[]/jobTemplate[]/metadata/labels
+  create: true
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess[]/jobTemplate[]/spec/template/metadata/labels
+  create: true
+- group: basalt.dev
   kind: Reconciler
   path: spec/redispatch[]/jobTemplate[]/metadata/labels
   create: true
@@ -645,6 +758,9 @@ commonLabels:
   kind: Schedule
   path: spec/onFailure/jobTemplate/spec/selector/matchLabels
 - group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess/jobTemplate/spec/selector/matchLabels
+- group: basalt.dev
   kind: Reconciler
   path: spec/redispatch/jobTemplate/spec/selector/matchLabels
 - group: basalt.dev
@@ -669,6 +785,14 @@ templateLabels:
 - group: basalt.dev
   kind: Schedule
   path: spec/onFailure[]/jobTemplate[]/spec/template/metadata/labels
+  create: true
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess[]/jobTemplate[]/metadata/labels
+  create: true
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess[]/jobTemplate[]/spec/template/metadata/labels
   create: true
 - group: basalt.dev
   kind: Reconciler
@@ -710,6 +834,14 @@ commonAnnotations:
 - group: basalt.dev
   kind: Schedule
   path: spec/onFailure[]/jobTemplate[]/spec/template/metadata/annotations
+  create: true
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess[]/jobTemplate[]/metadata/annotations
+  create: true
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess[]/jobTemplate[]/spec/template/metadata/annotations
   create: true
 - group: basalt.dev
   kind: Reconciler
@@ -784,6 +916,30 @@ varReference:
 - group: basalt.dev
   kind: Schedule
   path: spec/onFailure/jobTemplate/spec/template/spec/initContainers/volumeMounts/mountPath
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess/jobTemplate/spec/template/spec/containers/args
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess/jobTemplate/spec/template/spec/containers/command
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess/jobTemplate/spec/template/spec/containers/env/value
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess/jobTemplate/spec/template/spec/containers/volumeMounts/mountPath
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess/jobTemplate/spec/template/spec/initContainers/args
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess/jobTemplate/spec/template/spec/initContainers/command
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess/jobTemplate/spec/template/spec/initContainers/env/value
+- group: basalt.dev
+  kind: Schedule
+  path: spec/onSuccess/jobTemplate/spec/template/spec/initContainers/volumeMounts/mountPath
 - group: basalt.dev
   kind: Reconciler
   path: spec/redispatch/jobTemplate/spec/template/spec/containers/args

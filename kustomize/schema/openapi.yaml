@@ -19,6 +19,11 @@ definitions:
             properties:
               jobTemplate:
                 $ref: '#/definitions/io.k8s.api.batch.v1.JobTemplateSpec'
+          onSuccess:
+            type: object
+            properties:
+              jobTemplate:
+                $ref: '#/definitions/io.k8s.api.batch.v1.JobTemplateSpec'
   dev.basalt.v1.Reconciler:
     x-kubernetes-group-version-kind:
     - group: basalt.dev

@@ -3,7 +3,9 @@
 from basalt.api.action import Action
 from basalt.api.conflicts import Conflict, has, is_in
 from basalt.api.hooks import hooks_of
+from basalt.api.http import only_for_hooks
 from basalt.api.names import Kind
+from basalt.api.parameters import Parameters
 from basalt.api.policy import RunPolicy
 from basalt.api.when import When
 
@@ -16,8 +18,13 @@ class ScheduleSpec(When, RunPolicy, Action):
     on_failure: Action | None = None
     """An action that is told of a failed or missed run, a slot not started after 15 minutes, and a second
     overlap skip in a row. Repeats of one reason give one notice an hour, with a count."""
+    on_success: Action | None = None
+    """An action for each run that succeeds. With http, it can ping a dead man's switch."""
+    parameters: Parameters | None = None
+    """Names and their default values, as text. Every tick has them, and a manual run may override them."""
 
     conflicts = (
+        only_for_hooks("http"),
         Conflict(
             has("queue") & ~is_in("concurrencyPolicy", ["Allow"], default="Allow"),
             "concurrencyPolicy must be Allow with a queue, whose workers own concurrency; remove it",

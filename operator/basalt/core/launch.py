@@ -50,6 +50,9 @@ class Launch:
     """The finder gave the item's id as a number, so the payload has it as one."""
     failure: Failure | None = None
     result: Result | None = None
+    parameters: tuple[tuple[str, str], ...] = ()
+    recovered: bool = False
+    """A notice that resolves an incident. Without a `failure`, it is only for chats and pagers."""
     timeout: float | None = None
     """The run's timeout."""
     maybe_sent: bool = False
@@ -58,7 +61,7 @@ class Launch:
     """The runtime sets this on a call, to learn when its first request is about to go out."""
 
     def tick(self, fired_at: float) -> dict[str, Any]:
-        """What every action is told. `item`, `failure` and `result` are mappings; the rest is text."""
+        """What every action is told. `parameters`, `item`, `failure` and `result` are mappings."""
         tick: dict[str, Any] = {
             "scheduleName": self.owner.name,
             "namespace": self.owner.namespace,
@@ -68,6 +71,8 @@ class Launch:
             "firedAt": stamp(fired_at),
             "trigger": self.trigger.value,
         }
+        if self.parameters:
+            tick["parameters"] = dict(self.parameters)
         if self.item:
             tick["item"] = self.item.as_json()
         if self.failure:

@@ -13,7 +13,7 @@ from basalt.core import lifecycle
 from basalt.core.conditions import recheck_soon, stall
 from basalt.core.identity import digest
 from basalt.core.launch import Origin, Sweep, Swept
-from basalt.core.targets.call import stop_waiting
+from basalt.core.targets.call import abandon, stop_waiting
 from basalt.core.targets.target import Receiver, Target, call_unknown
 from basalt.core.turn import Turn, View
 
@@ -65,6 +65,9 @@ class Sweeping(Target):
         elif turn.is_saved(run.sequence):
             turn.state.calls += (run.run_id,)
             turn.effects.append(_order(turn, run))
+
+    def stop(self, turn: Turn, run: Run, problem: Problem) -> None:
+        abandon(turn, run, problem)
 
     def maybe_sent_until(self, view: View) -> float:
         return 0
