@@ -60,10 +60,13 @@ spec:
     - name: Reason
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].reason
-      priority: 1
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
       priority: 1
     schema:
       openAPIV3Schema:
@@ -2371,6 +2374,9 @@ spec:
                     jobName:
                       type: string
                       description: The run's Job.
+                    awaited:
+                      type: string
+                      description: A digest of the queue from which the run's result is awaited.
                     count:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
@@ -2417,6 +2423,32 @@ spec:
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
+                    warned:
+                      type: boolean
+                      description: The run has been reported as active for longer than warnAfter.
+                    cancelled:
+                      type: boolean
+                      description: The run is being stopped on request.
+                    requestedAt:
+                      type: string
+                      description: When a retry was asked for. Its scheduledAt is that of the slot.
+                    parameters:
+                      additionalProperties:
+                        type: string
+                      type: object
+                      description: The values that a manual run used, if it overrode any.
+                    exitCode:
+                      type: integer
+                      description: The exit code of the container that failed.
+                    container:
+                      type: string
+                      description: The container that failed.
+                    podReason:
+                      type: string
+                      description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                    podName:
+                      type: string
+                      description: The Pod that failed last. It may have been deleted since.
                   type: object
                 type: array
               waiting:
@@ -2451,6 +2483,9 @@ spec:
                     jobName:
                       type: string
                       description: The run's Job.
+                    awaited:
+                      type: string
+                      description: A digest of the queue from which the run's result is awaited.
                     count:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
@@ -2497,6 +2532,32 @@ spec:
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
+                    warned:
+                      type: boolean
+                      description: The run has been reported as active for longer than warnAfter.
+                    cancelled:
+                      type: boolean
+                      description: The run is being stopped on request.
+                    requestedAt:
+                      type: string
+                      description: When a retry was asked for. Its scheduledAt is that of the slot.
+                    parameters:
+                      additionalProperties:
+                        type: string
+                      type: object
+                      description: The values that a manual run used, if it overrode any.
+                    exitCode:
+                      type: integer
+                      description: The exit code of the container that failed.
+                    container:
+                      type: string
+                      description: The container that failed.
+                    podReason:
+                      type: string
+                      description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                    podName:
+                      type: string
+                      description: The Pod that failed last. It may have been deleted since.
                   type: object
                 type: array
               recentRuns:
@@ -2531,6 +2592,9 @@ spec:
                     jobName:
                       type: string
                       description: The run's Job.
+                    awaited:
+                      type: string
+                      description: A digest of the queue from which the run's result is awaited.
                     count:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
@@ -2577,8 +2641,37 @@ spec:
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
+                    warned:
+                      type: boolean
+                      description: The run has been reported as active for longer than warnAfter.
+                    cancelled:
+                      type: boolean
+                      description: The run is being stopped on request.
+                    requestedAt:
+                      type: string
+                      description: When a retry was asked for. Its scheduledAt is that of the slot.
+                    parameters:
+                      additionalProperties:
+                        type: string
+                      type: object
+                      description: The values that a manual run used, if it overrode any.
+                    exitCode:
+                      type: integer
+                      description: The exit code of the container that failed.
+                    container:
+                      type: string
+                      description: The container that failed.
+                    podReason:
+                      type: string
+                      description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                    podName:
+                      type: string
+                      description: The Pod that failed last. It may have been deleted since.
                   type: object
                 type: array
+              history:
+                type: string
+                description: The last 200 runs in a compact form, which `basalt history` prints.
               recentProblems:
                 description: The last 10 things that did not succeed, newest first, with repeats collapsed.
                 items:
@@ -2635,6 +2728,9 @@ spec:
                   unknown:
                     description: Runs that may have been launched, which cannot be checked.
                     type: integer
+                  cancelled:
+                    type: integer
+                    description: Runs that were cancelled or skipped on request.
                   found:
                     type: integer
                     description: Items that a Reconciler found.
@@ -2695,6 +2791,28 @@ spec:
                     type: string
                     description: Why the request started nothing.
                 type: object
+              requests:
+                items:
+                  description: What came of the latest value of an annotation that asks for something.
+                  properties:
+                    annotation:
+                      description: The annotation's name.
+                      type: string
+                    request:
+                      description: The annotation's value.
+                      type: string
+                    message:
+                      description: What was done, or why nothing was.
+                      type: string
+                    refused:
+                      type: boolean
+                      description: Nothing was done.
+                    runId:
+                      type: string
+                      description: The run that the request started.
+                  type: object
+                type: array
+                description: What came of the latest requests to cancel, retry, skip and run with parameters.
               ledger:
                 description: The operator's own bookkeeping.
                 properties:
@@ -2761,6 +2879,9 @@ spec:
                       jobName:
                         type: string
                         description: The run's Job.
+                      awaited:
+                        type: string
+                        description: A digest of the queue from which the run's result is awaited.
                       count:
                         type: integer
                         description: How many slots the entry stands for, if more than this one.
@@ -2807,6 +2928,32 @@ spec:
                       overdue:
                         type: boolean
                         description: The run has been reported as not started after 15 minutes.
+                      warned:
+                        type: boolean
+                        description: The run has been reported as active for longer than warnAfter.
+                      cancelled:
+                        type: boolean
+                        description: The run is being stopped on request.
+                      requestedAt:
+                        type: string
+                        description: When a retry was asked for. Its scheduledAt is that of the slot.
+                      parameters:
+                        additionalProperties:
+                          type: string
+                        type: object
+                        description: The values that a manual run used, if it overrode any.
+                      exitCode:
+                        type: integer
+                        description: The exit code of the container that failed.
+                      container:
+                        type: string
+                        description: The container that failed.
+                      podReason:
+                        type: string
+                        description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                      podName:
+                        type: string
+                        description: The Pod that failed last. It may have been deleted since.
                     type: object
                   outbox:
                     description: Hooks still to be called.
@@ -2843,6 +2990,18 @@ spec:
                             jobName:
                               type: string
                               description: That run's Job.
+                            exitCode:
+                              type: integer
+                              description: The exit code of the container that failed.
+                            container:
+                              type: string
+                              description: The container that failed.
+                            podReason:
+                              type: string
+                              description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                            podName:
+                              type: string
+                              description: The Pod that failed last. It may have been deleted since.
                           type: object
                         item:
                           description: The item that failed.
@@ -2895,6 +3054,14 @@ spec:
                         failingSince:
                           type: string
                           description: When the first try to deliver it failed.
+                        recovered:
+                          type: boolean
+                          description: The object has recovered, so the notice resolves an incident.
+                        parameters:
+                          additionalProperties:
+                            type: string
+                          type: object
+                          description: The parameters of the run, if it overrode any.
                       type: object
                     type: array
                   quiet:
@@ -2941,6 +3108,18 @@ spec:
                                 jobName:
                                   type: string
                                   description: That run's Job.
+                                exitCode:
+                                  type: integer
+                                  description: The exit code of the container that failed.
+                                container:
+                                  type: string
+                                  description: The container that failed.
+                                podReason:
+                                  type: string
+                                  description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                                podName:
+                                  type: string
+                                  description: The Pod that failed last. It may have been deleted since.
                               type: object
                             item:
                               description: The item that failed.
@@ -2993,6 +3172,14 @@ spec:
                             failingSince:
                               type: string
                               description: When the first try to deliver it failed.
+                            recovered:
+                              type: boolean
+                              description: The object has recovered, so the notice resolves an incident.
+                            parameters:
+                              additionalProperties:
+                                type: string
+                              type: object
+                              description: The parameters of the run, if it overrode any.
                           type: object
                         recovered:
                           type: boolean
@@ -3017,9 +3204,21 @@ spec:
                   neverSeen:
                     type: boolean
                     description: That CronJob has never been seen.
+                  sourceUid:
+                    type: string
+                    description: The CronJob that `fromCronJob` last led to.
+                  sourceGeneration:
+                    type: integer
+                    description: The generation of that CronJob that was last acted on.
                   failedSlot:
                     type: string
                     description: The newest slot that has failed. The success of an older one is no recovery.
+                  incident:
+                    type: boolean
+                    description: A hook has been told of a failure, and of no recovery since.
+                  pausedUntil:
+                    type: string
+                    description: When the pause that is in force ends.
                 type: object
             type: object
             default:

@@ -702,6 +702,9 @@ nameReference:
   - group: basalt.dev
     kind: Schedule
     path: spec/replacesCronJob
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/fromCronJob/name
 commonLabels:
 - group: basalt.dev
   kind: Schedule

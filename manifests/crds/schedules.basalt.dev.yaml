@@ -53,10 +53,13 @@ spec:
     - name: Reason
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].reason
-      priority: 1
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
       priority: 1
     schema:
       openAPIV3Schema:
@@ -555,9 +558,11 @@ spec:
                 - Forbid
                 - Replace
                 - Wait
+                - WaitLatest
                 type: string
                 description: What a slot does while a run is active. Allow (the default) starts anyway, Forbid skips
-                  the slot, Replace stops the old run first, and Wait queues up to 20 runs.
+                  the slot, Replace stops the old run first, and Wait queues up to 20 runs. WaitLatest lets the
+                  newest slot wait, as a CronJob's Forbid does.
               catchUp:
                 enum:
                 - Latest
@@ -590,6 +595,14 @@ spec:
                 - message: write a duration above zero, or leave the field out
                   rule: self.matches('[1-9]')
                 description: This long after its launch, a run is stopped and fails as TimedOut.
+              warnAfter:
+                maxLength: 32
+                pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                type: string
+                x-kubernetes-validations:
+                - message: write a duration above zero, or leave the field out
+                  rule: self.matches('[1-9]')
+                description: A run that has been active this long is reported as RunningLong, and goes on.
               jobHistory:
                 description: 'How many finished Jobs to keep: by default 3 that succeeded and 1 that failed.'
                 properties:
@@ -1106,6 +1119,17 @@ spec:
               suspend:
                 description: Stops scheduled slots. Manual runs still work.
                 type: boolean
+              fromCronJob:
+                description: Take the cadence, the policy and the jobTemplate from a CronJob. A field that is set
+                  here wins.
+                properties:
+                  name:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                    description: The CronJob's name. The default is the Schedule's own, so a namePrefix keeps the
+                      two paired.
+                type: object
               onFailure:
                 description: An action that is told of a failed or missed run, a slot not started after 15 minutes,
                   and a second overlap skip in a row. Repeats of one reason give one notice an hour, with a count.
@@ -2102,12 +2126,9 @@ spec:
                 write the likes of startingOn: 2027-01-05'
               rule: ((has(self.startingOn) || !(has(self.every) && self.every.matches('^0*([1-9][0-9]{0,3})([dw])$')))
                 || has(self.every) && self.every.matches('^0*1d$') && !(has(self.startingOn)))
-            - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'
-              rule: '!(!((has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 : 0)
-                == 1))'
             - message: 'SCHEDULE_CONFLICT: there is no frequency; write one of every, at, cron, crons or once'
-              rule: '!(!(((has(self.every) || (has(self.at) || (has(self.cron) || has(self.once)))) || has(self.crons)
-                && size(self.crons) > 0)))'
+              rule: '!(!(((has(self.every) || (has(self.at) || (has(self.cron) || (has(self.once) || has(self.fromCronJob)))))
+                || has(self.crons) && size(self.crons) > 0)))'
             - message: 'SCHEDULE_CONFLICT: every, cron, crons and once are each a frequency; write only one of them'
               rule: '!((has(self.every) || (has(self.cron) || (has(self.crons) || has(self.once)))) && !((has(self.every)
                 ? 1 : 0) + (has(self.cron) ? 1 : 0) + (has(self.crons) ? 1 : 0) + (has(self.once) ? 1 : 0) == 1))'
@@ -2150,6 +2171,11 @@ spec:
               rule: '!(has(self.once) && (has(self.at) || (has(self.daysOfWeek) || has(self.months))))'
             - message: 'SCHEDULE_CONFLICT: notAfter is before notBefore; write a later notAfter or an earlier notBefore'
               rule: '!(has(self.notBefore) && has(self.notAfter) && self.notAfter < self.notBefore)'
+            - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http; or else fromCronJob'
+              rule: '!(!((has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 : 0)
+                + (has(self.fromCronJob) ? 1 : 0) == 1))'
+            - message: 'SCHEDULE_CONFLICT: fromCronJob already takes over from its CronJob; remove replacesCronJob'
+              rule: '!(has(self.fromCronJob) && has(self.replacesCronJob))'
             - message: 'SCHEDULE_CONFLICT: only a hook can have the format of a chat or a pager; write the body
                 as payload, with format raw'
               rule: '!(((has(self.http) && has(self.http.format) ? self.http.format : '''') in [''slack'', ''teams'',
@@ -2162,11 +2188,12 @@ spec:
                 the message; remove it'
               rule: '!(has(self.queue) && has(self.timeout))'
             - message: 'SCHEDULE_CONFLICT: podStartTimeout needs a jobTemplate; remove it'
-              rule: '!(has(self.podStartTimeout) && !(has(self.jobTemplate)))'
+              rule: '!(has(self.podStartTimeout) && !((has(self.jobTemplate) || has(self.fromCronJob))))'
             - message: 'SCHEDULE_CONFLICT: stageAhead needs a jobTemplate; remove it'
-              rule: '!(has(self.stageAhead) && !(has(self.jobTemplate)))'
+              rule: '!(has(self.stageAhead) && !((has(self.jobTemplate) || has(self.fromCronJob))))'
             - message: 'SCHEDULE_CONFLICT: jobHistory needs a jobTemplate; remove it'
-              rule: '!(has(self.jobHistory) && !((has(self.jobTemplate) || has(self.onFailure) && has(self.onFailure.jobTemplate))))'
+              rule: '!(has(self.jobHistory) && !((has(self.jobTemplate) || (has(self.fromCronJob) || has(self.onFailure)
+                && has(self.onFailure.jobTemplate)))))'
           status:
             description: What has happened, and what comes next.
             properties:
@@ -2229,6 +2256,9 @@ spec:
                     jobName:
                       type: string
                       description: The run's Job.
+                    awaited:
+                      type: string
+                      description: A digest of the queue from which the run's result is awaited.
                     count:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
@@ -2275,6 +2305,32 @@ spec:
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
+                    warned:
+                      type: boolean
+                      description: The run has been reported as active for longer than warnAfter.
+                    cancelled:
+                      type: boolean
+                      description: The run is being stopped on request.
+                    requestedAt:
+                      type: string
+                      description: When a retry was asked for. Its scheduledAt is that of the slot.
+                    parameters:
+                      additionalProperties:
+                        type: string
+                      type: object
+                      description: The values that a manual run used, if it overrode any.
+                    exitCode:
+                      type: integer
+                      description: The exit code of the container that failed.
+                    container:
+                      type: string
+                      description: The container that failed.
+                    podReason:
+                      type: string
+                      description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                    podName:
+                      type: string
+                      description: The Pod that failed last. It may have been deleted since.
                   type: object
                 type: array
               waiting:
@@ -2309,6 +2365,9 @@ spec:
                     jobName:
                       type: string
                       description: The run's Job.
+                    awaited:
+                      type: string
+                      description: A digest of the queue from which the run's result is awaited.
                     count:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
@@ -2355,6 +2414,32 @@ spec:
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
+                    warned:
+                      type: boolean
+                      description: The run has been reported as active for longer than warnAfter.
+                    cancelled:
+                      type: boolean
+                      description: The run is being stopped on request.
+                    requestedAt:
+                      type: string
+                      description: When a retry was asked for. Its scheduledAt is that of the slot.
+                    parameters:
+                      additionalProperties:
+                        type: string
+                      type: object
+                      description: The values that a manual run used, if it overrode any.
+                    exitCode:
+                      type: integer
+                      description: The exit code of the container that failed.
+                    container:
+                      type: string
+                      description: The container that failed.
+                    podReason:
+                      type: string
+                      description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                    podName:
+                      type: string
+                      description: The Pod that failed last. It may have been deleted since.
                   type: object
                 type: array
               recentRuns:
@@ -2389,6 +2474,9 @@ spec:
                     jobName:
                       type: string
                       description: The run's Job.
+                    awaited:
+                      type: string
+                      description: A digest of the queue from which the run's result is awaited.
                     count:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
@@ -2435,8 +2523,37 @@ spec:
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
+                    warned:
+                      type: boolean
+                      description: The run has been reported as active for longer than warnAfter.
+                    cancelled:
+                      type: boolean
+                      description: The run is being stopped on request.
+                    requestedAt:
+                      type: string
+                      description: When a retry was asked for. Its scheduledAt is that of the slot.
+                    parameters:
+                      additionalProperties:
+                        type: string
+                      type: object
+                      description: The values that a manual run used, if it overrode any.
+                    exitCode:
+                      type: integer
+                      description: The exit code of the container that failed.
+                    container:
+                      type: string
+                      description: The container that failed.
+                    podReason:
+                      type: string
+                      description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                    podName:
+                      type: string
+                      description: The Pod that failed last. It may have been deleted since.
                   type: object
                 type: array
+              history:
+                type: string
+                description: The last 200 runs in a compact form, which `basalt history` prints.
               recentProblems:
                 description: The last 10 things that did not succeed, newest first, with repeats collapsed.
                 items:
@@ -2493,6 +2610,9 @@ spec:
                   unknown:
                     description: Runs that may have been launched, which cannot be checked.
                     type: integer
+                  cancelled:
+                    type: integer
+                    description: Runs that were cancelled or skipped on request.
                   found:
                     type: integer
                     description: Items that a Reconciler found.
@@ -2553,6 +2673,28 @@ spec:
                     type: string
                     description: Why the request started nothing.
                 type: object
+              requests:
+                items:
+                  description: What came of the latest value of an annotation that asks for something.
+                  properties:
+                    annotation:
+                      description: The annotation's name.
+                      type: string
+                    request:
+                      description: The annotation's value.
+                      type: string
+                    message:
+                      description: What was done, or why nothing was.
+                      type: string
+                    refused:
+                      type: boolean
+                      description: Nothing was done.
+                    runId:
+                      type: string
+                      description: The run that the request started.
+                  type: object
+                type: array
+                description: What came of the latest requests to cancel, retry, skip and run with parameters.
               ledger:
                 description: The operator's own bookkeeping.
                 properties:
@@ -2619,6 +2761,9 @@ spec:
                       jobName:
                         type: string
                         description: The run's Job.
+                      awaited:
+                        type: string
+                        description: A digest of the queue from which the run's result is awaited.
                       count:
                         type: integer
                         description: How many slots the entry stands for, if more than this one.
@@ -2665,6 +2810,32 @@ spec:
                       overdue:
                         type: boolean
                         description: The run has been reported as not started after 15 minutes.
+                      warned:
+                        type: boolean
+                        description: The run has been reported as active for longer than warnAfter.
+                      cancelled:
+                        type: boolean
+                        description: The run is being stopped on request.
+                      requestedAt:
+                        type: string
+                        description: When a retry was asked for. Its scheduledAt is that of the slot.
+                      parameters:
+                        additionalProperties:
+                          type: string
+                        type: object
+                        description: The values that a manual run used, if it overrode any.
+                      exitCode:
+                        type: integer
+                        description: The exit code of the container that failed.
+                      container:
+                        type: string
+                        description: The container that failed.
+                      podReason:
+                        type: string
+                        description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                      podName:
+                        type: string
+                        description: The Pod that failed last. It may have been deleted since.
                     type: object
                   outbox:
                     description: Hooks still to be called.
@@ -2701,6 +2872,18 @@ spec:
                             jobName:
                               type: string
                               description: That run's Job.
+                            exitCode:
+                              type: integer
+                              description: The exit code of the container that failed.
+                            container:
+                              type: string
+                              description: The container that failed.
+                            podReason:
+                              type: string
+                              description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                            podName:
+                              type: string
+                              description: The Pod that failed last. It may have been deleted since.
                           type: object
                         item:
                           description: The item that failed.
@@ -2753,6 +2936,14 @@ spec:
                         failingSince:
                           type: string
                           description: When the first try to deliver it failed.
+                        recovered:
+                          type: boolean
+                          description: The object has recovered, so the notice resolves an incident.
+                        parameters:
+                          additionalProperties:
+                            type: string
+                          type: object
+                          description: The parameters of the run, if it overrode any.
                       type: object
                     type: array
                   quiet:
@@ -2799,6 +2990,18 @@ spec:
                                 jobName:
                                   type: string
                                   description: That run's Job.
+                                exitCode:
+                                  type: integer
+                                  description: The exit code of the container that failed.
+                                container:
+                                  type: string
+                                  description: The container that failed.
+                                podReason:
+                                  type: string
+                                  description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                                podName:
+                                  type: string
+                                  description: The Pod that failed last. It may have been deleted since.
                               type: object
                             item:
                               description: The item that failed.
@@ -2851,6 +3054,14 @@ spec:
                             failingSince:
                               type: string
                               description: When the first try to deliver it failed.
+                            recovered:
+                              type: boolean
+                              description: The object has recovered, so the notice resolves an incident.
+                            parameters:
+                              additionalProperties:
+                                type: string
+                              type: object
+                              description: The parameters of the run, if it overrode any.
                           type: object
                         recovered:
                           type: boolean
@@ -2875,9 +3086,21 @@ spec:
                   neverSeen:
                     type: boolean
                     description: That CronJob has never been seen.
+                  sourceUid:
+                    type: string
+                    description: The CronJob that `fromCronJob` last led to.
+                  sourceGeneration:
+                    type: integer
+                    description: The generation of that CronJob that was last acted on.
                   failedSlot:
                     type: string
                     description: The newest slot that has failed. The success of an older one is no recovery.
+                  incident:
+                    type: boolean
+                    description: A hook has been told of a failure, and of no recovery since.
+                  pausedUntil:
+                    type: string
+                    description: When the pause that is in force ends.
                 type: object
             type: object
             default:

@@ -5,7 +5,10 @@ from rig.simulation.simulation import JOB, Simulation
 
 def set_cron_job(simulation, suspend=False, last=None, active=0):
     stored = simulation.world.stores["cronjobs"].get("old", {"metadata": {"name": "old"}})
-    status = {"active": [{}] * active, **({"lastScheduleTime": f"2027-03-01T00:{last}:00Z"} if last else {})}
+    status = {
+        "active": [{"name": "old-1", "uid": "a"}] * active,
+        **({"lastScheduleTime": f"2027-03-01T00:{last}:00Z"} if last else {}),
+    }
     simulation.world.store("cronjobs", stored, spec={"suspend": suspend}, status=status)
 
 

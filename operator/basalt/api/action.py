@@ -8,15 +8,17 @@ from basalt.api.http import Http
 from basalt.api.queue import Queue
 
 
-class Action(Model):
-    """What a run launches: exactly one of jobTemplate, queue and http."""
-
+class ActionFields(Model):
     job_template: Document | None = None
     """Create a Job. Exactly a CronJob's jobTemplate, except that restartPolicy defaults to Never."""
     queue: Queue | None = None
     """Put a message on a queue. The run succeeds when the broker has it."""
     http: Http | None = None
     """Call a URL. The run succeeds on a 2xx reply."""
+
+
+class Action(ActionFields):
+    """What a run launches: exactly one of jobTemplate, queue and http."""
 
     conflicts: ClassVar[tuple[Conflict, ...]] = (
         Conflict(

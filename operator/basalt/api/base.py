@@ -25,9 +25,9 @@ class Rule:
 
 @cache
 def _conflicts_of(model: type["Model"]) -> list[Conflict]:
-    return [
-        conflict for ancestor in reversed(model.__mro__) for conflict in vars(ancestor).get("conflicts", ())
-    ]
+    """A model's conflict replaces one of its bases' that has the same message."""
+    inherited = (each for ancestor in reversed(model.__mro__) for each in vars(ancestor).get("conflicts", ()))
+    return list({each.message: each for each in inherited}.values())
 
 
 def _attach_rules(schema: dict[str, Any], model: type["Model"]) -> None:

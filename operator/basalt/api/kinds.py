@@ -38,8 +38,9 @@ class CustomKind:
 
 READY = (
     Column("Ready", '.status.conditions[?(@.type=="Ready")].status'),
-    Column("Reason", '.status.conditions[?(@.type=="Ready")].reason', wide=True),
+    Column("Reason", '.status.conditions[?(@.type=="Ready")].reason'),
     Column("Age", ".metadata.creationTimestamp", "date", wide=True),
+    Column("Message", '.status.conditions[?(@.type=="Ready")].message', wide=True),
 )
 
 

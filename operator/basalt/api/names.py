@@ -25,7 +25,15 @@ class Kind(StrEnum):
 RUN_NOW = "basalt/run-now"
 RUN_CLAIMED = "basalt/run-claimed"
 PAUSED = "basalt/paused"
+PAUSED_UNTIL = "basalt/paused-until"
 BACKFILL = "basalt/backfill"
+CANCEL = "basalt/cancel"
+RETRY = "basalt/retry"
+RUN_WITH = "basalt/run-with"
+SKIP = "basalt/skip"
+
+# The annotation on a CronJob that lets its Schedule serve it.
+HANDED_OVER = "basalt/handed-over"
 
 # Labels on a Job.
 OWNER = "basalt/owner"

@@ -16,6 +16,7 @@ class ConcurrencyPolicy(StrEnum):
     FORBID = "Forbid"
     REPLACE = "Replace"
     WAIT = "Wait"
+    WAIT_LATEST = "WaitLatest"
 
 
 class CatchUp(StrEnum):
@@ -37,7 +38,8 @@ class RunPolicy(Model):
 
     concurrency_policy: ConcurrencyPolicy = ConcurrencyPolicy.ALLOW
     """What a slot does while a run is active. Allow (the default) starts anyway, Forbid skips the slot,
-    Replace stops the old run first, and Wait queues up to 20 runs."""
+    Replace stops the old run first, and Wait queues up to 20 runs. WaitLatest lets the newest slot wait, as
+    a CronJob's Forbid does."""
     catch_up: CatchUp = CatchUp.LATEST
     """What runs after an outage. Latest (the default) runs the newest slot and counts the others as
     missed. All runs each, oldest first, up to the newest 1,000."""
@@ -48,6 +50,8 @@ class RunPolicy(Model):
     waited 15 minutes and a later slot is due, and never under catchUp: All."""
     timeout: PositiveDuration | None = None
     """This long after its launch, a run is stopped and fails as TimedOut."""
+    warn_after: PositiveDuration | None = None
+    """A run that has been active this long is reported as RunningLong, and goes on."""
     job_history: JobHistory | None = None
     """How many finished Jobs to keep: by default 3 that succeeded and 1 that failed."""
     stage_ahead: PositiveDuration | None = None

@@ -12,6 +12,7 @@ class Outcome(StrEnum):
     SKIPPED = "Skipped"
     MISSED = "Missed"
     UNKNOWN = "Unknown"
+    CANCELLED = "Cancelled"
 
 
 class Reason(StrEnum):
@@ -43,15 +44,24 @@ class Reason(StrEnum):
     HTTP_FAILED = "HttpFailed"
     FIND_FAILED = "FindFailed"
     ITEM_FAILED = "ItemFailed"
+    TASK_FAILED = "TaskFailed"
     # Unknown.
+    RESULT_LOST = "ResultLost"
     REPLY_LOST = "ReplyLost"
+    # Cancelled.
+    CANCELLED = "Cancelled"
+    SKIPPED_ON_REQUEST = "SkippedOnRequest"
     # No run's outcome.
+    RUNNING_LONG = "RunningLong"
+    REQUEST_REFUSED = "RequestRefused"
     POD_NOT_STARTED = "PodNotStarted"
     OVERDUE = "Overdue"
+    NOT_CONSUMED = "NotConsumed"
     HOOK_FAILED = "HookFailed"
     BACKFILL_REFUSED = "BackfillRefused"
     CLOCK_BEHIND = "ClockBehind"
     CRON_JOB_NOT_FOUND = "CronJobNotFound"
+    TEMPLATE_DIFFERS = "TemplateDiffers"
 
     @classmethod
     def _missing_(cls, value: object) -> "Reason | None":
@@ -71,6 +81,7 @@ NEEDS_A_PERSON = frozenset(
         Reason.DESTINATION_REFUSED,
         Reason.OVER_SHARE,
         Reason.INTERNAL_ERROR,
+        Reason.CRON_JOB_NOT_FOUND,
     }
 )
 """Refusals that no retry will cure, and that therefore make an object `Stalled`."""

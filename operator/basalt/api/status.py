@@ -93,6 +93,8 @@ class Run(_Part):
     """The reason, for a person."""
     job_name: str | None = None
     """The run's Job."""
+    awaited: str | None = None
+    """A digest of the queue from which the run's result is awaited."""
     count: int | None = None
     """How many slots the entry stands for, if more than this one."""
     result: Result | None = None
@@ -105,6 +107,22 @@ class Run(_Part):
     """The run is late through an outage, so it waits instead of being skipped."""
     overdue: bool | None = None
     """The run has been reported as not started after 15 minutes."""
+    warned: bool | None = None
+    """The run has been reported as active for longer than warnAfter."""
+    cancelled: bool | None = None
+    """The run is being stopped on request."""
+    requested_at: Instant | None = None
+    """When a retry was asked for. Its scheduledAt is that of the slot."""
+    parameters: dict[str, str] | None = None
+    """The values that a manual run used, if it overrode any."""
+    exit_code: int | None = None
+    """The exit code of the container that failed."""
+    container: str | None = None
+    """The container that failed."""
+    pod_reason: str | None = None
+    """The kubelet's word for the failure, such as OOMKilled or Evicted."""
+    pod_name: str | None = None
+    """The Pod that failed last. It may have been deleted since."""
 
 
 @dataclass(slots=True)
@@ -147,6 +165,8 @@ class Counters(_Part):
     """Launches held back because the slot was already taken. The run itself is counted as usual."""
     unknown: int
     """Runs that may have been launched, which cannot be checked."""
+    cancelled: int | None = None
+    """Runs that were cancelled or skipped on request."""
     found: int | None = None
     """Items that a Reconciler found."""
     redispatched: int | None = None
@@ -194,6 +214,22 @@ class Backfill(_Part):
 
 
 @dataclass(frozen=True, slots=True)
+class Answer(_Part):
+    """What came of the latest value of an annotation that asks for something."""
+
+    annotation: str
+    """The annotation's name."""
+    request: str
+    """The annotation's value."""
+    message: str
+    """What was done, or why nothing was."""
+    refused: bool | None = None
+    """Nothing was done."""
+    run_id: str | None = None
+    """The run that the request started."""
+
+
+@dataclass(frozen=True, slots=True)
 class Failure(_Part):
     """What `onFailure` and `onError` are told."""
 
@@ -209,6 +245,14 @@ class Failure(_Part):
     """That run's outcome, if it has one."""
     job_name: str | None = None
     """That run's Job."""
+    exit_code: int | None = None
+    """The exit code of the container that failed."""
+    container: str | None = None
+    """The container that failed."""
+    pod_reason: str | None = None
+    """The kubelet's word for the failure, such as OOMKilled or Evicted."""
+    pod_name: str | None = None
+    """The Pod that failed last. It may have been deleted since."""
 
 
 @dataclass(slots=True, eq=False)
@@ -233,6 +277,10 @@ class Notice(_Part):
     """The hook's Job, once it exists."""
     failing_since: Instant | None = None
     """When the first try to deliver it failed."""
+    recovered: bool | None = None
+    """The object has recovered, so the notice resolves an incident."""
+    parameters: dict[str, str] | None = None
+    """The parameters of the run, if it overrode any."""
 
 
 @dataclass(slots=True)
@@ -293,8 +341,16 @@ class Ledger(_Part):
     """The CronJob that was last looked for."""
     never_seen: bool | None = None
     """That CronJob has never been seen."""
+    source_uid: str | None = None
+    """The CronJob that `fromCronJob` last led to."""
+    source_generation: int | None = None
+    """The generation of that CronJob that was last acted on."""
     failed_slot: Instant | None = None
     """The newest slot that has failed. The success of an older one is no recovery."""
+    incident: bool | None = None
+    """A hook has been told of a failure, and of no recovery since."""
+    paused_until: Instant | None = None
+    """When the pause that is in force ends."""
 
 
 @dataclass(slots=True)
@@ -325,6 +381,8 @@ class Status(_Part):
     """Runs that are accepted and not launched yet, oldest first."""
     recent_runs: list[Run] = field(default_factory=list)
     """The last 10 runs, newest first. They outlive their Jobs."""
+    history: str | None = None
+    """The last 200 runs in a compact form, which `basalt history` prints."""
     recent_problems: list[RecentProblem] = field(default_factory=list)
     """The last 10 things that did not succeed, newest first, with repeats collapsed."""
     counters: Counters = field(default_factory=lambda: Counters(0, 0, 0, 0, 0, 0, 0))
@@ -333,6 +391,8 @@ class Status(_Part):
     """Ready, Stalled and LastRunSucceeded."""
     backfill: Backfill | None = None
     """The latest backfill request, and its progress."""
+    requests: list[Answer] | None = None
+    """What came of the latest requests to cancel, retry, skip and run with parameters."""
     ledger: Ledger | None = None
     """The operator's own bookkeeping."""
 

@@ -20,6 +20,7 @@ from basalt.api.conflicts import Conflict
 from basalt.cadence import Cadence, Fields, cadence_of, cron, duration, plain, zones
 from basalt.cadence.errors import Code, Invalid, quoted
 
+FREQUENCIES = ("every", "at", "cron", "crons", "once")
 MAX_CRONS = 16
 MAX_EXCEPT = 366
 MAX_DAYS_OF_WEEK = 14
@@ -233,8 +234,13 @@ class When(Model):
 
     @model_validator(mode="after")
     def _has_a_cadence(self) -> Self:
-        _ = self.cadence
+        if not self.borrows_its_frequency() or any(getattr(self, name) is not None for name in FREQUENCIES):
+            _ = self.cadence
         return self
+
+    def borrows_its_frequency(self) -> bool:
+        """Whether something else gives the slots if no frequency is written."""
+        return False
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """A copy that does not inherit the cached cadence, which `update` may have outdated."""

@@ -43,11 +43,17 @@ _CRON = has("cron", "crons")
 _MONTHLY = is_in("every", ["month"])
 _FREQUENCIES = ("every", "cron", "crons", "once")
 
-CONFLICTS = (
-    Conflict(
-        ~(has("every", "at", "cron", "once") | _SOME_CRONS),
+
+def needs_a_frequency(*stand_ins: str) -> Conflict:
+    """A kind may restate this with those of its own fields that can stand in for a frequency."""
+    return Conflict(
+        ~(has("every", "at", "cron", "once", *stand_ins) | _SOME_CRONS),
         "there is no frequency; write one of every, at, cron, crons or once",
-    ),
+    )
+
+
+CONFLICTS = (
+    needs_a_frequency(),
     Conflict(
         has(*_FREQUENCIES) & ~exactly_one(*_FREQUENCIES),
         "every, cron, crons and once are each a frequency; write only one of them",

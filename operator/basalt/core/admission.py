@@ -12,6 +12,8 @@ from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status import Outcome, Run, Trigger
 from basalt.core.conditions import can_launch
+from basalt.core.effects import Request, UpdateCronJob
+from basalt.core.identity import run_of_job
 from basalt.core.lifecycle import was_refused
 from basalt.core.state import Snapshot, State
 from basalt.core.targets.table import target_of, target_of_run
@@ -22,6 +24,8 @@ MAX_ACTIVE = 500
 MAX_CATCHING_UP = 5
 MAX_WAITING = 20
 MAX_BACKLOG = 1000
+SETTLE = 10
+"""How long after a CronJob's suspension its controller may still have a launch under way."""
 SUPERSEDED = Problem(Reason.SUPERSEDED, "a later slot came before it could be launched")
 BACKLOG_FULL = Problem(Reason.BACKLOG_FULL, f"more than {MAX_BACKLOG} later slots are waiting")
 
@@ -32,6 +36,7 @@ class Why(Enum):
     SPREAD = auto()
     PAUSE = auto()
     CRON_JOB = auto()
+    CLAIM = auto()
     STATUS_WRITE = auto()
     OTHER_LAUNCH = auto()
     REFUSED = auto()
@@ -48,6 +53,8 @@ class Wait:
     why: Why
     until: float = math.inf
     """When to ask again, if nothing else has changed by then."""
+    request: Request | None = None
+    """What would end the wait."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,13 +111,26 @@ def _may_skip(run: Run, view: View) -> bool:
     return not (is_patient(run) or is_held(run, view) or target_of(view).may_have_been_sent(view, run))
 
 
-def _cron_job_is_active(view: View) -> bool:
-    return any(cron_job.active and not cron_job.gone for cron_job in view.seen.cron_jobs)
+def _busy_cron_job(view: View) -> str | None:
+    """A CronJob that has a Job of its own going."""
+    uid = view.definition.owner.uid
+    for cron_job in view.seen.cron_jobs:
+        if not cron_job.gone and any(not run_of_job(uid, name) for name, _ in cron_job.active):
+            return cron_job.name
+    return None
+
+
+def _is_claimed(run: Run, view: View) -> bool:
+    claims = (cron_job.claimed_by(view.definition.owner) for cron_job in view.seen.cron_jobs)
+    return run.trigger is Trigger.SCHEDULE and run.scheduled_at <= max(claims, default=0)
 
 
 def deadline_of(run: Run, view: View) -> float:
-    limit = view.plan.starting_deadline if run.trigger is Trigger.SCHEDULE else None
-    return view.due(run) + limit if limit else math.inf
+    if not (limit := view.plan.starting_deadline) or run.trigger is not Trigger.SCHEDULE:
+        return math.inf
+    due, settled_at = view.due(run), view.state.cron_job_settled_at or 0
+    # The wait at a cut-over is not held against a slot.
+    return (settled_at if settled_at - SETTLE - limit < due < settled_at else due) + limit
 
 
 def is_due(run: Run, view: View) -> Verdict:
@@ -132,10 +152,23 @@ def no_overlap(run: Run, view: Backlog) -> Verdict:
                 Outcome.SKIPPED,
                 Problem(Reason.OVERLAP, f"run {other.job_name or other.run_id} was still active"),
             )
-    if _cron_job_is_active(view):
+    if cron_job := _busy_cron_job(view):
         return Skip(
             Outcome.SKIPPED,
-            Problem(Reason.OVERLAP, f"a Job of CronJob {view.plan.replaces} was still active"),
+            Problem(Reason.OVERLAP, f"a Job of CronJob {cron_job} was still active"),
+        )
+    return START
+
+
+def newest_in_line(run: Run, view: Backlog) -> Verdict:
+    """Under `WaitLatest` one slot waits for the active run, and a later one takes its place."""
+    if view.plan.concurrency is not ConcurrencyPolicy.WAIT_LATEST or not view.later.get(run):
+        return START
+    if run.caught_up and view.plan.catch_up is CatchUp.ALL:
+        return START
+    if view.status.active or _busy_cron_job(view) or not (run.caught_up or was_refused(run)):
+        return Skip(
+            Outcome.SKIPPED, Problem(Reason.OVERLAP, "a later slot came while it waited for an earlier run")
         )
     return START
 
@@ -168,7 +201,7 @@ def not_paused(run: Run, view: View) -> Verdict:
 
 
 def cron_job_has_stopped(run: Run, view: View) -> Verdict:
-    return Wait(Why.CRON_JOB) if view.ledger.deferring else START
+    return Wait(Why.CRON_JOB) if view.ledger.deferring and not _is_claimed(run, view) else START
 
 
 def is_recorded(run: Run, view: View) -> Verdict:
@@ -194,7 +227,20 @@ def has_room(run: Run, view: Backlog) -> Verdict:
     replacing = policy is ConcurrencyPolicy.REPLACE and can_launch(view)
     if replacing and (replaced := [other for other in active if _replaces(run, other, view)]):
         return Replace(replaced)
-    return _EARLIER_RUNS if active or _cron_job_is_active(view) else START
+    return _EARLIER_RUNS if active or _busy_cron_job(view) else START
+
+
+def slot_is_claimed(run: Run, view: View) -> Verdict:
+    """With `fromCronJob`, a slot is first written into the CronJob, so that resuming it repeats nothing."""
+    if (
+        not view.plan.source
+        or view.plan.fault
+        or run.trigger is not Trigger.SCHEDULE
+        or _is_claimed(run, view)
+    ):
+        return START
+    (cron_job,) = view.seen.cron_jobs
+    return Wait(Why.CLAIM, request=UpdateCronJob(cron_job.name, cron_job.version, last_slot=run.scheduled_at))
 
 
 def _replaces(run: Run, other: Run, view: View) -> bool:
@@ -208,6 +254,7 @@ def _replaces(run: Run, other: Run, view: View) -> bool:
 CHECKS: tuple[Callable[[Run, Backlog], Verdict], ...] = (
     is_due,
     no_overlap,
+    newest_in_line,
     within_deadline,
     not_superseded,
     not_paused,
@@ -215,6 +262,7 @@ CHECKS: tuple[Callable[[Run, Backlog], Verdict], ...] = (
     is_recorded,
     backend_is_free,
     has_room,
+    slot_is_claimed,
 )
 
 HOLDS: tuple[Callable[[Run, View], Verdict], ...] = (is_due, not_paused, cron_job_has_stopped)

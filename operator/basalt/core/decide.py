@@ -17,9 +17,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from basalt.api.status import Run
-from basalt.core import conditions, cron_job, edits, launching, lifecycle, outbox, requests, slots, summary
+from basalt.core import conditions, cut_over, edits, launching, lifecycle, outbox, requests, slots, summary
 from basalt.core.admission import Outlook
-from basalt.core.effects import UNANSWERED, Effect, Inspect, Reply, Verify
+from basalt.core.effects import UNANSWERED, Effect, Inspect, RepairCronJob, Reply, Verify
 from basalt.core.launch import RUN_ORIGINS, Accepted, Failed, Launch, Refused
 from basalt.core.state import Snapshot, State
 from basalt.core.targets import table as targets
@@ -27,7 +27,11 @@ from basalt.core.targets.target import ASK_AGAIN, Prepared, Receiver
 from basalt.core.turn import Turn
 
 INSPECT_AGAIN = 1
-_RECEIVERS: dict[type, Receiver] = {Verify: conditions.receive_verdict, **targets.RECEIVERS}
+_RECEIVERS: dict[type, Receiver] = {
+    Verify: conditions.receive_verdict,
+    RepairCronJob: cut_over.note_repair,
+    **targets.RECEIVERS,
+}
 
 
 @dataclass(slots=True)
@@ -40,7 +44,14 @@ class Decision:
 def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -> Decision:
     turn, prepared = Turn(state, seen, now), None
     before = summary.fingerprint(turn)
-    if _observe(turn, replies):
+    for reply in replies:
+        _receive(turn, reply)
+    if state.asked:
+        state.asked = {request: at for request, at in state.asked.items() if turn.wait_until(at)}
+    if seen.cron_jobs and not cut_over.fetch_templates(turn):
+        summary.note_changes(turn, before)
+        return Decision(turn.effects, turn.wake_at, None)
+    if _observe(turn):
         _recover(turn)
         _accept(turn)
         if state.status.waiting:
@@ -54,13 +65,8 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
     return Decision(turn.effects, turn.wake_at, prepared)
 
 
-def _observe(turn: Turn, replies: Sequence[Reply]) -> bool:
-    """Take in what has happened. Returns False if the view must be refreshed before anything is done."""
-    state = turn.state
-    for reply in replies:
-        _receive(turn, reply)
-    if state.asked:
-        state.asked = {request: at for request, at in state.asked.items() if turn.wait_until(at)}
+def _observe(turn: Turn) -> bool:
+    """Follow the active runs. Returns False if the view must be refreshed before anything is done."""
     if not targets.observe_backends(turn):
         return False
     _follow(turn, turn.status.active)
@@ -76,7 +82,7 @@ def _recover(turn: Turn) -> None:
     """Work out which slots an edit, or a CronJob that the object replaces, has taken away."""
     edits.follow_when(turn)
     edits.follow_action(turn)
-    cron_job.defer(turn)
+    cut_over.defer(turn)
 
 
 def _accept(turn: Turn) -> None:
@@ -91,6 +97,7 @@ def _clean_up(turn: Turn) -> Prepared | None:
     """Remove what is no longer needed, and get ready for the next slot."""
     forecast = Outlook(turn)
     targets.clean_up(turn, forecast)
+    cut_over.keep_current(turn)
     turn.state.resuming = turn.state.new = False
     return targets.target_of(turn).prepare(turn, forecast) if turn.plan.target == turn.ledger.target else None
 

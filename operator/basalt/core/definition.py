@@ -22,16 +22,27 @@ from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
 from basalt.cadence import Cadence
-from basalt.core import annotations
+from basalt.core import annotations, cron_jobs
 from basalt.core.annotations import Annotation
 from basalt.core.identity import Owner, Reference, digest, spread_offset
 from basalt.core.targets.kinds import TargetKind, destination_of
 
-CRON_JOB = "CronJob"
 SWEEP_TIMEOUT = 15 * 60
 _DEFAULT_HISTORY = JobHistory()
 _HOOK_FIELDS = {kind: [(hook, hook.attribute) for hook in hooks_of(kind)] for kind in Kind}
 _M = TypeVar("_M", bound=Model)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """The CronJob that a Schedule takes its definition from."""
+
+    name: str
+    spec: bytes
+    """The Schedule's own spec, as JSON."""
+    resolved: bool = False
+    seen: object = None
+    """What the plan was made from, of the CronJob."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +61,12 @@ class Plan:
     starting_deadline: float | None = None
     pod_start_timeout: float | None = None
     timeout: float | None = None
+    warn_after: float | None = None
+    parameters: tuple[tuple[str, str], ...] = ()
     history: JobHistory = _DEFAULT_HISTORY
     stage_ahead: float | None = None
     replaces: str | None = None
+    source: Source | None = None
     find: Find | None = None
     id_field: str | None = None
     max_per_run: int = 0
@@ -84,10 +98,10 @@ class Definition:
     @property
     def references(self) -> tuple[Reference, ...]:
         """The other objects that the rules read for this one, each named once."""
-        owner, replaces = self.owner, self.plan.replaces
+        owner, replaces, source = self.owner, self.plan.replaces, self.plan.source
         # Kustomize renames a CronJob and its Schedule alike, but not the field that links them.
-        cron_jobs = dict.fromkeys((replaces, owner.name)) if replaces else ()
-        return tuple(Reference(CRON_JOB, owner.namespace, name) for name in cron_jobs)
+        named = dict.fromkeys((replaces, owner.name)) if replaces else (source.name,) if source else ()
+        return tuple(Reference(cron_jobs.KIND, owner.namespace, name) for name in named)
 
 
 @lru_cache(maxsize=256)
@@ -109,6 +123,7 @@ def _policy(policy: RunPolicy | None) -> dict[str, Any]:
         "starting_deadline": policy.starting_deadline,
         "pod_start_timeout": policy.pod_start_timeout,
         "timeout": policy.timeout,
+        "warn_after": policy.warn_after,
         "history": policy.job_history or _DEFAULT_HISTORY,
         "stage_ahead": policy.stage_ahead,
         "replaces": policy.replaces_cron_job,
@@ -154,7 +169,11 @@ def _salvage(model: type[_M], spec: Mapping[str, Any]) -> _M | None:
 
 
 def read_plan(kind: Kind, spec: Mapping[str, Any]) -> Plan:
+    """A spec with `fromCronJob` gives a plan with no action, which `from_cron_job.follow` completes."""
     try:
+        if kind is Kind.SCHEDULE and "fromCronJob" in spec:
+            own = ScheduleSpec.model_validate(spec)
+            return Plan(**_policy(own), hooks=_hooks(kind, own))
         if kind is Kind.SCHEDULE:
             return _schedule(ScheduleSpec.model_validate(spec))
         return _reconciler(ReconcilerSpec.model_validate(spec))
@@ -170,6 +189,21 @@ def read_plan(kind: Kind, spec: Mapping[str, Any]) -> Plan:
         )
 
 
+def _following_from(plan: Plan, owner: Owner, paused: str | None) -> dict[str, Any]:
+    halted = plan.suspend or paused is not None or plan.cadence is None
+    return {
+        "plan": plan,
+        "offset": spread_offset(owner.namespace, owner.name, plan.spread),
+        "halted": halted,
+        "when": digest(plan.cadence and plan.cadence.key, halted),
+    }
+
+
+def with_plan(definition: Definition, plan: Plan) -> Definition:
+    """The same version of an object, after a change to something that its spec refers to."""
+    return replace(definition, **_following_from(plan, definition.owner, definition.paused))
+
+
 def read(kind: Kind, body: Mapping[str, Any], earlier: Definition | None = None) -> Definition:
     """Read an object. `earlier`, a version of the same one, saves reading an unchanged spec again."""
     metadata = body["metadata"]
@@ -179,19 +213,22 @@ def read(kind: Kind, body: Mapping[str, Any], earlier: Definition | None = None)
     if earlier and earlier.generation == metadata["generation"]:
         plan = earlier.plan
     else:
-        plan = read_plan(kind, body.get("spec", {}))
+        plan = read_plan(kind, spec := body.get("spec", {}))
+        if "fromCronJob" in spec and not plan.fault:
+            plan = replace(
+                plan,
+                source=Source(
+                    spec["fromCronJob"].get("name") or owner.name, bytes(memoryview(orjson.dumps(spec)))
+                ),
+            )
     paused = metadata.get("annotations", {}).get(names.PAUSED)
     if paused == "false":
         paused = None
-    halted = plan.suspend or paused is not None or plan.cadence is None
     return Definition(
         owner,
         generation=metadata["generation"],
         created=instant(metadata["creationTimestamp"]),
-        plan=plan,
-        offset=spread_offset(owner.namespace, owner.name, plan.spread),
-        halted=halted,
-        when=digest(plan.cadence and plan.cadence.key, halted),
+        **_following_from(plan, owner, paused),
         paused=paused and paused[:200],
         run_now=annotations.read(metadata, names.RUN_NOW),
         claim=annotations.read(metadata, names.RUN_CLAIMED),

@@ -116,8 +116,39 @@ class DeletePod:
     version: str
 
 
+@dataclass(frozen=True, slots=True)
+class ReadCronJob:
+    """Put a CronJob in the cache with its template."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class UpdateCronJob:
+    """Write these fields of a CronJob's status, if it is still at this version."""
+
+    name: str
+    version: str
+    last_slot: float | None = None
+    last_success: float | None = None
+    active: tuple[tuple[str, str], ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RepairCronJob:
+    """Record in a CronJob's status any Job that it made for these slots.
+
+    A suspension that comes between the controller's creating a Job and its writing status makes that
+    write fail, and the controller does not try it again.
+    """
+
+    name: str
+    slots: tuple[int, ...]
+
+
+CronJobRequest = ReadCronJob | UpdateCronJob | RepairCronJob
 Staging = Stage | Unstage | Release | DeletePod
-Operation = Verify | Inspect | ReadMark | Claim | Diagnose | StopJob | DeleteJob | Staging
+Operation = Verify | Inspect | ReadMark | Claim | Diagnose | StopJob | DeleteJob | Staging | CronJobRequest
 Request = Launch | Sweep | Rejoin | Operation
 
 

@@ -1,4 +1,4 @@
-"""The little that the rules need to know of Jobs and CronJobs, read from their JSON."""
+"""The little that the rules need to know of a Job, read from its JSON."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,7 +15,10 @@ from basalt.core.launch import Origin
 
 _ENDINGS = {"Complete": Outcome.SUCCEEDED, "Failed": Outcome.FAILED}
 _REQUESTED: dict[str, Origin | Hook] = {Origin.BACKFILL: Origin.BACKFILL, **{hook: hook for hook in Hook}}
-_STOPS = {reason.value: reason for reason in (Reason.REPLACED, Reason.TIMED_OUT, Reason.NEVER_STARTED)}
+_STOPS = {
+    reason.value: reason
+    for reason in (Reason.REPLACED, Reason.TIMED_OUT, Reason.NEVER_STARTED, Reason.CANCELLED)
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +53,6 @@ class Job:
     message: str | None = None
     gone: bool = False
     """It has been deleted, and this is the last that was seen of it."""
-
-
-@dataclass(frozen=True, slots=True)
-class CronJob:
-    name: str
-    suspended: bool
-    last_slot: float | None
-    active: int
-    gone: bool = False
 
 
 def time_in(text: str | None) -> float | None:
@@ -117,16 +111,6 @@ def read_job(body: Mapping[str, Any]) -> Job | None:
         finished=time_in(ending.get("lastTransitionTime")) if ending else None,
         message=f"{why.get('reason')}: {why.get('message')}"[:MAX_MESSAGE] if why else None,
         gone="deletionTimestamp" in metadata,
-    )
-
-
-def read_cron_job(body: Mapping[str, Any]) -> CronJob:
-    status = body.get("status", {})
-    return CronJob(
-        body["metadata"]["name"],
-        body["spec"].get("suspend", False),
-        time_in(status.get("lastScheduleTime")),
-        len(status.get("active", ())),
     )
 
 

@@ -54,6 +54,9 @@ def admit(turn: Turn) -> Iterator[Run]:
             lifecycle.end(turn, run, verdict.outcome, verdict.problem)
         elif isinstance(verdict, Wait):
             turn.wait_until(min(verdict.until, admission.deadline_of(run, turn)))
+            if verdict.request:
+                turn.ask(verdict.request)
+                return  # Nothing may overtake it.
             view.blocked |= verdict.why is Why.EARLIER_RUNS
             backlog_waits |= bool(run.caught_up)
         else:

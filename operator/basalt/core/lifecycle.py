@@ -33,7 +33,7 @@ class Phase(Enum):
 TRANSITIONS = {
     # A new leader finds some runs launched already, and gives others up without accepting them.
     Phase.NEW: (Phase.WAITING, Phase.ACTIVE, Phase.UNCONFIRMED, Phase.ENDED),
-    Phase.WAITING: (Phase.LAUNCHING, Phase.ACTIVE, Phase.UNCONFIRMED, Phase.ENDED),
+    Phase.WAITING: (Phase.LAUNCHING, Phase.ACTIVE, Phase.UNCONFIRMED, Phase.ENDED, Phase.NEW),
     # A broker's mark can show that a launch has arrived before its receipt does.
     Phase.LAUNCHING: (Phase.WAITING, Phase.ACTIVE, Phase.ENDED),
     Phase.ACTIVE: (Phase.ENDED,),
@@ -92,6 +92,11 @@ def _move(state: State, run: Run, to: Phase) -> None:
 
 def accept(state: State, run: Run) -> None:
     _move(state, run, Phase.WAITING)
+
+
+def withdraw(state: State, run: Run) -> None:
+    """A CronJob has taken a waiting slot back and has run it, so it is no run of this object."""
+    _move(state, run, Phase.NEW)
 
 
 def begin_launch(state: State, run: Run) -> None:

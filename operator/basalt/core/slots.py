@@ -49,13 +49,22 @@ def waiting_slots(view: View) -> list[Run]:
 
 def accept_due(turn: Turn) -> None:
     """Each slot that has come becomes a waiting run, or is given up for a later one."""
-    ledger, cadence = turn.ledger, turn.plan.cadence
-    after, horizon = int(ledger.through), int(turn.now - turn.definition.offset)
-    if cadence is None or turn.definition.halted or ledger.deferring:
+    ledger = turn.ledger
+    if turn.definition.halted or ledger.deferring:
         ledger.next = None
         if not ledger.deferring and (taken := adopt_unrecorded(turn, turn.now)):
             ledger.through = max(taken)
         return
+    ledger.next = accept_up_to(turn, int(turn.now - turn.definition.offset))
+    if ledger.next is not None:
+        turn.wait_until(ledger.next + turn.definition.offset)
+
+
+def accept_up_to(turn: Turn, horizon: int) -> int | None:
+    """Returns the slot that comes next."""
+    ledger, cadence, after = turn.ledger, turn.plan.cadence, int(turn.ledger.through)
+    if cadence is None:
+        return None
     taken = adopt_unrecorded(turn, horizon)
     upcoming = cadence.next_after(after)
     if upcoming is not None and upcoming <= horizon:
@@ -71,9 +80,7 @@ def accept_due(turn: Turn) -> None:
             turn.state.retry_at = 0
     if taken:
         ledger.through = max(ledger.through, *taken)
-    ledger.next = upcoming if ledger.through == after else cadence.next_after(int(ledger.through))
-    if ledger.next is not None:
-        turn.wait_until(ledger.next + turn.definition.offset)
+    return upcoming if ledger.through == after else cadence.next_after(int(ledger.through))
 
 
 def accept(turn: Turn, run: Run, newest: bool) -> None:

@@ -8,11 +8,13 @@ from enum import IntEnum
 from basalt.api.reasons import Problem
 from basalt.api.status import Ledger, Run, Status
 from basalt.cadence import Cadence
+from basalt.core.cron_jobs import CronJob
 from basalt.core.definition import Definition
 from basalt.core.effects import Request
 from basalt.core.identity import Owner, request_id
-from basalt.core.jobs import CronJob, Job
+from basalt.core.jobs import Job
 from basalt.core.pods import Pod
+from basalt.core.queue_requests import Following, WatchQueue
 
 
 class Urgency(IntEnum):
@@ -85,7 +87,13 @@ class State:
     """The generation that the last leader acted on."""
     cadence: Cadence | None = None
     """The cadence that was being served at the last pass, by which an edit is sorted out."""
+
+    # Taking over from a CronJob.
     cron_job_settled_at: float | None = None
+    cron_job_repaired: tuple[str, ...] = ()
+    """The CronJobs whose last Job before the suspension has been looked for."""
+    compared: int | None = None
+    """A hash of the two templates that were last compared."""
 
     # Checking the spec.
     fault: Problem | None = None
@@ -111,6 +119,11 @@ class State:
     mark_seen: bool = False
     edited: bool = False
     """The cadence has been edited since the mark was last read."""
+
+    # Messages that a broker has.
+    following: dict[str, Following] | None = None
+    """By run id, the active runs whose result is awaited."""
+    queue_watch: WatchQueue | None = None
 
     # Calls and sweeps.
     calls: tuple[str, ...] = ()

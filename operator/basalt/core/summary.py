@@ -4,6 +4,7 @@ No rule asks for a write. Runs that start or end and problems show in a turn's e
 that is worth a write is in the fingerprint. What is in neither goes along with the next write.
 """
 
+from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
 from basalt.core.conditions import set_condition
@@ -32,6 +33,7 @@ def fingerprint(view: View) -> Fingerprint:
         ledger.deferring and ledger.through,
         ledger.replaces,
         ledger.never_seen,
+        ledger.source_generation,
         ledger.unconfirmed,
         [(notice, notice.failing_since) for notice in ledger.outbox] if ledger.outbox else None,
         [run.reason for run in status.active] if status.active else None,
@@ -77,14 +79,19 @@ def _fault(turn: Turn) -> Problem | None:
 def _readiness(view: View) -> tuple[str, str]:
     if view.definition.paused is not None:
         return "Paused", f"paused: {view.definition.paused}"
+    if view.plan.source and any(each.suspended and not each.handed_over for each in view.seen.cron_jobs):
+        return (
+            "Suspended",
+            f"CronJob {view.plan.source.name} is suspended, and not annotated {names.HANDED_OVER}",
+        )
     if view.plan.suspend:
         return "Suspended", "no slots are served; manual runs still work"
     if view.ledger.deferring:
         running = (each.name for each in view.seen.cron_jobs if not (each.suspended or each.gone))
-        return (
-            "WaitingForCronJob",
-            f"CronJob {next(running, view.plan.replaces)} has the slots until it is suspended",
-        )
+        if (name := next(running, None)) is None:
+            return "WaitingForCronJob", "the CronJob is suspended, and the Schedule is about to take over"
+        annotated = f" and annotated {names.HANDED_OVER}" if view.plan.source else ""
+        return "WaitingForCronJob", f"CronJob {name} has the slots until it is suspended{annotated}"
     if view.ledger.next is None:
         return "NoMoreSlots", "the last slot has passed"
     return "Scheduled", f"CronJob {view.plan.replaces} has never been seen" if view.ledger.never_seen else ""
@@ -115,4 +122,8 @@ def sum_up(turn: Turn, before: Fingerprint) -> None:
         # One write, once the verdict is in, so that Ready is never true of an unchecked spec.
         if status.observed_generation == turn.definition.generation:
             _describe(turn)
-    state.unsaved = max(state.unsaved, _urgency(turn, before))
+    note_changes(turn, before)
+
+
+def note_changes(turn: Turn, before: Fingerprint) -> None:
+    turn.state.unsaved = max(turn.state.unsaved, _urgency(turn, before))

@@ -11,6 +11,7 @@ from basalt.api.instant import instant
 from basalt.api.names import Kind
 from basalt.api.reasons import Problem
 from basalt.cluster.store import Body, Store
+from basalt.core import cron_jobs, from_cron_job
 from basalt.core import definition as definitions
 from basalt.core.definition import Definition
 from basalt.core.identity import Reference
@@ -54,7 +55,7 @@ class Cache:
         self.object_stores = {
             kind: Store(Callbacks(partial(self._put_object, kind), self._remove_object)) for kind in Kind
         }
-        self.workloads = Workloads(self._tell, self.wake_readers)
+        self.workloads = Workloads(self._tell, self._cron_job_changed, self._is_named)
 
     def snapshot(self, entry: Entry) -> Snapshot:
         return self.workloads.snapshot(entry.definition, entry.version)
@@ -93,13 +94,34 @@ class Cache:
             entry = self._add(definition)
         if earlier is None or definition.plan is not earlier.plan:
             self._listener.read(entry, error)
-            entry.spec_bytes = _size(body)
-            share = self._shares.setdefault(entry.namespace, MemoryShare())
-            self._follow_share([other for other in share.put(entry) if other is not entry])
+            definition = self._within_share(entry, definition, _size(body))
             entry.partial = error is not None or not entry.admitted
-            if not entry.admitted:
-                definition = _without_actions(definition, definition.plan.fault or OVER_SHARE)
         return entry, self._redefine(entry, definition) or new
+
+    def _within_share(self, entry: Entry, definition: Definition, size: int) -> Definition:
+        """Complete a definition from its CronJob, if it has one. Without room, it loses its actions."""
+        if source := definition.plan.source:
+            cron_job = self.workloads.cron_job(Reference(cron_jobs.KIND, entry.namespace, source.name))
+            definition = from_cron_job.follow(definition, cron_job)
+            size = len(source.spec) + (cron_job.template_size if cron_job else 0)
+        entry.spec_bytes = size
+        share = self._shares.setdefault(entry.namespace, MemoryShare())
+        self._follow_share([other for other in share.put(entry) if other is not entry])
+        return (
+            definition
+            if entry.admitted
+            else _without_actions(definition, definition.plan.fault or OVER_SHARE)
+        )
+
+    def _is_named(self, cron_job: Reference) -> bool:
+        return any(entry.admitted for entry in self.references.readers_of(cron_job))
+
+    def _cron_job_changed(self, cron_job: Reference) -> None:
+        for entry in list(self.references.readers_of(cron_job)):
+            if entry.definition.plan.source:
+                self._redefine(entry, self._within_share(entry, entry.definition, 0))
+                entry.partial |= not entry.admitted
+        self.wake_readers(cron_job)
 
     def _add(self, definition: Definition) -> Entry:
         owner = definition.owner

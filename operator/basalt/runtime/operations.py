@@ -19,6 +19,7 @@ from basalt.core.jobs import has_gate
 from basalt.core.pods import JOB_UID
 from basalt.egress import Egress
 from basalt.runtime.cache import Cache
+from basalt.runtime.cron_job_requests import CronJobRequests
 from basalt.runtime.dispatch import Dispatcher
 
 
@@ -68,6 +69,8 @@ class Operations:
                 return await self._unstage(owner, operation)
             case effects.Release():
                 cache.workloads.pod_store.put(await writes.release_pod(api, namespace, operation))
+            case effects.ReadCronJob() | effects.UpdateCronJob() | effects.RepairCronJob():
+                await CronJobRequests(api, cache.workloads).do(owner, operation)
             case effects.DeletePod():
                 await writes.delete_pod(api, namespace, operation)
         return None

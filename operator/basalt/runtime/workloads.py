@@ -7,9 +7,11 @@ from typing import Any
 
 from basalt.api import names
 from basalt.cluster.store import Body, Store
-from basalt.core.definition import CRON_JOB, Definition
+from basalt.core import cron_jobs
+from basalt.core.cron_jobs import CronJob, read_cron_job
+from basalt.core.definition import Definition
 from basalt.core.identity import Owner, Reference
-from basalt.core.jobs import CronJob, Job, read_cron_job, read_job
+from basalt.core.jobs import Job, read_job
 from basalt.core.pods import Pod, read_pod
 from basalt.core.state import Snapshot
 
@@ -33,15 +35,21 @@ class _Deleted:
 
 
 class Workloads:
-    def __init__(self, owner_changed: Callable[[str], None], changed: Callable[[Reference], None]) -> None:
+    def __init__(
+        self,
+        owner_changed: Callable[[str], None],
+        changed: Callable[[Reference], None],
+        is_named: Callable[[Reference], bool],
+    ) -> None:
         self._tell, self._changed = owner_changed, changed
+        self._is_named = is_named
         self._jobs: dict[_Key, dict[str, Job]] = {}
         """By owner and run id."""
         self._job_places: dict[str, tuple[_Key, str]] = {}
         self._pods: dict[_Key, dict[str, dict[str, Pod]]] = {}
         """By owner, Job name and uid."""
         self._pod_places: dict[str, tuple[_Key, str]] = {}
-        self._cron_jobs: dict[Reference, tuple[str, CronJob]] = {}
+        self._cron_jobs: dict[Reference, CronJob] = {}
         self._recent, self._older = _Deleted(), _Deleted()
         self.job_store = Store(Callbacks(self._put_job, self._remove_job))
         self.pod_store = Store(Callbacks(self._put_pod, self._remove_pod))
@@ -53,10 +61,13 @@ class Workloads:
     def pods_of(self, owner: Owner) -> dict[str, dict[str, Pod]]:
         return self._pods.get((owner.namespace, owner.uid), _NOTHING)
 
+    def cron_job(self, name: Reference) -> CronJob | None:
+        return self._cron_jobs.get(name)
+
     def snapshot(self, definition: Definition, version: str) -> Snapshot:
         owner = definition.owner
-        cron_jobs = [found[1] for each in definition.references if (found := self._cron_jobs.get(each))]
-        return Snapshot(definition, version, self.jobs_of(owner), self.pods_of(owner), cron_jobs)
+        named = [found for each in definition.references if (found := self._cron_jobs.get(each))]
+        return Snapshot(definition, version, self.jobs_of(owner), self.pods_of(owner), named)
 
     def age(self) -> None:
         """Forget what was already gone at the last call."""
@@ -64,8 +75,12 @@ class Workloads:
             if self._jobs.get(key, _NOTHING).get(job.run_id) is job:
                 _pop(self._jobs, key, job.run_id)
         for name in self._older.cron_jobs:
-            if name in self._cron_jobs and self._cron_jobs[name][1].gone:
+            if name in self._cron_jobs and self._cron_jobs[name].gone:
                 del self._cron_jobs[name]
+                self._changed(name)
+        for name, cron_job in self._cron_jobs.items():
+            if cron_job.template and not self._is_named(name):
+                self._cron_jobs[name] = replace(cron_job, template=None)
         self._recent, self._older = _Deleted(), self._recent
         for store in (self.job_store, self.pod_store, self.cron_job_store):
             store.age()
@@ -112,20 +127,29 @@ class Workloads:
                 del self._pods[key]
             self._tell(key[1])
 
-    def _set_cron_job(self, key: Reference, uid: str, cron_job: CronJob) -> None:
-        self._cron_jobs[key] = uid, cron_job
-        self._changed(key)
+    def put_whole_cron_job(self, body: Body) -> None:
+        """Keep the template too, even if this version of the CronJob has been seen before."""
+        self.cron_job_store.put(body)
+        known = self._cron_jobs.get(_cron_job_name(body))
+        if known and known.template is None and known.version == body["metadata"]["resourceVersion"]:
+            self._put_cron_job(body)
 
     def _put_cron_job(self, body: Body) -> Reference:
-        key = Reference(CRON_JOB, body["metadata"]["namespace"], body["metadata"]["name"])
-        self._set_cron_job(key, body["metadata"]["uid"], read_cron_job(body))
-        return key
+        name = _cron_job_name(body)
+        self._cron_jobs[name] = read_cron_job(body, keep_template=self._is_named(name))
+        self._changed(name)
+        return name
 
-    def _remove_cron_job(self, uid: str, key: Reference, body: Body | None) -> None:
-        if key in self._cron_jobs and self._cron_jobs[key][0] == uid:
-            last = read_cron_job(body) if body else self._cron_jobs[key][1]
-            self._recent.cron_jobs.append(key)
-            self._set_cron_job(key, uid, replace(last, gone=True))
+    def _remove_cron_job(self, uid: str, name: Reference, body: Body | None) -> None:
+        if (known := self._cron_jobs.get(name)) and known.uid == uid:
+            last = read_cron_job(body, keep_template=False) if body else known
+            self._cron_jobs[name] = replace(last, template=None, gone=True)
+            self._recent.cron_jobs.append(name)
+            self._changed(name)
+
+
+def _cron_job_name(body: Body) -> Reference:
+    return Reference(cron_jobs.KIND, body["metadata"]["namespace"], body["metadata"]["name"])
 
 
 def _key(body: Body) -> _Key:

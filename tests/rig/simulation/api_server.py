@@ -88,7 +88,7 @@ class ApiServer:
         if method == "DELETE":
             self._world.delete(resource, name)
             return 200, stored
-        return 200, self._patch(resource, stored, body)
+        return 200, self._patch(resource, stored, body, query.get("fieldManager"))
 
     def _list(self, resource, namespace, query):
         items = [
@@ -106,8 +106,10 @@ class ApiServer:
         taken, job = self._world.create_job(job)
         return _refusal(409, "AlreadyExists") if taken else (201, job)
 
-    def _patch(self, resource, stored, patch):
+    def _patch(self, resource, stored, patch, manager):
         world = self._world
+        if resource == "cronjobs":
+            return world.write_cron_job_status(stored, patch["status"], manager)
         if resource == "objects":
             subject = self._subjects[stored["metadata"]["name"]]
             if "status" in patch:

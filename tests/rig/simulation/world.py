@@ -115,6 +115,13 @@ class World:
         body = self.stores[resource].get(name)
         return body if body and body["metadata"]["uid"] == uid else None
 
+    def write_cron_job_status(self, cron_job, changes, manager):
+        metadata, status = cron_job["metadata"], cron_job.get("status", {})
+        if changes.get("lastScheduleTime") not in (None, status.get("lastScheduleTime")):
+            fields = {"f:status": {"f:lastScheduleTime": {}}}
+            metadata = {**metadata, "managedFields": [{"manager": manager, "fieldsV1": fields}]}
+        return self.store("cronjobs", cron_job, metadata=metadata, status={**status, **changes})
+
     def execute(self, uid, run_id, origin, slot):
         self.executions.append(Execution(uid, run_id, origin, slot, self.now))
 

@@ -22,5 +22,6 @@ def destination_of(action: Action) -> str:
     if not queue.marked:
         return TargetKind.UNMARKED
     secret = queue.url_from and (queue.url_from.name, queue.url_from.key)
-    place = f"{TargetKind.MARKED}:{digest(queue.driver, queue.name, queue.url, secret)}"
+    master = [queue.options.master_name] if queue.options and queue.options.master_name else []
+    place = f"{TargetKind.MARKED}:{digest(queue.driver, queue.name, queue.url, secret, *master)}"
     return f"{place}:{digest(queue.options.prefix)}" if queue.options and queue.options.prefix else place

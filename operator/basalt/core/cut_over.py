@@ -1,0 +1,184 @@
+"""Taking over from a CronJob, and handing back: every slot goes to one of the two, and never to both.
+
+The CronJob's `lastScheduleTime` says how far it has got, and the Schedule serves the slots after that. With
+`fromCronJob` the Schedule also writes that field, onto the version of the CronJob that it saw suspended,
+before each launch. So whoever has written a slot there owns it, and the CronJob can be resumed at any moment.
+"""
+
+import orjson
+
+from basalt.api.reasons import Problem, Reason
+from basalt.api.template_drift import first_difference
+from basalt.core import lifecycle, slots
+from basalt.core.admission import SETTLE
+from basalt.core.conditions import set_condition
+from basalt.core.cron_jobs import CronJob
+from basalt.core.effects import ReadCronJob, RepairCronJob, Report, UpdateCronJob
+from basalt.core.identity import run_of_job
+from basalt.core.launching import give_up
+from basalt.core.problems import note_problem
+from basalt.core.targets.target import call_unknown
+from basalt.core.turn import Turn, View
+
+IN_SYNC = "TemplateInSync"
+_TURNED_OFF = Problem(Reason.DEFINITION_CHANGED, "its CronJob was turned off before it could be launched")
+
+
+def fetch_templates(turn: Turn) -> bool:
+    """A template is not in memory until a Schedule names its CronJob. Returns whether the plan is whole."""
+    unread = [each for each in turn.seen.cron_jobs if each.template is None and not each.gone]
+    if not unread or (turn.plan.fault and turn.plan.fault.reason is Reason.OVER_SHARE):
+        return True
+    for cron_job in unread:
+        turn.ask(ReadCronJob(cron_job.name))
+    return turn.plan.source is None
+
+
+def _report_absence(turn: Turn) -> None:
+    """A CronJob that goes by another name than the Schedule expects would run every slot a second time."""
+    ledger, name = turn.ledger, turn.plan.replaces
+    if ledger.replaces != name or (ledger.never_seen and turn.seen.cron_jobs):
+        ledger.replaces, ledger.never_seen = name, (bool(name) and not turn.seen.cron_jobs) or None
+    if not ledger.never_seen or turn.wait_until(turn.state.handover.at + SETTLE):
+        return
+    message = (
+        f"CronJob {name} has never been seen, so the Schedule serves its slots; "
+        "if that CronJob runs under another name, correct replacesCronJob"
+    )
+    if all(each.message != message for each in turn.status.recent_problems):
+        note_problem(turn, Problem(Reason.CRON_JOB_NOT_FOUND, message))
+
+
+def _report_drift(turn: Turn) -> None:
+    """A chart upgrade changes the CronJob's template, and not the copy in a Schedule that replaces it."""
+    ours = turn.plan.action.job_template if turn.plan.action and turn.plan.replaces else None
+    cron_job = next((each for each in turn.seen.cron_jobs if not each.gone), None)
+    if ours is None or cron_job is None:
+        turn.status.conditions = [each for each in turn.status.conditions if each.type != IN_SYNC]
+        turn.state.compared = None
+    elif cron_job.template and turn.state.compared != (compared := hash((ours, cron_job.template))):
+        turn.state.compared = compared
+        if (path := first_difference(orjson.loads(ours), orjson.loads(cron_job.template))) is None:
+            set_condition(turn, IN_SYNC, True, "Same", "")
+            return
+        message = f"the jobTemplate of CronJob {cron_job.name} differs at {'.'.join(path)[:200]}"
+        if set_condition(turn, IN_SYNC, False, Reason.TEMPLATE_DIFFERS, message):
+            turn.effects.append(Report(Reason.TEMPLATE_DIFFERS, message))
+
+
+def _yield_slots(turn: Turn, cron_job: CronJob) -> None:
+    """The slots up to the CronJob's own latest are the CronJob's."""
+    ledger, last_slot = turn.ledger, cron_job.last_slot or 0
+    if cron_job.claimed_by(turn.definition.owner):
+        return
+    for run in slots.waiting_slots(turn):
+        if run.scheduled_at == last_slot:
+            lifecycle.withdraw(turn.state, run)
+        elif run.scheduled_at < last_slot:
+            give_up(turn, run, Problem(Reason.SUPERSEDED, f"CronJob {cron_job.name} has run a later slot"))
+    if last_slot <= ledger.through:
+        return
+    after, cadence = int(ledger.through), turn.plan.cadence
+    taken = slots.move_past(turn, last_slot)
+    was_serving = turn.plan.source and ledger.next is not None and turn.state.resuming
+    if was_serving and cadence and (count := cadence.count(after, int(last_slot) - 1) - len(taken)) > 0:
+        newest = cadence.newest(after, int(last_slot) - 1, 1)[0]
+        call_unknown(
+            turn, turn.slot_run(newest, count), "the CronJob was resumed while no operator was watching"
+        )
+
+
+def _follow_source(turn: Turn, cron_job: CronJob) -> None:
+    ledger, state = turn.ledger, turn.state
+    if ledger.source_uid != cron_job.uid or ledger.source_generation != cron_job.generation:
+        state.verify_at = turn.now
+        # It may have been resumed for a while, in changes that were not seen one by one.
+        seen = not state.resuming and cron_job.generation == (ledger.source_generation or 0) + 1
+        if not seen or ledger.source_uid != cron_job.uid:
+            ledger.deferring, state.cron_job_settled_at = True, None
+        ledger.source_uid, ledger.source_generation = cron_job.uid, cron_job.generation
+    if cron_job.suspended and not cron_job.handed_over:
+        for run in slots.waiting_slots(turn):
+            if run.scheduled_at > cron_job.claimed_by(turn.definition.owner):
+                give_up(turn, run, _TURNED_OFF)
+
+
+def _settle(turn: Turn) -> bool:
+    """The CronJob has been suspended. Returns True once it is certain how far it got."""
+    state, cadence, ledger = turn.state, turn.plan.cadence, turn.ledger
+    if state.cron_job_settled_at is None:
+        state.cron_job_settled_at, state.cron_job_repaired = turn.now + SETTLE, ()
+        claimed = any(each.claimed_by(turn.definition.owner) > ledger.through for each in turn.seen.cron_jobs)
+        if cadence and not (state.resuming or claimed) and turn.plan.source:
+            # Of the slots that the CronJob was holding back, it would have run only the newest.
+            for newest in cadence.newest(int(ledger.through), int(turn.now), 1):
+                slots.move_past(turn, newest - 1)
+    if turn.wait_until(state.cron_job_settled_at):
+        return False
+    unchecked = [
+        each for each in turn.seen.cron_jobs if not each.gone and each.name not in state.cron_job_repaired
+    ]
+    checking = [each for each in unchecked if _slots_at_the_suspension(turn, each)]
+    for cron_job in checking:
+        turn.ask(RepairCronJob(cron_job.name, _slots_at_the_suspension(turn, cron_job)))
+    return not checking
+
+
+def _slots_at_the_suspension(view: View, cron_job: CronJob) -> tuple[int, ...]:
+    """Those whose Job the CronJob controller may have been creating, and then been unable to record."""
+    cadence, suspended_at = view.plan.cadence, int(view.state.cron_job_settled_at or 0) - SETTLE
+    if cadence is None:
+        return ()
+    after = int(cron_job.last_slot or view.ledger.through)
+    first = cadence.next_after(after)
+    newest = cadence.newest(after, suspended_at + 1, 2) if first and first <= suspended_at + 1 else []
+    return tuple(sorted({first or 0, *newest})) if newest else ()
+
+
+def note_repair(turn: Turn, request: RepairCronJob, _: None) -> None:
+    turn.state.cron_job_repaired += (request.name,)
+
+
+def defer(turn: Turn) -> None:
+    """Work out which slots are the CronJob's, and whether it still takes them."""
+    ledger, state, cron_jobs = turn.ledger, turn.state, turn.seen.cron_jobs
+    if not (cron_jobs or turn.plan.replaces or ledger.replaces or ledger.deferring):
+        return
+    if not turn.plan.fault:
+        _report_absence(turn)
+        _report_drift(turn)
+    for cron_job in cron_jobs:
+        _yield_slots(turn, cron_job)
+        if turn.plan.source and not cron_job.gone:
+            _follow_source(turn, cron_job)
+    if any(not (each.suspended or each.gone) for each in cron_jobs):
+        ledger.deferring, state.cron_job_settled_at = True, None
+    elif ledger.deferring and not cron_jobs:
+        until = turn.now if state.resuming else ledger.through
+        slots.write_off(turn, until, "the CronJob went while no operator was watching")
+        slots.move_past(turn, turn.now)
+        ledger.deferring = False
+    elif ledger.deferring:
+        ledger.deferring = not _settle(turn)
+    if ledger.deferring and turn.plan.source and (claimed := cron_jobs[0].claimed_by(turn.definition.owner)):
+        slots.accept_up_to(
+            turn, int(claimed)
+        )  # A leader may have claimed a slot, and died before its launch.
+
+
+def keep_current(turn: Turn) -> None:
+    """Tell a CronJob of its Schedule's successes and Jobs. Its own `Forbid` then holds if it is resumed."""
+    if not turn.plan.source or not turn.seen.cron_jobs or (cron_job := turn.seen.cron_jobs[0]).gone:
+        return
+    if any(isinstance(request, UpdateCronJob) for request in turn.state.asked):
+        return
+    owner, jobs = turn.definition.owner, turn.seen.jobs
+    running = [
+        jobs[run.run_id] for run in turn.status.active if run.run_id in jobs and not jobs[run.run_id].gone
+    ]
+    ours = () if cron_job.allows_overlap else tuple((job.name, job.uid) for job in running)
+    active = (*(each for each in cron_job.active if not run_of_job(owner.uid, each[0])), *ours)
+    success = int(turn.status.last_successful_time or 0)
+    succeeded = success if success > (cron_job.last_success or 0) else None
+    if succeeded or set(active) != set(cron_job.active):
+        turn.ask(UpdateCronJob(cron_job.name, cron_job.version, last_success=succeeded, active=active))
