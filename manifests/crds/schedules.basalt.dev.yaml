@@ -2171,7 +2171,9 @@ spec:
               rule: '!(has(self.once) && (has(self.at) || (has(self.daysOfWeek) || has(self.months))))'
             - message: 'SCHEDULE_CONFLICT: notAfter is before notBefore; write a later notAfter or an earlier notBefore'
               rule: '!(has(self.notBefore) && has(self.notAfter) && self.notAfter < self.notBefore)'
-            - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http; or else fromCronJob'
+            - message: 'SCHEDULE_CONFLICT: fromCronJob runs the CronJob''s own template; remove the action'
+              rule: '!(has(self.fromCronJob) && (has(self.jobTemplate) || (has(self.queue) || has(self.http))))'
+            - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'
               rule: '!(!((has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 : 0)
                 + (has(self.fromCronJob) ? 1 : 0) == 1))'
             - message: 'SCHEDULE_CONFLICT: fromCronJob already takes over from its CronJob; remove replacesCronJob'

@@ -1,7 +1,7 @@
 """What every model of a spec shares: its spelling in YAML, its CEL rules, and a few field types."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, ClassVar, Self
 
 import orjson
@@ -30,6 +30,11 @@ def _conflicts_of(model: type["Model"]) -> list[Conflict]:
     return list({each.message: each for each in inherited}.values())
 
 
+@lru_cache(maxsize=1024)
+def _possible_conflicts(model: type["Model"], written: frozenset[str]) -> list[Conflict]:
+    return [conflict for conflict in _conflicts_of(model) if conflict.when.given(written) is not False]
+
+
 def _attach_rules(schema: dict[str, Any], model: type["Model"]) -> None:
     rules = [rule for ancestor in reversed(model.__mro__) for rule in vars(ancestor).get("rules", ())]
     rules += [
@@ -56,7 +61,9 @@ class Model(BaseModel):
 
     @model_validator(mode="after")
     def _has_no_conflict(self) -> Self:
-        for conflict in _conflicts_of(type(self)):
+        values = self.__dict__
+        written = frozenset([name for name in self.__pydantic_fields_set__ if values[name] is not None])
+        for conflict in _possible_conflicts(type(self), written):
             if conflict.when.holds(self):
                 raise Invalid(Code.SCHEDULE_CONFLICT, conflict.message)
         return self

@@ -18,17 +18,31 @@ class Condition:
 
     cel: str
     holds: Callable[[Any], object]
+    given: Callable[[frozenset[str]], bool | None] = lambda _: None
+    """Whether it holds, if that follows from which fields are written. It spares most models most checks."""
 
     def __and__(self, other: "Condition") -> "Condition":
-        return Condition(f"{self.cel} && {other.cel}", lambda model: self.holds(model) and other.holds(model))
+        def given(written: frozenset[str]) -> bool | None:
+            both = self.given(written), other.given(written)
+            return False if False in both else None if None in both else True
+
+        return Condition(
+            f"{self.cel} && {other.cel}", lambda model: self.holds(model) and other.holds(model), given
+        )
 
     def __or__(self, other: "Condition") -> "Condition":
         return Condition(
-            f"({self.cel} || {other.cel})", lambda model: self.holds(model) or other.holds(model)
+            f"({self.cel} || {other.cel})",
+            lambda model: self.holds(model) or other.holds(model),
+            (~(~self & ~other)).given,
         )
 
     def __invert__(self) -> "Condition":
-        return Condition(f"!({self.cel})", lambda model: not self.holds(model))
+        return Condition(
+            f"!({self.cel})",
+            lambda model: not self.holds(model),
+            lambda written: None if (known := self.given(written)) is None else not known,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,13 +70,23 @@ def has(*paths: str) -> Condition:
         return has(paths[0]) | has(*paths[1:])
     steps, read = paths[0].split("."), _reader(paths[0])
     cel = " && ".join(f"has(self.{'.'.join(steps[: depth + 1])})" for depth in range(len(steps)))
-    return Condition(cel, lambda model: read(model) is not None)
+    name, nested = to_snake(steps[0]), len(steps) > 1
+    return Condition(
+        cel,
+        lambda model: read(model) is not None,
+        lambda written: name in written and (None if nested else True),
+    )
 
 
 def exactly_one(*paths: str) -> Condition:
     each = [has(path) for path in paths]
     cel = " + ".join(f"({one.cel} ? 1 : 0)" for one in each)
-    return Condition(f"{cel} == 1", lambda model: sum(bool(one.holds(model)) for one in each) == 1)
+
+    def given(written: frozenset[str]) -> bool | None:
+        known = [one.given(written) for one in each]
+        return None if None in known else known.count(True) == 1
+
+    return Condition(f"{cel} == 1", lambda model: sum(bool(one.holds(model)) for one in each) == 1, given)
 
 
 def is_in(path: str, values: Collection[str], default: str = "") -> Condition:
@@ -71,11 +95,12 @@ def is_in(path: str, values: Collection[str], default: str = "") -> Condition:
     return Condition(
         f"({has(path).cel} ? self.{path} : '{default}') in {listed}",
         lambda model: (read(model) or default) in listed,
+        lambda written: default in listed if has(path).given(written) is False else None,
     )
 
 
 def is_true(path: str) -> Condition:
-    return Condition(f"{has(path).cel} && self.{path}", _reader(path))
+    return has(path) & Condition(f"self.{path}", _reader(path))
 
 
 def matches(path: str, pattern: str) -> Condition:

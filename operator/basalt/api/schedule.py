@@ -30,8 +30,12 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
     conflicts = (
         when_conflicts.needs_a_frequency("fromCronJob"),
         Conflict(
+            has("fromCronJob") & has("jobTemplate", "queue", "http"),
+            "fromCronJob runs the CronJob's own template; remove the action",
+        ),
+        Conflict(
             ~exactly_one("jobTemplate", "queue", "http", "fromCronJob"),
-            "write exactly one action: jobTemplate, queue or http; or else fromCronJob",
+            "write exactly one action: jobTemplate, queue or http",
         ),
         Conflict(
             has("fromCronJob") & has("replacesCronJob"),

@@ -35,7 +35,7 @@ _DAILY_OR_RARER = Condition(
     f"{_READABLE} && duration(self.every) == duration('24h'))",
     lambda when: not _is_below_a_day(when),
 )
-_SOME_CRONS = Condition("has(self.crons) && size(self.crons) > 0", lambda when: when.crons)
+_SOME_CRONS = has("crons") & Condition("size(self.crons) > 0", lambda when: when.crons)
 _REVERSED_BOUNDS = Condition(
     "has(self.notBefore) && has(self.notAfter) && self.notAfter < self.notBefore", _bounds_are_reversed
 )

@@ -123,7 +123,5 @@ def _receive(turn: Turn, reply: Reply) -> None:
 
 def fire(state: State, prepared: Prepared) -> None:
     """Note that a prepared launch has been made."""
-    launch = prepared.launch
-    lifecycle.accept(state, run := Run(launch.run_id, launch.trigger, launch.scheduled_at))
-    lifecycle.begin_launch(state, run)
-    state.ledger.through, state.ledger.next = launch.scheduled_at, prepared.following
+    lifecycle.begin_launch(state, prepared.run)
+    state.ledger.through, state.ledger.next = prepared.run.scheduled_at, prepared.following

@@ -99,6 +99,8 @@ class Definition:
     def references(self) -> tuple[Reference, ...]:
         """The other objects that the rules read for this one, each named once."""
         owner, replaces, source = self.owner, self.plan.replaces, self.plan.source
+        if not (replaces or source):
+            return ()
         # Kustomize renames a CronJob and its Schedule alike, but not the field that links them.
         named = dict.fromkeys((replaces, owner.name)) if replaces else (source.name,) if source else ()
         return tuple(Reference(cron_jobs.KIND, owner.namespace, name) for name in named)

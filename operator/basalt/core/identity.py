@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -18,6 +18,11 @@ class Owner:
     namespace: str
     name: str
     uid: str
+    prefix: str = field(init=False, compare=False)
+    """What the id of each of its runs begins with."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "prefix", digest(self.uid))
 
 
 class Reference(NamedTuple):
@@ -34,12 +39,12 @@ def digest(*parts: object, size: int = 6) -> str:
 
 
 def slot_id(owner: Owner, slot: float) -> str:
-    return f"{digest(owner.uid)}-{int(slot)}"
+    return f"{owner.prefix}-{int(slot)}"
 
 
 def request_id(owner: Owner, sequence: int) -> str:
     """The id of a manual run, a backfilled run or a notice, each of which has a number in status."""
-    return f"{digest(owner.uid)}-r{sequence}"
+    return f"{owner.prefix}-r{sequence}"
 
 
 def item_key(item: Item) -> str:

@@ -8,7 +8,7 @@ Two moves undo the effects of a crash. A slot that is given up, but that may hav
 until its broker has been asked. A run that was called missed is reopened if its Job turns up after all.
 """
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from basalt.api.names import Kind
 from basalt.api.reasons import REFUSALS, Problem
@@ -21,7 +21,7 @@ from basalt.core.state import State
 from basalt.core.turn import Turn
 
 
-class Phase(Enum):
+class Phase(IntEnum):
     NEW = auto()
     WAITING = auto()
     LAUNCHING = auto()
@@ -30,16 +30,19 @@ class Phase(Enum):
     ENDED = auto()
 
 
+NEW, WAITING, LAUNCHING, ACTIVE, UNCONFIRMED, ENDED = Phase
+
 TRANSITIONS = {
+    # A prepared launch has been admitted ahead of time.
     # A new leader finds some runs launched already, and gives others up without accepting them.
-    Phase.NEW: (Phase.WAITING, Phase.ACTIVE, Phase.UNCONFIRMED, Phase.ENDED),
-    Phase.WAITING: (Phase.LAUNCHING, Phase.ACTIVE, Phase.UNCONFIRMED, Phase.ENDED, Phase.NEW),
+    NEW: (WAITING, LAUNCHING, ACTIVE, UNCONFIRMED, ENDED),
+    WAITING: (LAUNCHING, ACTIVE, UNCONFIRMED, ENDED, NEW),
     # A broker's mark can show that a launch has arrived before its receipt does.
-    Phase.LAUNCHING: (Phase.WAITING, Phase.ACTIVE, Phase.ENDED),
-    Phase.ACTIVE: (Phase.ENDED,),
+    LAUNCHING: (WAITING, ACTIVE, ENDED),
+    ACTIVE: (ENDED,),
     # Both of these come back as new runs, for the slots that they stood for.
-    Phase.UNCONFIRMED: (Phase.NEW,),
-    Phase.ENDED: (Phase.NEW,),
+    UNCONFIRMED: (NEW,),
+    ENDED: (NEW,),
 }
 
 _COUNTERS = {
@@ -53,12 +56,12 @@ _COUNTERS = {
 
 def phase_of(state: State, run: Run) -> Phase:
     if run in state.status.waiting:
-        return Phase.LAUNCHING if run is state.launching else Phase.WAITING
+        return LAUNCHING if run is state.launching else WAITING
     if run in state.status.active:
-        return Phase.ACTIVE
+        return ACTIVE
     if run is state.ledger.unconfirmed:
-        return Phase.UNCONFIRMED
-    return Phase.ENDED if run.outcome else Phase.NEW
+        return UNCONFIRMED
+    return ENDED if run.outcome else NEW
 
 
 def _move(state: State, run: Run, to: Phase) -> None:
@@ -66,41 +69,41 @@ def _move(state: State, run: Run, to: Phase) -> None:
     status, was = state.status, phase_of(state, run)
     if to not in TRANSITIONS[was]:
         raise ValueError(f"a run cannot go from {was.name} to {to.name}")
-    if to is Phase.WAITING or to is Phase.LAUNCHING:
-        if was is Phase.NEW:
+    if to is WAITING or to is LAUNCHING:
+        if was is NEW:
             status.waiting.append(run)
-        else:
-            state.launching = run if to is Phase.LAUNCHING else None
+        if to is LAUNCHING or was is LAUNCHING:
+            state.launching = run if to is LAUNCHING else None
         return
-    if was is Phase.ACTIVE:
+    if was is ACTIVE:
         status.active.remove(run)
-    elif was is Phase.WAITING or was is Phase.LAUNCHING:
+    elif was is WAITING or was is LAUNCHING:
         status.waiting.remove(run)
-    elif was is Phase.UNCONFIRMED:
+    elif was is UNCONFIRMED:
         state.ledger.unconfirmed = None
-    elif was is Phase.ENDED:
+    elif was is ENDED:
         status.recent_runs.remove(run)
-    if to is Phase.ACTIVE:
+    if to is ACTIVE:
         status.active.append(run)
-    elif to is Phase.ENDED:
+    elif to is ENDED:
         status.recent_runs = [run, *status.recent_runs[: RECENT - 1]]
-    elif to is Phase.UNCONFIRMED:
+    elif to is UNCONFIRMED:
         state.ledger.unconfirmed = run
     if run.run_id in state.maybe_sent:
         state.maybe_sent -= {run.run_id}
 
 
 def accept(state: State, run: Run) -> None:
-    _move(state, run, Phase.WAITING)
+    _move(state, run, WAITING)
 
 
 def withdraw(state: State, run: Run) -> None:
     """A CronJob has taken a waiting slot back and has run it, so it is no run of this object."""
-    _move(state, run, Phase.NEW)
+    _move(state, run, NEW)
 
 
 def begin_launch(state: State, run: Run) -> None:
-    _move(state, run, Phase.LAUNCHING)
+    _move(state, run, LAUNCHING)
 
 
 def end_launch(state: State, run_id: str) -> Run | None:
@@ -111,13 +114,13 @@ def end_launch(state: State, run_id: str) -> Run | None:
     if run not in state.status.waiting:
         state.launching = None
         return None
-    _move(state, run, Phase.WAITING)
+    _move(state, run, WAITING)
     return run
 
 
 def start(turn: Turn, run: Run, at: float) -> None:
     status = turn.status
-    _move(turn.state, run, Phase.ACTIVE)
+    _move(turn.state, run, ACTIVE)
     status.counters.started += run.count or 1
     run.started_at, run.reason, run.message = at, None, None
     if run.trigger is Trigger.SCHEDULE:
@@ -136,7 +139,7 @@ def end(
 ) -> None:
     """The run, or the `run.count` slots that it stands for, has its outcome."""
     status, counter = turn.status, _COUNTERS[outcome]
-    _move(turn.state, run, Phase.ENDED)
+    _move(turn.state, run, ENDED)
     run.outcome, run.finished_at = outcome, at or turn.now
     run.reason, run.message = (problem.reason, problem.message) if problem else (None, None)
     run.sequence = run.overdue = None
@@ -201,7 +204,7 @@ def deliver(turn: Turn, run: Run, at: float) -> None:
 def set_aside(turn: Turn, run: Run, problem: Problem) -> None:
     """The run is missed for this reason, unless its broker has it. It joins any others of its kind."""
     earlier = take_unconfirmed(turn.state)
-    _move(turn.state, run, Phase.UNCONFIRMED)
+    _move(turn.state, run, UNCONFIRMED)
     run.count = (run.count or 1) + ((earlier.count or 1) if earlier else 0)
     run.finished_at = earlier.finished_at if earlier else turn.now
     run.reason, run.message = problem.reason, problem.message
@@ -210,7 +213,7 @@ def set_aside(turn: Turn, run: Run, problem: Problem) -> None:
 def take_unconfirmed(state: State) -> Run | None:
     """The caller must give each of the slots that the entry stands for an outcome."""
     if run := state.ledger.unconfirmed:
-        _move(state, run, Phase.NEW)
+        _move(state, run, NEW)
     return run
 
 
@@ -218,7 +221,7 @@ def reopen(state: State, run_id: str) -> None:
     """A slot that was counted as skipped or missed has been launched after all."""
     entry = next((run for run in state.status.recent_runs if run.run_id == run_id and run.outcome), None)
     if entry:
-        _move(state, entry, Phase.NEW)
+        _move(state, entry, NEW)
     if entry and entry.outcome is Outcome.SKIPPED:
         state.status.counters.skipped_overlaps -= 1
     else:

@@ -69,12 +69,12 @@ def _hinted(model: type[BaseModel], error: ValidationError, root: tuple[str, ...
 def _spec_faults(model: type[When], spec: dict[str, Any], error: ValidationError) -> list[Fault]:
     found = _hinted(model, error, ("spec",))
     # A model reports one conflict at most, and none while a field is wrong. Its bases may find more.
-    for part in (model, When, Action):
-        if issubclass(model, part):
-            try:
-                part.model_validate(spec, extra="ignore")
-            except ValidationError as more:
-                found += _hinted(part, more, ("spec",))
+    bases = (When, Action) if model is ScheduleSpec else (When,)
+    for part in (model,) if "fromCronJob" in spec else (model, *bases):
+        try:
+            part.model_validate(spec, extra="ignore")
+        except ValidationError as more:
+            found += _hinted(part, more, ("spec",))
     return [_located(fault, spec) for fault in dict.fromkeys(found)]
 
 

@@ -25,13 +25,14 @@ class Forecast(Protocol):
     def is_held(self, run: Run) -> bool: ...
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Prepared:
     """A launch that the rules would make at any time in [`at`, `until`), if nothing happens before.
 
     It lets a herd go out with no rule run between the slot and the message. Whoever makes it calls `fire`.
     """
 
+    run: Run
     launch: Launch
     at: float
     until: float

@@ -16,4 +16,4 @@ class Message(Target):
             return None
         at, following = turn.due(run), plan.cadence.next_after(int(slot))
         until = at + min(following - slot if following else math.inf, plan.starting_deadline or math.inf)
-        return Prepared(turn.launch_of(run), at, until, following)
+        return Prepared(run, turn.launch_of(run), at, until, following)
