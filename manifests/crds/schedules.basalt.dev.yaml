@@ -2194,8 +2194,8 @@ spec:
             - message: 'SCHEDULE_CONFLICT: stageAhead needs a jobTemplate; remove it'
               rule: '!(has(self.stageAhead) && !((has(self.jobTemplate) || has(self.fromCronJob))))'
             - message: 'SCHEDULE_CONFLICT: jobHistory needs a jobTemplate; remove it'
-              rule: '!(has(self.jobHistory) && !((has(self.jobTemplate) || (has(self.fromCronJob) || has(self.onFailure)
-                && has(self.onFailure.jobTemplate)))))'
+              rule: '!(has(self.jobHistory) && !((has(self.jobTemplate) || (has(self.fromCronJob) || (has(self.onFailure)
+                && has(self.onFailure.jobTemplate) || has(self.onSuccess) && has(self.onSuccess.jobTemplate))))))'
           status:
             description: What has happened, and what comes next.
             properties:

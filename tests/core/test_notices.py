@@ -2,25 +2,12 @@
 
 import pytest
 
+from rig.simulation.backends import Backends
+from rig.simulation.notices import ALERTS, recording
 from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
 
-ALERTS = {"queue": {**QUEUE, "name": "alerts"}}
+PAGER = {"http": {"url": "http://alertmanager/api/v2/alerts"}}
 RECONCILER = {"every": "minute", "find": {"http": HTTP}, "redispatch": {"queue": QUEUE}}
-
-
-def recording(spec):
-    """A simulation, and the launches that Redis took for its hooks."""
-    simulation, sent = Simulation(spec), []
-    push = simulation.world.push
-
-    def record(launch):
-        repeat, mark = push(launch)
-        if not repeat and launch.action.queue.name == "alerts":
-            sent.append(launch)
-        return repeat, mark
-
-    simulation.world.push = record
-    return simulation, sent
 
 
 def told(sent):
@@ -166,3 +153,82 @@ def test_flapping_gives_a_few_notices_an_hour_and_loses_no_count():
 
     minutely.wait(600)
     assert sum(count for _, count in told(sent)) == 29
+
+
+@pytest.mark.parametrize("steps", range(0, 12, 2))
+def test_each_success_is_told_once_wherever_the_leader_dies(steps):
+    minutely, sent = recording({"every": "minute", "jobTemplate": JOB, "onSuccess": ALERTS})
+    minutely.wait(61).crash_after(steps)
+    minutely.wait(90).world.job_fails = True
+    minutely.wait(120)
+
+    assert [launch.tick(0)["scheduledAt"] for launch in sent] == minutely.slots[:2]
+
+
+def test_a_long_run_is_told_once_and_goes_on():
+    slow, sent = recording({"at": "01:00", "jobTemplate": JOB, "warnAfter": "10m", "onFailure": ALERTS})
+    slow.world.job_time = 3 * 3600
+    slow.wait(3600 + 595)
+    assert not sent
+    slow.wait(10).crash()
+    assert slow.wait(2 * 3600).status["active"][0]["reason"] == "RunningLong"
+
+    assert slow.wait(3600).status["recentRuns"][0]["outcome"] == "Succeeded"
+    assert told(sent) == [("RunningLong", 1)]
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """What each call of a hook would do to an incident."""
+    made, launch = [], Backends.launch
+
+    def record(self, launches):
+        if launches[0].origin in ("onFailure", "onError"):
+            made.append("resolve" if launches[0].recovered else launches[0].failure.reason)
+        return launch(self, launches)
+
+    monkeypatch.setattr(Backends, "launch", record)
+    return made
+
+
+def play(hook, outcomes):
+    minutely = Simulation({"every": "minute", "jobTemplate": JOB, "onFailure": hook}).wait(30)
+    for outcome in outcomes:
+        minutely.world.job_fails = outcome == "x"
+        minutely.wait(60).crash()
+    return minutely
+
+
+def test_a_pager_is_told_of_a_recovery_once_and_another_hook_is_not(calls):
+    play({"http": HTTP}, ".x...")
+    assert calls == ["JobFailed"]
+    calls.clear()
+    play(PAGER, ".x...x..")
+
+    assert calls == ["JobFailed", "resolve"] * 2
+
+
+def test_failures_that_are_told_after_the_recovery_open_no_incident(calls):
+    play(PAGER, "xxx.").wait(2 * 3600)
+
+    assert calls == ["JobFailed", "resolve", "resolve"]
+
+
+def test_the_incident_of_an_object_that_flaps_stays_open_until_it_is_well(calls):
+    minutely = play(PAGER, "x.x.x.x.x")
+    assert calls == ["JobFailed", "resolve", "JobFailed", "resolve", "JobFailed"]
+    minutely.world.job_fails = False
+    minutely.wait(3 * 3600)
+
+    assert calls[5:] == ["resolve"]
+
+
+def test_the_success_of_another_run_does_not_resolve_one_that_is_taking_long(calls):
+    minutely = Simulation({"every": "minute", "jobTemplate": JOB, "warnAfter": "2m", "onFailure": PAGER})
+    minutely.world.job_time = 600
+    minutely.wait(70).world.job_time = 1
+    minutely.wait(500)
+    assert calls == ["RunningLong"]
+    minutely.wait(200)
+
+    assert calls == ["RunningLong", "resolve"]

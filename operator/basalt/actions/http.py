@@ -1,24 +1,22 @@
 """The `http` action: at least once, under an Idempotency-Key that every attempt shares."""
 
 import asyncio
-import html
-import json
 import math
 import random
 import time
 from collections.abc import Callable, Hashable, Sequence
 from email.utils import mktime_tz, parsedate_tz
 
-import orjson
 from multidict import CIMultiDict
 
-from basalt.actions.message import address, body, fault_of
+from basalt.actions.bodies import Body, body_of
+from basalt.actions.message import address, fault_of
 from basalt.actions.unmarked import Unmarked
 from basalt.api.action import Action
+from basalt.api.formats import RECEIVERS, Format
+from basalt.api.hooks import Hook
 from basalt.api.http import DEFAULT_ATTEMPTS, DEFAULT_TIMEOUT, Http
-from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Failure
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Failed, Launch, Receipt, Refused
 from basalt.egress import Destination, Refusal, Response
@@ -46,8 +44,25 @@ class HttpCall(Unmarked):
         async def check() -> None:
             target, _ = await self._egress.endpoint(owner.namespace, _http(action))
             await self._egress.resolve(target)
+            if source := _http(action).key_from:
+                await self._egress.secrets.text(owner.namespace, source)
 
         return await fault_of(check())
+
+    async def _body(self, launch: Launch, target: Destination) -> Body | None:
+        """None for news of a recovery, if the URL turns out to be no chat's or pager's."""
+        spec, key = _http(launch.action), ""
+        is_notice = isinstance(launch.origin, Hook)
+        chosen = spec.hook_format(str(target.url)) if is_notice else spec.format or Format.BASALT
+        if launch.recovered and not launch.failure and chosen not in RECEIVERS:
+            return None
+        if spec.key_from:
+            key = await self._egress.secrets.text(launch.owner.namespace, spec.key_from)
+        elif chosen is Format.PAGERDUTY:
+            raise Refusal(
+                Problem(Reason.INVALID_DEFINITION, "PagerDuty needs its routing key; write keyFrom")
+            )
+        return body_of(launch, spec, chosen, key)
 
     async def _call(self, launch: Launch) -> Receipt:
         spec = _http(launch.action)
@@ -60,6 +75,8 @@ class HttpCall(Unmarked):
             waits = min(waits + 1, 10)
             try:
                 target, headers = await self._egress.endpoint(launch.owner.namespace, spec)
+                if (body := await self._body(launch, target)) is None:
+                    return Accepted(time.time())
                 if waits == 1 and launch.on_sent:
                     await self._announce(target, launch.on_sent)
             except Refusal as refusal:
@@ -69,7 +86,7 @@ class HttpCall(Unmarked):
                     else Refused(refusal.problem)
                 )
             try:
-                reply = await self._request(launch, target, CIMultiDict(headers), timeout)
+                reply = await self._request(launch, target, CIMultiDict(headers), body, timeout)
             except NotPermitted as refusal:
                 return Refused(refusal.problem, maybe_sent or refusal.maybe_sent)
             except Refusal as refusal:
@@ -116,21 +133,16 @@ class HttpCall(Unmarked):
         await self._egress.resolve(target)
 
     async def _request(
-        self, launch: Launch, target: Destination, headers: CIMultiDict[str], timeout: float
+        self, launch: Launch, target: Destination, headers: CIMultiDict[str], body: Body, timeout: float
     ) -> Response:
-        spec, data = _http(launch.action), None
         headers["Idempotency-Key"] = launch.run_id
-        # A receiver may refuse a key that comes again with another body, so no clock goes into it.
-        fields = body(launch, spec.payload, fired_at=launch.scheduled_at)
-        if launch.failure:
-            fields["text"] = _notice(launch, launch.failure)
-        if spec.method == "GET":
-            headers["Basalt-Tick"] = json.dumps(orjson.loads(orjson.dumps(fields)))  # As ASCII.
-        else:
+        if body.tick:
+            headers["Basalt-Tick"] = body.tick
+        if body.data:
             headers.setdefault("Content-Type", "application/json")
-            data = orjson.dumps(fields)
+        method = _http(launch.action).method
         return await self._egress.request(
-            spec.method, target, timeout=timeout, limit=0, headers=headers, body=data, permit=self._permit
+            method, target, timeout=timeout, limit=0, headers=headers, body=body.data, permit=self._permit
         )
 
 
@@ -152,18 +164,3 @@ def _retry_after(reply: Response) -> float:
         return mktime_tz(date) - time.time() if date else int(value)
     except (OverflowError, ValueError):
         return 0
-
-
-def _notice(launch: Launch, failure: Failure) -> str:
-    """A line for people. What users or their programs wrote is shown as code, where chats link nothing."""
-    owner = launch.owner
-    subject = f"{owner.kind} {_code(f'{owner.namespace}/{owner.name}')}, run for {stamp(launch.scheduled_at)}"
-    if launch.item:
-        subject += f", item {_code(launch.item.id)}"
-    times = f" ({failure.count} times)" if failure.count > 1 else ""
-    return f"{subject}: {failure.reason}{times}" + (f": {_code(failure.message)}" if failure.message else "")
-
-
-def _code(text: str) -> str:
-    one_line = " ".join(text.replace("`", "'").split())
-    return f"`{html.escape(one_line, quote=False)}`"

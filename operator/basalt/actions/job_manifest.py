@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from basalt.api import names
+from basalt.api import names, parameters
 from basalt.api.instant import stamp
 from basalt.api.status import Trigger
 from basalt.cadence.zones import era_at
@@ -32,13 +32,15 @@ def _environment(launch: Launch, fired_at: float) -> list[Json]:
     values = launch.tick(fired_at)
     if launch.item:
         values |= {"itemId": launch.item.id, "tenantId": launch.item.tenant_id}
+    variables = {"BASALT_" + re.sub("(?=[A-Z])", "_", key).upper(): value for key, value in values.items()}
+    variables |= {parameters.variable(name): value for name, value in launch.parameters}
     return [
         {
-            "name": "BASALT_" + re.sub("(?=[A-Z])", "_", key).upper(),
+            "name": name,
             # The kubelet would expand $(NAME) in an item's id.
             "value": (value if isinstance(value, str) else orjson.dumps(value).decode()).replace("$", "$$"),
         }
-        for key, value in values.items()
+        for name, value in variables.items()
         if value is not None
     ]
 

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from urllib.parse import urlsplit
 
 
 class Format(StrEnum):
@@ -29,7 +30,11 @@ RECEIVERS = tuple(_URLS)
 """The formats of chats and pagers. They tell of a run, so only a hook can have one."""
 
 
-def format_at(host: str, path: str) -> Format:
+def format_at(url: str) -> Format:
     """The format for a hook that names none."""
-    place = host.lower().removesuffix(".") + path
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return Format.BASALT
+    place = (parts.hostname or "").removesuffix(".") + parts.path
     return next((name for name, pattern in _URLS.items() if re.fullmatch(pattern, place)), Format.BASALT)

@@ -11,6 +11,7 @@ from basalt.api.reasons import Outcome
 
 class Hook(StrEnum):
     ON_FAILURE = "onFailure"
+    ON_SUCCESS = "onSuccess"
     ON_ERROR = "onError"
     ON_RUN = "onRun"
 
@@ -24,16 +25,19 @@ class Hook(StrEnum):
 class Audience:
     kind: Kind
     outcomes: frozenset[Outcome | None]
-    """The outcomes that the hook hears of. None stands for a run that is overdue."""
+    """The outcomes that the hook hears of. None stands for a run that is overdue or is taking long."""
     of_failures: bool
     """Its tick has a `failure`, and repeats of one reason share a notice."""
 
 
 HOOKS = {
     Hook.ON_FAILURE: Audience(
-        Kind.SCHEDULE, frozenset({*Outcome, None} - {Outcome.SUCCEEDED}), of_failures=True
+        Kind.SCHEDULE, frozenset({*Outcome, None} - {Outcome.SUCCEEDED, Outcome.CANCELLED}), of_failures=True
     ),
-    Hook.ON_RUN: Audience(Kind.RECONCILER, frozenset(Outcome) - {Outcome.MISSED}, of_failures=False),
+    Hook.ON_SUCCESS: Audience(Kind.SCHEDULE, frozenset({Outcome.SUCCEEDED}), of_failures=False),
+    Hook.ON_RUN: Audience(
+        Kind.RECONCILER, frozenset(Outcome) - {Outcome.MISSED, Outcome.CANCELLED}, of_failures=False
+    ),
     Hook.ON_ERROR: Audience(Kind.RECONCILER, frozenset({Outcome.FAILED}), of_failures=True),
 }
 

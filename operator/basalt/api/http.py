@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from basalt.api.base import Document, Model, PositiveDuration, Rule
 from basalt.api.conflicts import Conflict, exactly_one, has, is_in, share_a_key
-from basalt.api.formats import RECEIVERS, Format
+from basalt.api.formats import RECEIVERS, Format, format_at
 from basalt.api.secret import SecretKey
 from basalt.cadence.errors import quoted
 
@@ -119,6 +119,21 @@ class Http(Endpoint):
             "keyFrom means nothing unless the format is pagerduty; remove it",
         ),
     )
+
+    def hook_format(self, url: str) -> Format:
+        """The format that a hook sends to its URL, which may have come from a Secret."""
+        if self.format:
+            return self.format
+        if self.key_from:
+            return Format.PAGERDUTY
+        return format_at(url) if self.method == "POST" else Format.BASALT
+
+    @property
+    def may_go_to_a_receiver(self) -> bool:
+        """Whether, as a hook, it may be a chat's or a pager's. A URL in a Secret is read only at launch."""
+        if self.url is None and self.format is None:
+            return self.method == "POST"
+        return self.hook_format(self.url or "") in RECEIVERS
 
     @model_validator(mode="after")
     def _ends_within_an_hour(self) -> Self:

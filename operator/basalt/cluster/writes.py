@@ -38,6 +38,11 @@ async def claim_run_now(api: Api, owner: Owner, version: str) -> Json:
     return await api.request("PATCH", path_of(owner), {"metadata": metadata}, media_type=MERGE_PATCH)
 
 
+async def end_pause(api: Api, owner: Owner, version: str) -> Json:
+    metadata = {"resourceVersion": version, "annotations": {names.PAUSED: None, names.PAUSED_UNTIL: None}}
+    return await api.request("PATCH", path_of(owner), {"metadata": metadata}, media_type=MERGE_PATCH)
+
+
 async def stop_job(api: Api, namespace: str, job: StopJob, now: float) -> Json:
     """Let the Job run out of time: the Job controller then ends its Pods, and the Job stays."""
     metadata = {"uid": job.uid, "annotations": {names.STOPPED: f"{job.reason} {stamp(int(now))}"}}

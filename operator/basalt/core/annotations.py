@@ -5,12 +5,18 @@ only witness of that.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from basalt.api.instant import instant
+from basalt.api import names
+from basalt.api.instant import instant, stamp
+from basalt.api.requests import MAX_REQUEST
 
 MAX_VALUE = 256
+MAX_REASON = 200
+ANSWERED = (names.CANCEL, names.RETRY, names.RUN_WITH, names.SKIP)
+"""The annotations that get an answer in `status.requests`."""
 _KUBECTL_BY_HAND = frozenset({"kubectl-annotate", "kubectl-patch", "kubectl-edit"})
 
 
@@ -34,7 +40,7 @@ def _by_hand(entry: Mapping[str, Any], created: float) -> bool:
     )
 
 
-def read(metadata: Mapping[str, Any], key: str) -> Annotation | None:
+def read(metadata: Mapping[str, Any], key: str, limit: int = MAX_VALUE) -> Annotation | None:
     value = metadata.get("annotations", {}).get(key)
     if value is None:
         return None
@@ -45,8 +51,60 @@ def read(metadata: Mapping[str, Any], key: str) -> Annotation | None:
     ]
     created = instant(metadata["creationTimestamp"])
     return Annotation(
-        value[:MAX_VALUE],
+        value[:limit],
         by_hand=bool(owners) and all(_by_hand(entry, created) for entry in owners),
         managers=tuple(entry.get("manager", "") for entry in owners),
         at=max((instant(entry["time"]) for entry in owners if "time" in entry), default=None),
     )
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    reason: str
+    until: float | None
+    by_hand: bool
+    """Its annotations may be removed once it has ended."""
+
+
+def read_pause(metadata: Mapping[str, Any]) -> Pause | None:
+    """A pause whose end cannot be trusted has none, and says why."""
+    paused, end = read(metadata, names.PAUSED, MAX_REASON), read(metadata, names.PAUSED_UNTIL)
+    if paused and paused.value == "false":
+        return None
+    # An end that was left behind in Git must not lift the pause of a later incident.
+    if end is None or (paused and paused.by_hand and not end.by_hand):
+        return Pause(paused.value, None, paused.by_hand) if paused else None
+    reason, by_hand = paused.value if paused else "", end.by_hand and (paused is None or paused.by_hand)
+    try:
+        until = instant(end.value)
+    except ValueError:
+        fault = f"with no end, as {names.PAUSED_UNTIL} is no instant such as 2027-01-01T06:00:00Z"
+        return Pause(f"{reason} ({fault})".lstrip(), None, by_hand)
+    return Pause(f"{reason} (until {stamp(until)})".lstrip(), until, by_hand)
+
+
+@dataclass(frozen=True, slots=True)
+class Requests:
+    """What is asked of an object, besides a run-now and a backfill. Most objects have none."""
+
+    asked: Mapping[str, Annotation]
+    """By the annotation's name."""
+    skipped: frozenset[float]
+    timed_pause: Pause | None
+
+
+def skipped_slots(value: str) -> list[float]:
+    """Raises ValueError unless every one is an instant."""
+    return [instant(each.strip()) for each in value.split(",")]
+
+
+def read_requests(metadata: Mapping[str, Any], pause: Pause | None) -> Requests | None:
+    # One character more than the limit is kept, by which a request is known to be too long.
+    asked = {key: found for key in ANSWERED if (found := read(metadata, key, MAX_REQUEST + 1))}
+    timed_pause = pause if pause and pause.until is not None else None
+    if not (asked or timed_pause):
+        return None
+    skipped: list[float] = []
+    with suppress(KeyError, ValueError):
+        skipped = skipped_slots(asked[names.SKIP].value)
+    return Requests(asked, frozenset(skipped), timed_pause)

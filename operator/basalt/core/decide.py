@@ -17,7 +17,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from basalt.api.status import Run
-from basalt.core import conditions, cut_over, edits, launching, lifecycle, outbox, requests, slots, summary
+from basalt.core import (
+    answers,
+    conditions,
+    cut_over,
+    edits,
+    launching,
+    lifecycle,
+    notices,
+    outbox,
+    pauses,
+    requests,
+    slots,
+    summary,
+)
 from basalt.core.admission import Outlook
 from basalt.core.effects import UNANSWERED, Effect, Inspect, RepairCronJob, Reply, Verify
 from basalt.core.launch import RUN_ORIGINS, Accepted, Failed, Launch, Refused
@@ -42,6 +55,8 @@ class Decision:
 
 
 def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -> Decision:
+    if seen.definition.requests:
+        seen.definition = pauses.as_of(seen.definition, now)
     turn, prepared = Turn(state, seen, now), None
     before = summary.fingerprint(turn)
     for reply in replies:
@@ -58,6 +73,8 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
             for run in launching.admit(turn):
                 launching.launch(turn, run)
             launching.report_overdue(turn)
+        if turn.plan.warn_after:
+            notices.report_long_runs(turn)
         prepared = _clean_up(turn)
     outbox.send(turn)
     conditions.verify(turn)
@@ -80,6 +97,7 @@ def _follow(turn: Turn, runs: Sequence[Run]) -> None:
 
 def _recover(turn: Turn) -> None:
     """Work out which slots an edit, or a CronJob that the object replaces, has taken away."""
+    pauses.follow(turn)
     edits.follow_when(turn)
     edits.follow_action(turn)
     cut_over.defer(turn)
@@ -91,6 +109,7 @@ def _accept(turn: Turn) -> None:
     _follow(turn, turn.adopted)
     requests.accept_run_now(turn)
     requests.accept_backfill(turn)
+    answers.follow(turn)
 
 
 def _clean_up(turn: Turn) -> Prepared | None:

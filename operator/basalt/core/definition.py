@@ -23,7 +23,7 @@ from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
 from basalt.cadence import Cadence
 from basalt.core import annotations, cron_jobs
-from basalt.core.annotations import Annotation
+from basalt.core.annotations import Annotation, Requests
 from basalt.core.identity import Owner, Reference, digest, spread_offset
 from basalt.core.targets.kinds import TargetKind, destination_of
 
@@ -94,6 +94,7 @@ class Definition:
     run_now: Annotation | None
     claim: Annotation | None
     backfill: Annotation | None
+    requests: Requests | None = None
 
     @property
     def references(self) -> tuple[Reference, ...]:
@@ -142,6 +143,8 @@ def _schedule(spec: ScheduleSpec) -> Plan:
     action = _shared(Action.model_construct(job_template=spec.job_template, queue=spec.queue, http=spec.http))
     hooks = _hooks(Kind.SCHEDULE, spec)
     plan = Plan(**_when(spec), **_policy(spec), action=action, target=destination_of(action), hooks=hooks)
+    if spec.parameters:
+        plan = replace(plan, parameters=tuple(spec.parameters.items()))
     if spec.stage_ahead and spec.job_template:
         match orjson.loads(spec.job_template):
             case {"spec": {"template": {"spec": {"nodeName": node}}}} if node:
@@ -223,15 +226,15 @@ def read(kind: Kind, body: Mapping[str, Any], earlier: Definition | None = None)
                     spec["fromCronJob"].get("name") or owner.name, bytes(memoryview(orjson.dumps(spec)))
                 ),
             )
-    paused = metadata.get("annotations", {}).get(names.PAUSED)
-    if paused == "false":
-        paused = None
+    pause = annotations.read_pause(metadata)
+    paused = pause.reason if pause else None
     return Definition(
         owner,
         generation=metadata["generation"],
         created=instant(metadata["creationTimestamp"]),
         **_following_from(plan, owner, paused),
-        paused=paused and paused[:200],
+        paused=paused,
+        requests=annotations.read_requests(metadata, pause),
         run_now=annotations.read(metadata, names.RUN_NOW),
         claim=annotations.read(metadata, names.RUN_CLAIMED),
         backfill=annotations.read(metadata, names.BACKFILL),

@@ -61,6 +61,13 @@ class Claim:
 
 
 @dataclass(frozen=True, slots=True)
+class EndPause:
+    """Remove the annotations of a pause that has ended, if the object is still at this version."""
+
+    version: str
+
+
+@dataclass(frozen=True, slots=True)
 class Diagnose:
     """Look for the latest warning Event about a run's Job or Pod. Answered by its text, or None."""
 
@@ -148,7 +155,9 @@ class RepairCronJob:
 
 CronJobRequest = ReadCronJob | UpdateCronJob | RepairCronJob
 Staging = Stage | Unstage | Release | DeletePod
-Operation = Verify | Inspect | ReadMark | Claim | Diagnose | StopJob | DeleteJob | Staging | CronJobRequest
+Operation = (
+    Verify | Inspect | ReadMark | Claim | EndPause | Diagnose | StopJob | DeleteJob | Staging | CronJobRequest
+)
 Request = Launch | Sweep | Rejoin | Operation
 
 

@@ -1,4 +1,4 @@
-"""The life of a run. Only this module changes `waiting`, `active`, `recentRuns` and the counters.
+"""The life of a run. Only this module changes `waiting`, `active`, `recentRuns`, `history` and the counters.
 
 A slot or a request becomes a run that is NEW. It is accepted and WAITING until admission lets it go. It is
 LAUNCHING while its request is under way, and waits again if that is refused. It is ACTIVE once the backend
@@ -10,12 +10,13 @@ until its broker has been asked. A run that was called missed is reopened if its
 
 from enum import IntEnum, auto
 
+from basalt.api import history
 from basalt.api.names import Kind
-from basalt.api.reasons import REFUSALS, Problem
+from basalt.api.reasons import REFUSALS, Problem, Reason
 from basalt.api.status import Item, Outcome, Result, Run, Status, Trigger
 from basalt.core import notices
 from basalt.core.conditions import set_condition
-from basalt.core.effects import Ended, Started
+from basalt.core.effects import Ended, Report, Started
 from basalt.core.problems import RECENT, note_problem
 from basalt.core.state import State
 from basalt.core.turn import Turn
@@ -51,6 +52,7 @@ _COUNTERS = {
     Outcome.SKIPPED: "skipped_overlaps",
     Outcome.MISSED: "missed",
     Outcome.UNKNOWN: "unknown",
+    Outcome.CANCELLED: "cancelled",
 }
 
 
@@ -123,6 +125,8 @@ def start(turn: Turn, run: Run, at: float) -> None:
     _move(turn.state, run, ACTIVE)
     status.counters.started += run.count or 1
     run.started_at, run.reason, run.message = at, None, None
+    if not run.job_name:  # A Job's run stays overdue until a Pod has started.
+        run.overdue = None
     if run.trigger is Trigger.SCHEDULE:
         status.last_schedule_time = max(status.last_schedule_time or 0, run.scheduled_at)
     turn.ledger.skips = 0
@@ -138,23 +142,29 @@ def end(
     item: Item | None = None,
 ) -> None:
     """The run, or the `run.count` slots that it stands for, has its outcome."""
+    if problem and problem.reason is Reason.CANCELLED:
+        outcome = Outcome.CANCELLED  # Whoever stops a run or gives it up need not know why.
     status, counter = turn.status, _COUNTERS[outcome]
+    earlier = status.history or history.encode(reversed(status.recent_runs))
     _move(turn.state, run, ENDED)
     run.outcome, run.finished_at = outcome, at or turn.now
     run.reason, run.message = (problem.reason, problem.message) if problem else (None, None)
-    run.sequence = run.overdue = None
-    setattr(status.counters, counter, getattr(status.counters, counter) + (run.count or 1))
+    cancelled, run.sequence, run.overdue, run.warned, run.cancelled = run.cancelled, None, None, None, None
+    status.history = history.add(earlier, run)
+    setattr(status.counters, counter, (getattr(status.counters, counter) or 0) + (run.count or 1))
     if run.trigger is Trigger.BACKFILL and status.backfill:
         status.backfill.finished += 1
         status.backfill.failed += outcome is not Outcome.SUCCEEDED
-    if turn.definition.owner.kind is Kind.RECONCILER and outcome is not Outcome.MISSED:
+    if turn.definition.owner.kind is Kind.RECONCILER and outcome not in (Outcome.MISSED, Outcome.CANCELLED):
         _add_result(turn, run)
     turn.effects.append(Ended(run))
     if problem is None:
         _note_success(turn, run)
+    elif outcome is Outcome.CANCELLED:
+        turn.effects.append(Report(problem.reason, f"run {run.run_id}: {problem.message}", warning=False))
     else:
         _note_failure(turn, run, problem)
-    if turn.plan.hooks:
+    if turn.plan.hooks and not (cancelled and problem):
         notices.tell(turn, run, problem, item)
 
 
@@ -181,7 +191,7 @@ def _note_success(turn: Turn, run: Run) -> None:
     if run.scheduled_at >= (turn.ledger.failed_slot or 0):
         turn.ledger.failed_slot = None
         set_condition(turn, "LastRunSucceeded", True, "Succeeded", "")
-        notices.note_recovery(turn)
+        notices.note_recovery(turn, run)
 
 
 def _note_failure(turn: Turn, run: Run, problem: Problem) -> None:
@@ -224,6 +234,8 @@ def reopen(state: State, run_id: str) -> None:
         _move(state, entry, NEW)
     if entry and entry.outcome is Outcome.SKIPPED:
         state.status.counters.skipped_overlaps -= 1
+    elif entry and entry.outcome is Outcome.CANCELLED:
+        state.status.counters.cancelled = (state.status.counters.cancelled or 1) - 1
     else:
         reopen_missed(state, 1)
 

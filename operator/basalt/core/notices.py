@@ -2,9 +2,9 @@
 
 from basalt.api.hooks import HOOKS, Hook
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Failure, Item, Notice, Outcome, Quiet, Run
+from basalt.api.status import Failure, Item, Notice, Outcome, Quiet, Run, Trigger
 from basalt.core.problems import note_problem
-from basalt.core.turn import Turn
+from basalt.core.turn import Turn, View
 
 OVERDUE = 15 * 60
 QUIET = 3600
@@ -22,19 +22,24 @@ def drop(turn: Turn, notice: Notice, failure: str | None = None) -> None:
 def _post(turn: Turn, notice: Notice) -> None:
     outbox = turn.ledger.outbox
     if len(outbox) >= MAX_OUTBOX:
-        oldest = next((each for each in outbox if each.failure is None), outbox[0])
+        oldest = next((each for each in outbox if not (each.failure or each.recovered)), outbox[0])
         drop(turn, oldest, f"given up, with {MAX_OUTBOX} calls still unfinished")
     notice.sequence = turn.next_sequence()
     outbox.append(notice)
+    if notice.failure or notice.recovered:
+        turn.ledger.incident = None if notice.recovered else True
 
 
 def tell(turn: Turn, run: Run, problem: Problem | None, item: Item | None = None) -> None:
-    """Give a notice to each hook that hears of this outcome. A run that is overdue has no outcome yet."""
+    """Give a notice to each hook that hears of this outcome. A run that is overdue or long has none yet."""
     for hook, _ in turn.plan.hooks:
         if run.outcome not in HOOKS[hook].outcomes:
             continue
         if not HOOKS[hook].of_failures:
-            _post(turn, Notice(hook, run.trigger, run.scheduled_at, result=run.result))
+            _post(
+                turn,
+                Notice(hook, run.trigger, run.scheduled_at, result=run.result, parameters=run.parameters),
+            )
         elif problem and (run.outcome is not Outcome.SKIPPED or turn.ledger.skips > 1):
             _tell_of_failure(turn, hook, run, problem, item)
 
@@ -45,8 +50,19 @@ def _tell_of_failure(turn: Turn, hook: Hook, run: Run, problem: Problem, item: I
     quiet = next((each for each in turn.ledger.quiet if each.reason == problem.reason), None)
     if quiet and quiet.held and quiet.held.failure:
         count += quiet.held.failure.count
-    failure = Failure(problem.reason, problem.message, count, run.run_id, run.outcome, run.job_name)
-    notice = Notice(hook, run.trigger, run.scheduled_at, failure, item)
+    failure = Failure(
+        problem.reason,
+        problem.message,
+        count,
+        run.run_id,
+        run.outcome,
+        run.job_name,
+        exit_code=run.exit_code,
+        container=run.container,
+        pod_reason=run.pod_reason,
+        pod_name=run.pod_name,
+    )
+    notice = Notice(hook, run.trigger, run.scheduled_at, failure, item, parameters=run.parameters)
     if quiet and quiet.recovered and (quiet.relapses or 0) < MAX_RELAPSES:
         quiet.held, quiet.recovered, quiet.relapses = None, None, (quiet.relapses or 0) + 1
         _post(turn, notice)
@@ -65,20 +81,59 @@ def report_overdue(turn: Turn, run: Run, since: float, presumed_cause: str) -> N
         tell(turn, run, problem)
 
 
-def note_recovery(turn: Turn) -> None:
+def report_long_runs(turn: Turn) -> None:
+    limit = turn.plan.warn_after
+    for run in turn.status.active:
+        if limit is None or run.cancelled or turn.wait_until((run.started_at or 0) + limit):
+            continue
+        problem = Problem(
+            Reason.RUNNING_LONG, f"run {run.run_id} has been active for longer than its warnAfter"
+        )
+        if run.reason is None:  # Whatever keeps it from starting says more.
+            run.reason, run.message = problem.reason, problem.message
+        if not run.warned:
+            run.warned = True
+            note_problem(turn, problem, run)
+            tell(turn, run, problem)
+
+
+def _is_well(view: View) -> bool:
+    """Whether nothing that a hook would be told of is still going on."""
+    unfinished = (*view.status.active, *view.status.waiting)
+    held_up = view.ledger.skips > 1 or any(run.overdue or run.warned for run in unfinished)
+    return view.ledger.failed_slot is None and not held_up
+
+
+def _resolve(turn: Turn, trigger: Trigger, scheduled_at: float) -> None:
+    for hook, action in turn.plan.hooks:
+        if HOOKS[hook].of_failures and action.http and action.http.may_go_to_a_receiver:
+            _post(turn, Notice(hook, trigger, scheduled_at, recovered=True))
+    turn.ledger.incident = None
+
+
+def note_recovery(turn: Turn, run: Run) -> None:
+    flapping = False
     for quiet in turn.ledger.quiet:
         # The run that others were skipped for may well succeed, and that mends nothing.
         if quiet.reason not in (Reason.OVERLAP, Reason.TOO_MANY_WAITING):
             quiet.recovered = True
+        flapping |= (quiet.relapses or 0) >= MAX_RELAPSES
+    # The next failure of an object that flaps is not told at once, so its incident stays open meanwhile.
+    if turn.ledger.incident and not flapping and _is_well(turn):
+        _resolve(turn, run.trigger, run.scheduled_at)
 
 
 def end_quiet_hours(turn: Turn) -> None:
     for quiet in list(turn.ledger.quiet):
         if turn.wait_until(quiet.until):
             continue
+        mended = _is_well(turn) and (quiet.recovered or not turn.ledger.incident)
         if quiet.held:
+            quiet.held.recovered = mended or None  # Then its count must not open an incident.
             _post(turn, quiet.held)
             quiet.held, quiet.until, quiet.relapses = None, turn.now + QUIET, None
             turn.wait_until(quiet.until)
         else:
             turn.ledger.quiet.remove(quiet)
+            if mended and turn.ledger.incident and turn.status.recent_runs:
+                _resolve(turn, turn.status.recent_runs[0].trigger, turn.status.recent_runs[0].scheduled_at)

@@ -51,6 +51,8 @@ def send(turn: Turn) -> None:
                 item=notice.item,
                 failure=notice.failure,
                 result=notice.result,
+                parameters=turn.parameters(notice.parameters),
+                recovered=bool(notice.recovered),
                 maybe_sent=True,
             )
             turn.ask(launch)

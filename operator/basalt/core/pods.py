@@ -8,6 +8,7 @@ from typing import Any
 
 from basalt.api.instant import instant
 from basalt.api.reasons import MAX_MESSAGE
+from basalt.core.causes import Cause, read_cause
 from basalt.core.jobs import has_gate
 
 JOB_TRACKING = "batch.kubernetes.io/job-tracking"
@@ -46,6 +47,8 @@ class Pod:
     """While it has Basalt's scheduling gate, its resourceVersion."""
     tracked: bool
     """It still has the Job controller's finalizer."""
+    cause: Cause | None = None
+    """Its latest failure."""
 
 
 def _has_run(container: _Json) -> bool:
@@ -119,4 +122,5 @@ def read_pod(body: _Json) -> Pod:
         deleted="deletionTimestamp" in metadata,
         gate_version=metadata["resourceVersion"] if has_gate(spec) else None,
         tracked=JOB_TRACKING in metadata.get("finalizers", ()),
+        cause=read_cause(body),
     )

@@ -3,7 +3,7 @@
 from basalt.api import names
 from basalt.api.instant import instant, stamp
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Backfill, Outcome, Trigger
+from basalt.api.status import Backfill, Outcome, Run, Trigger
 from basalt.cadence import Cadence
 from basalt.core import lifecycle
 from basalt.core.admission import MAX_WAITING
@@ -15,9 +15,13 @@ MAX_BACKFILL = 10_000
 _NO_RUN = ("false", "")
 
 
-def _accept_manual(turn: Turn, request: str, asked_at: float | None) -> None:
+def manual_run(turn: Turn, request: str, asked_at: float | None) -> Run:
     run = turn.requested_run(Trigger.MANUAL, int(min(asked_at or turn.now, turn.now)))
     run.request = request
+    return run
+
+
+def accept_manual(turn: Turn, run: Run) -> None:
     if sum(each.trigger is Trigger.MANUAL for each in turn.status.waiting) >= MAX_WAITING:
         lifecycle.end(
             turn,
@@ -43,7 +47,7 @@ def accept_run_now(turn: Turn) -> None:
         claim = None  # A copy that came with a restore, or from Git.
     if claim and claim.value != ledger.claim:
         ledger.claim = claim.value
-        _accept_manual(turn, claim.value, state.asked_at or claim.at)
+        accept_manual(turn, manual_run(turn, claim.value, state.asked_at or claim.at))
         state.asked_at = None
     if request is None:
         return
@@ -59,7 +63,7 @@ def accept_run_now(turn: Turn) -> None:
         if state.new and not request.by_hand:
             _ignore_inherited(turn, names.RUN_NOW)
         else:
-            _accept_manual(turn, token, request.at)
+            accept_manual(turn, manual_run(turn, token, request.at))
 
 
 def backfill_range(request: str, cadence: Cadence, now: float) -> tuple[int, int, int]:

@@ -8,6 +8,7 @@ from enum import IntEnum
 from basalt.api.reasons import Problem
 from basalt.api.status import Ledger, Run, Status
 from basalt.cadence import Cadence
+from basalt.core.causes import Cause
 from basalt.core.cron_jobs import CronJob
 from basalt.core.definition import Definition
 from basalt.core.effects import Request
@@ -141,6 +142,8 @@ class Snapshot:
     pods: Mapping[str, Mapping[str, Pod]]
     """By their Job's name, and their own uid."""
     cron_jobs: Sequence[CronJob]
+    causes: Mapping[tuple[str, str], Cause] = field(default_factory=dict, kw_only=True)
+    """Why Pods failed that have just been deleted, by their namespace and their Job's uid."""
 
     def pods_of(self, job: Job) -> list[Pod]:
         return [pod for pod in self.pods.get(job.name, {}).values() if pod.job_uid == job.uid]

@@ -7,9 +7,11 @@ that is worth a write is in the fingerprint. What is in neither goes along with 
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
+from basalt.core import pauses
 from basalt.core.conditions import set_condition
 from basalt.core.effects import Ended, Report, Started
 from basalt.core.state import Urgency
+from basalt.core.trouble import trouble
 from basalt.core.turn import Turn, View
 
 CLOCK_TOLERANCE = 300
@@ -22,7 +24,7 @@ Fingerprint = tuple[bool, tuple[object, ...], tuple[object, ...]]
 def fingerprint(view: View) -> Fingerprint:
     """Whether the object is new; what must be written first if it changes; and what must be written."""
     status, ledger, backfill = view.status, view.ledger, view.status.backfill
-    edits = (ledger.when, ledger.target, ledger.sequence, backfill and backfill.request)
+    edits = (ledger.when, ledger.target, ledger.sequence, backfill and backfill.request, status.requests)
     routine = (
         status.cadence,
         status.time_zone,
@@ -35,8 +37,9 @@ def fingerprint(view: View) -> Fingerprint:
         ledger.never_seen,
         ledger.source_generation,
         ledger.unconfirmed,
+        ledger.paused_until,
         [(notice, notice.failing_since) for notice in ledger.outbox] if ledger.outbox else None,
-        [run.reason for run in status.active] if status.active else None,
+        [(run.reason, run.pod_name, run.pod_reason) for run in status.active] if status.active else None,
         *status.conditions,
     )
     return view.state.new, edits, routine
@@ -92,6 +95,8 @@ def _readiness(view: View) -> tuple[str, str]:
             return "WaitingForCronJob", "the CronJob is suspended, and the Schedule is about to take over"
         annotated = f" and annotated {names.HANDED_OVER}" if view.plan.source else ""
         return "WaitingForCronJob", f"CronJob {name} has the slots until it is suspended{annotated}"
+    if found := trouble(view):
+        return found
     if view.ledger.next is None:
         return "NoMoreSlots", "the last slot has passed"
     return "Scheduled", f"CronJob {view.plan.replaces} has never been seen" if view.ledger.never_seen else ""
@@ -110,7 +115,7 @@ def _describe(turn: Turn) -> None:
         return  # Its receipt brings a write anyway.
     status.cadence, status.time_zone = (cadence.words, cadence.zone) if cadence else (None, None)
     status.suspended = turn.plan.suspend or definition.paused is not None
-    status.next_run_time = None if turn.ledger.next is None else turn.ledger.next + definition.offset
+    status.next_run_time = pauses.next_launch(turn)
     if status.waiting and (delayed := next(filter(turn.is_delayed, status.waiting), None)):
         status.next_run_time = turn.due(delayed)
 

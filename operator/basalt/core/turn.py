@@ -44,7 +44,12 @@ class View:
         )
 
     def due(self, run: Run) -> float:
-        return run.scheduled_at + (self.definition.offset if run.trigger is Trigger.SCHEDULE else 0)
+        if run.trigger is Trigger.SCHEDULE:
+            return run.scheduled_at + self.definition.offset
+        return run.requested_at or run.scheduled_at
+
+    def parameters(self, overridden: dict[str, str] | None) -> tuple[tuple[str, str], ...]:
+        return tuple(overridden.items()) if overridden else self.plan.parameters
 
     def is_delayed(self, run: Run) -> bool:
         """Whether `spread` still delays a waiting slot. An edit of the cadence accepts such a slot early."""
@@ -64,6 +69,7 @@ class View:
             run.trigger,
             run.scheduled_at,
             self.zone,
+            parameters=self.parameters(run.parameters),
             timeout=self.plan.timeout,
             maybe_sent=maybe_sent,
         )

@@ -107,6 +107,8 @@ class Executor:
                 self._tasks[effect.launch.run_id] = asyncio.create_task(self._sweep(entry, state, effect))
             case effects.Abandon():
                 self._calls.cancel(owner, effect.run_id)
+                if sweeping := self._tasks.pop(effect.run_id, None):
+                    sweeping.cancel()
             case effects.ReadMark():
                 self._ask_broker(owner.namespace, lambda: self._do(entry, state, effect))
             case effects.Verify():

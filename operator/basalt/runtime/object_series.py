@@ -4,11 +4,13 @@ The lines are written here, as the client library takes many times as long over 
 escaping: it is a Kubernetes name, or one of a closed list.
 """
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 
 from basalt.api.reasons import Reason
 from basalt.api.status import Trigger
 from basalt.core.definition import Definition
+from basalt.core.pauses import as_of
 from basalt.core.state import State
 from basalt.runtime.cache import Entry
 
@@ -41,7 +43,7 @@ def _waiting_since(definition: Definition, state: State) -> Samples:
     moments = [run.started_at for run in state.status.active if run.reason is Reason.POD_NOT_STARTED]
     for run in () if state.ledger.deferring else state.status.waiting:
         if run.trigger is Trigger.MANUAL:
-            moments.append(run.scheduled_at)
+            moments.append(run.requested_at or run.scheduled_at)
         elif run.trigger is Trigger.SCHEDULE and definition.paused is None:
             # A run that is being caught up has had its chance only since the outage ended.
             due = run.scheduled_at + definition.offset
@@ -89,6 +91,7 @@ _FAMILIES: dict[str, tuple[str, Callable[[Definition, State], Samples]]] = {
 
 def exposition(entries: Sequence[Entry]) -> Iterator[str]:
     """The text, in pieces that are each quick to make. An entry may change or go between two of them."""
+    now = time.time()
     for suffix, (meaning, read) in _FAMILIES.items():
         name = f"basalt_object_{suffix}"
         yield f"# HELP {name} {meaning}\n# TYPE {name} gauge\n"
@@ -99,7 +102,7 @@ def exposition(entries: Sequence[Entry]) -> Iterator[str]:
                 if entry.state is None or entry.handover:
                     continue
                 owner = entry.definition.owner
-                for labels, value in read(entry.definition, entry.state):
+                for labels, value in read(as_of(entry.definition, now), entry.state):
                     # Prometheus gives `namespace` to the target, which is the operator.
                     lines.append(
                         f'{name}{{kind="{owner.kind!s}",object_namespace="{owner.namespace}",'

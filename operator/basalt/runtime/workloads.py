@@ -1,6 +1,7 @@
 """The Jobs, Pods and CronJobs that a replica remembers, each reduced to what the rules read."""
 
 import sys
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from basalt.api import names
 from basalt.cluster.store import Body, Store
 from basalt.core import cron_jobs
+from basalt.core.causes import Cause, latest, read_cause
 from basalt.core.cron_jobs import CronJob, read_cron_job
 from basalt.core.definition import Definition
 from basalt.core.identity import Owner, Reference
@@ -50,6 +52,8 @@ class Workloads:
         """By owner, Job name and uid."""
         self._pod_places: dict[str, tuple[_Key, str]] = {}
         self._cron_jobs: dict[Reference, CronJob] = {}
+        self._causes = ChainMap[tuple[str, str], Cause]({}, {})
+        """Of deleted Pods: those since the last call of `age`, and those from before."""
         self._recent, self._older = _Deleted(), _Deleted()
         self.job_store = Store(Callbacks(self._put_job, self._remove_job))
         self.pod_store = Store(Callbacks(self._put_pod, self._remove_pod))
@@ -67,7 +71,9 @@ class Workloads:
     def snapshot(self, definition: Definition, version: str) -> Snapshot:
         owner = definition.owner
         named = [found for each in definition.references if (found := self._cron_jobs.get(each))]
-        return Snapshot(definition, version, self.jobs_of(owner), self.pods_of(owner), named)
+        return Snapshot(
+            definition, version, self.jobs_of(owner), self.pods_of(owner), named, causes=self._causes
+        )
 
     def age(self) -> None:
         """Forget what was already gone at the last call."""
@@ -82,6 +88,7 @@ class Workloads:
             if cron_job.template and not self._is_named(name):
                 self._cron_jobs[name] = replace(cron_job, template=None)
         self._recent, self._older = _Deleted(), self._recent
+        self._causes.maps = [{}, self._causes.maps[0]]
         for store in (self.job_store, self.pod_store, self.cron_job_store):
             store.age()
 
@@ -122,6 +129,10 @@ class Workloads:
     def _remove_pod(self, uid: str, _: None, body: Body | None) -> None:
         if uid in self._pod_places:
             key, job_name = self._pod_places.pop(uid)
+            pod = self._pods[key][job_name][uid]
+            job = key[0], pod.job_uid
+            if cause := latest(read_cause(body) if body else None, pod.cause, self._causes.get(job)):
+                self._causes[job] = cause
             _pop(self._pods[key], job_name, uid)
             if not self._pods[key]:
                 del self._pods[key]

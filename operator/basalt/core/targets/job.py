@@ -6,11 +6,12 @@ from typing import ClassVar
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status import Outcome, Run
 from basalt.core import lifecycle
+from basalt.core.causes import DELETED
 from basalt.core.effects import DeletePod, Diagnose, Stage, StopJob
 from basalt.core.jobs import Job
 from basalt.core.launch import Accepted
 from basalt.core.pods import Pod
-from basalt.core.targets import job_start, staging
+from basalt.core.targets import job_cause, job_start, staging
 from basalt.core.targets.target import ASK_AGAIN, TIMED_OUT, Forecast, Receiver, Target, timeout_at
 from basalt.core.turn import Turn, View
 
@@ -22,6 +23,7 @@ _STOPPED = {
     Reason.REPLACED: "was stopped to make way for a later run",
     Reason.TIMED_OUT: "was stopped at its timeout",
     Reason.NEVER_STARTED: "was stopped, as none of its Pods had started",
+    Reason.CANCELLED: "was cancelled on request",
 }
 
 
@@ -43,17 +45,22 @@ def _is_abandoned(view: View, run: Run, job: Job | None) -> bool:
 
 def _failure(turn: Turn, run: Run, job: Job | None) -> tuple[Problem, float] | None:
     """Why the run's Job has failed, and since when its Pods have been stopping."""
-    obstacle = f"; {run.message}" if run.message else ""
+    obstacle = f"; {run.message}" if run.reason is Reason.POD_NOT_STARTED else ""
     if job and job.stopped:
         reason, since = job.stopped
         if not (job.outcome or job.gone or job.suspended) and turn.wait_until(
             since + job.grace + STOP_MARGIN
         ):
             return None
-        return Problem(reason, f"Job {job.name} {_STOPPED[reason]}{obstacle}"), since
+        earlier = f"; it had met {cause}" if (cause := job_cause.in_words(turn, run, job)) else obstacle
+        return Problem(reason, f"Job {job.name} {_STOPPED[reason]}{earlier}"), since
     if job and job.outcome:
-        problem = Problem(Reason.JOB_FAILED, f"Job {job.name} failed: {job.message}{obstacle}")
-        return problem, job.finished or job.created
+        failed, cause = f"Job {job.name} failed: {job.message}", job_cause.in_words(turn, run, job)
+        # A Job that runs out of time deletes its Pods itself.
+        if run.pod_reason == DELETED and (job.message or "").startswith("DeadlineExceeded"):
+            cause = ""
+        message = f"{cause}; {failed}" if cause else f"{failed}{obstacle}"
+        return Problem(Reason.JOB_FAILED, message), job.finished or job.created
     if job is None or job.gone:
         progress = job_start.progress_of(turn, run)
         progress.lost_at = progress.lost_at or turn.now
@@ -107,8 +114,12 @@ class JobRun(Target):
     def follow(self, turn: Turn, run: Run) -> None:
         job = turn.seen.jobs.get(run.run_id)
         if job and job.outcome is Outcome.SUCCEEDED:
+            job_cause.forget(run)
             _end(turn, run, job, Outcome.SUCCEEDED)
-        elif _is_abandoned(turn, run, job):
+            return
+        if job:
+            job_cause.record(turn, run, job)
+        if _is_abandoned(turn, run, job):
             job_start.progress_of(turn, run).lost_at = turn.now
             if not turn.wait_until(timeout_at(turn, run)):
                 self.stop(turn, run, TIMED_OUT)
@@ -116,7 +127,8 @@ class JobRun(Target):
             # Before Kubernetes 1.31 a Job is marked failed while its Pods still run.
             problem, since = failure
             patience = (job.grace if job else DEFAULT_GRACE) + STOP_MARGIN
-            if not (_living_pods(turn, run, job) and turn.wait_until(since + patience)):
+            stopping = _living_pods(turn, run, job) and turn.wait_until(since + patience)
+            if not (stopping or (job and job_cause.is_awaited(turn, run, job))):
                 _end(turn, run, job, Outcome.FAILED, problem)
         elif job and not job.stopped:
             staging.release(turn, job)

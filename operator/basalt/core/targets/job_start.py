@@ -89,7 +89,9 @@ def watch(turn: Turn, run: Run, job: Job) -> bool:
             notices.report_overdue(turn, run, since, "")
         return False
     if _is_working(turn, run, job):
-        run.reason = run.message = None
+        run.overdue = None
+        if run.reason is not Reason.RUNNING_LONG:
+            run.reason = run.message = None
         return False
     _find_obstacle(turn, run, job, pods, progress.next_look)
     notices.report_overdue(turn, run, run.started_at or 0, "no Pod has started")

@@ -25,7 +25,7 @@ def is_held_back(view: View, job: Job) -> bool:
 
 def _digest(view: View) -> str:
     action = view.plan.action
-    return digest(action and action.job_template, view.zone, view.definition.offset)
+    return digest(action and action.job_template, view.zone, view.definition.offset, *view.plan.parameters)
 
 
 def is_usable(view: View, job: Job) -> bool:
