@@ -15,6 +15,7 @@ from basalt.core.conditions import can_launch
 from basalt.core.effects import Request, UpdateCronJob
 from basalt.core.identity import run_of_job
 from basalt.core.lifecycle import was_refused
+from basalt.core.pauses import is_skipped
 from basalt.core.state import Snapshot, State
 from basalt.core.targets.table import target_of, target_of_run
 from basalt.core.turn import View
@@ -137,6 +138,12 @@ def is_due(run: Run, view: View) -> Verdict:
     return Wait(Why.SPREAD, view.due(run)) if view.is_delayed(run) else START
 
 
+def not_skipped(run: Run, view: View) -> Verdict:
+    if is_skipped(view, run):
+        return Skip(Outcome.CANCELLED, Problem(Reason.SKIPPED_ON_REQUEST, "basalt/skip names this slot"))
+    return START
+
+
 def no_overlap(run: Run, view: Backlog) -> Verdict:
     """`Forbid` skips a run while another is going, and `Wait` skips it if the queue is full."""
     if view.places.get(run, 0) >= MAX_WAITING:
@@ -253,6 +260,7 @@ def _replaces(run: Run, other: Run, view: View) -> bool:
 
 CHECKS: tuple[Callable[[Run, Backlog], Verdict], ...] = (
     is_due,
+    not_skipped,
     no_overlap,
     newest_in_line,
     within_deadline,
@@ -265,7 +273,7 @@ CHECKS: tuple[Callable[[Run, Backlog], Verdict], ...] = (
     slot_is_claimed,
 )
 
-HOLDS: tuple[Callable[[Run, View], Verdict], ...] = (is_due, not_paused, cron_job_has_stopped)
+HOLDS: tuple[Callable[[Run, View], Verdict], ...] = (is_due, not_skipped, not_paused, cron_job_has_stopped)
 """The checks that keep a run back on purpose. Such a run is not skipped for overlap, overdue or staged."""
 
 
