@@ -705,6 +705,16 @@ nameReference:
   - group: basalt.dev
     kind: Schedule
     path: spec/fromCronJob/name
+- group: basalt.dev
+  version: v1
+  kind: Calendar
+  fieldSpecs:
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/calendar
+  - group: basalt.dev
+    kind: Reconciler
+    path: spec/calendar
 commonLabels:
 - group: basalt.dev
   kind: Schedule

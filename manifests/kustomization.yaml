@@ -5,6 +5,7 @@ configurations:
 kind: Kustomization
 resources:
 - namespace.yaml
+- crds/calendars.basalt.dev.yaml
 - crds/reconcilers.basalt.dev.yaml
 - crds/schedules.basalt.dev.yaml
 - operator.yaml

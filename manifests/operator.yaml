@@ -43,7 +43,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [basalt.dev]
-    resources: [schedules, reconcilers, schedules/status, reconcilers/status]
+    resources: [schedules, reconcilers, calendars, schedules/status, reconcilers/status, calendars/status]
     verbs: [get, list, watch]
 ---
 # Source: basalt/templates/aggregated-roles.yaml
@@ -60,7 +60,7 @@ metadata:
 rules:
   # Not status: it is the operator's record of which slots have run.
   - apiGroups: [basalt.dev]
-    resources: [schedules, reconcilers]
+    resources: [schedules, reconcilers, calendars]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 # Source: basalt/templates/rbac.yaml
@@ -77,7 +77,10 @@ rules:
     resources: [schedules, reconcilers]
     verbs: [get, list, watch, patch]
   - apiGroups: [basalt.dev]
-    resources: [schedules/status, reconcilers/status]
+    resources: [calendars]
+    verbs: [list, watch]
+  - apiGroups: [basalt.dev]
+    resources: [schedules/status, reconcilers/status, calendars/status]
     verbs: [patch]
   - apiGroups: [batch]
     resources: [jobs]

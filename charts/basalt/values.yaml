@@ -48,7 +48,7 @@ admissionPolicy:
   # Admit a new or changed spec only from an author who may create Jobs in its namespace.
   enabled: true
 aggregatedRoles:
-  # Let the built-in role view read Schedules and Reconcilers, and edit and admin write them.
+  # Let the built-in role view read Basalt's kinds, and edit and admin write them.
   enabled: true
 flowSchema:
   # Give Lease requests the API server's leader-election priority. Only when all namespaces are served.

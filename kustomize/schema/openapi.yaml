@@ -51,3 +51,12 @@ definitions:
             properties:
               jobTemplate:
                 $ref: '#/definitions/io.k8s.api.batch.v1.JobTemplateSpec'
+  dev.basalt.v1.Calendar:
+    x-kubernetes-group-version-kind:
+    - group: basalt.dev
+      version: v1
+      kind: Calendar
+    type: object
+    properties:
+      metadata:
+        $ref: '#/definitions/io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta'

@@ -1116,6 +1116,23 @@ spec:
                 type: array
                 description: Up to 366 local days (2027-12-25) or ranges of days with both ends included (2027-08-01/2027-08-15)
                   that have no slots.
+              calendar:
+                maxLength: 317
+                type: string
+                description: 'The Calendar whose closed days have no slots: NAME, or NAMESPACE/NAME in any namespace
+                  that the operator serves.'
+                x-kubernetes-validations:
+                - message: 'CALENDAR_INVALID: calendar must name a Calendar; write NAME or NAMESPACE/NAME, in lower
+                    case'
+                  rule: self.matches(r'^(?:[a-z0-9](?:[-a-z0-9]*[a-z0-9])?/)?[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:[.][a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$')
+              onClosedDay:
+                enum:
+                - Skip
+                - Next
+                - Previous
+                type: string
+                description: 'What becomes of a slot on a closed day: Skip (the default), or Next or Previous, which
+                  move it to the same time on the nearest open day. A cadence below a day takes only Skip.'
               suspend:
                 description: Stops scheduled slots. Manual runs still work.
                 type: boolean
@@ -2169,6 +2186,13 @@ spec:
             - message: 'SCHEDULE_CONFLICT: at, daysOfWeek and months do not go with once; write the day and the
                 time in once'
               rule: '!(has(self.once) && (has(self.at) || (has(self.daysOfWeek) || has(self.months))))'
+            - message: 'SCHEDULE_CONFLICT: onClosedDay needs a calendar; write its name in calendar, or remove onClosedDay'
+              rule: '!(has(self.onClosedDay) && !(has(self.calendar)))'
+            - message: 'SCHEDULE_CONFLICT: a cadence below a day cannot be moved to another day; write onClosedDay:
+                Skip'
+              rule: '!((has(self.onClosedDay) ? self.onClosedDay : '''') in [''Next'', ''Previous''] && ((has(self.every)
+                ? self.every : '''') in [''minute'', ''hour''] || has(self.every) && self.every.matches(''^(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){1,3}$'')
+                && duration(self.every) < duration(''24h'')))'
             - message: 'SCHEDULE_CONFLICT: notAfter is before notBefore; write a later notAfter or an earlier notBefore'
               rule: '!(has(self.notBefore) && has(self.notAfter) && self.notAfter < self.notBefore)'
             - message: 'SCHEDULE_CONFLICT: fromCronJob runs the CronJob''s own template; remove the action'
@@ -3094,6 +3118,9 @@ spec:
                   sourceGeneration:
                     type: integer
                     description: The generation of that CronJob that was last acted on.
+                  calendar:
+                    type: string
+                    description: The Calendar's open days around `next`, by which an edit of it is sorted out.
                   failedSlot:
                     type: string
                     description: The newest slot that has failed. The success of an older one is no recovery.

@@ -10,8 +10,8 @@ import holidays
 import pytest
 
 from basalt.cadence import Fields, cadence_of, day_sets, open_days, plain, public_holidays, with_calendar
-from basalt.cadence.definition import in_common
 from basalt.cadence.open_days import OnClosedDay
+from basalt.cadence.versions import in_common, only_in
 from rig.whens import WEEKDAYS, ZONES
 
 NEXT, PREVIOUS = OnClosedDay.NEXT, OnClosedDay.PREVIOUS
@@ -235,6 +235,7 @@ def test_slots_are_those_that_brute_force_finds(zone):
         before, after = (brute_force(fields, is_written, opens, span, rules) for _, opens in versions)
         assert_has_slots(new, after, rng, fields)
         assert_has_slots(in_common(old, new), before & after, rng, fields)
+        assert_has_slots(only_in(old, new), before - after, rng, fields)
 
 
 @pytest.mark.parametrize("zone", ZONES[:4])

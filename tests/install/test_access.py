@@ -73,7 +73,7 @@ def test_only_an_author_who_may_create_jobs_can_write_a_spec(cluster, tmp_path):
             assert "basalt/run-now" not in schedule.get()["metadata"].get("annotations", {})
 
 
-def test_the_built_in_roles_gain_both_kinds_but_never_the_writing_of_status(cluster, namespace):
+def test_the_built_in_roles_gain_every_kind_but_never_the_writing_of_status(cluster, namespace):
     users = {role: bind(cluster, namespace, role, "ClusterRole", role) for role in ("view", "edit", "admin")}
 
     def who_may(verb, resource):
@@ -82,7 +82,7 @@ def test_the_built_in_roles_gain_both_kinds_but_never_the_writing_of_status(clus
         ]
 
     with installed(cluster, chart.of_kind(chart.render(namespace, namespaces=[namespace]), "ClusterRole")):
-        for plural in ("schedules", "reconcilers"):
+        for plural in ("schedules", "reconcilers", "calendars"):
             until(lambda plural=plural: who_may("list", plural) == ["view", "edit", "admin"])
             until(lambda plural=plural: who_may("create", plural) == ["edit", "admin"])
             assert who_may("update", f"{plural}/status") == who_may("patch", f"{plural}/status") == []

@@ -86,6 +86,7 @@ def _frequency(rng, zone):
             {"every": "month", **at, **months, "businessDay": rng.choice([1, 3, 31, "last", -1, -2, -31])},
             {"every": rng.choice(["1w", "2w", "52w"]), "startingOn": "2027-01-05", **at, **days, **months},
             {"every": rng.choice(["1d", "2d", "010d", "9999d"]), "startingOn": "2024-02-29", **at, **months},
+            {"at": _time(rng), "calendar": "a", "onClosedDay": rng.choice(["Skip", "Next", "Previous"])},
             {"once": "2027-03-09T03:00" + rng.choice(["", ":05", "Z", ":00Z", ":00.5+05:30", "-08:00"])},
             {"cron": prefixed()},
             {"cron": prefixed()},
@@ -105,6 +106,7 @@ def valid(rng):
         "except": rng.sample(
             ["2027-12-25", "2028-02-29", "2027-08-01/2027-08-15", "2027-01-31/2027-01-31"], rng.randint(0, 3)
         ),
+        "calendar": rng.choice(["office", "shared/de.by-1"]),
         "suspend": rng.random() < 0.5,
     }
     return _frequency(rng, zone) | {name: value for name, value in extras.items() if rng.random() < 0.3}
@@ -149,6 +151,8 @@ FAULTS = [
             {"cron": "@daily", "months": ["jan"]},
             {"every": "day", "businessDay": 1},
             {"every": "month", "businessDay": 1, "dayOfMonth": 1},
+            {"every": "day", "onClosedDay": "Next"},
+            {"every": "15m", "calendar": "office", "onClosedDay": "Next"},
             {"once": "2027-03-09T03:00", "every": "day"},
             {"once": "2027-03-09T03:00", "cron": "@daily"},
             {"once": "2027-03-09T03:00", "at": "03:00"},
@@ -158,6 +162,14 @@ FAULTS = [
             {"crons": ["@hourly", "TZ=Asia/Tokyo @daily"], "timeZone": "Europe/Berlin"},
             {"crons": ["TZ=UTC @hourly", "@weekly", "TZ=Asia/Tokyo @daily"]},
         ]
+    ),
+    *(
+        Case({"cron": text, "calendar": "office", "onClosedDay": "Previous"}, CONFLICT)
+        for text in ["*/5 * * * *", "0 9,17 * * *", "@every 1h", "@every 2d"]
+    ),
+    *(
+        Case({"every": "day", "calendar": name}, "CALENDAR_INVALID", cel_sees=True)
+        for name in ["", "Office", "a/b/c", "/a", "a.b/c"]
     ),
     Case({"every": "0.5d", "at": "07:30"}, CONFLICT),
     Case({"every": "6h", "between": {"from": "07:00", "to": "11:00"}}, CONFLICT),

@@ -8,7 +8,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [basalt.dev]
-    resources: [schedules, reconcilers, schedules/status, reconcilers/status]
+    resources: [schedules, reconcilers, calendars, schedules/status, reconcilers/status, calendars/status]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -22,6 +22,6 @@ metadata:
 rules:
   # Not status: it is the operator's record of which slots have run.
   - apiGroups: [basalt.dev]
-    resources: [schedules, reconcilers]
+    resources: [schedules, reconcilers, calendars]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 {{- end }}

@@ -1,4 +1,4 @@
-# Teaches Argo CD the health of both kinds:
+# Teaches Argo CD the health of Basalt's kinds:
 #   kubectl -n argocd patch configmap argocd-cm --patch-file health.yaml
 data:
   resource.customizations.health.basalt.dev_Schedule: &check |
@@ -24,3 +24,4 @@ data:
     end
     return {status = "Healthy", message = ready.reason}
   resource.customizations.health.basalt.dev_Reconciler: *check
+  resource.customizations.health.basalt.dev_Calendar: *check

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from basalt.api.base import Model
+from basalt.api.calendar import CALENDAR, CalendarSpec, CalendarStatus
 from basalt.api.names import Kind
 from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
@@ -74,6 +75,18 @@ CUSTOM_KINDS = (
         ReconcilerSpec,
         Status,
         _run_columns("found", "redispatched", "failed"),
+    ),
+    CustomKind(
+        CALENDAR,
+        "bcal",
+        "Says which days are open, for the Schedules and Reconcilers that name it.",
+        CalendarSpec,
+        CalendarStatus,
+        [
+            Column("Next closed", ".status.nextClosedDays[0].day"),
+            Column("Occasion", ".status.nextClosedDays[0].name"),
+            *READY,
+        ],
     ),
 )
 SPECS = {kind.name: kind.spec for kind in CUSTOM_KINDS}

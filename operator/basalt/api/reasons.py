@@ -26,6 +26,7 @@ class Reason(StrEnum):
     BACKEND_UNAVAILABLE = "BackendUnavailable"
     LAUNCH_REFUSED = "LaunchRefused"
     OVER_SHARE = "OverShare"
+    CALENDAR_UNUSABLE = "CalendarUnusable"
     INTERNAL_ERROR = "InternalError"
     # Missed.
     SUPERSEDED = "Superseded"
@@ -80,6 +81,7 @@ NEEDS_A_PERSON = frozenset(
         Reason.SECRET_UNUSABLE,
         Reason.DESTINATION_REFUSED,
         Reason.OVER_SHARE,
+        Reason.CALENDAR_UNUSABLE,
         Reason.INTERNAL_ERROR,
         Reason.CRON_JOB_NOT_FOUND,
     }

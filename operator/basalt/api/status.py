@@ -345,6 +345,8 @@ class Ledger(_Part):
     """The CronJob that `fromCronJob` last led to."""
     source_generation: int | None = None
     """The generation of that CronJob that was last acted on."""
+    calendar: str | None = None
+    """The Calendar's open days around `next`, by which an edit of it is sorted out."""
     failed_slot: Instant | None = None
     """The newest slot that has failed. The success of an older one is no recovery."""
     incident: bool | None = None

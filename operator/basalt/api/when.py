@@ -19,17 +19,19 @@ from basalt.api.base import Duration, Model, Rule
 from basalt.api.conflicts import Conflict
 from basalt.cadence import Cadence, Fields, cadence_of, cron, duration, plain, zones
 from basalt.cadence.errors import Code, Invalid, quoted
+from basalt.cadence.open_days import OnClosedDay
 
 FREQUENCIES = ("every", "at", "cron", "crons", "once")
 MAX_CRONS = 16
 MAX_EXCEPT = 366
 MAX_DAYS_OF_WEEK = 14
 MAX_MONTHS = 12
+MAX_CALENDAR = 63 + 1 + 253
 
 _INSTANT = re.compile(plain.DATE_PATTERN + r"T[0-9]{2}(:[0-9]{2}){2}(\.[0-9]{1,9})?(Z|[+-][0-9]{2}:[0-9]{2})")
 
 
-def _text(max_length: int = 32, rules: tuple[Rule, ...] = ()) -> WithJsonSchema:
+def text(max_length: int = 32, rules: tuple[Rule, ...] = ()) -> WithJsonSchema:
     """A bounded string. `rules` is for the entries of a list, which a model's own rules do not reach."""
     schema: dict[str, Any] = {"type": "string", "maxLength": max_length}
     if rules:
@@ -37,7 +39,7 @@ def _text(max_length: int = 32, rules: tuple[Rule, ...] = ()) -> WithJsonSchema:
     return WithJsonSchema(schema)
 
 
-def _read_by(read: Callable[[str], object]) -> BeforeValidator:
+def read_by(read: Callable[[str], object]) -> BeforeValidator:
     """Check a value with its reader, which also bounds its length, and keep it as it was written."""
 
     def check(value: object) -> object:
@@ -48,7 +50,7 @@ def _read_by(read: Callable[[str], object]) -> BeforeValidator:
 
 
 def _time_of_day(field: str) -> BeforeValidator:
-    return _read_by(partial(plain.minute_of_day, field=field))
+    return read_by(partial(plain.minute_of_day, field=field))
 
 
 def _number_or_name(read: Callable[[object], int]) -> BeforeValidator:
@@ -57,6 +59,11 @@ def _number_or_name(read: Callable[[object], int]) -> BeforeValidator:
         return value
 
     return BeforeValidator(check)
+
+
+def _calendar(value: str) -> None:
+    if len(value) > MAX_CALENDAR or not re.fullmatch(when_rules.CALENDAR_PATTERN, value):
+        raise Invalid(Code.CALENDAR_INVALID, when_rules.BAD_CALENDAR)
 
 
 def _instant(value: object, field: str) -> datetime:
@@ -71,7 +78,7 @@ def _instant(value: object, field: str) -> datetime:
     )
 
 
-def _at_most(limit: int, field: str, code: Code) -> BeforeValidator:
+def at_most(limit: int, field: str, code: Code) -> BeforeValidator:
     """Refuse a long list before any of its entries is read."""
 
     def check(value: object) -> object:
@@ -82,14 +89,14 @@ def _at_most(limit: int, field: str, code: Code) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-_Every = Annotated[str, _read_by(plain.every), _text(duration.MAX_LENGTH)]
-_At = Annotated[str, _time_of_day("at"), _text()]
-_From = Annotated[str, _time_of_day("between.from"), _text()]
-_To = Annotated[str, _time_of_day("between.to"), _text()]
+_Every = Annotated[str, read_by(plain.every), text(duration.MAX_LENGTH)]
+_At = Annotated[str, _time_of_day("at"), text()]
+_From = Annotated[str, _time_of_day("between.from"), text()]
+_To = Annotated[str, _time_of_day("between.to"), text()]
 _DaysOfWeek = Annotated[
-    tuple[Annotated[str, _read_by(plain.weekday), _text()], ...],
+    tuple[Annotated[str, read_by(plain.weekday), text()], ...],
     Field(max_length=MAX_DAYS_OF_WEEK),
-    _at_most(MAX_DAYS_OF_WEEK, "daysOfWeek", Code.SCHEDULE_INVALID_TIME),
+    at_most(MAX_DAYS_OF_WEEK, "daysOfWeek", Code.SCHEDULE_INVALID_TIME),
 ]
 _INT_OR_STRING = WithJsonSchema({"x-kubernetes-int-or-string": True, "maxLength": 32})
 _DayOfMonth = Annotated[int | Literal["last"], _number_or_name(plain.day_of_month), _INT_OR_STRING]
@@ -97,24 +104,25 @@ _BusinessDay = Annotated[int | Literal["last"], _number_or_name(plain.business_d
 _Months = Annotated[
     tuple[Annotated[int | str, _number_or_name(plain.month), _INT_OR_STRING], ...],
     Field(max_length=MAX_MONTHS),
-    _at_most(MAX_MONTHS, "months", Code.SCHEDULE_INVALID_TIME),
+    at_most(MAX_MONTHS, "months", Code.SCHEDULE_INVALID_TIME),
 ]
-_StartingOn = Annotated[str, _read_by(partial(plain.day, field="startingOn")), _text()]
-_Once = Annotated[str, _read_by(plain.once), _text(40)]
-_Cron = Annotated[str, _read_by(cron.parse), _text(cron.MAX_LENGTH)]
+_StartingOn = Annotated[str, read_by(partial(plain.day, field="startingOn")), text()]
+_Calendar = Annotated[str, read_by(_calendar), text(MAX_CALENDAR)]
+_Once = Annotated[str, read_by(plain.once), text(40)]
+_Cron = Annotated[str, read_by(cron.parse), text(cron.MAX_LENGTH)]
 _CronsEntry = Annotated[
-    str, _read_by(partial(cron.parse, field="crons")), _text(cron.MAX_LENGTH, when_rules.CRONS_ENTRY)
+    str, read_by(partial(cron.parse, field="crons")), text(cron.MAX_LENGTH, when_rules.CRONS_ENTRY)
 ]
 _Crons = Annotated[
-    tuple[_CronsEntry, ...], Field(max_length=MAX_CRONS), _at_most(MAX_CRONS, "crons", Code.CRON_INVALID)
+    tuple[_CronsEntry, ...], Field(max_length=MAX_CRONS), at_most(MAX_CRONS, "crons", Code.CRON_INVALID)
 ]
-_Zone = Annotated[str, _read_by(partial(zones.check, field="timeZone")), _text(zones.MAX_NAME)]
+_Zone = Annotated[str, read_by(partial(zones.check, field="timeZone")), text(zones.MAX_NAME)]
 _NotBefore = Annotated[datetime, BeforeValidator(partial(_instant, field="notBefore"))]
 _NotAfter = Annotated[datetime, BeforeValidator(partial(_instant, field="notAfter"))]
 _Except = Annotated[
-    tuple[Annotated[str, _read_by(plain.closed_days), _text(rules=when_rules.EXCEPT_ENTRY)], ...],
+    tuple[Annotated[str, read_by(plain.closed_days), text(rules=when_rules.days_entry("except"))], ...],
     Field(max_length=MAX_EXCEPT),
-    _at_most(MAX_EXCEPT, "except", Code.SCHEDULE_INVALID_TIME),
+    at_most(MAX_EXCEPT, "except", Code.SCHEDULE_INVALID_TIME),
 ]
 
 
@@ -204,13 +212,23 @@ class When(Model):
         description=f"Up to {MAX_EXCEPT} local days (2027-12-25) or ranges of days with both ends included "
         "(2027-08-01/2027-08-15) that have no slots.",
     )
+    calendar: _Calendar | None = Field(
+        default=None,
+        description="The Calendar whose closed days have no slots: NAME, or NAMESPACE/NAME in any namespace "
+        "that the operator serves.",
+    )
+    on_closed_day: OnClosedDay | None = Field(
+        default=None,
+        description="What becomes of a slot on a closed day: Skip (the default), or Next or Previous, which "
+        "move it to the same time on the nearest open day. A cadence below a day takes only Skip.",
+    )
     suspend: bool = Field(
         default=False, strict=True, description="Stops scheduled slots. Manual runs still work."
     )
 
     @cached_property
     def cadence(self) -> Cadence:
-        """The slots. Objects with equal fields share one instance."""
+        """The slots, before any Calendar is applied. Objects with equal fields share one instance."""
         return cadence_of(
             Fields(
                 every=self.every,
@@ -229,6 +247,8 @@ class When(Model):
                 starting_on=self.starting_on,
                 once=self.once,
                 business_day=self.business_day,
+                calendar=self.calendar,
+                on_closed_day=self.on_closed_day,
             )
         )
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from basalt.api.conflicts import Condition, Conflict, exactly_one, has, is_in, matches
 from basalt.cadence import plain
+from basalt.cadence.frequencies import MOVE_BELOW_A_DAY
 
 if TYPE_CHECKING:
     from basalt.api.when import When
@@ -100,6 +101,11 @@ CONFLICTS = (
         has("once") & has("at", "daysOfWeek", "months"),
         "at, daysOfWeek and months do not go with once; write the day and the time in once",
     ),
+    Conflict(
+        has("onClosedDay") & ~has("calendar"),
+        "onClosedDay needs a calendar; write its name in calendar, or remove onClosedDay",
+    ),
+    Conflict(is_in("onClosedDay", ["Next", "Previous"]) & _BELOW_A_DAY, MOVE_BELOW_A_DAY),
     Conflict(
         _REVERSED_BOUNDS, "notAfter is before notBefore; write a later notAfter or an earlier notBefore"
     ),

@@ -33,9 +33,14 @@ def _either(patterns: Iterable[str]) -> str:
     return f"(?:{'|'.join(patterns)})"
 
 
+def is_one_of(words: Iterable[str], subject: str) -> str:
+    """One search in one text, which costs the server far less than a list of thousands."""
+    return f"' {' '.join(sorted(words))} '.contains(' ' + {subject} + ' ')"
+
+
 def _is_zone(name: str) -> str:
     # The server's own zone files may be older than ours, and its look-up admits Local and offsets.
-    return f"' {' '.join(sorted(zones.names()))} '.contains(' ' + {name} + ' ')"
+    return is_one_of(zones.names(), name)
 
 
 def _prefix(expression: str) -> str:
@@ -66,11 +71,13 @@ def _time_of_day(field: str) -> Rules:
 
 _WEEKDAY = _either(f"{name[:3]}(?:{name[3:]})?" for name in days.WEEKDAYS)
 
+_ALL_ARE_WEEKDAYS = f"self.all(day, {_matches(f'(?i)^{_WEEKDAY}$', 'day')})"
+
 _DAYS_OF_WEEK: Rules = (
     _rule(
         Code.SCHEDULE_INVALID_TIME,
         "daysOfWeek must list one or more weekdays; write names such as mon or Monday",
-        f"size(self) > 0 && self.all(day, {_matches(f'(?i)^{_WEEKDAY}$', 'day')})",
+        f"size(self) > 0 && {_ALL_ARE_WEEKDAYS}",
     ),
 )
 
@@ -98,6 +105,10 @@ _MONTHS: Rules = (
         f"month.lowerAscii() in {sorted({*days.MONTHS, *days.MONTH_NAMES})} : (month >= 1 && month <= 12))",
     ),
 )
+
+_LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
+CALENDAR_PATTERN = f"^(?:{_LABEL}/)?{_LABEL}(?:[.]{_LABEL})*$"
+BAD_CALENDAR = "calendar must name a Calendar; write NAME or NAMESPACE/NAME, in lower case"
 
 _TIME_ZONE: Rules = (
     _rule(
@@ -127,15 +138,18 @@ _ONCE: Rules = (
     ),
 )
 
-EXCEPT_ENTRY: Rules = (
-    _rule(
-        Code.SCHEDULE_INVALID_TIME,
-        "except takes days, or ranges with the earlier day first; "
-        "write the likes of 2027-12-25 or 2027-08-01/2027-08-15",
-        f"{_matches(f'^{plain.DATE_PATTERN}(?:/{plain.DATE_PATTERN})?$')} && !{_matches(_NO_SUCH_DAY)} && "
-        "(size(self) == 10 || self.substring(0, 10) <= self.substring(11))",
-    ),
-)
+
+def days_entry(field: str) -> Rules:
+    """The rules for an entry of `except`, or of a Calendar's `closed` or `open`."""
+    return (
+        _rule(
+            Code.SCHEDULE_INVALID_TIME,
+            f"{field} takes days, or ranges with the earlier day first; "
+            "write the likes of 2027-12-25 or 2027-08-01/2027-08-15",
+            f"{_matches(f'^{plain.DATE_PATTERN}(?:/{plain.DATE_PATTERN})?$')} && !{_matches(_NO_SUCH_DAY)} "
+            "&& (size(self) == 10 || self.substring(0, 10) <= self.substring(11))",
+        ),
+    )
 
 
 def _cron_field(value: str, extra: str = "") -> str:
@@ -231,6 +245,17 @@ CRONS_ENTRY = _cron_expression("crons")
 
 BETWEEN: Rules = (*_on("from", _time_of_day("between.from")), *_on("to", _time_of_day("between.to")))
 
+WEEKEND: Rules = _on(
+    "weekend",
+    (
+        _rule(
+            Code.SCHEDULE_INVALID_TIME,
+            "weekend must list weekdays; write names such as sat",
+            _ALL_ARE_WEEKDAYS,
+        ),
+    ),
+)
+
 WHEN: Rules = (
     _OTHER_ZONE,
     _rule(
@@ -242,6 +267,7 @@ WHEN: Rules = (
     *_on("startingOn", _STARTING_ON),
     *_on("once", _ONCE),
     *_on("businessDay", _BUSINESS_DAY),
+    *_on("calendar", (_rule(Code.CALENDAR_INVALID, BAD_CALENDAR, _matches(CALENDAR_PATTERN)),)),
     *_on("months", _MONTHS),
     *_on("at", _time_of_day("at")),
     *_on("daysOfWeek", _DAYS_OF_WEEK),

@@ -1,11 +1,9 @@
 """Building a cadence from the When fields: the frequency, then the calendar, then the bounds."""
 
-from dataclasses import replace
 from functools import lru_cache
 from hashlib import sha256
-from itertools import product
 
-from basalt.cadence import day_sets, frequencies, open_days, plain, words, zones
+from basalt.cadence import frequencies, open_days, plain, words, zones
 from basalt.cadence.day_sets import DaySet
 from basalt.cadence.days import Closed
 from basalt.cadence.fields import Fields
@@ -51,27 +49,9 @@ def cadence_of(when: Fields) -> Cadence:
     return Cadence(text + limits, zone, key, when, tuple(sources), closed, start, end)
 
 
-def with_calendar(cadence: Cadence, open_: DaySet) -> Cadence:
-    """The cadence, given the open days of the Calendar that it names."""
+def with_calendar(cadence: Cadence, open_: DaySet | None) -> Cadence:
+    """The cadence, given the open days of the Calendar that it names; or None, if they are unknown."""
     return cadence_of(cadence.fields._replace(open_days=open_))
-
-
-@lru_cache(maxsize=256)
-def in_common(old: Cadence, new: Cadence) -> Cadence:
-    """The slots that one definition has under both of two calendars."""
-    shared = (_shared(*pair) for pair in product(old.sources, new.sources))
-    sources = tuple(dict.fromkeys(each for each in shared if each))
-    return replace(new, sources=sources, start=max(old.start, new.start), end=min(old.end, new.end))
-
-
-def _shared(old: Source, new: Source) -> Source | None:
-    if _times(old) != _times(new):
-        return None
-    return new._replace(listed=DaySet(day_sets.of(old.picked) & day_sets.of(new.picked)))
-
-
-def _times(source: Source) -> object:
-    return source.seconds if isinstance(source, Interval) else (source.times, source.fixed)
 
 
 def _on_open_days(source: Source, closed: Closed, open_: DaySet, rule: OnClosedDay) -> Source:

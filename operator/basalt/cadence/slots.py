@@ -47,6 +47,10 @@ class Cadence:
         """The first slot strictly after `t`, or None if there is none left."""
         return _next_after(self, t)
 
+    def holds(self, t: int) -> bool:
+        """Whether `t` is a slot."""
+        return _next_after(self, t - 1) == t
+
     def count(self, after: int, until: int, *, limit: int | None = None) -> int:
         """How many slots lie in (after, until].
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from basalt.cluster import preflight
 from basalt.cluster.client import Api, ApiError
-from basalt.cluster.resources import KINDS, Resource
+from basalt.cluster.resources import CUSTOM, Resource
 from basalt.cluster.store import Body, Store
 
 STALE = 38
@@ -92,7 +92,7 @@ class Informer:
 
     def fail(self, error: ApiError) -> None:
         known, refused = self.error is not None, is_refusal(error.status)
-        no_crd = error.status == 404 and self.resource in KINDS.values()
+        no_crd = error.status == 404 and self.resource in CUSTOM
         self.error = preflight.no_crd(self.resource) if no_crd else f"cannot watch {self}: {error}"
         if not known or refused != self.refused:
             _log.warning("watch:failed", extra={**self.about, "error": self.error})

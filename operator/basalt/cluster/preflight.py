@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from basalt.api.names import Kind
 from basalt.cluster.client import Api
-from basalt.cluster.resources import KINDS, LEASE_PERMISSIONS, PERMISSIONS, Resource
+from basalt.cluster.resources import CUSTOM, KINDS, LEASE_PERMISSIONS, PERMISSIONS, Resource
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
@@ -17,7 +17,7 @@ def no_crd(resource: Resource) -> str:
 async def missing_crds(api: Api) -> set[Resource]:
     served = await api.get(KINDS[Kind.SCHEDULE].root) or {"resources": []}
     plurals = {resource["name"] for resource in served["resources"]}
-    return {resource for resource in KINDS.values() if resource.plural not in plurals}
+    return {resource for resource in CUSTOM if resource.plural not in plurals}
 
 
 async def _lacks(api: Api, namespace: str | None, resource: Resource, verbs: Sequence[str]) -> str | None:

@@ -30,6 +30,10 @@ def custom(kind: str) -> Resource:
 
 KINDS = {kind: custom(kind) for kind in Kind}
 """The kinds that are scheduled."""
+CALENDARS = custom("Calendar")
+REFERENCED: tuple[Resource, ...] = (CALENDARS,)
+"""Basalt's other kinds. The scheduled ones are served even if these have no CRD."""
+CUSTOM = (*KINDS.values(), *REFERENCED)
 JOBS = Resource("batch", "v1", "jobs")
 CRON_JOBS = Resource("batch", "v1", "cronjobs")
 PODS = Resource("", "v1", "pods")
@@ -42,7 +46,8 @@ LEASES = Resource("coordination.k8s.io", "v1", "leases")
 
 PERMISSIONS: dict[Resource, tuple[str, ...]] = {
     **dict.fromkeys(KINDS.values(), ("get", "list", "watch", "patch")),
-    **{Resource(names.GROUP, names.VERSION, f"{kind.plural}/status"): ("patch",) for kind in Kind},
+    **dict.fromkeys(REFERENCED, ("list", "watch")),
+    **{Resource(names.GROUP, names.VERSION, f"{each.plural}/status"): ("patch",) for each in CUSTOM},
     JOBS: ("get", "list", "watch", "create", "patch", "delete"),
     CRON_JOBS: ("get", "list", "watch"),
     Resource("batch", "v1", "cronjobs/status"): ("patch",),

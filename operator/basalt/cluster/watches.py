@@ -49,7 +49,7 @@ class Watches:
             for informer in self._informers.values():
                 group.create_task(informer.audit(self._api))
             while True:
-                while not await self._look_for_crds() or self._missing == set(KINDS.values()):
+                while not await self._look_for_crds() or self._missing >= set(KINDS.values()):
                     await asyncio.sleep(1)
                 _log.warning("watch:restarting", extra={"error": await self._run_kopf()})
                 await asyncio.sleep(0.5)

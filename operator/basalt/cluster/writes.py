@@ -22,6 +22,10 @@ def reference(owner: Owner) -> Json:
 
 
 async def write_status(api: Api, owner: Owner, version: str, status: bytes) -> Json:
+    return await replace_status(api, path_of(owner), version, status)
+
+
+async def replace_status(api: Api, path: str, version: str, status: bytes) -> Json:
     """Refused unless the object is still at `version`, so nobody rewinds a status unseen.
 
     A PUT would have to repeat every label and annotation, or erase from `managedFields` who set them.
@@ -30,7 +34,7 @@ async def write_status(api: Api, owner: Owner, version: str, status: bytes) -> J
         {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
         {"op": "add", "path": "/status", "value": orjson.Fragment(status)},
     ]
-    return await api.request("PATCH", f"{path_of(owner)}/status", patch, media_type=JSON_PATCH)
+    return await api.request("PATCH", f"{path}/status", patch, media_type=JSON_PATCH)
 
 
 async def claim_run_now(api: Api, owner: Owner, version: str) -> Json:

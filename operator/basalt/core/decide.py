@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from basalt.api.status import Run
 from basalt.core import (
     answers,
+    calendars,
     conditions,
     cut_over,
     edits,
@@ -57,6 +58,8 @@ class Decision:
 def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -> Decision:
     if seen.definition.requests:
         seen.definition = pauses.as_of(seen.definition, now)
+    if seen.definition.calendar:
+        calendars.apply(state, seen, now)
     turn, prepared = Turn(state, seen, now), None
     before = summary.fingerprint(turn)
     for reply in replies:
@@ -87,7 +90,7 @@ def _observe(turn: Turn) -> bool:
     if not targets.observe_backends(turn):
         return False
     _follow(turn, turn.status.active)
-    return True
+    return not calendars.is_awaited(turn)
 
 
 def _follow(turn: Turn, runs: Sequence[Run]) -> None:
@@ -100,12 +103,14 @@ def _recover(turn: Turn) -> None:
     pauses.follow(turn)
     edits.follow_when(turn)
     edits.follow_action(turn)
+    calendars.follow(turn)
     cut_over.defer(turn)
 
 
 def _accept(turn: Turn) -> None:
     """Turn the slots that have come, and what people have asked for, into waiting runs."""
     slots.accept_due(turn)
+    calendars.remember(turn)
     _follow(turn, turn.adopted)
     requests.accept_run_now(turn)
     requests.accept_backfill(turn)

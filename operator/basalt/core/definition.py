@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from basalt.api import names
 from basalt.api.action import Action
 from basalt.api.base import Model
+from basalt.api.calendar import CALENDAR
 from basalt.api.faults import faults
 from basalt.api.find import Find
 from basalt.api.hooks import HOOKS, Hook, hooks_of
@@ -95,16 +96,21 @@ class Definition:
     claim: Annotation | None
     backfill: Annotation | None
     requests: Requests | None = None
+    calendar: Reference | None = None
+    """The Calendar that the cadence names. `calendars.apply` applies it at the start of each turn."""
+    edited_at: float | None = None
+    """With `once`: the spec has not changed since this moment."""
 
     @property
     def references(self) -> tuple[Reference, ...]:
         """The other objects that the rules read for this one, each named once."""
         owner, replaces, source = self.owner, self.plan.replaces, self.plan.source
-        if not (replaces or source):
+        if not (replaces or source or self.calendar):
             return ()
         # Kustomize renames a CronJob and its Schedule alike, but not the field that links them.
         named = dict.fromkeys((replaces, owner.name)) if replaces else (source.name,) if source else ()
-        return tuple(Reference(cron_jobs.KIND, owner.namespace, name) for name in named)
+        calendars = (self.calendar,) if self.calendar else ()
+        return (*(Reference(cron_jobs.KIND, owner.namespace, name) for name in named), *calendars)
 
 
 @lru_cache(maxsize=256)
@@ -201,12 +207,25 @@ def _following_from(plan: Plan, owner: Owner, paused: str | None) -> dict[str, A
         "offset": spread_offset(owner.namespace, owner.name, plan.spread),
         "halted": halted,
         "when": digest(plan.cadence and plan.cadence.key, halted),
+        "calendar": _calendar(owner, plan.cadence),
     }
 
 
 def with_plan(definition: Definition, plan: Plan) -> Definition:
     """The same version of an object, after a change to something that its spec refers to."""
     return replace(definition, **_following_from(plan, definition.owner, definition.paused))
+
+
+def _calendar(owner: Owner, cadence: Cadence | None) -> Reference | None:
+    if cadence is None or cadence.fields.calendar is None:
+        return None
+    namespace, _, name = cadence.fields.calendar.rpartition("/")
+    return Reference(CALENDAR, namespace or owner.namespace, name)
+
+
+def _edited_at(metadata: Mapping[str, Any]) -> float | None:
+    writers = (each for each in metadata.get("managedFields", ()) if "f:spec" in each.get("fieldsV1", {}))
+    return max((instant(each["time"]) for each in writers if "time" in each), default=None)
 
 
 def read(kind: Kind, body: Mapping[str, Any], earlier: Definition | None = None) -> Definition:
@@ -238,4 +257,5 @@ def read(kind: Kind, body: Mapping[str, Any], earlier: Definition | None = None)
         run_now=annotations.read(metadata, names.RUN_NOW),
         claim=annotations.read(metadata, names.RUN_CLAIMED),
         backfill=annotations.read(metadata, names.BACKFILL),
+        edited_at=_edited_at(metadata) if plan.cadence and plan.cadence.fields.once else None,
     )

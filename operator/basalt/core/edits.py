@@ -5,7 +5,7 @@ import math
 from basalt.api.policy import CatchUp
 from basalt.api.reasons import Problem, Reason
 from basalt.cadence import Cadence
-from basalt.core import slots
+from basalt.core import once, slots
 from basalt.core.admission import MAX_BACKLOG
 from basalt.core.launching import give_up
 from basalt.core.targets.table import target_of
@@ -19,7 +19,7 @@ _CHANGED_UNSEEN = Problem(
 
 
 def _holds(cadence: Cadence | None, slot: int) -> bool:
-    return cadence is not None and cadence.next_after(slot - 1) == slot
+    return cadence is not None and cadence.holds(slot)
 
 
 def follow_when(turn: Turn) -> None:
@@ -44,6 +44,7 @@ def follow_when(turn: Turn) -> None:
     if pending and old and not state.resuming:
         pending = old.newest(after, until, MAX_BACKLOG)
     kept = [slot for slot in pending if slot not in taken and not hidden and _holds(new, slot)]
+    kept = kept or [slot for slot in once.written_in_time(turn, after, until) if slot not in taken]
     if state.resuming and not ledger.deferring and (ledger.next is not None or not definition.halted):
         if (
             kept

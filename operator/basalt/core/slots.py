@@ -3,6 +3,7 @@
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Problem
 from basalt.api.status import Run, Trigger
+from basalt.cadence import Cadence
 from basalt.core import lifecycle
 from basalt.core.admission import BACKLOG_FULL, MAX_BACKLOG, SUPERSEDED
 from basalt.core.launching import give_up
@@ -18,14 +19,16 @@ def move_past(turn: Turn, moment: float) -> set[int]:
     return taken
 
 
-def give_up_range(turn: Turn, after: int, until: int, taken: set[int], problem: Problem) -> int:
+def give_up_range(
+    turn: Turn, after: int, until: int, taken: set[int], problem: Problem, cadence: Cadence | None = None
+) -> int:
     """Give up the slots in (after, until] that are not `taken`, and say how many those were."""
-    cadence, total = turn.plan.cadence, 0
+    cadence, total = cadence or turn.plan.cadence, 0
     if cadence is None or until <= after:
         return 0
     boundary = min(max(int(target_of(turn).maybe_sent_until(turn)), after), until)
     for low, high in ((after, boundary), (boundary, until)):
-        served = {slot for slot in taken if low < slot <= high and cadence.next_after(slot - 1) == slot}
+        served = {slot for slot in taken if low < slot <= high and cadence.holds(slot)}
         if count := cadence.count(low, high) - len(served):
             newest = max(set(cadence.newest(low, high, len(served) + 1)) - served)
             give_up(turn, turn.slot_run(newest, count), problem)
@@ -68,19 +71,25 @@ def accept_up_to(turn: Turn, horizon: int) -> int | None:
     taken = adopt_unrecorded(turn, horizon)
     upcoming = cadence.next_after(after)
     if upcoming is not None and upcoming <= horizon:
-        every = turn.plan.catch_up is CatchUp.ALL
-        slots = cadence.newest(after, horizon, MAX_BACKLOG if every else 1)
-        ledger.through = slots[-1]
-        if slots[0] != upcoming:
-            give_up_range(turn, after, slots[0] - 1, taken, BACKLOG_FULL if every else SUPERSEDED)
-        for slot in slots:
-            if slot not in taken:
-                accept(turn, turn.slot_run(slot), newest=slot == slots[-1])
-        if not every:
-            turn.state.retry_at = 0
+        accept_range(turn, cadence, after, horizon, taken)
     if taken:
         ledger.through = max(ledger.through, *taken)
     return upcoming if ledger.through == after else cadence.next_after(int(ledger.through))
+
+
+def accept_range(turn: Turn, cadence: Cadence, after: int, until: int, taken: set[int]) -> None:
+    """Accept as many of the slots in (after, until] as `catchUp` allows, and give the older ones up."""
+    every = turn.plan.catch_up is CatchUp.ALL
+    if not (slots := cadence.newest(after, until, MAX_BACKLOG if every else 1)):
+        return
+    turn.ledger.through = max(turn.ledger.through, slots[-1])
+    if slots[0] != cadence.next_after(after):
+        give_up_range(turn, after, slots[0] - 1, taken, BACKLOG_FULL if every else SUPERSEDED, cadence)
+    for slot in slots:
+        if slot not in taken:
+            accept(turn, turn.slot_run(slot), newest=slot == slots[-1])
+    if not every:
+        turn.state.retry_at = 0
 
 
 def accept(turn: Turn, run: Run, newest: bool) -> None:

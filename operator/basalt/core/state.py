@@ -8,6 +8,7 @@ from enum import IntEnum
 from basalt.api.reasons import Problem
 from basalt.api.status import Ledger, Run, Status
 from basalt.cadence import Cadence
+from basalt.cadence.day_sets import DaySet
 from basalt.core.causes import Cause
 from basalt.core.cron_jobs import CronJob
 from basalt.core.definition import Definition
@@ -144,6 +145,8 @@ class Snapshot:
     cron_jobs: Sequence[CronJob]
     causes: Mapping[tuple[str, str], Cause] = field(default_factory=dict, kw_only=True)
     """Why Pods failed that have just been deleted, by their namespace and their Job's uid."""
+    calendar: DaySet | Problem | None = None
+    """The open days of the definition's Calendar, or why there are none. None while they are being read."""
 
     def pods_of(self, job: Job) -> list[Pod]:
         return [pod for pod in self.pods.get(job.name, {}).values() if pod.job_uid == job.uid]

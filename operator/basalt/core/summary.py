@@ -7,7 +7,7 @@ that is worth a write is in the fingerprint. What is in neither goes along with 
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
-from basalt.core import pauses
+from basalt.core import calendars, once, pauses
 from basalt.core.conditions import set_condition
 from basalt.core.effects import Ended, Report, Started
 from basalt.core.state import Urgency
@@ -36,6 +36,7 @@ def fingerprint(view: View) -> Fingerprint:
         ledger.replaces,
         ledger.never_seen,
         ledger.source_generation,
+        ledger.calendar,
         ledger.unconfirmed,
         ledger.paused_until,
         [(notice, notice.failing_since) for notice in ledger.outbox] if ledger.outbox else None,
@@ -98,6 +99,10 @@ def _readiness(view: View) -> tuple[str, str]:
     if found := trouble(view):
         return found
     if view.ledger.next is None:
+        if once.was_passed_over(view):
+            return "AlreadyPassed", "once had passed when it was written or resumed, so it never runs"
+        if calendars.leaves_no_slot(view):
+            return "NoMoreSlots", "the Calendar closes every day that would have a slot"
         return "NoMoreSlots", "the last slot has passed"
     return "Scheduled", f"CronJob {view.plan.replaces} has never been seen" if view.ledger.never_seen else ""
 

@@ -16,6 +16,7 @@ from basalt.core import definition as definitions
 from basalt.core.definition import Definition
 from basalt.core.identity import Reference
 from basalt.core.state import Snapshot
+from basalt.runtime.calendars import Calendars
 from basalt.runtime.entry import Entry
 from basalt.runtime.faults import Stage, internal_error
 from basalt.runtime.memory_share import OVER_SHARE, MemoryShare
@@ -56,14 +57,19 @@ class Cache:
             kind: Store(Callbacks(partial(self._put_object, kind), self._remove_object)) for kind in Kind
         }
         self.workloads = Workloads(self._tell, self._cron_job_changed, self._is_named)
+        self.calendars = Calendars(self.wake_readers)
 
     def snapshot(self, entry: Entry) -> Snapshot:
-        return self.workloads.snapshot(entry.definition, entry.version)
+        seen = self.workloads.snapshot(entry.definition, entry.version)
+        if calendar := entry.definition.calendar:
+            seen.calendar = self.calendars.open_days(calendar)
+        return seen
 
     def age(self) -> None:
         """Forget what was already gone at the last call. Calls should be a couple of minutes apart."""
         self._served, self._served_earlier = {}, self._served
         self.workloads.age()
+        self.calendars.store.age()
         for store in self.object_stores.values():
             store.age()
 

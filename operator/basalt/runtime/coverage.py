@@ -2,6 +2,7 @@
 
 Objects are halted while a watch that they depend on is out of sync, and while another operator serves their
 namespace. A kind of Basalt's own holds up only that kind. Jobs, Pods and CronJobs hold up their namespace.
+A kind that is only referred to halts nothing here, as it bears only on the objects that name it.
 """
 
 import asyncio
@@ -14,7 +15,7 @@ from basalt.api.names import Kind
 from basalt.cluster.informer import STALE, Informer
 from basalt.cluster.lease import Lease
 from basalt.cluster.peers import Peers
-from basalt.cluster.resources import KINDS
+from basalt.cluster.resources import KINDS, REFERENCED
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
 
@@ -41,6 +42,7 @@ class Coverage:
         self._controller, self._lease = controller, lease
         self._starting, self._started_at = True, time.monotonic()
         self._stale = set(informers)
+        self._halting = {informer for informer in informers if informer.resource not in REFERENCED}
         self._halted: dict[Scope, float] = {}
         """Since when nobody has served each, on the wall clock."""
         self._contested: dict[str, float] = {}
@@ -49,7 +51,7 @@ class Coverage:
         """For each namespace, up to when the view is complete for at least one kind."""
         own: dict[str | None, float] = {}
         needed: dict[str | None, float] = {}
-        for informer in self.informers:
+        for informer in self._halting:
             times, pick = (own, max) if informer.resource in _KIND_OF else (needed, min)
             times[informer.namespace] = pick(
                 times.get(informer.namespace, informer.current_at), informer.current_at
@@ -65,7 +67,7 @@ class Coverage:
 
     def staleness(self) -> float:
         """How many seconds old the view of an object that is being served may be, at worst."""
-        current = (informer.current_at for informer in self.informers if informer not in self._stale)
+        current = (informer.current_at for informer in self._halting - self._stale)
         return time.monotonic() - min(current, default=-math.inf)
 
     @property
@@ -110,7 +112,9 @@ class Coverage:
         self._report_contests()
         oldest = time.monotonic() - STALE
         self.peers.announce(namespace for namespace, at in self._current_at().items() if at > oldest)
-        self._halt_only({*map(_scope, stale), *((None, namespace) for namespace in self.peers.ceded)})
+        self._halt_only(
+            {*map(_scope, stale & self._halting), *((None, namespace) for namespace in self.peers.ceded)}
+        )
 
     def _halt_only(self, scopes: set[Scope]) -> None:
         now, shared, term = time.time(), self.peers.shared, self._lease.term

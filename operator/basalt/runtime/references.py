@@ -1,6 +1,6 @@
 """The index of which objects read which others, so that a change wakes only those that it bears on."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from basalt.core.identity import Reference
 from basalt.runtime.entry import Entry
@@ -9,6 +9,9 @@ from basalt.runtime.entry import Entry
 class References:
     def __init__(self) -> None:
         self._readers: dict[Reference, dict[Entry, None]] = {}
+
+    def __iter__(self) -> Iterator[Reference]:
+        return iter(self._readers)
 
     def add(self, entry: Entry) -> None:
         for reference in entry.definition.references:

@@ -22,13 +22,14 @@ from basalt.cluster.client import Api, ApiError, Login
 from basalt.cluster.informer import Informer
 from basalt.cluster.lease import Lease
 from basalt.cluster.peers import Peers
-from basalt.cluster.resources import CRON_JOBS, JOBS, KINDS, PODS
+from basalt.cluster.resources import CALENDARS, CRON_JOBS, JOBS, KINDS, PODS
 from basalt.cluster.watches import Watches
 from basalt.core.effects import Effect
 from basalt.core.state import State
 from basalt.egress import Egress, Guard, Secrets
 from basalt.runtime import health, journal
 from basalt.runtime.cache import Entry
+from basalt.runtime.calendar_worker import CalendarWorker
 from basalt.runtime.cluster_ranges import ClusterRanges
 from basalt.runtime.controller import Controller
 from basalt.runtime.coverage import Coverage
@@ -65,6 +66,7 @@ class Replica:
         self._ranges = ClusterRanges(self._api, guard, settings.cluster_cidrs)
         self._egress = egress = Egress(guard, Secrets(partial(read_secret, self._api)))
         permit = self.lease.is_held
+        self._calendars = CalendarWorker(self._api, controller.cache, informers, permit)
         jobs = JobLauncher(self._api, permit, controller.cache.workloads.job_store.put)
         self.dispatcher = Dispatcher({**outside.launchers(egress, permit), JOB: jobs})
         operations = Operations(
@@ -84,6 +86,7 @@ class Replica:
             (JOBS, names.OWNER, cache.workloads.job_store),
             (PODS, names.OWNER, cache.workloads.pod_store),
             (CRON_JOBS, None, cache.workloads.cron_job_store),
+            (CALENDARS, None, cache.calendars.store),
         ]
         return [
             Informer(each, namespace, selector, store)
@@ -139,6 +142,7 @@ class Replica:
             group.create_task(self.coverage.run())
             group.create_task(self._keep_house())
             group.create_task(self._ranges.run())
+            group.create_task(self._calendars.run())
             group.create_task(self._loop.run())
             group.create_task(warm_up_for_herds(self.controller.timers, self.dispatcher, self._api))
 
@@ -161,7 +165,7 @@ class Replica:
                     self.controller,
                     self.coverage.in_sync,
                     lambda: self.dispatcher.backlog,
-                    partial(coverage_families, self.coverage),
+                    lambda: (*coverage_families(self.coverage), *self._calendars.families()),
                 )
                 await stack.enter_async_context(
                     health.serving(*self._settings.listen, self._readiness, scraper.scrape)

@@ -20,6 +20,7 @@ from basalt.core.effects import UNANSWERED
 from basalt.core.identity import item_id
 from basalt.core.launch import RUN_ORIGINS, Accepted, Launch, Sweep, Swept
 from basalt.core.launching import is_awaited
+from basalt.runtime import calendars
 from basalt.runtime.calls import Calls
 from basalt.runtime.controller import Controller
 from basalt.runtime.operations import Operations
@@ -28,7 +29,7 @@ from rig.simulation.backends import Backends
 from rig.simulation.world import is_watched
 
 ITEMS = [Item("1"), Item("2"), Item("3")]
-RESOURCES = ("objects", "jobs", "pods", "cronjobs")
+RESOURCES = ("objects", "jobs", "pods", "cronjobs", "calendars")
 
 
 class Replica:
@@ -41,7 +42,9 @@ class Replica:
             "jobs": workloads.job_store,
             "pods": workloads.pod_store,
             "cronjobs": workloads.cron_job_store,
+            "calendars": cache.calendars.store,
         }
+        cache.calendars.on_unread = lambda: self._later(0.05, self._read_calendars)
         self._api = SimulatedApi(simulation.server)
         jobs = JobLauncher(self._api, self._leads, workloads.job_store.put, self.now)
         backends = self._backends = Backends(self._world, self.now, jobs)
@@ -84,6 +87,11 @@ class Replica:
         self.controller.cache.age()
         self._calls.age()
         self._later(120, self._age)
+
+    def _read_calendars(self):
+        known = self.controller.cache.calendars
+        for calendar in list(known.unread):
+            known.has_read(calendar, calendars.read(calendar.body))
 
     def notify(self, resource, body, deleted):
         self._events[resource].append((body, deleted))

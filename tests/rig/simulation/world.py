@@ -50,7 +50,7 @@ class World:
         self._seed = seed
         self._agenda, self._order, self._versions = [], itertools.count(), itertools.count(1)
         self.version, self._births = 0, Counter()
-        self.stores = {"objects": {}, "jobs": {}, "pods": {}, "cronjobs": {}}
+        self.stores = {"objects": {}, "jobs": {}, "pods": {}, "cronjobs": {}, "calendars": {}}
         self.watchers = []
         self.marks, self.redis_server = {}, "a"
         self.executions = []
