@@ -2,17 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from basalt.api import names
 from basalt.api.names import Kind
+from basalt.api.when import When
 from basalt.cadence import Cadence
 from basalt.cli import output
+from basalt.cli.calendars import Calendars, Unusable
 from basalt.cli.manifests.checks import check
 from basalt.cli.manifests.objects import Finding, Manifest
+from basalt.cli.scope import Scope
 from basalt.core.identity import spread_offset
+
+if TYPE_CHECKING:
+    from basalt.cli.live.connection import Cluster
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,22 +54,47 @@ class Entry:
         return {key: value for key, value in facts.items() if value}
 
 
-def timetable(source: Iterable[Manifest | Finding], default_namespace: str) -> list[Entry]:
-    """The objects of `source`. Prints every fault, and exits with 1 if one is in a file."""
+def _entry(manifest: Manifest, spec: When, namespace: str, calendars: Calendars) -> Entry:
+    paused = (manifest.metadata.get("annotations") or {}).get(names.PAUSED) not in (None, "false")
+    offset = int(spread_offset(namespace, manifest.metadata["name"], spec.spread))
+    return Entry(manifest, namespace, calendars.cadence(spec, namespace), spec.suspend or paused, offset)
+
+
+def timetable(
+    source: Iterable[Manifest | Finding], default_namespace: str, cluster: "Cluster | None" = None
+) -> list[Entry]:
+    """The objects of `source`. Prints every fault, and exits with 1 if one is in a file.
+
+    Calendars come from `source`, or from the `cluster`.
+    """
+    source = list(source)
+    calendars = Calendars((each for each in source if isinstance(each, Manifest)), cluster)
     entries, faulty = [], False
     for each in source:
         spec, findings = check(each) if isinstance(each, Manifest) else (None, [each])
+        if spec and isinstance(each, Manifest):
+            try:
+                entries.append(
+                    _entry(each, spec, each.metadata.get("namespace") or default_namespace, calendars)
+                )
+            except Unusable as error:
+                findings.append(each.finding(("spec", "calendar"), str(error)))
         live = isinstance(each, Manifest) and each.file is None  # One bad object must not hide the rest.
         for finding in findings:
             output.finding(finding)
             faulty |= not (finding.warning or live)
-        if spec and isinstance(each, Manifest):
-            namespace = each.metadata.get("namespace") or default_namespace
-            paused = (each.metadata.get("annotations") or {}).get(names.PAUSED) not in (None, "false")
-            offset = int(spread_offset(namespace, each.metadata["name"], spec.spread))
-            entries.append(Entry(each, namespace, spec.cadence, spec.suspend or paused, offset))
     if faulty:
         raise click.exceptions.Exit(1)
     if not entries:
         click.echo("No Schedule or Reconciler was found.", err=True)
     return entries
+
+
+def timetable_of(scope: Scope) -> list[Entry]:
+    """The objects in the scope's files, or with no files, in its cluster."""
+    if scope.files:
+        return timetable(scope.read(), scope.namespace or "default")
+    from basalt.cli.live.connection import connect
+
+    with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
+        return timetable(map(Manifest, cluster.objects()), "", cluster)

@@ -16,7 +16,7 @@ from basalt.cli.timetable import timetable
 def command(files: tuple[str, ...], namespace: str, at: int, form: str | None) -> None:
     """Show what has a slot in exactly that second. Spread delays a launch, but does not move its slot."""
     entries = timetable(read_files(files), namespace)
-    due = [entry for entry in entries if not entry.suspended and entry.cadence.next_after(at - 1) == at]
+    due = [entry for entry in entries if not entry.suspended and entry.cadence.holds(at)]
     if form:
         output.data([entry.as_json() for entry in due], form)
     elif due:

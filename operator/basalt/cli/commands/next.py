@@ -8,7 +8,7 @@ from basalt.api.instant import stamp
 from basalt.cadence.zones import era_at
 from basalt.cli import options, output
 from basalt.cli.scope import Scope, files_or_cluster
-from basalt.cli.timetable import Entry, timetable
+from basalt.cli.timetable import Entry, timetable_of
 
 
 def _slots(entry: Entry, after: int, count: int) -> list[int]:
@@ -39,10 +39,7 @@ def _rows(entry: Entry, slots: list[int]) -> list[tuple[str, ...]]:
 @options.output
 def command(scope: Scope, start: int, count: int, form: str | None) -> None:
     """Show the coming slots of each Schedule and Reconciler. A suspended one has none."""
-    coming = [
-        (entry, _slots(entry, start, count))
-        for entry in timetable(scope.read(), scope.namespace or "default")
-    ]
+    coming = [(entry, _slots(entry, start, count)) for entry in timetable_of(scope)]
     if form:
         output.data([entry.as_json() | {"next": list(map(stamp, slots))} for entry, slots in coming], form)
     elif coming:

@@ -1,4 +1,4 @@
-"""All that can be found wrong with a Schedule or a Reconciler without a cluster."""
+"""All that can be found wrong with one of Basalt's objects without a cluster."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,10 +9,11 @@ from pydantic import BaseModel, ValidationError
 
 from basalt.api import field_paths, names
 from basalt.api.action import Action
+from basalt.api.base import Model
 from basalt.api.envelope import Envelope
 from basalt.api.faults import Fault, faults
+from basalt.api.kinds import SPECS
 from basalt.api.names import Kind
-from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
 from basalt.cadence.dialects import ambiguities
@@ -66,7 +67,7 @@ def _hinted(model: type[BaseModel], error: ValidationError, root: tuple[str, ...
     ]
 
 
-def _spec_faults(model: type[When], spec: dict[str, Any], error: ValidationError) -> list[Fault]:
+def _spec_faults(model: type[Model], spec: dict[str, Any], error: ValidationError) -> list[Fault]:
     found = _hinted(model, error, ("spec",))
     # A model reports one conflict at most, and none while a field is wrong. Its bases may find more.
     bases = (When, Action) if model is ScheduleSpec else (When,)
@@ -86,7 +87,7 @@ def _located(fault: Fault, spec: dict[str, Any]) -> Fault:
     return fault
 
 
-def _template_findings(manifest: Manifest, model: type[When], spec: dict[str, Any]) -> Iterator[Finding]:
+def _template_findings(manifest: Manifest, model: type[Model], spec: dict[str, Any]) -> Iterator[Finding]:
     for path in field_paths.job_templates(model):
         template: Any = spec
         for key in path:
@@ -114,13 +115,19 @@ def _is_ours(version: str, kind: object) -> bool:
 
 def check(manifest: Manifest, *, dialects: bool = True) -> Verdict:
     """`dialects` is whether a cron expression might have been written for another scheduler."""
+    spec, findings = check_any_kind(manifest, dialects=dialects)
+    return Verdict(spec if isinstance(spec, When) else None, findings)
+
+
+def check_any_kind(manifest: Manifest, *, dialects: bool = True) -> tuple[Model | None, list[Finding]]:
+    """Like `check`, but it also gives the spec of a kind that is not scheduled."""
     version, kind = manifest.body.get("apiVersion"), manifest.body.get("kind")
     if not (version and kind and isinstance(version, str) and isinstance(kind, str)):
         return Verdict(None, [manifest.finding((), "needs both apiVersion and kind")])
     if version != names.API_VERSION and not _is_ours(version, kind):
         return Verdict(None, [])
-    if kind not in list(Kind):
-        message = f"kind: {names.GROUP} has no {quoted(kind)}; write {' or '.join(Kind)}"
+    if kind not in SPECS:
+        message = f"kind: {names.GROUP} has no {quoted(kind)}; write {' or '.join(SPECS)}"
         return Verdict(None, [manifest.finding(("kind",), message)])
 
     body, parsed, found = _pruned(manifest.body), None, []
@@ -130,7 +137,7 @@ def check(manifest: Manifest, *, dialects: bool = True) -> Verdict:
     except ValidationError as error:
         found += _hinted(Envelope, error, ())
     if isinstance(spec := body.get("spec"), dict):
-        model: type[When] = ScheduleSpec if kind == Kind.SCHEDULE else ReconcilerSpec
+        model = SPECS[kind]
         try:
             parsed = model.model_validate(spec)
         except ValidationError as error:
@@ -138,6 +145,7 @@ def check(manifest: Manifest, *, dialects: bool = True) -> Verdict:
         if manifest.file:  # The cluster judges the templates that it holds, by its own schema.
             in_templates += _template_findings(manifest, model, spec)
     if parsed and not found and all(each.warning for each in in_templates):
-        return Verdict(parsed, [*(_dialect_warnings(manifest, parsed) if dialects else ()), *in_templates])
+        warnings = _dialect_warnings(manifest, parsed) if dialects and isinstance(parsed, When) else ()
+        return parsed, [*warnings, *in_templates]
     found.sort(key=lambda fault: manifest.place.at(fault.path).line)
     return Verdict(None, [*(manifest.finding(each.path, each.message) for each in found), *in_templates])
