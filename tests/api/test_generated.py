@@ -9,6 +9,7 @@ from jsonschema import Draft7Validator
 
 from basalt.api.crd import definitions
 from basalt.api.json_schemas import json_schemas
+from basalt.api.kinds import CUSTOM_KINDS
 from rig.files import called
 
 ROOT = Path(__file__).parents[2]
@@ -17,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 def test_generated_files_are_current(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts/generate", tmp_path], check=True)
     written = [path.relative_to(tmp_path) for path in tmp_path.glob("*/*")]
-    assert len(written) == 4
+    assert len(written) == 2 * len(CUSTOM_KINDS)
     assert [each for each in written if (tmp_path / each).read_text() != (ROOT / each).read_text()] == []
 
 

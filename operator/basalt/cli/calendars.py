@@ -23,7 +23,7 @@ def is_calendar(manifest: Manifest) -> bool:
 
 
 class Calendars:
-    """Those among `manifests`. With a `cluster`, a namespace's are listed there when they are first needed."""
+    """Those among `manifests`. With a `cluster`, it lists those of each namespace that is named."""
 
     def __init__(self, manifests: Iterable[Manifest] = (), cluster: "Cluster | None" = None) -> None:
         self._cluster = cluster
