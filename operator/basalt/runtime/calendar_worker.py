@@ -25,7 +25,6 @@ from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.informer import Informer
 from basalt.cluster.resources import CALENDARS
-from basalt.cluster.store import Body
 from basalt.runtime import calendars
 from basalt.runtime.cache import Cache
 from basalt.runtime.calendars import Calendar, Reading
@@ -58,11 +57,16 @@ def status_of(reading: Reading, stored: Any, today: date, now: float) -> Json:
     return written
 
 
-def _read(body: Body) -> Reading:
+def _about(calendar: Calendar) -> dict[str, str]:
+    return {"namespace": calendar.reference.namespace, "object": calendar.reference.name}
+
+
+def _read(calendar: Calendar) -> Reading:
+    body = calendar.body
     try:
         return calendars.read(body)
     except Exception as error:
-        _log.error("calendar:crashed", extra={"uid": body["metadata"]["uid"], **crash_fields(error)})
+        _log.error("calendar:crashed", extra={**_about(calendar), **crash_fields(error)})
         return Reading(body["metadata"]["generation"], fault=f"reading it raised {type(error).__name__}")
 
 
@@ -86,20 +90,22 @@ class CalendarWorker:
             group.create_task(self._keep_reading())
             group.create_task(self._keep_reporting())
             while True:
-                self._follow_watches()
-                await asyncio.sleep(POLL / 5)
+                settled = self._follow_watches()
+                await asyncio.sleep(POLL if settled else POLL / 5)
 
-    def _follow_watches(self) -> None:
+    def _follow_watches(self) -> bool:
+        """Returns False while some objects wait for a watch."""
         watches: dict[str | None, bool | str] = {
             each.namespace: each.in_sync or (each.refused and each.error) or False for each in self._informers
         }
         self._calendars.follow_watches(watches, self._cache.references)
+        return all(watches.values())
 
     async def _keep_reading(self) -> None:
         while await self._work.wait():
             self._work.clear()
             for calendar in list(self._calendars.unread):
-                self._calendars.has_read(calendar, await asyncio.to_thread(_read, calendar.body))
+                self._calendars.has_read(calendar, await asyncio.to_thread(_read, calendar))
 
     async def _keep_reporting(self) -> None:
         while True:
@@ -109,9 +115,11 @@ class CalendarWorker:
                     await self._report(calendar, today)
                 except ApiError as error:
                     if error.status not in (404, 409):
-                        about = {"namespace": calendar.reference.namespace, "object": calendar.reference.name}
-                        _log.warning("calendar:unsaved", extra={**about, "error": str(error)})
+                        _log.warning("calendar:unsaved", extra={**_about(calendar), "error": str(error)})
                         pause = AFTER_A_FAILURE
+                except Exception as error:
+                    _log.error("calendar:crashed", extra={**_about(calendar), **crash_fields(error)})
+                    pause = AFTER_A_FAILURE
             await asyncio.sleep(pause)
 
     async def _report(self, calendar: Calendar, today: date) -> None:
