@@ -1,0 +1,62 @@
+"""Debian's Alertmanager on loopback, with one receiver that is a webhook."""
+
+import json
+from contextlib import contextmanager
+from urllib.request import ProxyHandler, build_opener
+
+from basalt.sandbox.parts import Part, free_port
+from basalt.sandbox.programs import Package, program
+
+ALERTMANAGER = Package(("prometheus-alertmanager", "amtool"), debian="prometheus-alertmanager")
+
+
+class Alertmanager:
+    def __init__(self):
+        self.address = f"127.0.0.1:{free_port()}"
+        self.url = f"http://{self.address}/api/v2/alerts"
+
+    def firing(self):
+        with build_opener(ProxyHandler({})).open(self.url, timeout=5) as reply:
+            return json.load(reply)
+
+    def answers(self):
+        try:
+            return self.firing() == []
+        except OSError:
+            return False
+
+
+def _relocated(folder):
+    """Debian's build has the folder of its templates compiled in, so a copy gets a relative path instead."""
+    files = program("prometheus-alertmanager", ALERTMANAGER).parents[1] / "files"
+    (folder / "usr").symlink_to(files / "usr")
+    binary = (files / "usr/bin/prometheus-alertmanager").read_bytes()
+    copy = folder / "alertmanager"
+    copy.write_bytes(binary.replace(b"/usr/share/prometheus/", b"usr//share/prometheus/"))
+    copy.chmod(0o755)
+    return copy
+
+
+@contextmanager
+def alertmanager(folder, webhook_url):
+    """It would resolve an alert that has no end of its own after a second."""
+    settings = {
+        "global": {"resolve_timeout": "1s"},
+        "route": {"receiver": "hook", "group_wait": "0s", "group_interval": "200ms"},
+        "receivers": [{"name": "hook", "webhook_configs": [{"url": webhook_url}]}],
+    }
+    (folder / "alertmanager.yml").write_text(json.dumps(settings))
+    server = Alertmanager()
+    command = [
+        _relocated(folder),
+        "--config.file=alertmanager.yml",
+        "--storage.path=data",
+        f"--web.listen-address={server.address}",
+        "--cluster.listen-address=",
+    ]
+    part = Part("alertmanager", command, folder, server.answers)
+    try:
+        part.start()
+        yield server
+    finally:
+        part.kill()
