@@ -47,7 +47,10 @@ def written(launch, chosen):
         ("https://hooks.slack.com.example.org/services/T0/B0/x", "basalt"),
         ("https://acme.webhook.office.com/webhookb2/a@b/IncomingWebhook/c/d", "teams"),
         ("https://prod-1.westus.logic.azure.com:443/workflows/a/triggers/manual/paths/invoke?sig=x", "teams"),
-        ("https://a.b.environment.api.powerplatform.com/powerautomate/automations/direct/workflows/c", "teams"),
+        (
+            "https://a.b.environment.api.powerplatform.com/powerautomate/automations/direct/workflows/c",
+            "teams",
+        ),
         ("https://discord.com/api/webhooks/1/x?thread_id=2", "discord"),
         ("https://discord.com/api/webhooks/1/x/slack", "basalt"),
         ("https://events.eu.pagerduty.com/v2/enqueue", "pagerduty"),
@@ -66,9 +69,14 @@ def test_each_chat_gets_the_sentence_in_a_field_that_it_does_not_parse():
     slack, teams, discord = (written(launch, name) for name in (Format.SLACK, Format.TEAMS, Format.DISCORD))
     (attachment,) = teams["attachments"]
 
-    assert slack["blocks"] == [{"type": "section", "text": {"type": "plain_text", "text": SAID, "emoji": False}}]
+    assert slack["blocks"] == [
+        {"type": "section", "text": {"type": "plain_text", "text": SAID, "emoji": False}}
+    ]
     assert slack["text"] == written(launch, Format.BASALT)["text"] == discord["content"]
-    assert (teams["type"], attachment["contentType"]) == ("message", "application/vnd.microsoft.card.adaptive")
+    assert (teams["type"], attachment["contentType"]) == (
+        "message",
+        "application/vnd.microsoft.card.adaptive",
+    )
     assert attachment["content"]["body"] == [
         {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": SAID}]}
     ]
@@ -110,7 +118,9 @@ async def test_pagerduty_gets_one_incident_for_an_object_and_its_resolution(outs
 
     assert resolve == {"routing_key": "a" * 32, "dedup_key": trigger["dedup_key"], "event_action": "resolve"}
     assert (trigger["event_action"], trigger["routing_key"]) == ("trigger", "a" * 32)
-    assert trigger["payload"].items() >= {"summary": SAID, "source": "shop/digest", "severity": "error"}.items()
+    assert (
+        trigger["payload"].items() >= {"summary": SAID, "source": "shop/digest", "severity": "error"}.items()
+    )
     assert trigger["payload"]["custom_details"]["exitCode"] == "137"
 
 
@@ -154,7 +164,10 @@ async def test_raw_sends_the_payload_alone_with_the_tick_in_a_header(outside, we
     [
         ({"http": {"url": "http://a", "format": "slack"}}, "only a hook"),
         ({"onFailure": {"http": {"url": "http://a", "format": "pagerduty"}}}, "needs keyFrom"),
-        ({"onFailure": {"http": {"url": "http://a", "format": "slack", "keyFrom": KEY}}}, "keyFrom means nothing"),
+        (
+            {"onFailure": {"http": {"url": "http://a", "format": "slack", "keyFrom": KEY}}},
+            "keyFrom means nothing",
+        ),
         ({"onFailure": {"http": {"url": "http://a", "format": "slack", "payload": {}}}}, "remove payload"),
         ({"parameters": {"dry-run": "", "DRY_RUN": ""}}, "BASALT_PARAM_DRY_RUN"),
         ({"parameters": {"a b": ""}}, "a parameter's name"),
