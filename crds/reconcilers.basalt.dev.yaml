@@ -858,6 +858,11 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         description: 'Any mapping: a BullMQ job''s data, a Celery task''s keyword arguments, or
                           the field `payload`.'
+                      awaitResult:
+                        type: boolean
+                        description: Keep the run active until a worker has finished the job, and take its outcome.
+                          A concurrencyPolicy other than Allow, or a timeout, implies this. By default the run succeeds
+                          when the broker has the job.
                       options:
                         description: Settings of the chosen driver.
                         properties:
@@ -1027,6 +1032,40 @@ spec:
                             maxItems: 1000
                             type: array
                             description: 'celery: the task''s positional arguments.'
+                          resultUrl:
+                            maxLength: 8192
+                            minLength: 1
+                            type: string
+                            description: 'celery: the URL of the workers'' result backend, a Redis. The default
+                              is the broker.'
+                          resultUrlFrom:
+                            description: 'celery: the Secret key that holds that URL, in place of resultUrl.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          resultPrefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'celery: the global_keyprefix of the workers'' result backend, if they
+                              set one.'
+                          group:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'stream: the consumer group whose acknowledgement is the result.'
                         type: object
                     required:
                     - name
@@ -1055,9 +1094,12 @@ spec:
                         it in options.prefix'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) &&
                         self.name.matches('':''))'
-                    - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
-                        ? self.driver : ''stream'') in [''stream'']))'
+                    - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
+                      rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
+                        remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
+                        && has(self.options.group)) && !((has(self.driver) ? self.driver : ''stream'') in [''stream'']))'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
@@ -1083,11 +1125,12 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
-                        driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
-                        && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'')
-                        in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1377,6 +1420,11 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         description: 'Any mapping: a BullMQ job''s data, a Celery task''s keyword arguments, or
                           the field `payload`.'
+                      awaitResult:
+                        type: boolean
+                        description: Keep the run active until a worker has finished the job, and take its outcome.
+                          A concurrencyPolicy other than Allow, or a timeout, implies this. By default the run succeeds
+                          when the broker has the job.
                       options:
                         description: Settings of the chosen driver.
                         properties:
@@ -1546,6 +1594,40 @@ spec:
                             maxItems: 1000
                             type: array
                             description: 'celery: the task''s positional arguments.'
+                          resultUrl:
+                            maxLength: 8192
+                            minLength: 1
+                            type: string
+                            description: 'celery: the URL of the workers'' result backend, a Redis. The default
+                              is the broker.'
+                          resultUrlFrom:
+                            description: 'celery: the Secret key that holds that URL, in place of resultUrl.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          resultPrefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'celery: the global_keyprefix of the workers'' result backend, if they
+                              set one.'
+                          group:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'stream: the consumer group whose acknowledgement is the result.'
                         type: object
                     required:
                     - name
@@ -1574,9 +1656,12 @@ spec:
                         it in options.prefix'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) &&
                         self.name.matches('':''))'
-                    - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
-                        ? self.driver : ''stream'') in [''stream'']))'
+                    - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
+                      rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
+                        remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
+                        && has(self.options.group)) && !((has(self.driver) ? self.driver : ''stream'') in [''stream'']))'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
@@ -1602,11 +1687,12 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
-                        driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
-                        && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'')
-                        in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1863,6 +1949,11 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         description: 'Any mapping: a BullMQ job''s data, a Celery task''s keyword arguments, or
                           the field `payload`.'
+                      awaitResult:
+                        type: boolean
+                        description: Keep the run active until a worker has finished the job, and take its outcome.
+                          A concurrencyPolicy other than Allow, or a timeout, implies this. By default the run succeeds
+                          when the broker has the job.
                       options:
                         description: Settings of the chosen driver.
                         properties:
@@ -2032,6 +2123,40 @@ spec:
                             maxItems: 1000
                             type: array
                             description: 'celery: the task''s positional arguments.'
+                          resultUrl:
+                            maxLength: 8192
+                            minLength: 1
+                            type: string
+                            description: 'celery: the URL of the workers'' result backend, a Redis. The default
+                              is the broker.'
+                          resultUrlFrom:
+                            description: 'celery: the Secret key that holds that URL, in place of resultUrl.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          resultPrefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'celery: the global_keyprefix of the workers'' result backend, if they
+                              set one.'
+                          group:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'stream: the consumer group whose acknowledgement is the result.'
                         type: object
                     required:
                     - name
@@ -2060,9 +2185,12 @@ spec:
                         it in options.prefix'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) &&
                         self.name.matches('':''))'
-                    - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
-                        ? self.driver : ''stream'') in [''stream'']))'
+                    - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
+                      rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
+                        remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
+                        && has(self.options.group)) && !((has(self.driver) ? self.driver : ''stream'') in [''stream'']))'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
@@ -2088,11 +2216,12 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
-                        driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
-                        && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'')
-                        in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:

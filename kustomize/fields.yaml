@@ -259,6 +259,9 @@ nameReference:
     path: spec/queue/options/sentinelPasswordFrom/name
   - group: basalt.dev
     kind: Schedule
+    path: spec/queue/options/resultUrlFrom/name
+  - group: basalt.dev
+    kind: Schedule
     path: spec/http/urlFrom/name
   - group: basalt.dev
     kind: Schedule
@@ -316,6 +319,9 @@ nameReference:
     path: spec/onFailure/queue/options/sentinelPasswordFrom/name
   - group: basalt.dev
     kind: Schedule
+    path: spec/onFailure/queue/options/resultUrlFrom/name
+  - group: basalt.dev
+    kind: Schedule
     path: spec/onFailure/http/urlFrom/name
   - group: basalt.dev
     kind: Schedule
@@ -371,6 +377,9 @@ nameReference:
   - group: basalt.dev
     kind: Schedule
     path: spec/onSuccess/queue/options/sentinelPasswordFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/onSuccess/queue/options/resultUrlFrom/name
   - group: basalt.dev
     kind: Schedule
     path: spec/onSuccess/http/urlFrom/name
@@ -475,6 +484,9 @@ nameReference:
     path: spec/redispatch/queue/options/sentinelPasswordFrom/name
   - group: basalt.dev
     kind: Reconciler
+    path: spec/redispatch/queue/options/resultUrlFrom/name
+  - group: basalt.dev
+    kind: Reconciler
     path: spec/redispatch/http/urlFrom/name
   - group: basalt.dev
     kind: Reconciler
@@ -532,6 +544,9 @@ nameReference:
     path: spec/onError/queue/options/sentinelPasswordFrom/name
   - group: basalt.dev
     kind: Reconciler
+    path: spec/onError/queue/options/resultUrlFrom/name
+  - group: basalt.dev
+    kind: Reconciler
     path: spec/onError/http/urlFrom/name
   - group: basalt.dev
     kind: Reconciler
@@ -587,6 +602,9 @@ nameReference:
   - group: basalt.dev
     kind: Reconciler
     path: spec/onRun/queue/options/sentinelPasswordFrom/name
+  - group: basalt.dev
+    kind: Reconciler
+    path: spec/onRun/queue/options/resultUrlFrom/name
   - group: basalt.dev
     kind: Reconciler
     path: spec/onRun/http/urlFrom/name

@@ -15,6 +15,7 @@ from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.core import effects
 from basalt.core.launch import Accepted, Launch, Mark
+from basalt.core.queue_requests import WatchQueue
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
 
@@ -32,7 +33,7 @@ class _World:
         self._requests = []
 
     def carry_out(self, entry, state, effect):
-        if isinstance(effect, effects.Request):
+        if isinstance(effect, effects.Request) and not isinstance(effect, WatchQueue):
             self._requests.append((entry, state, effect))
 
     def crashed(self, entry, error):

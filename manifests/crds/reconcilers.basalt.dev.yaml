@@ -862,6 +862,11 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         description: 'Any mapping: a BullMQ job''s data, a Celery task''s keyword arguments, or
                           the field `payload`.'
+                      awaitResult:
+                        type: boolean
+                        description: Keep the run active until a worker has finished the job, and take its outcome.
+                          A concurrencyPolicy other than Allow, or a timeout, implies this. By default the run succeeds
+                          when the broker has the job.
                       options:
                         description: Settings of the chosen driver.
                         properties:
@@ -1031,6 +1036,40 @@ spec:
                             maxItems: 1000
                             type: array
                             description: 'celery: the task''s positional arguments.'
+                          resultUrl:
+                            maxLength: 8192
+                            minLength: 1
+                            type: string
+                            description: 'celery: the URL of the workers'' result backend, a Redis. The default
+                              is the broker.'
+                          resultUrlFrom:
+                            description: 'celery: the Secret key that holds that URL, in place of resultUrl.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          resultPrefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'celery: the global_keyprefix of the workers'' result backend, if they
+                              set one.'
+                          group:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'stream: the consumer group whose acknowledgement is the result.'
                         type: object
                     required:
                     - name
@@ -1059,9 +1098,12 @@ spec:
                         it in options.prefix'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) &&
                         self.name.matches('':''))'
-                    - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
-                        ? self.driver : ''stream'') in [''stream'']))'
+                    - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
+                      rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
+                        remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
+                        && has(self.options.group)) && !((has(self.driver) ? self.driver : ''stream'') in [''stream'']))'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
@@ -1087,11 +1129,12 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
-                        driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
-                        && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'')
-                        in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1381,6 +1424,11 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         description: 'Any mapping: a BullMQ job''s data, a Celery task''s keyword arguments, or
                           the field `payload`.'
+                      awaitResult:
+                        type: boolean
+                        description: Keep the run active until a worker has finished the job, and take its outcome.
+                          A concurrencyPolicy other than Allow, or a timeout, implies this. By default the run succeeds
+                          when the broker has the job.
                       options:
                         description: Settings of the chosen driver.
                         properties:
@@ -1550,6 +1598,40 @@ spec:
                             maxItems: 1000
                             type: array
                             description: 'celery: the task''s positional arguments.'
+                          resultUrl:
+                            maxLength: 8192
+                            minLength: 1
+                            type: string
+                            description: 'celery: the URL of the workers'' result backend, a Redis. The default
+                              is the broker.'
+                          resultUrlFrom:
+                            description: 'celery: the Secret key that holds that URL, in place of resultUrl.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          resultPrefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'celery: the global_keyprefix of the workers'' result backend, if they
+                              set one.'
+                          group:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'stream: the consumer group whose acknowledgement is the result.'
                         type: object
                     required:
                     - name
@@ -1578,9 +1660,12 @@ spec:
                         it in options.prefix'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) &&
                         self.name.matches('':''))'
-                    - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
-                        ? self.driver : ''stream'') in [''stream'']))'
+                    - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
+                      rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
+                        remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
+                        && has(self.options.group)) && !((has(self.driver) ? self.driver : ''stream'') in [''stream'']))'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
@@ -1606,11 +1691,12 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
-                        driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
-                        && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'')
-                        in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1867,6 +1953,11 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         description: 'Any mapping: a BullMQ job''s data, a Celery task''s keyword arguments, or
                           the field `payload`.'
+                      awaitResult:
+                        type: boolean
+                        description: Keep the run active until a worker has finished the job, and take its outcome.
+                          A concurrencyPolicy other than Allow, or a timeout, implies this. By default the run succeeds
+                          when the broker has the job.
                       options:
                         description: Settings of the chosen driver.
                         properties:
@@ -2036,6 +2127,40 @@ spec:
                             maxItems: 1000
                             type: array
                             description: 'celery: the task''s positional arguments.'
+                          resultUrl:
+                            maxLength: 8192
+                            minLength: 1
+                            type: string
+                            description: 'celery: the URL of the workers'' result backend, a Redis. The default
+                              is the broker.'
+                          resultUrlFrom:
+                            description: 'celery: the Secret key that holds that URL, in place of resultUrl.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          resultPrefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'celery: the global_keyprefix of the workers'' result backend, if they
+                              set one.'
+                          group:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'stream: the consumer group whose acknowledgement is the result.'
                         type: object
                     required:
                     - name
@@ -2064,9 +2189,12 @@ spec:
                         it in options.prefix'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) &&
                         self.name.matches('':''))'
-                    - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
-                        ? self.driver : ''stream'') in [''stream'']))'
+                    - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
+                      rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
+                        remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
+                        && has(self.options.group)) && !((has(self.driver) ? self.driver : ''stream'') in [''stream'']))'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
@@ -2092,11 +2220,12 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
-                        driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
-                        && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'')
-                        in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:

@@ -2,11 +2,14 @@
 
 import json
 import os
+import time
 
 from celery import Celery
 
 app = Celery(
-    broker=os.environ["BROKER"], broker_transport_options=json.loads(os.environ["TRANSPORT_OPTIONS"])
+    backend=os.environ["BACKEND"] or None,
+    broker=os.environ["BROKER"],
+    broker_transport_options=json.loads(os.environ["TRANSPORT_OPTIONS"]),
 )
 
 
@@ -24,3 +27,12 @@ def record(self, *args, failures=0, **arguments):
         file.write(json.dumps(call) + "\n")
     if request.retries < failures:
         raise self.retry(countdown=0)
+
+
+@app.task(name="work", bind=True, ignore_result=True)
+def work(self, error=None, seconds=0):
+    with open(os.environ["SEEN"], "a") as file:
+        file.write(json.dumps({"id": self.request.id}) + "\n")
+    time.sleep(seconds)
+    if error:
+        raise KeyError(error)

@@ -11,6 +11,7 @@ from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.core import effects
 from basalt.core.launch import Accepted, Launch
+from basalt.core.queue_requests import WatchQueue
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
 
@@ -89,7 +90,7 @@ class VirtualOperator:
     def carry_out(self, entry, state, effect):
         if isinstance(effect, Launch):
             self.launches[effect.owner.namespace, effect.owner.name].append((effect.scheduled_at, self.now))
-        if isinstance(effect, effects.Request):
+        if isinstance(effect, effects.Request) and not isinstance(effect, WatchQueue):
             self._requests.append((entry, state, effect))
 
     def crashed(self, entry, error):

@@ -55,7 +55,7 @@ def bullmq_queue(major, url, queue, method, prefix="bull", *arguments):
 
 
 @contextmanager
-def celery_worker(folder, url, queue, prefix="", **transport_options):
+def celery_worker(folder, url, queue, prefix="", backend="", **transport_options):
     """Yields a function that gives the calls so far of the task `record`."""
     seen = _reader(folder / "seen.jsonl")
     command = [
@@ -76,6 +76,7 @@ def celery_worker(folder, url, queue, prefix="", **transport_options):
         "SEEN": str(folder / "seen.jsonl"),
         "TRANSPORT_OPTIONS": json.dumps(options),
         "BROKER": url,
+        "BACKEND": backend,
     }
     command[3:3] = ["--workdir", HERE]
     with running("celery", command, folder, lambda: True, environment):

@@ -89,10 +89,10 @@ class AmqpQueue(Unmarked):
             queue = queue_of(launch.action)
             options = queue.options or NO_OPTIONS
             body, headers = self._content(launch, fired_at)
+            # An awaited task must reach a worker even once it has expired, for only a worker stores that.
+            lifetime = None if queue.await_result else expiry(queue)
             place = options.exchange or "", queue.routing_key
-            publications.append(
-                Publication(*place, launch.run_id, body, headers, options.priority, expiry(queue))
-            )
+            publications.append(Publication(*place, launch.run_id, body, headers, options.priority, lifetime))
         with self._egress.amqp(broker) as amqp:
             refusals = await amqp.publish(publications, self._permit)
         if any(each and each.problem.reason is Reason.LAUNCH_REFUSED for each in refusals):

@@ -13,7 +13,7 @@ from basalt.actions.message import broker_address, queue_of, refused
 from basalt.actions.redis_queue import Driver, RedisQueue
 from basalt.actions.sqs import Sqs, SqsQueue
 from basalt.api.action import Action
-from basalt.api.broker_url import AMQP, SQS, SqsUrl
+from basalt.api.broker_url import AMQP, SQS, RedisUrl, SqsUrl
 from basalt.api.queue import Queue
 from basalt.api.queue_options import NO_OPTIONS
 from basalt.api.reasons import NEEDS_A_PERSON, Problem
@@ -50,6 +50,9 @@ def _values(launch: Launch, _queue: Queue, fired_at: float) -> list[str]:
     return [celery_message.envelope(launch, fired_at).decode()]
 
 
+DRIVER = Driver(_key, _values, _PUSH, _priority_suffix)
+
+
 class _OnSqs(Sqs):
     def _name(self, queue: Queue) -> str:
         stem = _key(queue).removesuffix(".fifo")
@@ -70,8 +73,8 @@ class Celery:
     parallel = RedisQueue.parallel
 
     def __init__(self, egress: Egress, permit: Permit) -> None:
-        self._secrets = egress.secrets
-        self._redis = RedisQueue(Driver(_key, _values, _PUSH, _priority_suffix), egress, permit)
+        self._egress, self._secrets = egress, egress.secrets
+        self._redis = RedisQueue(DRIVER, egress, permit)
         self._amqp = AmqpQueue(egress, permit, celery_message.content)
         self._sqs = _OnSqs(egress, permit)
 
@@ -88,7 +91,10 @@ class Celery:
         return await _in_batches(launcher, launches)
 
     async def verify(self, owner: Owner, action: Action) -> Problem | None:
+        queue = queue_of(action)
         try:
+            if queue.await_result and (backend := queue.result_backend) is not queue:
+                await self._egress.reach(await find_broker(self._secrets, owner.namespace, backend, RedisUrl))
             return await (await self._launcher(owner, action)).verify(owner, action)
         except Refusal as refusal:
             return refusal.problem if refusal.problem.reason in NEEDS_A_PERSON else None

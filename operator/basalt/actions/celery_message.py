@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from basalt.actions.message import expiry, payload, queue_of
+from basalt.actions.message import MAX_EXPIRY, expiry, payload, queue_of
 from basalt.api.queue_options import NO_OPTIONS
 from basalt.core.launch import Launch
 
@@ -20,7 +20,7 @@ def content(launch: Launch, fired_at: float) -> tuple[bytes, dict[str, Any]]:
     """The message's body and headers."""
     queue = queue_of(launch.action)
     args = queue.options and queue.options.args
-    headers = {
+    headers: dict[str, Any] = {
         "lang": "py",
         "task": queue.task,
         "id": launch.run_id,
@@ -31,7 +31,13 @@ def content(launch: Launch, fired_at: float) -> tuple[bytes, dict[str, Any]]:
         "origin": "basalt",
         "tick": launch.tick(fired_at),
     }
-    if queue.options and (seconds := expiry(queue)):
+    seconds = queue.options and expiry(queue)
+    if queue.await_result:
+        headers["ignore_result"] = False
+        if launch.timeout:
+            # Only this withdraws a message that a worker has fetched ahead, or that is not in Redis.
+            seconds = min(seconds or MAX_EXPIRY, launch.timeout)
+    if seconds:
         headers["expires"] = datetime.fromtimestamp(fired_at + seconds, UTC).isoformat()
     return b"[%b,%b,%b]" % (args or b"[]", payload(launch, queue.payload) or b"{}", _NO_WORKFLOW), headers
 

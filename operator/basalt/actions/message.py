@@ -39,6 +39,8 @@ def broker_address(owner: Owner, queue: Queue) -> tuple[Hashable, ...]:
         options.sentinel_password_from,
         options.credentials_from,
         bool(options.exchange or options.routing_key),
+        options.has_result_url,
+        queue.await_result and not options.has_result_url,
     )
 
 

@@ -45,6 +45,10 @@ _DRIVERS_OF = {
     "priority_separator": ["celery"],
     "expires": ["amqp", "celery"],
     "args": ["celery"],
+    "result_url": ["celery"],
+    "result_url_from": ["celery"],
+    "result_prefix": ["celery"],
+    "group": ["stream"],
 }
 _SCHEMES_OF = {
     "stream": (*REDIS, *SENTINEL),
@@ -97,6 +101,9 @@ class Queue(Addressed):
     """The Celery task (required), the BullMQ job's name (by default the object's), or the field `task`."""
     payload: Document | None = None
     """Any mapping: a BullMQ job's data, a Celery task's keyword arguments, or the field `payload`."""
+    await_result: bool | None = Field(default=None, strict=True)
+    """Keep the run active until a worker has finished the job, and take its outcome. A concurrencyPolicy
+    other than Allow, or a timeout, implies this. By default the run succeeds when the broker has the job."""
     options: Options | None = None
     """Settings of the chosen driver."""
 
@@ -115,6 +122,10 @@ class Queue(Addressed):
             _driver_is("bullmq") & matches("name", ":"),
             "the name of a bullmq queue has no colon; put what comes before it in options.prefix",
         ),
+        Conflict(
+            has("options.resultUrl") & has("options.resultUrlFrom"),
+            "write only one of options.resultUrl and options.resultUrlFrom",
+        ),
         *_option_conflicts(),
     )
 
@@ -125,6 +136,16 @@ class Queue(Addressed):
         A Celery broker whose URL is in a Secret counts as marked, since only its launcher learns the scheme.
         """
         return self.driver in _ON_REDIS and (self.url or "").partition(":")[0] not in (*AMQP, *SQS)
+
+    @property
+    def result_backend(self) -> "Queue":
+        """Where results are read: this queue, or a stand-in with the URL of Celery's result backend."""
+        options = self.options
+        if options is None or not options.has_result_url:
+            return self
+        address = {"url": options.result_url, "url_from": options.result_url_from}
+        options = options.model_copy(update={"exchange": None, "routing_key": None})
+        return self.model_copy(update={**address, "driver": "stream", "options": options})
 
     @property
     def size(self) -> int:
@@ -178,6 +199,11 @@ class Queue(Addressed):
                 url = self.read_url(self.url)
         except BadUrl as fault:
             raise ValueError(f"url {fault}") from None
+        try:
+            if self.options and self.options.result_url:
+                self.result_backend.read_url(self.options.result_url)
+        except BadUrl as fault:
+            raise ValueError(f"options.resultUrl {fault}") from None
         if (self.driver == "sqs" or isinstance(url, SqsUrl)) and (detail := self.sqs_fault()):
             raise ValueError(detail)
         if (self.driver == "amqp" or isinstance(url, AmqpUrl)) and (detail := self.amqp_fault()):
@@ -186,13 +212,18 @@ class Queue(Addressed):
             raise ValueError(f"payload and options.args together have at most {MAX_DOCUMENT_BYTES} bytes")
         return self
 
+    @property
+    def _has_two_urls(self) -> bool:
+        """The settings for TLS and Sentinel may then be meant for the other URL."""
+        return (self.options or NO_OPTIONS).has_result_url
+
     def _tls_fault(self, url: BrokerUrl) -> str | None:
         if isinstance(url, AmqpUrl) and url.external and not self.client_cert_from:
             return "logs in by certificate, so it needs clientCertFrom"
         if url.tls is None:
             # Beside a plain redis:// URL, caFrom has always been allowed.
             is_allowed = isinstance(url, RedisUrl) and not url.sentinel
-            if self.client_cert_from or (self.ca_from and not is_allowed):
+            if not self._has_two_urls and (self.client_cert_from or (self.ca_from and not is_allowed)):
                 return "does not ask for TLS, which caFrom and clientCertFrom are for"
         elif url.tls.ca_file and not self.ca_from:
             return f"names a file in {url.tls.ca_file}; put the file in a Secret, and name that in caFrom"
@@ -205,10 +236,12 @@ class Queue(Addressed):
         sentinel = url.sentinel if isinstance(url, RedisUrl) else None
         if sentinel and not (sentinel.master_name or options.master_name):
             return "is Sentinel's, so it needs options.masterName"
-        if not sentinel and (options.master_name or options.sentinel_password_from):
+        if not (sentinel or self._has_two_urls) and (options.master_name or options.sentinel_password_from):
             return "is not Sentinel's, which options.masterName and sentinelPasswordFrom are for"
         if not isinstance(url, AmqpUrl) and (options.exchange or options.routing_key):
             return "is not RabbitMQ's, which options.exchange and routingKey are for"
+        if self.await_result and not (isinstance(url, RedisUrl) or options.has_result_url):
+            return "is not that of a Redis, so a result can be awaited only with options.resultUrl"
         if isinstance(url, SqsUrl) and not (options.credentials_from or (url.user and url.password)):
             return "has no access key, so it needs options.credentialsFrom"
         return None

@@ -6,6 +6,7 @@ import orjson
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from basalt.api.base import Model, PositiveDuration
+from basalt.api.http import MAX_URL
 from basalt.api.secret import OBJECT_NAME, SecretKey
 
 _Count = Annotated[int, Field(ge=0, le=1_000_000_000, strict=True)]
@@ -96,6 +97,18 @@ class Options(Model):
     """amqp, celery: the message is dropped if no worker has taken it this long after its launch."""
     args: _Arguments | None = None
     """celery: the task's positional arguments."""
+    result_url: str | None = Field(default=None, min_length=1, max_length=MAX_URL)
+    """celery: the URL of the workers' result backend, a Redis. The default is the broker."""
+    result_url_from: SecretKey | None = None
+    """celery: the Secret key that holds that URL, in place of resultUrl."""
+    result_prefix: str | None = Field(default=None, min_length=1, max_length=256)
+    """celery: the global_keyprefix of the workers' result backend, if they set one."""
+    group: str | None = Field(default=None, min_length=1, max_length=256)
+    """stream: the consumer group whose acknowledgement is the result."""
+
+    @property
+    def has_result_url(self) -> bool:
+        return bool(self.result_url or self.result_url_from)
 
 
 NO_OPTIONS = Options.model_construct()

@@ -2,16 +2,24 @@
 
 from basalt.api import when_conflicts
 from basalt.api.action import Action, ActionFields
-from basalt.api.conflicts import Conflict, exactly_one, has, is_in
+from basalt.api.conflicts import Condition, Conflict, exactly_one, has, is_in, is_true, matches
 from basalt.api.from_cron_job import FromCronJob
 from basalt.api.hooks import hooks_of
 from basalt.api.http import only_for_hooks
 from basalt.api.names import Kind
 from basalt.api.parameters import Parameters
-from basalt.api.policy import RunPolicy
+from basalt.api.policy import ConcurrencyPolicy, RunPolicy
+from basalt.api.queue import Queue
 from basalt.api.when import When
 
 _HOOK_JOBS = [f"{hook}.jobTemplate" for hook in hooks_of(Kind.SCHEDULE)]
+_IMPLIES_AWAITING = has("queue") & (has("timeout") | ~is_in("concurrencyPolicy", ["Allow"], default="Allow"))
+_AWAITS = is_true("queue.awaitResult") | _IMPLIES_AWAITING
+_AWAITING = "awaitResult, timeout and a concurrencyPolicy other than Allow await the worker's result"
+
+
+def _driver_is(*drivers: str) -> Condition:
+    return is_in("queue.driver", drivers, default="stream")
 
 
 class ScheduleSpec(When, RunPolicy, ActionFields):
@@ -43,12 +51,35 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
         ),
         only_for_hooks("http"),
         Conflict(
-            has("queue") & ~is_in("concurrencyPolicy", ["Allow"], default="Allow"),
-            "concurrencyPolicy must be Allow with a queue, whose workers own concurrency; remove it",
+            has("queue") & is_in("concurrencyPolicy", ["Replace"]),
+            "concurrencyPolicy cannot be Replace with a queue, whose workers cannot be stopped; use Wait",
         ),
         Conflict(
-            has("queue") & has("timeout"),
-            "timeout means nothing for a queue, whose run ends when the broker has the message; remove it",
+            _IMPLIES_AWAITING & has("queue.awaitResult") & ~is_true("queue.awaitResult"),
+            "timeout and a concurrencyPolicy other than Allow await the result; remove awaitResult: false",
+        ),
+        Conflict(
+            _AWAITS & _driver_is("amqp", "sqs"),
+            f"{_AWAITING}, and drivers amqp and sqs have none; remove them",
+        ),
+        Conflict(
+            _AWAITS & _driver_is("stream") & ~has("queue.options.group"),
+            f"{_AWAITING}, which on a stream needs options.group, the consumer group that acknowledges it",
+        ),
+        Conflict(
+            _AWAITS
+            & matches("queue.url", "^(amqps?|pyamqp|sqs):")
+            & _driver_is("celery")
+            & ~has("queue.options.resultUrl", "queue.options.resultUrlFrom"),
+            f"{_AWAITING}, which on this broker needs options.resultUrl or resultUrlFrom",
+        ),
+        Conflict(
+            has("queue") & has("warnAfter") & ~_AWAITS,
+            "warnAfter means nothing for a queue whose result is not awaited; set queue.awaitResult",
+        ),
+        Conflict(
+            has(*(f"{hook}.queue.awaitResult" for hook in hooks_of(Kind.SCHEDULE))),
+            "awaitResult means nothing in a hook; remove it",
         ),
         Conflict(
             has("podStartTimeout") & ~has("jobTemplate", "fromCronJob"),
@@ -66,3 +97,10 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
 
     def borrows_its_frequency(self) -> bool:
         return self.from_cron_job is not None
+
+    @property
+    def effective_queue(self) -> Queue | None:
+        """The queue, with `awaitResult` set where the run policy implies it."""
+        if self.queue and (self.timeout or self.concurrency_policy is not ConcurrencyPolicy.ALLOW):
+            return self.queue.model_copy(update={"await_result": True})
+        return self.queue

@@ -73,6 +73,11 @@ class Plan:
     max_per_run: int = 0
     fault: Problem | None = None
 
+    @property
+    def awaits(self) -> bool:
+        """Whether the action is a queue whose runs stay active until a worker has finished."""
+        return bool(self.action and self.action.queue and self.action.queue.await_result)
+
     def hook(self, hook: Hook) -> Action | None:
         return dict(self.hooks).get(hook)
 
@@ -146,7 +151,9 @@ def _hooks(kind: Kind, spec: Model) -> tuple[tuple[Hook, Action], ...]:
 
 
 def _schedule(spec: ScheduleSpec) -> Plan:
-    action = _shared(Action.model_construct(job_template=spec.job_template, queue=spec.queue, http=spec.http))
+    action = _shared(
+        Action.model_construct(job_template=spec.job_template, queue=spec.effective_queue, http=spec.http)
+    )
     hooks = _hooks(Kind.SCHEDULE, spec)
     plan = Plan(**_when(spec), **_policy(spec), action=action, target=destination_of(action), hooks=hooks)
     if spec.parameters:

@@ -13,6 +13,7 @@ from basalt.api.hooks import Hook
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status import Run
 from basalt.core.launch import Launch, Mark, Receipt, Sent, Sweep, Swept
+from basalt.core.queue_requests import QueueAnswer, QueueRequest
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +159,7 @@ Staging = Stage | Unstage | Release | DeletePod
 Operation = (
     Verify | Inspect | ReadMark | Claim | EndPause | Diagnose | StopJob | DeleteJob | Staging | CronJobRequest
 )
-Request = Launch | Sweep | Rejoin | Operation
+Request = Launch | Sweep | QueueRequest | Rejoin | Operation
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,7 +199,7 @@ class Unanswered(Enum):
 
 
 UNANSWERED = Unanswered.UNANSWERED
-Answer = Receipt | Sent | Swept | Fault | Mark | str | Unanswered | None
+Answer = Receipt | QueueAnswer | Sent | Swept | Fault | Mark | str | Unanswered | None
 
 
 @dataclass(slots=True)

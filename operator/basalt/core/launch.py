@@ -151,7 +151,7 @@ class Sweep:
     """Where the run before stopped, as it told us; None for the beginning."""
     timeout: float
     busy: frozenset[str]
-    """The `item_key` of each item whose Job is still going, which is left alone."""
+    """The `item_key` of each item that is left alone, as its Job is going or its message waits."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,6 +24,7 @@ _MEANINGS = {
     "NOPERM": "the user may not use a command or a key that is needed",
     "OOM": "it is out of memory",
     "WRONGTYPE": "a key of the queue holds another type of value; check name and driver",
+    "NOGROUP": "the stream has no such consumer group; start its consumers, or check options.group",
     "READONLY": "it is a read-only replica",
     "MISCONF": "it cannot save to disk",
     "NOREPLICAS": "it has too few replicas",

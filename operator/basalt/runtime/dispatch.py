@@ -128,7 +128,7 @@ class Dispatcher:
             size = len(http.payload or b"") + sum(map(len, (http.headers or {}).values()))
             return self.calls.hold(first.owner.namespace, size, SHARE_PATIENCE)
         if first.action.queue:
-            size = sum(len(queue.payload or b"") for launch, _ in items if (queue := launch.action.queue))
+            size = sum(queue.size for launch, _ in items if (queue := launch.action.queue))
             return self.broker_requests.hold(first.owner.namespace, size, SHARE_PATIENCE)
         return nullcontext(False)  # All Jobs go to one backend, whose queue is bounded and fair already.
 

@@ -16,6 +16,7 @@ from basalt.core.effects import UNANSWERED, Answer, Effect, Operation, Report, R
 from basalt.core.identity import Owner
 from basalt.core.launch import RUN_ORIGINS, Launch, Receipt, Sweep
 from basalt.core.launching import is_awaited
+from basalt.core.queue_requests import AwaitEnd, CheckRun, WatchQueue
 from basalt.core.state import State
 from basalt.egress import Egress
 from basalt.runtime import journal
@@ -26,6 +27,7 @@ from basalt.runtime.dispatch import Dispatcher
 from basalt.runtime.logs import crash_fields
 from basalt.runtime.operations import Operations
 from basalt.runtime.pacing import Burst
+from basalt.runtime.queue_watch import QueueWatch
 from basalt.runtime.sweep import sweep
 from basalt.runtime.work_queue import WorkQueue
 
@@ -71,6 +73,7 @@ class Executor:
         self._dispatcher, self._operations, self._permit = dispatcher, operations, permit
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._calls = Calls(dispatcher)
+        self._queues = QueueWatch(egress, permit, dispatcher.broker_requests)
         self._prompt = WorkQueue(_work, parallel=32)
         self._checks = WorkQueue(_work, parallel=8)
         self._background = WorkQueue(self._work_when_calm, parallel=4)
@@ -109,6 +112,13 @@ class Executor:
                 self._calls.cancel(owner, effect.run_id)
                 if sweeping := self._tasks.pop(effect.run_id, None):
                     sweeping.cancel()
+            case AwaitEnd() | CheckRun() | WatchQueue():
+                self._queues.add(
+                    owner,
+                    effect,
+                    partial(self._hand_in, entry, state, effect),
+                    lambda: self._controller.is_current(entry, state) and effect in state.asked,
+                )
             case effects.ReadMark():
                 self._ask_broker(owner.namespace, lambda: self._do(entry, state, effect))
             case effects.Verify():
@@ -167,7 +177,9 @@ class Executor:
 
     async def _sweep(self, entry: Entry, state: State, order: Sweep) -> None:
         async with self._dispatcher.sweeps.hold(entry.namespace):
-            swept = await sweep(order, self._egress, self._dispatcher.send)
+            swept = await sweep(
+                await self._queues.with_waiting_items(order), self._egress, self._dispatcher.send
+            )
         self._tasks.pop(order.launch.run_id, None)
         if self._permit():  # Otherwise its items were refused through no fault of theirs, and it is repeated.
             self._controller.answer(entry, state, order, swept)

@@ -73,6 +73,10 @@ _FAMILIES: dict[str, tuple[str, Callable[[Definition, State], Samples]]] = {
         "Whether the object needs a person.",
         lambda _, state: _condition_is(state, "Stalled", "True"),
     ),
+    "not_consumed": (
+        "Present while a message has waited 15 minutes in the queue that the object feeds.",
+        lambda _, state: _sample(_condition_is(state, "QueueConsumed", "False")[0][1]),
+    ),
     "suspended": (
         "Present while the object is suspended or paused.",
         lambda definition, _: _sample(int(definition.plan.suspend or definition.paused is not None)),

@@ -2,6 +2,7 @@
 
 from basalt.api.reasons import Problem, Reason
 from basalt.core.launch import Accepted, Failed, Mark, Origin, Refused
+from basalt.core.queue_requests import FINAL, CheckRun, Unreadable, WatchQueue
 from rig.simulation.api_server import Exchange, Unanswered
 
 _DOWN = Problem(Reason.BACKEND_UNAVAILABLE, "down")
@@ -49,6 +50,38 @@ class Backends:
             return await Exchange("queue", owner.uid, lambda: self._world.marks.get(key, (Mark(0, 0),))[0])
         except Unanswered:
             return None
+
+    def watch(self, request, listen, wanted, later, run):
+        """As `QueueWatch`. A long wait is polled less and less often, so that a simulated day stays cheap."""
+        queues, began = self._world.queues, self._world.elapsed
+        failures = 0
+
+        def look_at_queue():
+            answer = queues.consumption(request.queue)
+            if wanted() and (answer.stuck_since is None) != request.consumed:
+                listen(answer)
+            elif wanted():
+                later(60, look_at_queue)
+
+        async def look_at_run():
+            nonlocal failures
+            is_check = isinstance(request, CheckRun)
+            arguments = request.queue, request.run_id, is_check and request.withdraw
+            try:
+                answer = await Exchange("queue", f"look {request.run_id}", lambda: queues.look(*arguments))
+                failures, is_news = 0, is_check or request.unreadable or answer.progress in FINAL
+            except Unanswered:
+                failures += 1
+                answer, is_news = Unreadable(_DOWN), is_check or (failures >= 10 and not request.unreadable)
+            if is_news:
+                listen(answer)
+            else:
+                poll()
+
+        def poll():
+            later(max(0.5, (self._world.elapsed - began) / 100), lambda: wanted() and run(look_at_run()))
+
+        later(60, look_at_queue) if isinstance(request, WatchQueue) else poll()
 
     async def endpoint(self, namespace, spec):
         return None, {}

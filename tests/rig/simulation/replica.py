@@ -20,6 +20,7 @@ from basalt.core.effects import UNANSWERED
 from basalt.core.identity import item_id
 from basalt.core.launch import RUN_ORIGINS, Accepted, Launch, Sweep, Swept
 from basalt.core.launching import is_awaited
+from basalt.core.queue_requests import QueueRequest
 from basalt.runtime import calendars
 from basalt.runtime.calls import Calls
 from basalt.runtime.controller import Controller
@@ -205,6 +206,10 @@ class Replica:
         elif isinstance(effect, effects.Rejoin):
             if not self._calls.rejoin(owner, effect.run_id, listen):
                 listen(None)
+        elif isinstance(effect, QueueRequest):
+            self._backends.watch(
+                effect, listen, lambda: wanted() and effect in state.asked, self._later, self._run
+            )
         elif isinstance(effect, effects.Request):
             self._run(self._serve(owner, effect, wanted, listen))
         else:

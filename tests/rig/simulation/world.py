@@ -12,6 +12,7 @@ from hashlib import blake2b
 from basalt.api import names
 from basalt.api.instant import instant, stamp
 from basalt.core.launch import Mark, Origin
+from rig.simulation.queues import Queues
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class World:
         self.stores = {"objects": {}, "jobs": {}, "pods": {}, "cronjobs": {}, "calendars": {}}
         self.watchers = []
         self.marks, self.redis_server = {}, "a"
+        self.queues = Queues(self)
         self.executions = []
         self.stopped, self.latecomers = set(), set()
         """Runs whose Jobs were stopped; and those whose Jobs arrived after status had given them up."""
@@ -141,6 +143,7 @@ class World:
             mark = Mark(launch.position, mark.count + 1)
             self.marks[key] = mark, items | {launch.run_id}
             self.execute(launch.owner.uid, launch.run_id, launch.origin, launch.scheduled_at)
+            self.queues.add(launch)
         return repeat, mark
 
     def create_job(self, job):

@@ -167,6 +167,11 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                     description: 'Any mapping: a BullMQ job''s data, a Celery task''s keyword arguments, or the
                       field `payload`.'
+                  awaitResult:
+                    type: boolean
+                    description: Keep the run active until a worker has finished the job, and take its outcome.
+                      A concurrencyPolicy other than Allow, or a timeout, implies this. By default the run succeeds
+                      when the broker has the job.
                   options:
                     description: Settings of the chosen driver.
                     properties:
@@ -334,6 +339,40 @@ spec:
                         maxItems: 1000
                         type: array
                         description: 'celery: the task''s positional arguments.'
+                      resultUrl:
+                        maxLength: 8192
+                        minLength: 1
+                        type: string
+                        description: 'celery: the URL of the workers'' result backend, a Redis. The default is the
+                          broker.'
+                      resultUrlFrom:
+                        description: 'celery: the Secret key that holds that URL, in place of resultUrl.'
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      resultPrefix:
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                        description: 'celery: the global_keyprefix of the workers'' result backend, if they set
+                          one.'
+                      group:
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                        description: 'stream: the consumer group whose acknowledgement is the result.'
                     type: object
                 required:
                 - name
@@ -361,9 +400,12 @@ spec:
                 - message: 'SCHEDULE_CONFLICT: the name of a bullmq queue has no colon; put what comes before it
                     in options.prefix'
                   rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) && self.name.matches('':''))'
-                - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                  rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
-                    ? self.driver : ''stream'') in [''stream'']))'
+                - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
+                  rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream; remove
+                    it'
+                  rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
+                    && has(self.options.group)) && !((has(self.driver) ? self.driver : ''stream'') in [''stream'']))'
                 - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                   rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                     ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
@@ -389,11 +431,12 @@ spec:
                     && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                     && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                     ''celery'']))'
-                - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for driver
-                    celery; remove it'
-                  rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
-                    && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'') in
-                    [''celery'']))'
+                - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                    or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                  rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                    && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                    || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                    && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
               http:
                 description: Call a URL. The run succeeds on a 2xx reply.
                 properties:
@@ -1239,6 +1282,11 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         description: 'Any mapping: a BullMQ job''s data, a Celery task''s keyword arguments, or
                           the field `payload`.'
+                      awaitResult:
+                        type: boolean
+                        description: Keep the run active until a worker has finished the job, and take its outcome.
+                          A concurrencyPolicy other than Allow, or a timeout, implies this. By default the run succeeds
+                          when the broker has the job.
                       options:
                         description: Settings of the chosen driver.
                         properties:
@@ -1408,6 +1456,40 @@ spec:
                             maxItems: 1000
                             type: array
                             description: 'celery: the task''s positional arguments.'
+                          resultUrl:
+                            maxLength: 8192
+                            minLength: 1
+                            type: string
+                            description: 'celery: the URL of the workers'' result backend, a Redis. The default
+                              is the broker.'
+                          resultUrlFrom:
+                            description: 'celery: the Secret key that holds that URL, in place of resultUrl.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          resultPrefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'celery: the global_keyprefix of the workers'' result backend, if they
+                              set one.'
+                          group:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'stream: the consumer group whose acknowledgement is the result.'
                         type: object
                     required:
                     - name
@@ -1436,9 +1518,12 @@ spec:
                         it in options.prefix'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) &&
                         self.name.matches('':''))'
-                    - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
-                        ? self.driver : ''stream'') in [''stream'']))'
+                    - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
+                      rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
+                        remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
+                        && has(self.options.group)) && !((has(self.driver) ? self.driver : ''stream'') in [''stream'']))'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
@@ -1464,11 +1549,12 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
-                        driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
-                        && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'')
-                        in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1725,6 +1811,11 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         description: 'Any mapping: a BullMQ job''s data, a Celery task''s keyword arguments, or
                           the field `payload`.'
+                      awaitResult:
+                        type: boolean
+                        description: Keep the run active until a worker has finished the job, and take its outcome.
+                          A concurrencyPolicy other than Allow, or a timeout, implies this. By default the run succeeds
+                          when the broker has the job.
                       options:
                         description: Settings of the chosen driver.
                         properties:
@@ -1894,6 +1985,40 @@ spec:
                             maxItems: 1000
                             type: array
                             description: 'celery: the task''s positional arguments.'
+                          resultUrl:
+                            maxLength: 8192
+                            minLength: 1
+                            type: string
+                            description: 'celery: the URL of the workers'' result backend, a Redis. The default
+                              is the broker.'
+                          resultUrlFrom:
+                            description: 'celery: the Secret key that holds that URL, in place of resultUrl.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          resultPrefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'celery: the global_keyprefix of the workers'' result backend, if they
+                              set one.'
+                          group:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'stream: the consumer group whose acknowledgement is the result.'
                         type: object
                     required:
                     - name
@@ -1922,9 +2047,12 @@ spec:
                         it in options.prefix'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) &&
                         self.name.matches('':''))'
-                    - message: 'SCHEDULE_CONFLICT: options.maxLength is only for driver stream; remove it'
-                      rule: '!(has(self.options) && has(self.options) && has(self.options.maxLength) && !((has(self.driver)
-                        ? self.driver : ''stream'') in [''stream'']))'
+                    - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
+                      rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
+                        remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
+                        && has(self.options.group)) && !((has(self.driver) ? self.driver : ''stream'') in [''stream'']))'
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
@@ -1950,11 +2078,12 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator is only for
-                        driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || has(self.options)
-                        && has(self.options.prioritySeparator)) && !((has(self.driver) ? self.driver : ''stream'')
-                        in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -2207,13 +2336,42 @@ spec:
                 as payload, with format raw'
               rule: '!(((has(self.http) && has(self.http.format) ? self.http.format : '''') in [''slack'', ''teams'',
                 ''discord'', ''pagerduty'', ''alertmanager''] || has(self.http) && has(self.http.keyFrom)))'
-            - message: 'SCHEDULE_CONFLICT: concurrencyPolicy must be Allow with a queue, whose workers own concurrency;
-                remove it'
-              rule: '!(has(self.queue) && !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'') in
-                [''Allow'']))'
-            - message: 'SCHEDULE_CONFLICT: timeout means nothing for a queue, whose run ends when the broker has
-                the message; remove it'
-              rule: '!(has(self.queue) && has(self.timeout))'
+            - message: 'SCHEDULE_CONFLICT: concurrencyPolicy cannot be Replace with a queue, whose workers cannot
+                be stopped; use Wait'
+              rule: '!(has(self.queue) && (has(self.concurrencyPolicy) ? self.concurrencyPolicy : '''') in [''Replace''])'
+            - message: 'SCHEDULE_CONFLICT: timeout and a concurrencyPolicy other than Allow await the result; remove
+                awaitResult: false'
+              rule: '!(has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy
+                : ''Allow'') in [''Allow''])) && has(self.queue) && has(self.queue.awaitResult) && !(has(self.queue)
+                && has(self.queue.awaitResult) && self.queue.awaitResult))'
+            - message: 'SCHEDULE_CONFLICT: awaitResult, timeout and a concurrencyPolicy other than Allow await the
+                worker''s result, and drivers amqp and sqs have none; remove them'
+              rule: '!((has(self.queue) && has(self.queue.awaitResult) && self.queue.awaitResult || has(self.queue)
+                && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'') in
+                [''Allow'']))) && (has(self.queue) && has(self.queue.driver) ? self.queue.driver : ''stream'') in
+                [''amqp'', ''sqs''])'
+            - message: 'SCHEDULE_CONFLICT: awaitResult, timeout and a concurrencyPolicy other than Allow await the
+                worker''s result, which on a stream needs options.group, the consumer group that acknowledges it'
+              rule: '!((has(self.queue) && has(self.queue.awaitResult) && self.queue.awaitResult || has(self.queue)
+                && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'') in
+                [''Allow'']))) && (has(self.queue) && has(self.queue.driver) ? self.queue.driver : ''stream'') in
+                [''stream''] && !(has(self.queue) && has(self.queue.options) && has(self.queue.options.group)))'
+            - message: 'SCHEDULE_CONFLICT: awaitResult, timeout and a concurrencyPolicy other than Allow await the
+                worker''s result, which on this broker needs options.resultUrl or resultUrlFrom'
+              rule: '!((has(self.queue) && has(self.queue.awaitResult) && self.queue.awaitResult || has(self.queue)
+                && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'') in
+                [''Allow'']))) && has(self.queue) && has(self.queue.url) && self.queue.url.matches(''^(amqps?|pyamqp|sqs):'')
+                && (has(self.queue) && has(self.queue.driver) ? self.queue.driver : ''stream'') in [''celery'']
+                && !((has(self.queue) && has(self.queue.options) && has(self.queue.options.resultUrl) || has(self.queue)
+                && has(self.queue.options) && has(self.queue.options.resultUrlFrom))))'
+            - message: 'SCHEDULE_CONFLICT: warnAfter means nothing for a queue whose result is not awaited; set
+                queue.awaitResult'
+              rule: '!(has(self.queue) && has(self.warnAfter) && !((has(self.queue) && has(self.queue.awaitResult)
+                && self.queue.awaitResult || has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy)
+                ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))))'
+            - message: 'SCHEDULE_CONFLICT: awaitResult means nothing in a hook; remove it'
+              rule: '!((has(self.onFailure) && has(self.onFailure.queue) && has(self.onFailure.queue.awaitResult)
+                || has(self.onSuccess) && has(self.onSuccess.queue) && has(self.onSuccess.queue.awaitResult)))'
             - message: 'SCHEDULE_CONFLICT: podStartTimeout needs a jobTemplate; remove it'
               rule: '!(has(self.podStartTimeout) && !((has(self.jobTemplate) || has(self.fromCronJob))))'
             - message: 'SCHEDULE_CONFLICT: stageAhead needs a jobTemplate; remove it'

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from basalt.api.action import Action
+from basalt.api.queue import Queue
 from basalt.core.identity import digest
 
 
@@ -21,7 +22,11 @@ def destination_of(action: Action) -> str:
         return TargetKind.JOB if action.job_template else TargetKind.CALL
     if not queue.marked:
         return TargetKind.UNMARKED
+    return f"{TargetKind.MARKED}:{queue_digest(queue)}"
+
+
+def queue_digest(queue: Queue) -> str:
     secret = queue.url_from and (queue.url_from.name, queue.url_from.key)
     master = [queue.options.master_name] if queue.options and queue.options.master_name else []
-    place = f"{TargetKind.MARKED}:{digest(queue.driver, queue.name, queue.url, secret, *master)}"
+    place = digest(queue.driver, queue.name, queue.url, secret, *master)
     return f"{place}:{digest(queue.options.prefix)}" if queue.options and queue.options.prefix else place

@@ -1,23 +1,29 @@
-"""A message to Redis, whose mark proves the launch. The run is over once the broker has it.
+"""A message to Redis, whose mark proves the launch.
 
 Status is written after a launch, so a crash or a lost reply leaves slots that may have gone out. They stay
 unconfirmed until the mark, which counts the messages, says how many did.
 """
 
+import math
 from collections.abc import Mapping
 from typing import ClassVar
 
+from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status import Outcome, Run, Trigger
 from basalt.core import lifecycle
 from basalt.core.effects import ReadMark
 from basalt.core.launch import NO_MARK, Accepted, Mark
+from basalt.core.targets.awaited import call_lost, delivered
 from basalt.core.targets.target import ASK_AGAIN, Receiver, call_unknown
 from basalt.core.targets.unmarked import Message
 from basalt.core.turn import Turn, View
 
 PATIENCE = 15 * 60
 """How long unconfirmed slots wait for Redis before they are called unknown."""
+MAX_RECOVERED = 100
+"""How many unrecorded slots a new leader goes on to await."""
+_NO_ANSWER = Problem(Reason.BACKEND_UNAVAILABLE, "Redis cannot be asked whether an earlier slot was launched")
 _PASSED_OVER = Problem(Reason.SUPERSEDED, "another replica ran a later slot")
 
 
@@ -33,6 +39,40 @@ def _messages_gained(view: View, mark: Mark, covered: list[Run]) -> int:
     if covered and covered[-1].scheduled_at == mark.position:
         return max(gained, 1)  # True even if Redis has lost its count.
     return gained
+
+
+def _recover(turn: Turn, newest: float, count: int, is_certain: bool, at: float) -> None:
+    """That many slots up to `newest` were launched and never recorded. `is_certain` says that it is one."""
+    plan, slots = turn.plan, [newest] if is_certain else []
+    if not plan.awaits:
+        delivered(turn, turn.slot_run(newest, count), at)
+        return
+    # Skipped slots may lie between them. A wrong guess is soon found to be lost, but Celery cannot tell.
+    is_celery = plan.action and plan.action.queue and plan.action.queue.driver == "celery"
+    if (
+        (plan.concurrency is ConcurrencyPolicy.ALLOW or not is_celery)
+        and plan.cadence
+        and not turn.state.edited
+    ):
+        recorded = int(turn.status.last_schedule_time or turn.definition.created)
+        guessed = plan.cadence.newest(recorded, max(int(newest), recorded), min(count, MAX_RECOVERED))
+        slots = [*guessed] or slots
+    runs = [run for run in map(turn.slot_run, slots) if not turn.active_run(run.run_id)]
+    if unknown := count - len(runs):
+        cadence, first = plan.cadence, int(runs[0].scheduled_at) if runs else int(newest) + 1
+        before = cadence.newest(min(int(turn.definition.created), first - 1), first - 1, 1) if cadence else []
+        lifecycle.start(turn, rest := turn.slot_run(before[0] if before else first - 1, unknown), at)
+        call_lost(turn, rest, "the leader that launched it went before status had it")
+    for run in runs:
+        delivered(turn, run, at)
+
+
+def _why_passed_over(view: View) -> tuple[Outcome, Problem]:
+    """Under `catchUp: All`, overlap is the one thing for which the last leader can have left a slot out."""
+    plan = view.plan
+    if plan.awaits and plan.concurrency is not ConcurrencyPolicy.ALLOW and plan.catch_up is CatchUp.ALL:
+        return Outcome.SKIPPED, Problem(Reason.OVERLAP, "an earlier run was still active")
+    return Outcome.MISSED, _PASSED_OVER
 
 
 def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
@@ -58,11 +98,13 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
         lifecycle.reopen_missed(state, older)  # A request that was given up has landed after all.
     if older:
         slot = min(unconfirmed.scheduled_at, mark.position) if unconfirmed else mark.position
-        lifecycle.deliver(turn, turn.slot_run(slot, older), at)
+        if covered and turn.plan.awaits:
+            slot = min(slot, covered[0].scheduled_at - 1)
+        _recover(turn, slot, older, slot == mark.position, at)
     for run in covered[:passed_over]:
-        lifecycle.end(turn, run, Outcome.MISSED, _PASSED_OVER)
+        lifecycle.end(turn, run, *_why_passed_over(turn))
     for run in covered[passed_over:]:
-        lifecycle.deliver(turn, run, at)
+        delivered(turn, run, at)
     ledger.pushed, state.mark_seen, state.edited = mark.count, True, False
 
 
@@ -74,8 +116,9 @@ def _stop_asking(turn: Turn, why: str) -> None:
 
 def _receive_mark(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
     if turn.ledger.unconfirmed and request.action == turn.plan.action:
-        # A launch since the question was put has made the answer stale.
-        current = not turn.state.launching and mark.count >= (turn.ledger.pushed or 0)
+        # A launch since the question was put has made the answer stale. An awaited run makes none.
+        is_newest = turn.plan.awaits or mark.count >= (turn.ledger.pushed or 0)
+        current = is_newest and not turn.state.launching
         if mark == NO_MARK:
             _stop_asking(turn, "its broker keeps no record that can be asked")
         elif current or not mark.count:
@@ -85,6 +128,21 @@ def _receive_mark(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
 
 class MarkedMessage(Message):
     receivers: ClassVar[Mapping[type, Receiver]] = {ReadMark: _receive_mark}
+
+    def launch(self, turn: Turn, run: Run) -> None:
+        """The run waits while an earlier slot does, and while the mark may yet reveal an active run."""
+        if run.trigger is Trigger.SCHEDULE and any(
+            each.trigger is Trigger.SCHEDULE and each.scheduled_at < run.scheduled_at
+            for each in turn.status.waiting
+        ):
+            return  # The mark would move past that slot.
+        if turn.plan.awaits and turn.plan.action and turn.ledger.unconfirmed:
+            question = ReadMark(turn.plan.action)
+            if turn.state.asked.get(question, math.inf) < math.inf:
+                lifecycle.hold_up(turn, run, _NO_ANSWER)
+            turn.ask(question)
+            return
+        super().launch(turn, run)
 
     def accepted(self, turn: Turn, run: Run, receipt: Accepted) -> None:
         if receipt.mark is None or run.trigger is not Trigger.SCHEDULE:
@@ -115,5 +173,6 @@ class MarkedMessage(Message):
             return
         if not turn.wait_until(max(unconfirmed.finished_at or 0, turn.state.handover.at) + PATIENCE):
             _stop_asking(turn, "Redis could not be asked for 15 minutes")
+            turn.wait_until(turn.now + 0.001)  # A run may have been waiting for the answer.
         elif turn.plan.action and not turn.state.launching and not turn.status.waiting:
             turn.ask(ReadMark(turn.plan.action))

@@ -6,7 +6,9 @@ Any object may have Jobs, from an earlier action, a hook or a sweep. So they are
 from basalt.api.names import Kind
 from basalt.api.status import Run
 from basalt.core.effects import Inspect
-from basalt.core.targets import job_history, job_records, staging
+from basalt.core.queue_requests import WatchQueue
+from basalt.core.targets import consumption, job_history, job_records, staging
+from basalt.core.targets.awaited import AwaitedMessage
 from basalt.core.targets.call import Call
 from basalt.core.targets.job import JobRun
 from basalt.core.targets.kinds import TargetKind
@@ -24,9 +26,12 @@ TARGETS: dict[str, Target] = {
     TargetKind.SWEEP: Sweeping(),
 }
 _NOWHERE = Target()
+_AWAITED = AwaitedMessage()
 
 RECEIVERS: dict[type, Receiver] = {
     Inspect: job_records.receive_list,
+    WatchQueue: consumption.receive,
+    **_AWAITED.receivers,
     **{kind: receiver for target in TARGETS.values() for kind, receiver in target.receivers.items()},
 }
 
@@ -43,11 +48,14 @@ def target_of_run(view: View, run: Run) -> Target:
     """Where an active run went, whatever the action has become since."""
     if run.job_name:
         return TARGETS[TargetKind.JOB]
+    if run.awaited:
+        return _AWAITED
     return TARGETS[TargetKind.SWEEP if view.definition.owner.kind is Kind.RECONCILER else TargetKind.CALL]
 
 
 def clean_up(turn: Turn, forecast: Forecast) -> None:
     target_of(turn).clean_up(turn)
+    consumption.watch(turn)
     if turn.seen.jobs or turn.seen.pods:
         staging.remove_unwanted(turn, forecast)
         staging.remove_orphans(turn)

@@ -1,17 +1,28 @@
-"""A message to a broker that keeps no record of it. The run is over once the broker has it."""
+"""A message to a broker that keeps no record of it."""
 
 import math
 
+from basalt.api.status import Run
+from basalt.core import lifecycle
+from basalt.core.launch import Accepted
+from basalt.core.targets.awaited import delivered
 from basalt.core.targets.target import Forecast, Prepared, Target
 from basalt.core.turn import Turn
 
 
 class Message(Target):
+    def accepted(self, turn: Turn, run: Run, receipt: Accepted) -> None:
+        delivered(turn, run, receipt.at)
+        if receipt.repeat:
+            lifecycle.count_repeat(turn.state)
+
     def prepare(self, turn: Turn, forecast: Forecast) -> Prepared | None:
         """Hand over the next slot's launch, if the object has nothing else going."""
         state, plan, slot = turn.state, turn.plan, turn.ledger.next
         if slot is None or plan.cadence is None or state.refusals or turn.status.waiting:
             return None
+        if plan.awaits and turn.ledger.unconfirmed:
+            return None  # The mark may yet reveal an active run.
         if not forecast.starts(run := turn.slot_run(slot)):
             return None
         at, following = turn.due(run), plan.cadence.next_after(int(slot))

@@ -1,0 +1,92 @@
+"""What a driver tells the reader, and the scripts around it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from basalt.api.queue import Queue
+
+_SHARED = """
+local call = redis.call
+local key, detail = KEYS[1], ARGV[1]
+
+-- Redis serves nobody else while a script runs, so each search has a budget.
+local messages_left, bytes_left = 100000, 64 * 1024 * 1024
+local function may_read(size)
+  messages_left, bytes_left = messages_left - 1, bytes_left - size
+  return messages_left >= 0 and bytes_left >= 0
+end
+
+local function mapping(flat)
+  local fields = {}
+  for index = 1, #flat, 2 do fields[flat[index]] = flat[index + 1] end
+  return fields
+end
+
+-- Workers take from the end of a list, so that is where the oldest message is.
+local function each_listed(list, page, visit)
+  local last = call('LLEN', list) - 1
+  while last >= 0 do
+    local values = call('LRANGE', list, math.max(last - page + 1, 0), last)
+    for index = #values, 1, -1 do
+      if not may_read(#values[index]) or visit(values[index]) then return end
+    end
+    last = last - page
+  end
+end
+
+local function is_ours(id)
+  return string.find(id or '', '^%x%x%x%x%x%x%x%x%x%x%x%x%-r?%d') ~= nil
+end
+"""
+_OLDEST = """
+local oldest = false
+each_waiting(function(id, launched_at)
+  oldest = launched_at()
+  return oldest
+end)
+return oldest or ''
+"""
+_ITEMS = """
+local own, current, keys = ARGV[2], ARGV[3], {}
+each_waiting(function(id)
+  if string.sub(id, 1, #own) == own and string.sub(id, 1, #current) ~= current then
+    keys[#keys + 1] = string.match(id, '^%x+%-%w+%-(%x+)$')
+  end
+end)
+return table.concat(keys, ' ')
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Where a driver's messages are. Its Lua gets the queue's key as `key`, and a text as `detail`."""
+
+    key: Callable[[Queue], str]
+    detail: Callable[[Queue], str]
+    lua: str
+    """Defines two functions.
+
+    `each_waiting(visit)` calls `visit(run_id, launched_at)` for each of Basalt's messages that waits, oldest
+    first, until one returns true. `launched_at()` gives a timestamp, or false if a worker has tried it.
+
+    `look(runs)` takes rows of a run id, a handle and an order: '', 'search' or 'withdraw'. It returns a row
+    for each, of a `Progress`, the number of attempts and the exception's type.
+    """
+    handle: Callable[[Queue, str], str] = lambda _queue, _run_id: ""
+    """The key, if any, that holds the state of a run."""
+
+
+def _script(layout: Layout, ending: str) -> str:
+    return f"{_SHARED}{layout.lua}{ending}"
+
+
+@dataclass(frozen=True, slots=True)
+class Scripts:
+    look: str
+    oldest: str
+    items: str
+
+    @classmethod
+    def of(cls, layout: Layout) -> "Scripts":
+        endings = "\nreturn cjson.encode(look(cjson.decode(ARGV[2])))", _OLDEST, _ITEMS
+        return cls(*(_script(layout, ending) for ending in endings))

@@ -1,0 +1,163 @@
+"""Runs the drivers' scripts, with one round trip for all the runs that share a broker."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+
+import orjson
+
+from basalt.actions.message import broker_address
+from basalt.actions.readers import bullmq, celery, stream
+from basalt.actions.readers.layout import Scripts
+from basalt.api.broker_url import BrokerUrl, RedisUrl
+from basalt.api.instant import instant
+from basalt.api.queue import Queue
+from basalt.core.identity import Owner, digest
+from basalt.core.queue_requests import FINAL, AwaitEnd, CheckRun, Progress, Sighting, Unreadable
+from basalt.egress import Egress, Refusal
+from basalt.egress.broker import Broker, find_broker
+from basalt.egress.redis import Call
+from basalt.egress.redis_link import CREDENTIAL_CODES, explain
+from basalt.egress.refusal import Permit, unavailable
+from basalt.egress.resp import ErrorReply
+
+BATCH = 1000
+"""Runs in one script."""
+
+_LAYOUTS = {"stream": stream.LAYOUT, "bullmq": bullmq.LAYOUT, "celery": celery.LAYOUT}
+_SCRIPTS = {driver: Scripts.of(layout) for driver, layout in _LAYOUTS.items()}
+_TYPE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.]{0,63}")
+
+RunRequest = AwaitEnd | CheckRun
+Seen = Sighting | Unreadable
+
+
+def route_of(owner: Owner, queue: Queue) -> Hashable:
+    """Equal for the queues whose runs can be read in one round trip."""
+    return queue.driver, broker_address(owner, queue), broker_address(owner, queue.result_backend)
+
+
+def place_of(queue: Queue) -> tuple[str, str]:
+    """Equal, on one route, for one and the same queue."""
+    layout = _LAYOUTS[queue.driver]
+    return layout.key(queue), layout.detail(queue)
+
+
+class Reader:
+    def __init__(self, egress: Egress, permit: Permit) -> None:
+        self._egress = egress
+        self._permit = permit
+
+    async def look(self, owner: Owner, requests: Sequence[RunRequest]) -> list[Seen]:
+        """Answer requests that share a route. `owner` is that of any of them."""
+        queue = requests[0].queue
+        backend = queue.result_backend
+        if backend is queue:
+            return await self._look(owner, queue, requests, results=True, search=True)
+        # The list is searched first, so that a task which ends in between is not taken for lost.
+        checks = [each for each in requests if isinstance(each, CheckRun)]
+        listed = await self._look(owner, queue, checks, results=False, search=True) if checks else []
+        on_list = dict(zip(map(id, checks), listed, strict=True))
+        results = await self._look(owner, backend, requests, results=True, search=False)
+        return [
+            _better(result, on_list.get(id(each))) for each, result in zip(requests, results, strict=True)
+        ]
+
+    async def oldest(self, owner: Owner, queue: Queue) -> float | None:
+        """When the oldest of Basalt's waiting messages was launched. Raises Refusal."""
+        text = await self._survey(owner, queue, _SCRIPTS[queue.driver].oldest)
+        with suppress(ValueError, OverflowError):
+            return int(text) / 1000 if text.isdigit() else instant(text)
+        return None
+
+    async def waiting_items(self, owner: Owner, queue: Queue, run_id: str) -> frozenset[str]:
+        """The `item_key` of each item for which another run's message still waits. Raises Refusal."""
+        prefixes = f"{digest(owner.uid)}-", f"{run_id}-"
+        return frozenset((await self._survey(owner, queue, _SCRIPTS[queue.driver].items, *prefixes)).split())
+
+    async def _redis(self, owner: Owner, queue: Queue) -> Broker[RedisUrl] | None:
+        """None for a broker of another kind, which cannot tell whether a message is waiting."""
+        broker = await find_broker(self._egress.secrets, owner.namespace, queue, BrokerUrl)
+        return Broker(broker.url, broker.target) if isinstance(broker.url, RedisUrl) else None
+
+    async def _survey(self, owner: Owner, queue: Queue, script: str, *arguments: str) -> str:
+        if (broker := await self._redis(owner, queue)) is None:
+            return ""
+        key, detail = place_of(queue)
+        call = Call(key, (1, key, detail, *arguments), script)
+        with self._egress.redis(broker) as redis:
+            await redis.run([call])
+        return self._reply(broker, call).decode(errors="replace")
+
+    async def _look(
+        self, owner: Owner, server: Queue, requests: Sequence[RunRequest], *, results: bool, search: bool
+    ) -> list[Seen]:
+        try:
+            broker = await self._redis(owner, server)
+        except Refusal as refusal:
+            return [Unreadable(refusal.problem)] * len(requests)
+        if broker is None:
+            return [Sighting(Progress.UNSEEN)] * len(requests)
+        driver = requests[0].queue.driver
+        places = defaultdict(list)
+        for index, request in enumerate(requests):
+            places[place_of(request.queue)].append(index)
+
+        def row(request: RunRequest) -> tuple[str, str, str]:
+            handle = _LAYOUTS[driver].handle(request.queue, request.run_id) if results else ""
+            if not (search and isinstance(request, CheckRun)):
+                return request.run_id, handle, ""
+            return request.run_id, handle, "withdraw" if request.withdraw else "search"
+
+        calls = []
+        for (key, detail), indexes in places.items():
+            for at in range(0, len(indexes), BATCH):
+                rows = orjson.dumps([row(requests[index]) for index in indexes[at : at + BATCH]])
+                calls.append(
+                    (indexes[at : at + BATCH], Call(key, (1, key, detail, rows), _SCRIPTS[driver].look))
+                )
+        with self._egress.redis(broker) as redis:
+            await redis.run([call for _, call in calls], self._permit)
+        seen: dict[int, Seen] = {}
+        for indexes, call in calls:
+            seen.update(zip(indexes, self._sightings(broker, call, len(indexes)), strict=True))
+        return [seen[index] for index in range(len(requests))]
+
+    def _sightings(self, broker: Broker[RedisUrl], call: Call, count: int) -> Sequence[Seen]:
+        try:
+            reply = self._reply(broker, call)
+            if len(reply) > 256 * count or len(rows := orjson.loads(reply)) != count:
+                raise ValueError
+            return [_sighting(*row) for row in rows]
+        except Refusal as refusal:
+            return [Unreadable(refusal.problem)] * count
+        except (TypeError, ValueError) as error:
+            return [Unreadable(unavailable(broker.target.label, error, maybe_sent=True).problem)] * count
+
+    def _reply(self, broker: Broker[RedisUrl], call: Call) -> bytes:
+        reply = call.reply
+        if isinstance(reply, bytes):
+            return reply
+        if isinstance(reply, ErrorReply):
+            problem = explain(broker.target, reply.text)
+        else:
+            garbled = unavailable(broker.target.label, ValueError(), maybe_sent=True)
+            problem = (reply if isinstance(reply, Refusal) else garbled).problem
+        if any(code in problem.message for code in CREDENTIAL_CODES):
+            self._egress.distrust(broker.target)
+        raise Refusal(problem)
+
+
+def _sighting(progress: str, attempts: object, exception: object) -> Sighting:
+    return Sighting(
+        Progress(progress),
+        attempts if type(attempts) is int and attempts > 0 else None,
+        exception if isinstance(exception, str) and _TYPE_NAME.fullmatch(exception) else None,
+    )
+
+
+def _better(result: Seen, on_list: Seen | None) -> Seen:
+    """Of what the result backend says and what the broker's list does, the one that tells more."""
+    is_final = isinstance(result, Sighting) and result.progress in FINAL
+    return result if is_final or on_list is None or on_list == Sighting(Progress.UNSEEN) else on_list

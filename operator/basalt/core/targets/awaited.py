@@ -1,0 +1,169 @@
+"""A message whose run stays active until a worker has finished it.
+
+It is launched as any other message is. Status then holds only a digest of its queue: a new leader asks that
+queue about the run's id, so following a job never launches anything.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import ClassVar
+
+from basalt.api.queue import Queue
+from basalt.api.reasons import REFUSALS, Problem, Reason
+from basalt.api.status import Outcome, Run
+from basalt.core import lifecycle
+from basalt.core.identity import digest
+from basalt.core.queue_requests import AwaitEnd, CheckRun, Following, Progress, Sighting, Unreadable
+from basalt.core.targets.kinds import queue_digest
+from basalt.core.targets.target import ASK_AGAIN, TIMED_OUT, Receiver, Target, timeout_at
+from basalt.core.turn import Turn, View
+
+CHECK_EVERY = 3600
+SILENCE = 24 * 3600
+"""How long a run with no timeout may give no sign of life. Celery keeps a result for as long, by default."""
+STOP_PATIENCE = 15 * 60
+"""How long a run that is being stopped waits for a broker that cannot be asked."""
+DELIVERED = "the broker has it; no result is awaited"
+
+
+def _place(queue: Queue) -> str:
+    backend, options = queue.result_backend, queue.options
+    results = backend.url, backend.url_from and (backend.url_from.name, backend.url_from.key)
+    return digest(queue_digest(queue), results, options and options.group, options and options.result_prefix)
+
+
+def delivered(turn: Turn, run: Run, at: float) -> None:
+    """The broker has the run's message. Unless its result is awaited, that is all that will be known."""
+    if not turn.plan.awaits:
+        lifecycle.deliver(turn, run, at)
+        run.message = DELIVERED
+        return
+    assert turn.plan.action and turn.plan.action.queue
+    lifecycle.start(turn, run, at)
+    if turn.plan.target != turn.ledger.target:
+        call_lost(turn, run, "the action was pointed elsewhere during its launch")
+    else:
+        run.awaited = _place(turn.plan.action.queue)
+
+
+def call_lost(turn: Turn, run: Run, why: str) -> None:
+    _end(turn, run, Outcome.UNKNOWN, Problem(Reason.RESULT_LOST, f"its result cannot be read: {why}"))
+
+
+def _end(turn: Turn, run: Run, outcome: Outcome, problem: Problem | None = None) -> None:
+    state = turn.state
+    if state.following and state.following.pop(run.run_id, None):
+        state.asked = {
+            request: at
+            for request, at in state.asked.items()
+            if not (isinstance(request, AwaitEnd | CheckRun) and request.run_id == run.run_id)
+        }
+    run.awaited = None
+    lifecycle.end(turn, run, outcome, problem)
+
+
+def _following(turn: Turn, run: Run) -> Following | None:
+    """None if the run's queue is not known, which ends the run unless the spec is merely invalid."""
+    state, action = turn.state, turn.plan.action
+    known = state.following = state.following or {}
+    if run.run_id in known or action is None:
+        return known.get(run.run_id)
+    if action.queue is None or _place(action.queue) != run.awaited:
+        call_lost(turn, run, "the action was pointed elsewhere, and then the operator's leader changed")
+        return None
+    started = run.started_at or turn.now
+    unbroken = started >= state.handover.at and turn.due(run) >= state.handover.at
+    known[run.run_id] = Following(action.queue, started, started + CHECK_EVERY, unbroken)
+    return known[run.run_id]
+
+
+def _attempts(sighting: Sighting) -> str:
+    return f" after {sighting.attempts} attempts" if (sighting.attempts or 0) > 1 else ""
+
+
+def _take_outcome(turn: Turn, run: Run, following: Following, sighting: Sighting) -> bool:
+    """End the run if its message has come to an end, and say whether it has."""
+    match sighting.progress:
+        case Progress.SUCCEEDED:
+            _end(turn, run, Outcome.SUCCEEDED)
+            run.message = f"a worker finished it{_attempts(sighting)}"
+        case Progress.FAILED:
+            cause = f" with {sighting.exception}" if sighting.exception else ""
+            message = f"the worker failed{cause}{_attempts(sighting)}"
+            _end(turn, run, Outcome.FAILED, Problem(Reason.TASK_FAILED, message))
+        case Progress.REVOKED if not following.stopping:
+            _end(turn, run, Outcome.FAILED, Problem(Reason.TASK_FAILED, "it expired, or was revoked"))
+        case Progress.REVOKED | Progress.WITHDRAWN:
+            _end_stopped(turn, run, following.stopping or TIMED_OUT, "its message was withdrawn")
+        case Progress.LOST:
+            call_lost(turn, run, "the broker has no readable record of it any more")
+        case _:
+            return False
+    return True
+
+
+def _end_stopped(turn: Turn, run: Run, problem: Problem, detail: str) -> None:
+    _end(turn, run, Outcome.FAILED, Problem(problem.reason, f"{problem.message}; {detail}"))
+
+
+def _receive(turn: Turn, request: AwaitEnd | CheckRun, seen: Sighting | Unreadable) -> float | None:
+    run, following = turn.active_run(request.run_id), (turn.state.following or {}).get(request.run_id)
+    if run is None or following is None:
+        return None
+    if isinstance(seen, Unreadable):
+        if isinstance(request, CheckRun):
+            return ASK_AGAIN
+        following.unreadable, following.unbroken = True, False
+        message = f"its result cannot be read for now: {seen.problem.message}"
+        lifecycle.hold_up(turn, run, Problem(Reason.BACKEND_UNAVAILABLE, message))
+        return None
+    following.unreadable = False
+    if run.reason in REFUSALS:
+        run.reason = run.message = None
+    if not _take_outcome(turn, run, following, seen) and isinstance(request, CheckRun):
+        _judge_unfinished(turn, run, following, seen.progress, request.withdraw)
+    return None
+
+
+def _judge_unfinished(turn: Turn, run: Run, following: Following, progress: Progress, stopped: bool) -> None:
+    following.check_at = turn.now + CHECK_EVERY
+    if stopped and (problem := following.stopping):
+        if progress is Progress.UNSEEN and problem is TIMED_OUT and not following.unbroken:
+            call_lost(turn, run, "there is none, but one may have expired while nobody could look")
+        else:
+            _end_stopped(turn, run, problem, "it could not be withdrawn, so a worker may still run it")
+    elif progress in (Progress.WAITING, Progress.RUNNING):
+        following.alive_at = turn.now
+    elif turn.now >= following.alive_at + SILENCE and timeout_at(turn, run) == math.inf:
+        call_lost(turn, run, "none has come for a day, so its worker has died or stores no results")
+
+
+class AwaitedMessage(Target):
+    receivers: ClassVar[Mapping[type, Receiver]] = {AwaitEnd: _receive, CheckRun: _receive}
+
+    def follow(self, turn: Turn, run: Run) -> None:
+        if (following := _following(turn, run)) is None:
+            return
+        if not following.stopping and not turn.wait_until(timeout_at(turn, run)):
+            following.stopping, following.stopping_since = TIMED_OUT, turn.now
+        if not following.stopping:
+            turn.ask(AwaitEnd(following.queue, run.run_id, following.unreadable))
+            if not turn.wait_until(following.check_at):
+                turn.ask(CheckRun(following.queue, run.run_id, withdraw=False))
+        elif turn.wait_until(following.stopping_since + STOP_PATIENCE):
+            turn.ask(CheckRun(following.queue, run.run_id, withdraw=True))
+        else:
+            call_lost(turn, run, "it was to be stopped, and Redis could not be asked for 15 minutes")
+
+    def is_ending(self, view: View, run: Run) -> bool:
+        following = (view.state.following or {}).get(run.run_id)
+        return bool(following and following.stopping) or view.now >= timeout_at(view, run)
+
+    def stop(self, turn: Turn, run: Run, problem: Problem) -> None:
+        """Withdraw the message if it still waits. A worker that has it cannot be stopped."""
+        if following := _following(turn, run):
+            if not following.stopping:
+                following.stopping, following.stopping_since = problem, turn.now
+            self.follow(turn, run)
+        elif run.outcome is None:
+            _end_stopped(turn, run, problem, "it could not be withdrawn while the spec is invalid")
