@@ -25,8 +25,8 @@ def _order(turn: Turn, run: Run) -> Sweep:
         ledger.finder, ledger.resume = finder, None
     busy = frozenset(
         job.item
-        for job in turn.seen.jobs.values()
-        if job.item and not (job.outcome or job.gone or job.run_id.startswith(f"{run.run_id}-"))
+        for job in turn.seen.item_jobs.running.values()
+        if job.item and not job.run_id.startswith(f"{run.run_id}-")
     )
     launch = replace(turn.launch_of(run), origin=Origin.ITEM, id_field=plan.id_field, timeout=None)
     return Sweep(launch, plan.find, plan.max_per_run, ledger.resume, plan.timeout, busy)

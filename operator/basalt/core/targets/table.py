@@ -60,3 +60,5 @@ def clean_up(turn: Turn, forecast: Forecast) -> None:
         staging.remove_unwanted(turn, forecast)
         staging.remove_orphans(turn)
         job_history.prune(turn)
+    if turn.seen.item_jobs.by_uid:
+        job_history.prune_items(turn)
