@@ -29,6 +29,10 @@ allowedDestinations: []
 # of public addresses need listing. See docs/security.md.
 clusterCIDRs: []
 
+# Status writes a second for successful runs on Redis, for each shard. Failures, edits and requests are not
+# limited. The default is 20. See docs/tenants.md.
+routineStatusRate: null
+
 # debug, info, warning or error.
 logLevel: info
 

@@ -8,6 +8,7 @@ import pytest
 
 from basalt.core.state import Urgency
 from basalt.runtime import controller, memory_share
+from basalt.runtime.status_budget import Budget
 from basalt.runtime.status_writer import StatusWriter
 from rig.virtual_operator import QUEUE, START, VirtualOperator, manifest
 
@@ -92,7 +93,7 @@ class SlowServer:
 async def test_a_namespace_can_write_whatever_another_has_in_flight(operator, herd_of_jobs, noisy):
     operator.run(1)
     server = SlowServer()
-    writer = StatusWriter(operator.controller, server, None, lambda: None)
+    writer = StatusWriter(operator.controller, server, None, lambda: None, Budget(20))
     operator.now += 1
     operator.controller.tick(1000)
     operator.answer()
@@ -115,7 +116,7 @@ async def test_a_namespace_has_two_urgent_writes_in_flight_at_most(operator):
     for entry in operator.cache.entries.values():
         operator.controller.hurry(entry)
     server = SlowServer()
-    StatusWriter(operator.controller, server, None, lambda: None).pump(False)
+    StatusWriter(operator.controller, server, None, lambda: None, Budget(20)).pump(False)
     await asyncio.sleep(0)
     assert server.writing == {"noisy": 2, "quiet": 1}
 
@@ -186,6 +187,6 @@ async def test_a_namespace_writes_one_large_object_at_a_time_and_its_small_ones_
     operator.controller.work(1000)
     operator.answer()
     operator.controller.work(1000)
-    StatusWriter(operator.controller, server, None, lambda: None).pump(False)
+    StatusWriter(operator.controller, server, None, lambda: None, Budget(20)).pump(False)
     await asyncio.sleep(0)
     assert server.writing == {"noisy": 2}

@@ -22,6 +22,7 @@ from basalt.runtime.cache import Cache, Entry
 from basalt.runtime.fair_queue import FairQueue
 from basalt.runtime.faults import Stage, internal_error, show_in_status
 from basalt.runtime.outside import Outside
+from basalt.runtime.status_budget import headline
 from basalt.runtime.time_share import TimeShare
 from basalt.runtime.timers import Timers
 from basalt.runtime.write_queue import MayWrite, Write, WriteQueue
@@ -203,9 +204,11 @@ class Controller:
     def _state_of(self, entry: Entry, now: float) -> State:
         handover, entry.handover = entry.handover, None
         if entry.state is None:
+            status = statuses.load(entry.stored or b"{}")
+            entry.stored_headline = headline(status)
             entry.state = take_over(
                 entry.definition,
-                statuses.load(entry.stored or b"{}"),
+                status,
                 handover or Handover(now, now, now),
                 min(entry.not_before, now + MAX_SKEW),
             )
@@ -247,7 +250,7 @@ class Controller:
 
     def _queue_write(self, entry: Entry, state: State) -> None:
         if state.unsaved and not entry.saving:
-            self._unsaved.add(entry, state.unsaved)
+            self._unsaved.add(entry, state)
             self._outside.wake()
 
     def hurry(self, entry: Entry) -> bool:
@@ -264,7 +267,8 @@ class Controller:
 
     def next_write(self, may_write: MayWrite | None = None) -> Write | None:
         """The next status to write, as it stands now: changes since it was queued share the write."""
-        while entry := self._unsaved.pop(may_write):
+        while found := self._unsaved.pop(may_write):
+            entry, kind = found
             state = entry.state
             assert state is not None
             try:
@@ -273,7 +277,8 @@ class Controller:
             except Exception as error:  # It stays unsaved, and is tried again after the object's next turn.
                 self.failed(entry, Stage.WRITING, error)
                 continue
-            write = Write(entry, state, entry.version, status, saved, state.unsaved)
+            shown = entry.stored_headline if kind.can_wait else headline(state.status, state.launching)
+            write = Write(entry, state, entry.version, status, saved, state.unsaved, kind, shown)
             state.unsaved, entry.saving = Urgency.NONE, True
             return write
         return None
@@ -285,7 +290,7 @@ class Controller:
             failing.discard(entry)
         if state and state.status is write.state.status:  # The same status, though perhaps in a later term.
             if landed:
-                state.saved = write.saved
+                state.saved, entry.stored_headline = write.saved, write.headline
             else:
                 state.unsaved = max(state.unsaved, write.urgency)
         if state and self.is_current(entry, state):

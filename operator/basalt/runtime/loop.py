@@ -13,6 +13,7 @@ from basalt.runtime.executor import Executor
 from basalt.runtime.operations import Operations
 from basalt.runtime.pacing import Burst
 from basalt.runtime.shutdown import Shutdown
+from basalt.runtime.status_budget import Budget
 from basalt.runtime.status_writer import StatusWriter
 
 TICK_CHUNK = 500
@@ -34,10 +35,11 @@ class Loop:
         dispatcher: Dispatcher,
         executor: Executor,
         operations: Operations,
+        routine_status_rate: int,
     ) -> None:
         self._controller, self._lease, self._executor = controller, lease, executor
         self._dispatcher = dispatcher
-        self._writer = StatusWriter(controller, api, operations, self.wake)
+        self._writer = StatusWriter(controller, api, operations, self.wake, Budget(routine_status_rate))
         self._herd = Burst(self._herd_is_going_out, HERD)
         self._term: Handover | None = None
         self._woken = asyncio.Event()

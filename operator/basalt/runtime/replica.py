@@ -73,7 +73,15 @@ class Replica:
             self._api, controller.cache, egress, self.dispatcher, jobs, self.coverage.staleness, permit
         )
         self._executor = Executor(controller, self._api, egress, self.dispatcher, operations, permit)
-        self._loop = Loop(controller, self.lease, self._api, self.dispatcher, self._executor, operations)
+        self._loop = Loop(
+            controller,
+            self.lease,
+            self._api,
+            self.dispatcher,
+            self._executor,
+            operations,
+            settings.routine_status_rate,
+        )
         self._stop = asyncio.Event()
 
     def _informers(self) -> list[Informer]:

@@ -15,6 +15,8 @@ class Settings:
     listen: tuple[str, int] | None
     cluster_cidrs: tuple[str, ...] = ()
     """Service and Pod ranges, beside those that the operator learns from the cluster."""
+    routine_status_rate: int = 20
+    """How many status writes a second may go to runs that the mark in Redis also records."""
 
     @property
     def lease_name(self) -> str:

@@ -10,12 +10,12 @@ from functools import partial
 
 from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError
-from basalt.core.state import Urgency
 from basalt.runtime import journal
 from basalt.runtime.controller import Controller
 from basalt.runtime.faults import Stage
 from basalt.runtime.operations import Operations
-from basalt.runtime.write_queue import Write
+from basalt.runtime.status_budget import Budget
+from basalt.runtime.write_queue import Write, WriteKind
 
 PARALLEL = 8
 """Writes in flight. Beyond this, only a namespace that has none may begin one, up to twice as many."""
@@ -34,8 +34,14 @@ _log = logging.getLogger(__name__)
 
 class StatusWriter:
     def __init__(
-        self, controller: Controller, api: Api, operations: Operations, done: Callable[[], None]
+        self,
+        controller: Controller,
+        api: Api,
+        operations: Operations,
+        done: Callable[[], None],
+        budget: Budget,
     ) -> None:
+        self._budget, self._within_budget = budget, True
         self._controller, self._api, self._operations, self._done = controller, api, operations, done
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_flight = Counter[str]()
@@ -51,28 +57,34 @@ class StatusWriter:
         limit, may_write = 2 * PARALLEL, self._may_write
         if burst:
             limit, may_write = PARALLEL_IN_A_BURST, self._may_write_beside_a_herd
+        self._within_budget = self._budget.has_room()
         while len(self._tasks) < limit and (write := self._controller.next_write(may_write)):
+            if write.kind.can_wait:
+                self._budget.spend()
+                self._within_budget = self._budget.has_room()
             task = asyncio.create_task(self._write(write))
             self._tasks.add(task)
             self._in_flight[write.entry.namespace] += 1
-            if write.urgency is Urgency.FIRST:
+            if write.kind.urgent:
                 self._urgent[write.entry.namespace] += 1
             task.add_done_callback(partial(self._finish, write))
-            if write.is_large:
+            if write.kind.large:
                 self._writing_large.add(write.entry.namespace)
                 task.add_done_callback(partial(self._pause, write.entry.namespace, time.monotonic()))
 
-    def _may_write(self, namespace: str, urgency: Urgency, large: bool, waiting: int) -> bool:
-        if large and namespace in self._writing_large:
+    def _may_write(self, namespace: str, kind: WriteKind, waiting: int) -> bool:
+        if kind.can_wait and not self._within_budget:
             return False
-        if urgency is Urgency.FIRST and self._urgent[namespace] >= PARALLEL_URGENT:
+        if kind.large and namespace in self._writing_large:
+            return False
+        if kind.urgent and self._urgent[namespace] >= PARALLEL_URGENT:
             return False
         return len(self._tasks) < PARALLEL or namespace not in self._in_flight
 
-    def _may_write_beside_a_herd(self, namespace: str, urgency: Urgency, large: bool, waiting: int) -> bool:
-        if urgency is Urgency.ROUTINE and (waiting > SMALL_BACKLOG or namespace in self._in_flight):
+    def _may_write_beside_a_herd(self, namespace: str, kind: WriteKind, waiting: int) -> bool:
+        if not kind.urgent and (waiting > SMALL_BACKLOG or namespace in self._in_flight):
             return False
-        return self._may_write(namespace, urgency, large, waiting)
+        return self._may_write(namespace, kind, waiting)
 
     def _pause(self, namespace: str, began: float, task: asyncio.Task[None]) -> None:
         def end() -> None:
@@ -85,7 +97,7 @@ class StatusWriter:
         self._tasks.discard(task)
         ended = Counter([write.entry.namespace])
         self._in_flight -= ended
-        if write.urgency is Urgency.FIRST:
+        if write.kind.urgent:
             self._urgent -= ended
         self._done()
 

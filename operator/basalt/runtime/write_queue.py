@@ -1,24 +1,33 @@
 """Whose status is written next.
 
-Writes are urgent or routine, and for a large object or a small one. These four kinds take turns, so a failure
-is behind hardly any routine write, and no flood of failures can stop routine status. Within each kind,
-namespaces take turns.
+Writes are urgent, routine or able to wait, and for a large object or a small one. These kinds take turns, so
+a failure is behind hardly any routine write, and no flood of failures can stop routine status. Within each
+kind, namespaces take turns.
 """
 
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 from basalt.core.state import Saved, State, Urgency
 from basalt.runtime.entry import Entry
 from basalt.runtime.fair_queue import FairQueue
+from basalt.runtime.status_budget import can_wait
 
 LARGE = 64 * 1024
 """The API server stores and sends the whole object at each write, so a spec above this size makes it slow."""
 
-MayWrite = Callable[[str, Urgency, bool, int], bool]
-"""Whether a namespace may begin a write now, by its urgency, whether it is large, and how many wait."""
+
+class WriteKind(NamedTuple):
+    urgent: bool
+    can_wait: bool
+    large: bool
+
+
+MayWrite = Callable[[str, WriteKind, int], bool]
+"""Whether a namespace may begin a write of this kind now, given how many of them it has waiting."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,24 +40,24 @@ class Write:
     status: bytes
     saved: Saved
     urgency: Urgency
-
-    @property
-    def is_large(self) -> bool:
-        return self.entry.spec_bytes > LARGE
+    kind: WriteKind
+    headline: int
 
 
 class WriteQueue:
     def __init__(self) -> None:
-        kinds = product((Urgency.FIRST, Urgency.ROUTINE), (False, True))
-        self._queues = OrderedDict((kind, FairQueue()) for kind in kinds)
+        needs = (True, False), (False, False), (False, True)
+        kinds = (WriteKind(*need, large) for need, large in product(needs, (False, True)))
+        self._queues: OrderedDict[WriteKind, FairQueue] = OrderedDict((kind, FairQueue()) for kind in kinds)
         """The kind whose turn it is comes first."""
         self._places: dict[Entry, FairQueue] = {}
 
     def __len__(self) -> int:
         return len(self._places)
 
-    def add(self, entry: Entry, urgency: Urgency) -> None:
-        queue = self._queues[urgency, entry.spec_bytes > LARGE]
+    def add(self, entry: Entry, state: State) -> None:
+        urgent, large = state.unsaved is Urgency.FIRST, entry.spec_bytes > LARGE
+        queue = self._queues[WriteKind(urgent, can_wait(state, entry.stored_headline), large)]
         if (earlier := self._places.get(entry)) is not queue:
             if earlier is not None:
                 earlier.discard(entry)
@@ -59,12 +68,12 @@ class WriteQueue:
         if (queue := self._places.pop(entry, None)) is not None:
             queue.discard(entry)
 
-    def pop(self, may_write: MayWrite | None = None) -> Entry | None:
+    def pop(self, may_write: MayWrite | None = None) -> tuple[Entry, WriteKind] | None:
         for kind, queue in self._queues.items():
             for namespace, waiting in queue.namespaces.items():
-                if may_write is None or may_write(namespace, *kind, len(waiting)):
+                if may_write is None or may_write(namespace, kind, len(waiting)):
                     self._queues.move_to_end(kind)
                     entry = queue.pop(namespace)
                     del self._places[entry]
-                    return entry
+                    return entry, kind
         return None

@@ -51,6 +51,13 @@ def _cidrs(_context: click.Context, _parameter: click.Parameter, texts: tuple[st
     help="A Service or Pod range to treat as private, beside those that the cluster reports. Repeatable.",
 )
 @click.option(
+    "--routine-status-rate",
+    type=click.IntRange(1, 10_000),
+    default=20,
+    show_default=True,
+    help="Status writes a second for successful runs on Redis. Failures, edits and requests are not limited.",
+)
+@click.option(
     "--listen", metavar="HOST:PORT", callback=_address, help="Serve /healthz, /readyz and /metrics here."
 )
 @click.option("--context", help="The kubeconfig context to use.")
@@ -63,6 +70,7 @@ def command(
     shard_selector: str | None,
     destinations: tuple[str, ...],
     cluster_cidrs: tuple[str, ...],
+    routine_status_rate: int,
     listen: tuple[str, int] | None,
     context: str | None,
     log_level: str,
@@ -87,7 +95,9 @@ def command(
         login = Login(partial(credentials.load, context))
         home = lease_namespace or login.credentials.namespace
         served = tuple(dict.fromkeys(namespaces))
-        settings = Settings(served, home, shard_selector, destinations, listen, cluster_cidrs)
+        settings = Settings(
+            served, home, shard_selector, destinations, listen, cluster_cidrs, routine_status_rate
+        )
         await Replica(settings, login).run()
 
     try:

@@ -1,0 +1,56 @@
+"""The budget for status writes that can wait, which spares etcd and every tool that watches these objects.
+
+A write can wait if it only adds successful scheduled runs that the mark in Redis proves. A new leader reads
+those from the mark, so nothing is lost with it.
+"""
+
+import time
+from collections.abc import Callable
+
+from basalt.api.status import Run, Status
+from basalt.core.state import State, Urgency
+from basalt.core.targets.kinds import TargetKind
+
+SAVED_UP = 10
+"""How many seconds of unused budget are kept, so that a small herd is written at once."""
+
+
+def headline(status: Status, launching: Run | None = None) -> int:
+    """Changes with anything that a person or a tool may be waiting to see, other than one more success."""
+    facts: list[object] = [status.observed_generation, status.last_handled_run_now]
+    for condition in status.conditions:
+        if condition.reason != "Succeeded":
+            facts += condition.reason, condition.message, condition.observed_generation
+    for run in status.active:
+        facts += run.run_id, run.started_at
+    for run in status.waiting:
+        if run is not launching or run.sequence:
+            facts += run.run_id, run.reason
+    for notice in status.ledger.outbox if status.ledger else ():
+        facts.append(notice.sequence)
+    return hash(tuple(facts))
+
+
+def can_wait(state: State, stored_headline: int) -> bool:
+    return (
+        state.unsaved is Urgency.ROUTINE
+        and state.ledger.target.startswith(TargetKind.MARKED)
+        and headline(state.status, state.launching) == stored_headline
+    )
+
+
+class Budget:
+    """A token bucket."""
+
+    def __init__(self, rate: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._rate, self._clock = rate, clock
+        self._left, self._counted_at = rate * SAVED_UP, clock()
+
+    def has_room(self) -> bool:
+        now = self._clock()
+        self._left = min(self._left + (now - self._counted_at) * self._rate, self._rate * SAVED_UP)
+        self._counted_at = now
+        return self._left >= 1
+
+    def spend(self) -> None:
+        self._left -= 1
