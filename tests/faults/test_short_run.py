@@ -18,9 +18,9 @@ def test_every_slot_is_served_once_through_each_kind_of_fault(cluster, tmp_path)
     assert {"watch ended by 410", "watch ended by 500", "kopf exited"} <= set(verdict.effects)
 
 
-def test_the_long_form_has_200_faults_and_one_long_outage():
+def test_the_long_form_has_220_faults_and_one_long_outage():
     faults = [kind for lane in plan(seed=1, faults=200).values() for kind in lane]
-    assert (len(faults), faults.count("api_away")) == (200, 1)
+    assert (len(faults), faults.count("api_away")) == (220, 1)
 
 
 def test_the_count_notices_a_repeated_a_lost_and_a_surprise_slot():

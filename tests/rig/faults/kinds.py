@@ -18,8 +18,14 @@ LANES = {
     "network": {"silent_watch": 10, "gone_410": 20, "throttled_429": 16, "broken_watch": 20},
     "redis": {"redis_restart": 22, "redis_hang": 18, "redis_out_of_memory": 20},
     "server": {"token_rotation": 10, "deletion_in_relist": 10, "api_restart": 3},
+    "brokers": {
+        "rabbitmq_restart": 5,
+        "rabbitmq_alarm": 5,
+        "sentinel_failover": 5,
+        "sentinel_primary_dies": 5,
+    },
 }
-"""How many of each there are in 200 faults. The one left over is `api_away`."""
+"""How many of each there are when 200 faults are asked for. With `api_away` they come to 220."""
 DELAY_HAND_OVER = {"silent_watch", "throttled_429", "token_rotation", "api_restart", "api_away"}
 """While one of these lasts, a standby may be unable or unfit to take the Lease."""
 
@@ -105,6 +111,18 @@ class Faults:
         self._site.redis.client.config_set("maxmemory", 1)
         time.sleep(random.uniform(2, 7))
         self._site.redis.client.config_set("maxmemory", 0)
+
+    def rabbitmq_restart(self, random):
+        self._site.brokers.restart_rabbitmq(random)
+
+    def rabbitmq_alarm(self, random):
+        self._site.brokers.block_rabbitmq(random)
+
+    def sentinel_failover(self, random):
+        self._site.brokers.fail_over(kill=False)
+
+    def sentinel_primary_dies(self, random):
+        self._site.brokers.fail_over(kill=True)
 
     def token_rotation(self, random):
         self._site.account.rotate()

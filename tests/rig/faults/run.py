@@ -113,6 +113,8 @@ class Run:
         for name, extra in (("job", {}), ("staged", {"stageAhead": "2s"})):
             self._site.schedule(name, every="2s", jobTemplate=JOB, **bounds, **extra)
             self._due[name] = range(self._first, self._last + 1, 2)
+        for name in self._site.brokers.create_schedules(self._site, **bounds) if self._site.brokers else ():
+            self._due[name] = range(self._first, self._last + 1)
         # Slots from before an object was created are not due, so on a slow server the first ones drop out.
         for schedule in self._site.cluster.list(self._site.path()):
             created, name = epoch(schedule["metadata"]["creationTimestamp"]), schedule["metadata"]["name"]
@@ -183,6 +185,7 @@ class Run:
             "gates lifted": counted.released,
             "repeated": counted.repeated,
             "lost": counted.lost,
+            "within bounds": _listed(counted.allowed),
             "second Pods": sum(len(pods) - 1 for pods in site.observer.pods_by_job.values()),
             "counters": _listed(counted.counters),
             "leaders": len(site.observer.terms),
@@ -210,7 +213,7 @@ def run(cluster, folder, seed, lanes, slots, noisy=False):
     """Logs, the list of faults, the summary and what was observed are left in `folder`."""
     with (
         cluster.fresh_namespace() as namespace,
-        site(cluster, namespace, folder, seed, tenants=noisy) as place,
+        site(cluster, namespace, folder, seed, tenants=noisy, brokers="brokers" in lanes) as place,
         # No Job may be pruned unseen.
         place.proxy.holding(lambda request: request.method == "DELETE" and not place.observer.in_sync),
     ):

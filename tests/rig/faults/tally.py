@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from basalt.api.instant import stamp
 from basalt.cluster.resources import PODS
+from rig.faults.brokers import AMQP, SENTINEL
 from rig.faults.site import STALE_BOUND
 
 
@@ -13,6 +14,8 @@ class Tally:
     slots: Counter = field(default_factory=Counter)
     repeated: int = 0
     lost: int = 0
+    allowed: Counter = field(default_factory=Counter)
+    """Repeats and losses that a broker's stated promise allows."""
     released: int = 0
     """Pods that were staged behind a gate and then let go."""
     counters: Counter = field(default_factory=Counter)
@@ -44,29 +47,38 @@ def _seen(record, name):
     ]
 
 
+def _count_records(tally, site, name, spec, due):
+    observer = site.observer
+    if "queue" in spec:
+        kind, records = "stream", [site.slots(name)]
+    else:
+        pods = _seen(observer.pods, name)
+        tally.complain(name, "started early", [slot for slot, _, at in pods if at < slot])
+        tally.released += sum(uid in observer.staged for _, uid, _ in pods)
+        kind, records = "staged Job", [[slot for slot, _, _ in pods]]
+        if "stageAhead" not in spec:  # A staged Job may be dropped and made again, so only Pods count.
+            kind, records = "Job", [*records, [slot for slot, _, _ in _seen(observer.jobs, name)]]
+    tally.slots[kind] += len(due)
+    tally.compare(name, due, *records)
+
+
 def count(site, due, deleted):
     """`due` has the slots of each Schedule, and `deleted` the moment at which others were deleted."""
-    tally, observer = Tally(), site.observer
+    tally = Tally()
     for schedule in site.cluster.list(site.path()):
         name, spec = schedule["metadata"]["name"], schedule["spec"]
         if name not in due:
             continue
-        if "queue" in spec:
-            kind, records = "stream", [site.slots(name)]
+        if name in (AMQP, SENTINEL):
+            exact = site.brokers.count(tally, name, due[name], site.operators)
         else:
-            pods = _seen(observer.pods, name)
-            tally.complain(name, "started early", [slot for slot, _, at in pods if at < slot])
-            tally.released += sum(uid in observer.staged for _, uid, _ in pods)
-            kind, records = "staged Job", [[slot for slot, _, _ in pods]]
-            if "stageAhead" not in spec:  # A staged Job may be dropped and made again, so only Pods count.
-                kind, records = "Job", [*records, [slot for slot, _, _ in _seen(observer.jobs, name)]]
-        tally.slots[kind] += len(due[name])
-        tally.compare(name, due[name], *records)
+            exact = True
+            _count_records(tally, site, name, spec, due[name])
 
         counters = schedule["status"].get("counters", {})
         tally.counters.update(counters)
         counted = {key: value for key, value in counters.items() if value and key != "skippedByLock"}
-        if counted != dict.fromkeys(("started", "succeeded"), len(due[name])):
+        if exact and counted != dict.fromkeys(("started", "succeeded"), len(due[name])):
             tally.problems.append(f"{name}: {len(due[name])} slots, but the counters are {counters}")
 
     for name, moment in deleted.items():
