@@ -14,6 +14,7 @@ from basalt.core.cron_jobs import CronJob
 from basalt.core.definition import Definition
 from basalt.core.effects import Request
 from basalt.core.identity import Owner, request_id
+from basalt.core.item_jobs import NO_ITEM_JOBS, ItemJobs
 from basalt.core.jobs import Job
 from basalt.core.pods import Pod
 from basalt.core.queue_requests import Following, WatchQueue
@@ -147,6 +148,7 @@ class Snapshot:
     """Why Pods failed that have just been deleted, by their namespace and their Job's uid."""
     calendar: DaySet | Problem | None = None
     """The open days of the definition's Calendar, or why there are none. None while they are being read."""
+    item_jobs: ItemJobs = field(default=NO_ITEM_JOBS, kw_only=True)
 
     def pods_of(self, job: Job) -> list[Pod]:
         return [pod for pod in self.pods.get(job.name, {}).values() if pod.job_uid == job.uid]

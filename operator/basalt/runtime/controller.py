@@ -298,6 +298,6 @@ class Controller:
             if landed and (
                 write.saved.open
                 or entry.definition.run_now
-                or self.cache.workloads.jobs_of(entry.definition.owner)
+                or self.cache.workloads.has_jobs(entry.definition.owner)
             ):
                 self.changed(entry)

@@ -105,6 +105,7 @@ class Operations:
             return
         workloads = self._cache.workloads
         expected = [job.uid for job in workloads.jobs_of(owner).values()]
+        expected += workloads.item_jobs_of(owner).by_uid
         await self._relist(owner, JOBS, workloads.job_store, expected)
         if any(job.outcome is not Outcome.SUCCEEDED for job in workloads.jobs_of(owner).values()):
             expected = [uid for pods in workloads.pods_of(owner).values() for uid in pods]

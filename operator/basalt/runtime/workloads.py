@@ -13,6 +13,7 @@ from basalt.core.causes import Cause, latest, read_cause
 from basalt.core.cron_jobs import CronJob, read_cron_job
 from basalt.core.definition import Definition
 from basalt.core.identity import Owner, Reference
+from basalt.core.item_jobs import NO_ITEM_JOBS, ItemJobs
 from basalt.core.jobs import Job, read_job
 from basalt.core.pods import Pod, read_pod
 from basalt.core.state import Snapshot
@@ -48,6 +49,8 @@ class Workloads:
         self._jobs: dict[_Key, dict[str, Job]] = {}
         """By owner and run id."""
         self._job_places: dict[str, tuple[_Key, str]] = {}
+        self._items: dict[_Key, ItemJobs] = {}
+        self._item_places: dict[str, _Key] = {}
         self._pods: dict[_Key, dict[str, dict[str, Pod]]] = {}
         """By owner, Job name and uid."""
         self._pod_places: dict[str, tuple[_Key, str]] = {}
@@ -62,6 +65,13 @@ class Workloads:
     def jobs_of(self, owner: Owner) -> dict[str, Job]:
         return self._jobs.get((owner.namespace, owner.uid), _NOTHING)
 
+    def item_jobs_of(self, owner: Owner) -> ItemJobs:
+        return self._items.get((owner.namespace, owner.uid), NO_ITEM_JOBS)
+
+    def has_jobs(self, owner: Owner) -> bool:
+        key = owner.namespace, owner.uid
+        return key in self._jobs or key in self._items
+
     def pods_of(self, owner: Owner) -> dict[str, dict[str, Pod]]:
         return self._pods.get((owner.namespace, owner.uid), _NOTHING)
 
@@ -72,7 +82,13 @@ class Workloads:
         owner = definition.owner
         named = [found for each in definition.references if (found := self._cron_jobs.get(each))]
         return Snapshot(
-            definition, version, self.jobs_of(owner), self.pods_of(owner), named, causes=self._causes
+            definition,
+            version,
+            self.jobs_of(owner),
+            self.pods_of(owner),
+            named,
+            causes=self._causes,
+            item_jobs=self.item_jobs_of(owner),
         )
 
     def age(self) -> None:
@@ -95,10 +111,12 @@ class Workloads:
     def _put_job(self, body: Body) -> None:
         job, key, uid = read_job(body), _key(body), body["metadata"]["uid"]
         place = job and (key, job.run_id)
-        if self._job_places.get(uid, place) != place:
+        if self._job_places.get(uid, place) != place or self._item_places.get(uid, key) != key:
             self._remove_job(uid, None, None)  # Its label has been changed.
         if job is None:
             return
+        if job.item:
+            self._put_item_job(key, job)
         jobs = self._jobs.setdefault(key, {})
         known = jobs.get(job.run_id)
         if known and not known.gone and known.name != job.name and known.created <= job.created:
@@ -108,7 +126,25 @@ class Workloads:
             jobs[job.run_id] = job
             self._tell(key[1])
 
+    def _put_item_job(self, key: _Key, job: Job) -> None:
+        if job.gone:
+            self._remove_item_job(job.uid)
+            return
+        if key not in self._items:
+            self._items[key] = ItemJobs()
+        self._item_places[job.uid] = key
+        if self._items[key].put(job):
+            self._tell(key[1])
+
+    def _remove_item_job(self, uid: str) -> None:
+        if key := self._item_places.pop(uid, None):
+            self._items[key].remove(uid)
+            if not self._items[key]:
+                del self._items[key]
+            self._tell(key[1])
+
     def _remove_job(self, uid: str, _: None, body: Body | None) -> None:
+        self._remove_item_job(uid)
         key, run_id = self._job_places.pop(uid, (None, ""))
         job = key and self._jobs.get(key, _NOTHING).get(run_id)
         if key and job and job.uid == uid:

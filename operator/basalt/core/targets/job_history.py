@@ -15,6 +15,8 @@ from basalt.core.turn import Turn, View
 
 MIN_AGE = 61
 """A request that a deposed leader sent must find the name taken. Creation times are rounded down."""
+ITEMS_AT_ONCE = 16
+"""How many of the item Jobs that are next to go are looked at. Each deletion brings another turn."""
 
 
 def _is_recorded(view: View, job: Job, unfinished: set[str]) -> bool:
@@ -40,6 +42,24 @@ def prune(turn: Turn) -> None:
             expires = 0
         else:
             kept[group] += 1
-        launched = max(job.created, job.scheduled_at + turn.definition.offset if job.staged else 0)
-        if _is_recorded(turn, job, unfinished) and not turn.wait_until(max(expires, launched + MIN_AGE)):
-            turn.ask(DeleteJob(job.name, job.uid))
+        _delete_at(turn, job, expires, unfinished)
+
+
+def prune_items(turn: Turn) -> None:
+    """The same for a Reconciler's item Jobs, at a cost that does not grow with their number."""
+    items, history = turn.seen.item_jobs, turn.plan.history
+    if not items or turn.plan.fault:
+        return
+    unfinished = {*turn.state.saved.open, *open_ids(turn.definition.owner, turn.status)}
+    for outcome, limit in (Outcome.SUCCEEDED, history.succeeded), (Outcome.FAILED, history.failed):
+        ended = items.ended[outcome]
+        for job in ended[: min(max(len(ended) - limit, 0), ITEMS_AT_ONCE)]:
+            _delete_at(turn, job, 0, unfinished)
+    for job in items.expiring[:ITEMS_AT_ONCE]:
+        _delete_at(turn, job, (job.finished or 0) + (job.ttl or 0), unfinished)
+
+
+def _delete_at(turn: Turn, job: Job, expires: float, unfinished: set[str]) -> None:
+    launched = max(job.created, job.scheduled_at + turn.definition.offset if job.staged else 0)
+    if _is_recorded(turn, job, unfinished) and not turn.wait_until(max(expires, launched + MIN_AGE)):
+        turn.ask(DeleteJob(job.name, job.uid))
