@@ -147,6 +147,7 @@ def expected(plain):
 def built(tmp_path_factory):
     imported = yaml.safe_load(basalt("import", stdin=as_list(CRON_JOB[:1])).stdout)
     objects = [DEPLOYMENT[0], CRON_JOB[0], imported, *with_hooks(WHOLE), *without_templates("keys"), VELERO]
+    objects += [schedule("office", "Calendar"), called("payroll", at="9:00", calendar="office")]
     patches = [DEPLOYMENT[1], CRON_JOB[1], schedule(jobTemplate=PATCH), *with_hooks(PATCH)]
     return build(tmp_path_factory.mktemp("built"), objects, patches)
 
@@ -165,6 +166,10 @@ def test_basalts_own_references_follow_a_secret_and_nothing_else_is_added(built)
     (secret,) = (name for kind, name in built if kind == "Secret")
     for each in without_templates(secret):
         assert built[each["kind"], f"prod-{each['metadata']['name']}"]["spec"] == each["spec"]
+
+
+def test_a_reference_to_a_calendar_follows_its_new_name(built):
+    assert built["Schedule", "prod-payroll"]["spec"]["calendar"] == "prod-office"
 
 
 def test_other_kinds_come_out_as_they_do_without_the_component(built, plain):

@@ -24,6 +24,13 @@ def test_validate_reports_every_fault_of_an_object():
     assert "exactly one action" in said
 
 
+@pytest.mark.parametrize(
+    "source", [schedule(fromCronJob={}, catchup="All"), schedule(kind="Calendar", weekends=["sat"])]
+)
+def test_a_typo_brings_no_false_fault_to_a_spec_that_needs_no_frequency(source):
+    assert "1 fault," in basalt("validate", stdin=json.dumps(source)).stdout
+
+
 def test_validate_passes_over_another_projects_schedule():
     done = basalt("validate", stdin=HEAD.replace("basalt.dev", "velero.io"))
     assert (done.exit_code, "1 of other kinds" in done.stdout) == (0, True)

@@ -13,6 +13,7 @@ from basalt.cadence import Cadence
 from basalt.cli import output
 from basalt.cli.calendars import Calendars, Unusable
 from basalt.cli.manifests.checks import check
+from basalt.cli.manifests.cron_job_links import linked
 from basalt.cli.manifests.objects import Finding, Manifest
 from basalt.cli.scope import Scope
 from basalt.core.identity import spread_offset
@@ -67,7 +68,7 @@ def timetable(
 
     Calendars come from `source`, or from the `cluster`.
     """
-    source = list(source)
+    source = linked(source, default_namespace)
     calendars = Calendars((each for each in source if isinstance(each, Manifest)), cluster)
     entries, faulty = [], False
     for each in source:
@@ -95,6 +96,7 @@ def timetable_of(scope: Scope) -> list[Entry]:
     if scope.files:
         return timetable(scope.read(), scope.namespace or "default")
     from basalt.cli.live.connection import connect
+    from basalt.cli.live.cron_jobs import with_cron_jobs
 
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
-        return timetable(map(Manifest, cluster.objects()), "", cluster)
+        return timetable(with_cron_jobs(cluster, cluster.objects()), "", cluster)

@@ -4,17 +4,20 @@ import time
 
 import click
 
+from basalt.api.from_cron_job import is_handed_over
+from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
 from basalt.cli import options, output
 from basalt.cli.calendars import Calendars, Unusable
+from basalt.cli.manifests import cron_job_links, retention
 from basalt.cli.manifests.checks import check_any_kind
 from basalt.cli.manifests.files import read_files
 from basalt.cli.manifests.objects import Finding, Manifest
 
 
-def _slot_warnings(manifest: Manifest, spec: When, calendars: Calendars) -> list[Finding]:
+def _slot_warnings(manifest: Manifest, spec: When, namespace: str, calendars: Calendars) -> list[Finding]:
     try:
-        cadence = calendars.cadence(spec, manifest.metadata.get("namespace") or "default")
+        cadence = calendars.cadence(spec, manifest.key(namespace)[0])
     except Unusable as error:
         return [manifest.finding(("spec", "calendar"), str(error), warning=True)]
     if not (spec.once or spec.calendar) or cadence.next_after(now := int(time.time())) is not None:
@@ -28,22 +31,38 @@ def _slot_warnings(manifest: Manifest, spec: When, calendars: Calendars) -> list
 
 @click.command("validate")
 @options.files
+@options.namespace
 @click.pass_context
-def command(ctx: click.Context, files: tuple[str, ...]) -> None:
+def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
     """Check Basalt's objects without a cluster. Prints every fault, and exits with 1 if any."""
-    valid = others = faults = 0
-    source = list(read_files(files))
-    calendars = Calendars(each for each in source if isinstance(each, Manifest))
-    for each in source:
-        spec, findings = check_any_kind(each) if isinstance(each, Manifest) else (None, [each])
-        if isinstance(each, Manifest) and isinstance(spec, When):
-            findings += _slot_warnings(each, spec, calendars)
-        valid += spec is not None
-        others += spec is None and not findings
-        for finding in findings:
-            output.finding(finding, err=False)
-            faults += not finding.warning
+    items = cron_job_links.linked(read_files(files), namespace)
+    manifests = [each for each in items if isinstance(each, Manifest)]
+    calendars = Calendars(manifests)
+    findings: list[Finding] = []
+    valid: list[Manifest] = []
+    others, now = 0, int(time.time())
+    for each in items:
+        if isinstance(each, Finding):
+            findings.append(each)
+            continue
+        spec, found = check_any_kind(each)
+        if spec is None and not found:
+            others += 1
+        elif all(finding.warning for finding in found):
+            valid.append(each)
+        findings += found
+        if isinstance(spec, When):
+            findings += _slot_warnings(each, spec, namespace, calendars)
+        if isinstance(spec, ScheduleSpec) and (warning := retention.growth(spec, now)):
+            findings.append(each.finding(("spec", "queue"), warning, warning=True))
+    findings += cron_job_links.hand_over_faults(manifests, namespace)
+
+    for finding in findings:
+        output.finding(finding, err=False)
+    if handed_over := [is_handed_over(each.cron_job.body) for each in valid if each.cron_job]:
+        click.echo(f"Handed over: {sum(handed_over):,} of {output.counted(len(handed_over), 'CronJob')}.")
+    faults = sum(not finding.warning for finding in findings)
     passed = f", {others:,} of other kinds passed over" if others else ""
-    summary = f"{output.counted(faults, 'fault')}, {output.counted(valid, 'valid object')}{passed}."
+    summary = f"{output.counted(faults, 'fault')}, {output.counted(len(valid), 'valid object')}{passed}."
     click.secho(summary, fg="red" if faults else "green")
     ctx.exit(1 if faults else 0)

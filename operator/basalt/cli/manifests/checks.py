@@ -12,6 +12,7 @@ from basalt.api.action import Action
 from basalt.api.base import Model
 from basalt.api.envelope import Envelope
 from basalt.api.faults import Fault, faults
+from basalt.api.from_cron_job import merged_spec
 from basalt.api.kinds import SPECS
 from basalt.api.names import Kind
 from basalt.api.schedule import ScheduleSpec
@@ -19,12 +20,17 @@ from basalt.api.when import When
 from basalt.cadence.dialects import ambiguities
 from basalt.cadence.errors import quoted
 from basalt.cli.manifests import job_template
+from basalt.cli.manifests.cron_job_links import cron_job_faults, cron_job_name
 from basalt.cli.manifests.documents import MAX_DEPTH
 from basalt.cli.manifests.objects import Finding, Manifest
 
 
 class Verdict(NamedTuple):
-    """A valid spec and any warnings, or no spec and the faults. An object of another kind has neither."""
+    """A valid spec and any warnings, or no spec and the faults. An object of another kind has neither.
+
+    The spec of a Schedule with `fromCronJob` includes its CronJob's fields. If that CronJob is not at hand,
+    there is a warning and no spec.
+    """
 
     spec: When | None
     findings: list[Finding]
@@ -70,8 +76,12 @@ def _hinted(model: type[BaseModel], error: ValidationError, root: tuple[str, ...
 def _spec_faults(model: type[Model], spec: dict[str, Any], error: ValidationError) -> list[Fault]:
     found = _hinted(model, error, ("spec",))
     # A model reports one conflict at most, and none while a field is wrong. Its bases may find more.
-    bases = (When, Action) if model is ScheduleSpec else (When,)
-    for part in (model,) if "fromCronJob" in spec else (model, *bases):
+    parts = [model]
+    if issubclass(model, When) and not spec.keys() & {"fromCronJob", "after"}:
+        parts.append(When)
+    if model is ScheduleSpec and "fromCronJob" not in spec:
+        parts.append(Action)
+    for part in parts:
         try:
             part.model_validate(spec, extra="ignore")
         except ValidationError as more:
@@ -104,6 +114,22 @@ def _dialect_warnings(manifest: Manifest, spec: When) -> Iterator[Finding]:
     for path, expression in written.items():
         for ambiguity in ambiguities(expression or ""):
             yield manifest.finding(path, f"{path[1]}: {quoted(expression)} {ambiguity}", warning=True)
+
+
+def _with_its_cron_job(manifest: Manifest, spec: dict[str, Any]) -> Verdict:
+    path, cron_job = ("spec", "fromCronJob"), manifest.cron_job
+    if cron_job is None:
+        where = "is not in these files" if manifest.file else "is missing, or you may not list it"
+        message = f"fromCronJob: the CronJob {cron_job_name(manifest)} {where}, so the slots are not known"
+        return Verdict(None, [manifest.finding(path, message, warning=True)])
+    if found := cron_job_faults(cron_job):
+        return Verdict(None, found)
+    try:
+        merged = ScheduleSpec.model_validate(merged_spec(spec, cron_job.body))
+    except ValidationError as error:
+        messages = (f"with the fields of CronJob {cron_job.title}: {each.message}" for each in faults(error))
+        return Verdict(None, [manifest.finding(path, message) for message in messages])
+    return Verdict(merged, [])
 
 
 def _is_ours(version: str, kind: object) -> bool:
@@ -146,6 +172,9 @@ def check_any_kind(manifest: Manifest, *, dialects: bool = True) -> tuple[Model 
             in_templates += _template_findings(manifest, model, spec)
     if parsed and not found and all(each.warning for each in in_templates):
         warnings = _dialect_warnings(manifest, parsed) if dialects and isinstance(parsed, When) else ()
+        if isinstance(parsed, ScheduleSpec) and parsed.from_cron_job:
+            merged, more = _with_its_cron_job(manifest, body["spec"])
+            return merged, [*warnings, *in_templates, *more]
         return parsed, [*warnings, *in_templates]
     found.sort(key=lambda fault: manifest.place.at(fault.path).line)
     return Verdict(None, [*(manifest.finding(each.path, each.message) for each in found), *in_templates])

@@ -31,6 +31,8 @@ class Manifest:
     body: dict[str, Any]
     file: str | None = None
     place: Place = Place(1)  # noqa: RUF009 - It is immutable.
+    cron_job: "Manifest | None" = None
+    """The CronJob that a Schedule's `fromCronJob` names, where `cron_job_links` has found it."""
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -42,6 +44,10 @@ class Manifest:
         """`namespace/name`, or the name alone."""
         parts = self.metadata.get("namespace"), self.metadata.get("name") or "(no name)"
         return "/".join(str(part) for part in parts if part)
+
+    def key(self, default_namespace: str) -> tuple[str, str]:
+        """The namespace and the name."""
+        return str(self.metadata.get("namespace") or default_namespace), str(self.metadata.get("name"))
 
     def finding(self, path: Sequence[str | int], message: str, *, warning: bool = False) -> Finding:
         position = f"{self.file}:{self.place.at(path).line}: " if self.file else ""
