@@ -9,7 +9,7 @@ from basalt.api.instant import instant
 from basalt.api.when import When
 from basalt.cli.importers.readable import readable
 from basalt.cli.manifests.documents import documents
-from rig.files import as_list, basalt, called
+from rig.files import as_list, basalt, called, schedule
 from rig.whens import ZONES
 
 POD = {
@@ -40,6 +40,7 @@ def test_policy_and_the_whole_template_carry_over():
     (schedule,), said, _ = imported(source)
     assert schedule["metadata"] == {"name": "a"}
     assert schedule["spec"] == policy | {
+        "concurrencyPolicy": "WaitLatest",
         "every": "week",
         "daysOfWeek": ["mon", "fri"],
         "at": "07:30",
@@ -49,7 +50,7 @@ def test_policy_and_the_whole_template_carry_over():
         "replacesCronJob": "a",
         "jobTemplate": TEMPLATE,
     }
-    assert "Forbid:" in said
+    assert "Suspended, so the Schedule is too" in said
 
 
 def test_a_never_firing_expression_stays_silent_even_if_resumed():
@@ -94,6 +95,8 @@ def test_the_readable_form_has_the_same_slots_through_clock_changes():
 @pytest.mark.parametrize(
     ("served_by", "suspend"),
     [
+        (schedule("a", fromCronJob={}), False),
+        (schedule("clock", fromCronJob={"name": "a"}), True),
         (called("a", at="1:00", replacesCronJob="a"), True),
         (called("a", at="1:00"), True),
         (called("renamed", at="1:00", replacesCronJob="a"), True),

@@ -1,145 +1,92 @@
-"""`basalt import`: CronJobs to Schedules on standard output, and how they differ on standard error."""
+"""`basalt import`: another scheduler's entries as Schedules, and on standard error how they differ."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from textwrap import fill
+import re
+from pathlib import Path
 
 import click
-from pydantic import ValidationError
 
-from basalt.api.faults import faults
-from basalt.api.names import API_VERSION, Kind
-from basalt.cadence.errors import Invalid, quoted
-from basalt.cli import options, output
-from basalt.cli.importers import cron_jobs, differences, job_differences, other_kinds, served
-from basalt.cli.manifests.checks import check
-from basalt.cli.manifests.objects import Finding, Manifest, printable
+from basalt.cli import options
+from basalt.cli.importers.report import NAMED, Json
 from basalt.cli.scope import Scope, files_or_cluster
-from basalt.cluster.resources import CRON_JOBS, KINDS
-
-_NAMED = 8
-_FIELDS = frozenset({"apiVersion", "kind", "metadata", "spec", "status"})
 
 
-@dataclass(slots=True)
-class _Import:
-    start: int
-    existing: served.Schedules
-    schedules: list[cron_jobs.Json] = field(default_factory=list)
-    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    findings: list[Finding] = field(default_factory=list)
-    passed_over: Counter[str] = field(default_factory=Counter)
-
-    def take(self, source: Iterable[Manifest | Finding]) -> None:
-        found = []
-        for each in source:
-            if isinstance(each, Finding):
-                self.findings.append(each)
-            elif other_kinds.is_cron_job(each.body):
-                found.append(each)
-            elif (each.body.get("apiVersion"), each.body.get("kind")) == (API_VERSION, Kind.SCHEDULE):
-                self.existing.add(each)
-            else:
-                self.findings += other_kinds.findings(each)
-                self.passed_over[str(each.body.get("kind") or "without a kind")] += 1
-        for each in found:
-            if note := self.existing.note(each):
-                self.notes[note].append(each.title)
-            if note != served.LEFT_OUT:
-                self.findings += self._convert(each)
-
-    def _convert(self, manifest: Manifest) -> list[Finding]:
-        try:
-            cron_job = cron_jobs.CronJobSpec.model_validate(manifest.body.get("spec"))
-            schedule = cron_jobs.schedule(manifest.metadata, cron_job)
-        except ValidationError as error:
-            return [manifest.finding(("spec", *fault.path), fault.message) for fault in faults(error)]
-        except Invalid as fault:
-            return [manifest.finding(("spec", "schedule"), str(fault))]
-        spec, findings = check(replace(manifest, body=schedule), dialects=False)
-        if spec:
-            self.schedules.append(schedule)
-            for note in (
-                *differences.differences(cron_job, spec, self.start),
-                *differences.of_metadata(manifest.metadata),
-                *job_differences.job_differences(cron_job.job_template),
-            ):
-                self.notes[note].append(manifest.title)
-        return findings + [
-            manifest.finding((key,), f"{quoted(key)} is no field of a CronJob, and is dropped", warning=True)
-            for key in manifest.body
-            if key not in _FIELDS
-        ]
-
-
-def _read(scope: Scope) -> Iterator[Manifest | Finding]:
-    """What the files hold, or the cluster's CronJobs and Schedules."""
-    if scope.files:
-        yield from scope.read()
-        return
-    from basalt.cli.live.connection import connect, explain
-    from basalt.cluster.client import ApiError
-
-    with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
-        yield from map(Manifest, cluster.of_kind(CRON_JOBS))
-        try:
-            yield from map(Manifest, cluster.of_kind(KINDS[Kind.SCHEDULE]))
-        except ApiError as error:
-            if error.status == 403:
-                message = f"cannot tell which CronJobs have one already, as {explain(error)}"
-                yield Finding("Schedules", message, warning=True)
-            elif error.status != 404:  # 404: Basalt is not installed yet.
-                raise
-
-
-def _report(notes: dict[str, list[str]], limit: int | None) -> None:
-    for note, titles in sorted(notes.items(), key=lambda each: len(each[1])):
-        named = titles[:limit]
-        rest = f" and {len(titles) - len(named):,} more (--all-names)" if named != titles else ""
-        text = f"{output.counted(len(titles), 'CronJob')}: {printable(', '.join(named))}{rest}"
-        click.secho(fill(note, 100), fg="yellow", err=True)
-        names = fill(
-            text,
-            100,
-            initial_indent="  ",
-            subsequent_indent="  ",
-            break_on_hyphens=False,
-            break_long_words=False,
-        )
-        click.echo(f"{names}\n", err=True)
+def _secret_key(_ctx: click.Context, _param: click.Parameter, value: str | None) -> Json | None:
+    if value is None:
+        return None
+    if not (parts := re.fullmatch(r"([-a-z0-9.]+):([-\w.]+)", value)):
+        raise click.BadParameter("write a Secret's name and its key, such as redis:url")
+    return {"name": parts[1], "key": parts[2]}
 
 
 @click.command("import")
 @files_or_cluster
-@options.start
+@click.option("--keep-cronjobs", "keep", is_flag=True, help="Print Schedules that read their CronJobs.")
 @click.option(
-    "--all-names", is_flag=True, help=f"Name every CronJob under each difference, not just {_NAMED}."
+    "--component",
+    "folder",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Also write a kustomize Component that hands the running CronJobs over.",
 )
+@click.option("--celery", "app", metavar="MODULE:APP", help="Import this Celery app's beat schedule.")
+@click.option(
+    "--python",
+    metavar="COMMAND",
+    help="The app's own Python, such as 'kubectl exec -i deploy/beat -- python'. Default: the active one.",
+)
+@click.option("--bullmq", "redis_url", metavar="URL", help="Import BullMQ's job schedulers from this Redis.")
+@click.option("--queue", "queues", metavar="[PREFIX:]NAME", multiple=True, help="A BullMQ queue. Repeatable.")
+@click.option(
+    "--url-from", metavar="SECRET:KEY", callback=_secret_key, help="The Secret that has the broker's URL."
+)
+@options.start
+@click.option("--all-names", is_flag=True, help=f"Name every entry under each difference, not just {NAMED}.")
 @options.output
 @click.pass_context
-def command(ctx: click.Context, scope: Scope, start: int, all_names: bool, form: str | None) -> None:
-    """Print a Schedule for each CronJob, and on standard error how the coming year's runs would differ.
+def command(
+    ctx: click.Context,
+    scope: Scope,
+    keep: bool,
+    folder: Path | None,
+    app: str | None,
+    python: str | None,
+    redis_url: str | None,
+    queues: tuple[str, ...],
+    url_from: Json | None,
+    start: int,
+    all_names: bool,
+    form: str | None,
+) -> None:
+    """Print a Schedule for each CronJob, Celery beat entry or BullMQ job scheduler.
 
-    Changes nothing. Exits with 1 if a file or a CronJob has a fault, or if the files hold no CronJob.
+    Standard error says how the coming year's runs would differ. Exits with 1 if something has a fault or
+    cannot be matched, or if there is nothing to import.
     """
-    done = _Import(start, served.Schedules(scope.namespace or "default"))
-    done.take(_read(scope))
-    if form == "json":
-        output.data({"apiVersion": "v1", "kind": "List", "items": done.schedules}, form)
+    of_cron_jobs = scope.files or scope.everywhere or scope.context or keep
+    for is_wrong, message in (
+        (app and redis_url, "give --celery or --bullmq, not both"),
+        ((app or redis_url) and of_cron_jobs, "-f, -A, --context and --keep-cronjobs are only for CronJobs"),
+        (folder and not keep, "--component needs --keep-cronjobs"),
+        (python and not app, "--python needs --celery"),
+        (bool(redis_url) != bool(queues), "--bullmq URL and --queue NAME go together"),
+        (url_from and not (app or redis_url), "--url-from needs --celery or --bullmq"),
+        ("" in (app, redis_url), "the value of --celery or --bullmq is empty"),
+    ):
+        if is_wrong:
+            raise click.UsageError(message)
+    if app:
+        from basalt.cli.importers import celery_app, celery_entries
+
+        report = celery_entries.imported(celery_app.describe(app, python), url_from, scope.namespace, start)
+    elif redis_url:
+        from basalt.cli.importers import bullmq_schedulers, bullmq_store
+
+        stored = bullmq_store.read(redis_url, queues)
+        report = bullmq_schedulers.imported(stored, redis_url, url_from, scope.namespace, start)
     else:
-        click.echo("---\n".join(map(output.as_yaml, done.schedules)), nl=False)
-    _report(done.notes, None if all_names else _NAMED)
-    if done.schedules:
-        for note in (differences.FOR_ALL, job_differences.FOR_ALL):
-            click.echo(f"{fill(note, 100)}\n", err=True)
-    for finding in done.findings:
-        output.finding(finding)
-    if done.passed_over:
-        kinds = ", ".join(f"{count:,} {kind}" for kind, count in done.passed_over.most_common())
-        click.echo(fill(printable(f"Passed over {kinds}."), 100), err=True)
-    failed = any(not finding.warning for finding in done.findings)
-    left_out = " What has a fault above was left out." if failed else ""
-    click.echo(f"Imported {output.counted(len(done.schedules), 'CronJob')}.{left_out}", err=True)
-    found_none = bool(scope.files) and not (done.schedules or done.notes)
-    ctx.exit(1 if failed or found_none else 0)
+        from basalt.cli.importers import cron_job_import
+
+        report = cron_job_import.imported(scope, start, keep, folder)
+    report.show(form, all_names)
+    found_none = bool(scope.files or app) and not (report.objects or report.notes)
+    ctx.exit(1 if report.failed or found_none else 0)

@@ -1,20 +1,16 @@
 """One CronJob as a Schedule."""
 
-import re
-from typing import Any, Literal
-
-from pydantic import Field
+from typing import Any
 
 from basalt.api import names
-from basalt.api.base import Model
+from basalt.api.from_cron_job import cadence_of, policy_of
 from basalt.cadence.errors import Invalid
+from basalt.cli.importers.entries import resource
 from basalt.cli.importers.readable import readable
+from basalt.cli.importers.report import Json
+from basalt.cli.manifests.cron_job_links import CronJobSpec
 
-Json = dict[str, Any]
-
-MAX_HISTORY = 1000
 ORIGINAL = "basalt/imported-schedule"
-_PREFIX = re.compile(r"(?:CRON_)?TZ=(\S*) ")
 # These tie the CronJob to the tool that applied it.
 _BOOKKEEPING = (
     "kubectl.kubernetes.io/last-applied-configuration",
@@ -34,17 +30,6 @@ _CONTAINER_DEFAULTS = {
     "terminationMessagePath": "/dev/termination-log",
     "terminationMessagePolicy": "File",
 }
-
-
-class CronJobSpec(Model):
-    schedule: str = Field(max_length=1024)
-    job_template: Json
-    time_zone: str | None = None
-    concurrency_policy: Literal["Allow", "Forbid", "Replace"] | None = None
-    starting_deadline_seconds: int | None = Field(default=None, ge=0, strict=True)
-    successful_jobs_history_limit: int | None = Field(default=None, ge=0, strict=True)
-    failed_jobs_history_limit: int | None = Field(default=None, ge=0, strict=True)
-    suspend: bool | None = Field(default=None, strict=True)
 
 
 def _without(fields: Any, defaults: Json) -> Any:
@@ -79,10 +64,7 @@ def _metadata(metadata: Json) -> Json:
 
 
 def _when(spec: CronJobSpec) -> Json:
-    expression, zone = " ".join(spec.schedule.split()), spec.time_zone
-    if prefix := _PREFIX.match(expression):
-        # The CronJob controller lets a prefix win over timeZone.
-        expression, zone = expression[prefix.end() :], prefix[1]
+    expression, zone = cadence_of(spec.schedule, spec.time_zone)
     try:
         when = readable(expression)
     except Invalid as fault:
@@ -93,11 +75,6 @@ def _when(spec: CronJobSpec) -> Json:
     return {**when, **({"timeZone": zone} if zone else {})}
 
 
-def _duration(seconds: int) -> str:
-    parts = (seconds // 3600, "h"), (seconds // 60 % 60, "m"), (seconds % 60, "s")
-    return "".join(f"{number}{unit}" for number, unit in parts if number) or "1s"
-
-
 def schedule(metadata: Json, cron_job: CronJobSpec) -> Json:
     """Raises `Invalid` if the expression cannot be read."""
     spec, kept = _when(cron_job), _metadata(metadata)
@@ -105,21 +82,13 @@ def schedule(metadata: Json, cron_job: CronJobSpec) -> Json:
         kept["annotations"] = annotations | {ORIGINAL: cron_job.schedule}
     if cron_job.suspend:
         spec["suspend"] = True
-    if cron_job.concurrency_policy not in (None, "Allow"):
-        spec["concurrencyPolicy"] = cron_job.concurrency_policy
-    if cron_job.starting_deadline_seconds is not None:
-        spec["startingDeadline"] = _duration(cron_job.starting_deadline_seconds)
-    limits = (
-        ("succeeded", cron_job.successful_jobs_history_limit, 3),
-        ("failed", cron_job.failed_jobs_history_limit, 1),
-    )
-    if history := {key: min(n, MAX_HISTORY) for key, n, usual in limits if n is not None and n != usual}:
-        spec["jobHistory"] = history
+    spec |= policy_of(cron_job.model_dump(by_alias=True))
     spec["replacesCronJob"] = metadata.get("name")
     spec["jobTemplate"] = _template(cron_job.job_template, stored="uid" in metadata)
-    return {
-        "apiVersion": names.API_VERSION,
-        "kind": names.Kind.SCHEDULE.value,
-        "metadata": kept,
-        "spec": spec,
-    }
+    return resource(names.Kind.SCHEDULE.value, kept, spec)
+
+
+def clock(metadata: Json) -> Json:
+    """A Schedule that leaves its definition in the CronJob. Copied labels would go stale, so it has none."""
+    kept = {key: metadata.get(key) for key in ("name", "namespace")}
+    return resource(names.Kind.SCHEDULE.value, kept, {"fromCronJob": {}})

@@ -2,31 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import lru_cache
 
+from basalt.api.from_cron_job import MAX_HISTORY
 from basalt.api.when import When
 from basalt.cadence import Cadence
 from basalt.cadence.sources import Interval, Pattern
 from basalt.cadence.zones import DAY, era_at
-from basalt.cli.importers.cron_jobs import MAX_HISTORY, ORIGINAL, CronJobSpec, Json
+from basalt.cli.importers import clock_changes
+from basalt.cli.importers.cron_jobs import ORIGINAL
+from basalt.cli.importers.report import Json
+from basalt.cli.manifests.cron_job_links import CronJobSpec
 
 FOR_ALL = (
     "For all: a run whose Pod has not started after 15 minutes fails once a later slot is due, where a "
     "CronJob's waits for ever. Set podStartTimeout to wait longer."
 )
-
-
-@lru_cache(maxsize=1024)
-def _clock_changes(zone: str, start: int) -> list[tuple[int, int]]:
-    """The instant of each change in the year from `start`, and by how much the clock moves."""
-    changes, era = [], era_at(zone, start)
-    while era.end < start + 366 * DAY:
-        following = era_at(zone, era.end)
-        if following.offset != era.offset:
-            changes.append((era.end, following.offset - era.offset))
-        era = following
-    return changes
 
 
 @lru_cache(maxsize=4096)
@@ -36,10 +27,7 @@ def _at_clock_changes(cadence: Cadence, start: int) -> list[str]:
     if not isinstance(source, Pattern):
         return []
     theirs = replace(cadence, sources=(Pattern(source.days, source.times, fixed=False),))
-    for at, shift in _clock_changes(cadence.zone, start):
-        day = (
-            f"{datetime.fromtimestamp(at + era_at(cadence.zone, at).offset, UTC):%Y-%m-%d} in {cadence.zone}"
-        )
+    for at, shift, day in clock_changes.in_year(cadence.zone, start):
         window = at - 1, at + abs(shift)
         if cadence.count(*window) > theirs.count(*window):
             found.append(
@@ -77,16 +65,6 @@ def differences(cron_job: CronJobSpec, schedule: When, start: int) -> Iterator[s
         )
     else:
         yield from _at_clock_changes(schedule.cadence, start)
-    if cron_job.concurrency_policy == "Forbid":
-        yield (
-            "Forbid: the CronJob starts the latest held slot late, once the running Job ends; the Schedule "
-            "skips it for good. concurrencyPolicy: Wait runs every held slot instead."
-        )
-    if cron_job.suspend:
-        yield (
-            "Suspended, so the Schedule is too; remove suspend if that was only for the move. "
-            "On resuming, the CronJob runs its latest missed slot; the Schedule does not."
-        )
     if cron_job.starting_deadline_seconds == 0:
         yield "startingDeadlineSeconds is 0, so the CronJob starts hardly any run; the Schedule has 1s."
     elif cron_job.starting_deadline_seconds in range(10):
@@ -98,7 +76,13 @@ def differences(cron_job: CronJobSpec, schedule: When, start: int) -> Iterator[s
         yield f"A history limit above {MAX_HISTORY:,}: the Schedule keeps that many Jobs and no more."
 
 
-def of_metadata(metadata: Json) -> Iterator[str]:
+def of_a_copy(metadata: Json, cron_job: CronJobSpec) -> Iterator[str]:
+    """What differs only for a Schedule that has its own copy of the CronJob's fields."""
+    if cron_job.suspend:
+        yield (
+            "Suspended, so the Schedule is too; remove suspend if that was only for the move. "
+            "On resuming, the CronJob runs its latest missed slot; the Schedule does not."
+        )
     if metadata.get("ownerReferences"):
         yield (
             "The CronJob has an owner, which the Schedule does not get. The owner's controller may undo the "

@@ -2,15 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from basalt.cli.manifests.objects import Finding, Manifest
 
 _CRON_JOB_TEXT = re.compile(r"""kind["']?: *["']?CronJob\b""")
-
-
-def is_cron_job(body: dict[str, Any]) -> bool:
-    return body.get("kind") == "CronJob" and str(body.get("apiVersion")).startswith("batch/")
 
 
 def findings(manifest: Manifest) -> Iterator[Finding]:

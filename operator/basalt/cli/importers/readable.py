@@ -1,4 +1,4 @@
-"""A cron expression as `every` and `at`, where those mean exactly the same."""
+"""Values as a person would write them: durations, and a cron expression as `every` and `at`."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,6 +8,15 @@ from basalt.api.when import When
 from basalt.cadence import bits, cron, days, plain
 from basalt.cadence.errors import Invalid
 from basalt.cadence.sources import Pattern
+
+
+def duration(seconds: float) -> str:
+    """Such as `1h30m`, to the millisecond."""
+    rest, text = max(round(seconds * 1000), 0), ""
+    for unit, length in ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1):
+        count, rest = divmod(rest, length)
+        text += f"{count}{unit}" if count else ""
+    return text or "0s"
 
 
 def _candidates(pattern: Pattern) -> Iterator[dict[str, Any]]:

@@ -1,0 +1,135 @@
+"""CronJobs that stay where they are: the Component with real kustomize, and the offline commands."""
+
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from basalt.sandbox.programs import program
+from rig.files import as_list, basalt, schedule
+
+POD = {"restartPolicy": "Never", "containers": [{"name": "m", "image": "i"}]}
+HANDED_OVER = {"basalt/handed-over": "true"}
+
+
+def cron_job(name, annotations=None, **spec):
+    spec = {"schedule": "0 3 * * *", "jobTemplate": {"spec": {"template": {"spec": POD}}}, **spec}
+    metadata = {"name": name, **({"annotations": annotations} if annotations else {})}
+    return {"apiVersion": "batch/v1", "kind": "CronJob", "metadata": metadata, "spec": spec}
+
+
+def kustomization(folder, objects=(), **fields):
+    folder.mkdir(exist_ok=True)
+    if objects:
+        (folder / "objects.yaml").write_text(yaml.safe_dump_all(objects))
+        fields["resources"] = ["objects.yaml"]
+    (folder / "kustomization.yaml").write_text(yaml.safe_dump(fields))
+    return folder
+
+
+def render(folder):
+    done = subprocess.run([program("kubectl"), "kustomize", folder], capture_output=True, text=True)
+    return done.stdout or done.stderr
+
+
+def keep(rendered, folder):
+    """Put the Schedules and the Component in `folder`, and return what import said."""
+    done = basalt("import", "--keep-cronjobs", f"--component={folder / 'hand-over'}", stdin=rendered)
+    (folder / "schedules.yaml").write_text(done.stdout)
+    return " ".join(done.stderr.split())
+
+
+def handed_over(rendered):
+    return {
+        each["metadata"]["name"]
+        for each in yaml.safe_load_all(rendered)
+        if each["metadata"].get("annotations") == HANDED_OVER and each["spec"]["suspend"]
+    }
+
+
+def test_exactly_the_running_cron_jobs_of_an_overlay_are_handed_over(tmp_path):
+    base = [*map(cron_job, ["a.b", "a-b", "a.b-2"]), cron_job("never", schedule="0 0 31 2 *")]
+    kustomization(tmp_path / "base", [*base, cron_job("bad", schedule="61 * * * *")])
+    off = {"target": {"name": "a-b|a.b-2"}, "patch": json.dumps(cron_job("x", suspend=True))}
+    prod = kustomization(
+        tmp_path / "prod", resources=["../base"], namespace="ns", namePrefix="p-", patches=[off]
+    )
+    top = kustomization(tmp_path / "top", resources=["../prod", "schedules.yaml"], components=["hand-over"])
+    before = render(prod)
+    assert "stays off. 2 CronJobs: ns/p-a-b, ns/p-a.b-2" in keep(before, top)
+    after = render(top)
+    assert handed_over(after) == {"p-a.b"}
+    verdict = basalt("validate", stdin=after).stdout
+    assert verdict.startswith("Handed over: 1 of 3 CronJobs.\n0 faults, 3 valid")
+
+    component = (top / "hand-over/kustomization.yaml").read_text()
+    keep(after, top)
+    assert (top / "hand-over/kustomization.yaml").read_text() == component
+    assert "renames objects" in keep(before, prod)
+
+
+def test_the_component_works_inside_an_overlay_that_only_sets_the_namespace(tmp_path):
+    kustomization(tmp_path / "base", [cron_job("a"), cron_job("b", suspend=True)])
+    prod = kustomization(tmp_path / "prod", resources=["../base"], namespace="ns")
+    keep(
+        as_list(each | {"metadata": each["metadata"] | {"namespace": "ns"}} for each in (cron_job("a"),)),
+        prod,
+    )
+    kustomization(prod, resources=["../base", "schedules.yaml"], namespace="ns", components=["hand-over"])
+    assert handed_over(render(prod)) == {"a"}
+
+
+def test_a_suspended_copy_that_once_had_the_same_name_fails_the_build(tmp_path):
+    kustomization(tmp_path / "base", [cron_job("a")])
+    kustomization(tmp_path / "copy", resources=["../base"], namePrefix="old-")
+    top = kustomization(tmp_path / "top", resources=["../base", "../copy"], components=["hand-over"])
+    keep(as_list([cron_job("a"), cron_job("old-a", suspend=True)]), top)
+    assert "testing value /metadata/name failed" in render(top)
+
+
+def test_a_large_fleet_takes_one_patch_and_one_more_for_a_name_that_is_off_elsewhere(tmp_path):
+    def placed(namespace, name, **spec):
+        return cron_job(name, **spec) | {"metadata": {"name": name, "namespace": namespace}}
+
+    fleet = [placed(f"team-{n % 30}", f"job-{n}") for n in range(300)]
+    keep(as_list([*fleet, placed("eu", "sync"), placed("us", "sync", suspend=True)]), tmp_path)
+    patches = yaml.safe_load((tmp_path / "hand-over/kustomization.yaml").read_text())["patches"]
+    most, sync = (each["target"] for each in patches if "suspend" in each["patch"])
+    assert (most["name"].count("job-"), sync["namespace"], sync["name"]) == (300, "eu", "sync")
+
+
+def test_someone_elses_kustomization_is_not_overwritten(tmp_path):
+    kustomization(tmp_path, resources=[])
+    done = basalt("import", "--keep-cronjobs", f"--component={tmp_path}", stdin=as_list([cron_job("a")]))
+    assert (done.exit_code, (tmp_path / "kustomization.yaml").read_text()) == (1, "resources: []\n")
+
+
+@pytest.mark.parametrize(
+    ("source", "own", "slots"),
+    [
+        (cron_job("a", timeZone="Asia/Tokyo"), {}, ["2027-01-01T18:00:00Z"]),
+        (cron_job("a", HANDED_OVER, suspend=True), {}, ["2027-01-01T03:00:00Z"]),
+        (cron_job("a", HANDED_OVER, suspend=True), {"at": "05:00"}, ["2027-01-01T05:00:00Z"]),
+        (cron_job("a", suspend=True), {}, []),
+    ],
+)
+def test_next_reads_the_cron_job_from_the_same_files(source, own, slots):
+    files = as_list([schedule("clock", fromCronJob={"name": "a"}, **own), source])
+    done = basalt("next", "-ojson", "--count=1", "--from=2027-01-01T00:00:00Z", stdin=files)
+    assert [each["next"] for each in json.loads(done.stdout)] == [slots]
+
+
+@pytest.mark.parametrize(
+    ("others", "words", "code"),
+    [
+        ([], "CronJob a is not in these files, so the slots are not known\n0 faults, 1 valid", 0),
+        ([cron_job("a", schedule="61 * * * *")], "with the fields of CronJob a: CRON_INVALID", 1),
+        ([cron_job("a") | {"spec": None}], "CronJob a:", 1),
+        ([cron_job("a"), cron_job("b", HANDED_OVER)], "CronJob b: warning: has basalt/handed-over", 0),
+        ([cron_job("a"), schedule("b", fromCronJob={"name": "a"})], "names the same CronJob", 0),
+    ],
+)
+def test_validate_checks_a_schedule_together_with_its_cron_job(others, words, code):
+    done = basalt("validate", stdin=as_list([schedule("a", fromCronJob={}), *others]))
+    assert (words in done.stdout, done.exit_code) == (True, code)
