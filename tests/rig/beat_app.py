@@ -57,9 +57,7 @@ CALLS = {
     "report": entry(crontab(0, 4, day_of_month=1), "report"),
     "urgent_report": entry(timedelta(minutes=90), "report", options={"queue": "mail", "priority": 0}),
     "typed": entry(30.0, kwargs={"since": datetime(2027, 1, 1, tzinfo=UTC), "fee": Decimal("1.10")}),
-    "event": entry(
-        timedelta(days=1), options={"queue": "events", "routing_key": "event.a", "expires": 3600}
-    ),
+    "event": entry(timedelta(days=1), options={"queue": "events", "routing_key": "event.a", "expires": 3600}),
 }
 TIMES = {
     "first-tuesday": entry(crontab(0, 9, "tue", "1-7")),
