@@ -14,6 +14,18 @@ def told(sent):
     return [(launch.failure.reason, launch.failure.count) for launch in sent]
 
 
+def test_deliveries_resolve_no_incident_while_nobody_reads_the_queue():
+    pager = {"http": {"url": "http://hook", "format": "slack"}}
+    simulation = Simulation(
+        {"every": "minute", "queue": {"name": "q", "url": "redis://r"}, "onFailure": pager}
+    )
+    simulation.world.queues.workers_are_up = False
+    assert simulation.wait(1500).status["ledger"].get("incident")
+    assert simulation.condition("Ready")["message"].startswith("NotConsumed")
+    simulation.world.queues.start_workers()
+    assert not simulation.wait(150).status["ledger"].get("incident")
+
+
 def test_repeats_of_one_reason_give_one_notice_an_hour_with_a_count_across_restarts():
     failing, sent = recording({"every": "minute", "jobTemplate": JOB, "onFailure": ALERTS})
     failing.world.job_fails = True

@@ -37,6 +37,10 @@ class ReconcilerSpec(When):
     """An action that is given the result of every run."""
 
     conflicts = (
+        Conflict(
+            has(*(f"{field}.queue.awaitResult" for field in ("redispatch", *hooks_of(Kind.RECONCILER)))),
+            "awaitResult means nothing in a Reconciler, whose next run finds what is still stuck; remove it",
+        ),
         only_for_hooks("redispatch.http"),
         Conflict(
             has("jobHistory") & ~has("redispatch.jobTemplate", *_HOOK_JOBS),

@@ -4,6 +4,7 @@ from basalt.api.hooks import HOOKS, Hook
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status import Failure, Item, Notice, Outcome, Quiet, Run, Trigger
 from basalt.core.problems import note_problem
+from basalt.core.trouble import stuck_queue
 from basalt.core.turn import Turn, View
 
 OVERDUE = 15 * 60
@@ -101,7 +102,7 @@ def _is_well(view: View) -> bool:
     """Whether nothing that a hook would be told of is still going on."""
     unfinished = (*view.status.active, *view.status.waiting)
     held_up = view.ledger.skips > 1 or any(run.overdue or run.warned for run in unfinished)
-    return view.ledger.failed_slot is None and not held_up
+    return view.ledger.failed_slot is None and not held_up and not stuck_queue(view)
 
 
 def _resolve(turn: Turn, trigger: Trigger, scheduled_at: float) -> None:

@@ -13,9 +13,19 @@ def is_blocked(run: Run) -> bool:
     return bool(run.overdue) or run.reason in _OBSTACLES
 
 
+def stuck_queue(view: View) -> str | None:
+    """Why the queue that the object feeds counts as not consumed, if it does."""
+    for condition in view.status.conditions:
+        if condition.type == "QueueConsumed" and condition.status == "False":
+            return condition.message
+    return None
+
+
 def trouble(view: View) -> tuple[str, str] | None:
     """A reason and a message. What is still going on comes before what has happened."""
     status = view.status
+    if why := stuck_queue(view):
+        return BLOCKED, f"{Reason.NOT_CONSUMED}: {why}"
     if status.active or status.waiting:
         for run in (*status.active, *status.waiting):
             if is_blocked(run):

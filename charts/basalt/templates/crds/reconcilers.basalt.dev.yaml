@@ -2459,6 +2459,11 @@ spec:
                 && duration(self.every) < duration(''24h'')))'
             - message: 'SCHEDULE_CONFLICT: notAfter is before notBefore; write a later notAfter or an earlier notBefore'
               rule: '!(has(self.notBefore) && has(self.notAfter) && self.notAfter < self.notBefore)'
+            - message: 'SCHEDULE_CONFLICT: awaitResult means nothing in a Reconciler, whose next run finds what
+                is still stuck; remove it'
+              rule: '!((has(self.redispatch) && has(self.redispatch.queue) && has(self.redispatch.queue.awaitResult)
+                || (has(self.onRun) && has(self.onRun.queue) && has(self.onRun.queue.awaitResult) || has(self.onError)
+                && has(self.onError.queue) && has(self.onError.queue.awaitResult))))'
             - message: 'SCHEDULE_CONFLICT: only a hook can have the format of a chat or a pager; write the body
                 as payload, with format raw'
               rule: '!(((has(self.redispatch) && has(self.redispatch.http) && has(self.redispatch.http.format) ?
