@@ -58,7 +58,7 @@ def _number(value: int) -> str:
 
 def _place(reason: Reason | None, reasons: str) -> tuple[str, str]:
     """A reason's digit, and the list with the reason in it."""
-    known = reasons.split(",") if reasons else []
+    known = reasons.split(",")[: len(_DIGITS) - 1] if reasons else []
     if reason and reason not in known and len(known) < len(_DIGITS) - 1:
         known.append(reason)
     return _DIGITS[known.index(reason)] if reason and reason in known else _NO_REASON, ",".join(known)
