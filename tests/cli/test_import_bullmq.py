@@ -30,7 +30,7 @@ MATCHED = {
     "seconds": {"pattern": "15 0 9 1,L * *", "tz": "Asia/Kolkata"},
     "either-day": {"pattern": "0 9 1-7 * tue"},
     "second-friday": {"pattern": "0 9 * * 5#2", "utc": True},
-    "last-sunday": {"pattern": "0 9 * * 7L"},
+    "last-sunday": {"pattern": "0 9 * * 7L", "tz": "utc"},
     "macro": {"pattern": "@weekly"},
     "bounded": {"pattern": "0 12 * * *", "startDate": SOON, "endDate": SOON + 300 * HOUR},
     "limited": {"pattern": "0 12 * * *", "limit": 5},
@@ -130,6 +130,16 @@ def test_a_pattern_that_follows_the_workers_own_zone_is_left_out(broker):
     )
     done = run_import("--bullmq", broker.url, "--queue", "local")
     assert (done.objects, done.code) == ([], 1) and "give the scheduler a tz" in done.said
+
+
+def test_a_corrupt_scheduler_fails_only_itself(broker):
+    stored = {"name": "n", "every": HOUR, "ic": 1}
+    damage = {"good": {}, "far": {}, "endless": {}, "data": {"data": "{"}, "every": {"every": "x"}}
+    for key, fields in damage.items():
+        broker.client.hset(f"bull:corrupt:repeat:{key}", mapping=stored | fields)
+    broker.client.zadd("bull:corrupt:repeat", dict.fromkeys(damage, SOON) | {"far": 1e30, "endless": "inf"})
+    done = run_import("--bullmq", broker.url, "--queue", "corrupt")
+    assert (list(done.specs), done.said.count(": left out: ")) == (["corrupt/good"], 4)
 
 
 def test_the_password_is_never_printed(tmp_path):

@@ -82,7 +82,7 @@ def _repeat(stored: Stored, options: Json) -> tuple[bullmq_timing.Repeat, int]:
     fields = {**(of_job if isinstance(of_job, dict) else {}), **stored.fields}
     repeat = bullmq_timing.Repeat.model_validate(fields | present({"count": stored.fields.get("ic")}))
     # A scheduler's next time includes its offset, and a repeatable job's does not.
-    return repeat, stored.next + (0 if "ic" in stored.fields else repeat.offset or 0)
+    return repeat, int(stored.next) + (0 if "ic" in stored.fields else repeat.offset or 0)
 
 
 def _convert(broker: Address, now: int, stored: Stored) -> Converted:

@@ -30,7 +30,7 @@ class Stored:
     prefix: str
     queue: str
     id: str
-    next: int
+    next: float
     """When its next job is due, in Unix milliseconds."""
     fields: dict[str, str]
     job: dict[str, str]
@@ -60,13 +60,13 @@ def _pairs(flat: list[str]) -> dict[str, str]:
 async def _of_queue(redis: Redis, prefix: str, queue: str) -> list[Stored]:
     key, found = f"{prefix}:{queue}:repeat", []
     (flat,) = await _ask(redis, [("ZRANGE", key, "0", str(MAX_SCHEDULERS), "WITHSCORES")])
-    due = sorted((name, int(float(score))) for name, score in _pairs(flat).items())
+    due = sorted((name, float(score)) for name, score in _pairs(flat).items())
     if len(due) > MAX_SCHEDULERS:
         raise click.ClickException(f"{queue} has more than {MAX_SCHEDULERS:,} job schedulers")
     for at in range(0, len(due), _AT_ONCE):
         some = due[at : at + _AT_ONCE]
         schedulers = await _ask(redis, [("HGETALL", f"{key}:{name}") for name, _ in some])
-        jobs = await _ask(redis, [("HGETALL", f"{key}:{name}:{millis}") for name, millis in some])
+        jobs = await _ask(redis, [("HGETALL", f"{key}:{name}:{millis:.0f}") for name, millis in some])
         for (name, millis), fields, job in zip(some, schedulers, jobs, strict=True):
             found.append(Stored(prefix, queue, name, millis, _pairs(fields), _pairs(job)))
     return found

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from basalt.api.instant import stamp
 from basalt.api.when import When
 from basalt.cadence import Cadence, cron
+from basalt.cadence.slots import HORIZON
 from basalt.cadence.sources import Pattern
 from basalt.cadence.zones import DAY
 from basalt.cli.importers import clock_changes, intervals
@@ -71,7 +72,7 @@ def _days_of_january(pattern: Pattern) -> int:
 
 
 def _of_pattern(repeat: Repeat, pattern: str, due: int, now: int) -> Converted:
-    zone = repeat.tz or ("UTC" if repeat.utc else None)
+    zone = "UTC" if repeat.tz == "utc" or (repeat.utc and not repeat.tz) else repeat.tz
     when = {**readable(_expression(pattern)), "timeZone": zone or "UTC"}
     cadence = When.model_validate(when).cadence
     # A first job that is due already may come from `immediately`.
@@ -101,6 +102,8 @@ def _last_run(cadence: Cadence, due: int, runs: int) -> int:
 def timing(repeat: Repeat, due_millis: int, now: int) -> Converted:
     """`due_millis` is when the scheduler's next job is due."""
     due = due_millis // 1000
+    if not 0 <= due < HORIZON:
+        raise Unmatched("the time of its next job is out of range")
     if repeat.every:
         converted = _of_interval(repeat.every, due_millis)
     elif repeat.pattern:

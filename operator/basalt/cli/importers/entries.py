@@ -60,6 +60,8 @@ def add_all(
             report.findings.append(Finding(key, f"left out: {error}"))
         except ValidationError as error:
             report.findings += [Finding(key, f"left out: {fault.message}") for fault in faults(error)]
+        except (ValueError, OverflowError):
+            report.findings.append(Finding(key, "left out: one of its numbers is out of range"))
         else:
             if converted.calendar:
                 metadata = {"name": converted.spec["calendar"], "namespace": namespace}
