@@ -140,7 +140,7 @@ class Snapshot:
     definition: Definition
     version: str
     jobs: Mapping[str, Job]
-    """By run id."""
+    """By run id, without the `item_jobs`."""
     pods: Mapping[str, Mapping[str, Pod]]
     """By their Job's name, and their own uid."""
     cron_jobs: Sequence[CronJob]

@@ -47,7 +47,7 @@ class Workloads:
         self._tell, self._changed = owner_changed, changed
         self._is_named = is_named
         self._jobs: dict[_Key, dict[str, Job]] = {}
-        """By owner and run id."""
+        """By owner and run id. The Jobs of items are kept apart."""
         self._job_places: dict[str, tuple[_Key, str]] = {}
         self._items: dict[_Key, ItemJobs] = {}
         self._item_places: dict[str, _Key] = {}
@@ -117,6 +117,7 @@ class Workloads:
             return
         if job.item:
             self._put_item_job(key, job)
+            return
         jobs = self._jobs.setdefault(key, {})
         known = jobs.get(job.run_id)
         if known and not known.gone and known.name != job.name and known.created <= job.created:
