@@ -120,6 +120,8 @@ class State:
 
     # Marked messages.
     mark_seen: bool = False
+    mark_is_stale: bool = True
+    """Redis has not been asked since the handover, or since a reply was lost."""
     edited: bool = False
     """The cadence has been edited since the mark was last read."""
 
