@@ -7,7 +7,7 @@ import time
 
 import yaml
 
-from basalt.api.names import BACKFILL, RUN_CLAIMED, RUN_NOW
+from basalt.api.names import BACKFILL, PAUSED_UNTIL, RUN_CLAIMED, RUN_NOW
 from basalt.sandbox.parts import free_port
 from basalt.sandbox.programs import program
 from rig.files import schedule as manifest
@@ -182,3 +182,26 @@ def test_an_object_nested_too_deep_to_print_hides_no_other(site):
     assert ["spec" in each for each in json.loads(out)["items"]] == [False, True]
     assert "deep is nested too deep" in err
     assert [each["name"] for each in json.loads(basalt(site, "next", "-o", "json")[0])] == ["plain"]
+
+
+def test_a_run_takes_declared_parameters_and_its_log_can_be_followed(site):
+    template = job_template('echo "day $BASALT_PARAM_DAY"')
+    site.create("export", **RARELY, parameters={"day": "today"}, jobTemplate=template).condition("Ready")
+
+    assert "is not in spec.parameters" in basalt(site, "run", "export", "--param=dya=1", PATIENT, code=1)[1]
+    basalt(site, "run", "export", "--param", 'day=a=b/"c}', PATIENT)
+    assert basalt(site, "logs", "export", "-f")[0] == 'day a=b/"c}\n'
+
+
+def test_skip_pause_and_resume_move_the_next_run(site):
+    schedule = site.create("yearly", cron="0 0 1 1 *", notBefore="2090-01-01T00:00:00Z")
+    schedule.condition("Ready")
+    basalt(site, "skip", "yearly", PATIENT)
+    assert "next run is at 2092-01-01" in basalt(site, "skip", "yearly", PATIENT)[0]
+
+    basalt(site, "pause", "yearly", "--for=1h", "--reason=failover")
+    assert "failover (until" in schedule.condition("Ready", reason="Paused")["message"]
+    basalt(site, "pause", "yearly")
+    assert PAUSED_UNTIL not in schedule.get()["metadata"]["annotations"]
+    basalt(site, "resume", "yearly")
+    until(lambda: schedule.status()["nextRunTime"] == "2092-01-01T00:00:00Z")

@@ -7,15 +7,24 @@ import click
 # Each command's module and summary. The summaries are here so that --help imports no command.
 _COMMANDS = {
     "backfill": ("commands.backfill", "Run the slots of a past range."),
+    "cancel": ("commands.cancel", "Stop active runs and drop waiting ones."),
     "due": ("commands.due", "Show what has a slot at an instant."),
+    "history": ("commands.history", "Show the past runs of a Schedule or a Reconciler."),
     "import": ("commands.import_", "Turn CronJobs into Schedules."),
     "list": ("commands.list_", "List the Schedules and Reconcilers of a cluster."),
+    "logs": ("commands.logs", "Print the log of a run."),
     "next": ("commands.next", "Show the coming slots."),
     "operator": ("commands.operator", "Run the operator."),
+    "pause": ("commands.pause", "Hold slots back, for a while or until `resume`."),
+    "resume": ("commands.resume", "End a pause."),
+    "retry": ("commands.retry", "Run a slot again."),
     "run": ("commands.run", "Run a Schedule or a Reconciler now."),
     "sandbox": ("commands.sandbox", "Run a throwaway cluster to try manifests in."),
     "scan-sql": ("commands.scan_sql", "Print the migration for a scan function."),
+    "skip": ("commands.skip", "Leave out the next slot."),
+    "status": ("commands.status", "Show what needs a person, why, and what to do."),
     "timeline": ("commands.timeline", "Draw the coming day's launches, and name the herds."),
+    "ui": ("commands.ui", "Open a read-only web page of the cluster's runs."),
     "validate": ("commands.validate", "Check manifests without a cluster."),
 }
 

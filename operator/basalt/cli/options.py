@@ -5,6 +5,7 @@ import time
 import click
 
 from basalt.api.instant import instant
+from basalt.cadence import duration
 from basalt.cadence.slots import HORIZON
 from basalt.cadence.zones import DAY
 
@@ -24,6 +25,19 @@ class Moment(click.ParamType[int]):
         return int(seconds)
 
 
+class Span(click.ParamType[float]):
+    """A duration above zero, as seconds."""
+
+    name = "duration"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            seconds = duration.parse(value)
+        except ValueError as error:
+            self.fail(str(error))
+        return seconds or self.fail("write a duration above zero")
+
+
 files = click.option(
     "-f",
     "--filename",
@@ -40,3 +54,6 @@ output = click.option(
     "-o", "--output", "form", type=click.Choice(["json", "yaml"]), help="Print in this format."
 )
 start = click.option("--from", "start", type=Moment(), default="now", help="Begin after this. Default: now.")
+since = click.option(
+    "--since", type=Span(), default="12h", help="How far back to look for what is over. Default: 12h."
+)

@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from basalt.cli.manifests.files import read_files
 from basalt.cli.manifests.objects import Finding, Manifest
 
 Command = Callable[..., None]
@@ -19,15 +18,18 @@ class Scope:
     namespace: str | None
     everywhere: bool
     files: tuple[str, ...]
+    selector: str | None = None
 
     def read(self) -> Iterable[Manifest | Finding]:
         """What the files hold, or with no files, the cluster's Schedules and Reconcilers."""
         if self.files:
+            from basalt.cli.manifests.files import read_files
+
             return read_files(self.files)
         from basalt.cli.live.connection import connect
 
         with connect(self.context, self.namespace, self.everywhere) as cluster:
-            return [Manifest(body) for body in cluster.objects()]
+            return [Manifest(body) for body in cluster.objects(self.selector)]
 
 
 def one_namespace(command: Command) -> Command:
@@ -42,9 +44,10 @@ def one_namespace(command: Command) -> Command:
         namespace: str | None,
         everywhere: bool = False,
         files: tuple[str, ...] = (),
+        selector: str | None = None,
         **rest: Any,
     ) -> None:
-        command(*args, scope=Scope(context, namespace, everywhere, files), **rest)
+        command(*args, scope=Scope(context, namespace, everywhere, files, selector), **rest)
 
     return scoped
 
@@ -64,3 +67,7 @@ def files_or_cluster(command: Command) -> Command:
         help="A file, a folder, or - for standard input. Repeatable. Default: the cluster.",
     )
     return files(any_namespace(command))
+
+
+selecting = click.option("-l", "--selector", help="Only objects with these labels, as in team=billing.")
+"""Goes above one of the decorators that give a command its `scope`."""

@@ -14,10 +14,12 @@ from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.api.status import Backfill, Trigger
 from basalt.cli import options, output
+from basalt.cli.calendars import Calendars
 from basalt.cli.live import leader
-from basalt.cli.live.connection import Cluster, CommandError, connect, status_of, title
+from basalt.cli.live.bodies import status_of, title
+from basalt.cli.live.connection import Cluster, CommandError, connect
+from basalt.cli.live.cron_jobs import with_cron_jobs
 from basalt.cli.manifests.checks import check
-from basalt.cli.manifests.objects import Manifest
 from basalt.cli.scope import Scope, one_namespace
 from basalt.cluster.client import Json
 from basalt.core import annotations
@@ -29,21 +31,22 @@ _MANAGER = "basalt-backfill"
 """The field manager. Writing as the manager of `basalt run` would make a claim from a backup look new."""
 
 
-def _preview(body: Json, request: str) -> tuple[int, str]:
+def _preview(cluster: Cluster, body: Json, request: str) -> tuple[int, str]:
     """How many slots the request has, and a sentence about them."""
     if body["kind"] != Kind.SCHEDULE:
         raise CommandError(
             "only a Schedule can be backfilled; a Reconciler's next run finds whatever is stuck"
         )
-    spec, findings = check(Manifest(body))
+    spec, findings = check(with_cron_jobs(cluster, [body])[0])
     if spec is None:
         raise CommandError(str(findings[0]))
     try:
-        after, until, total = backfill_range(request, spec.cadence, time.time())
+        cadence = Calendars(cluster=cluster).cadence(spec, body["metadata"]["namespace"])
+        after, until, total = backfill_range(request, cadence, time.time())
     except ValueError as error:
         raise CommandError(str(error).replace("<from>", "--from").replace("<to>", "--to")) from None
-    first, last = spec.cadence.next_after(after), spec.cadence.newest(after, until, 1)[0]
-    slots = f"{output.counted(total, 'slot')} ({spec.cadence.words})"
+    first, last = cadence.next_after(after), cadence.newest(after, until, 1)[0]
+    slots = f"{output.counted(total, 'slot')} ({cadence.words})"
     return total, f"{title(body)}: {slots}, from {stamp(first)} to {stamp(last)}"
 
 
@@ -70,7 +73,7 @@ def _refuse_to_overwrite(body: Json, replace: bool) -> None:
 
 def _ask(cluster: Cluster, body: Json, request: str, replace: bool) -> Json:
     generation, deadline = body["metadata"]["generation"], time.monotonic() + leader.LATE
-    while not (asked := cluster.annotate(body, names.BACKFILL, request, _MANAGER)):
+    while not (asked := cluster.annotate(body, {names.BACKFILL: request}, _MANAGER)):
         body = cluster.again(body)
         if body["metadata"]["generation"] != generation or time.monotonic() > deadline:
             raise CommandError(f"{title(body)} changed meanwhile, so nothing was asked for; try again")
@@ -99,7 +102,7 @@ def _progress(cluster: Cluster, asked: Json, request: str, pickup: int) -> Itera
                 "it stays, and runs once one leads"
             )
         paused = next((each.message for each in status.conditions if each.reason == "Paused"), None)
-        if why := idle and not status.active and (paused or leader.obstacle(status)):
+        if why := idle and not status.active and (paused or leader.obstacle(body)):
             raise CommandError(f"the backfill of {name} stays waiting: {why}")
         if sign := idle and leader_check.absence(body):
             raise CommandError(
@@ -126,7 +129,7 @@ def command(
     request = f"{stamp(start)}/{stamp(end)}/cli-{secrets.token_hex(4)}"
     with connect(scope.context, scope.namespace) as cluster:
         body = cluster.find(name)
-        total, preview = _preview(body, request)
+        total, preview = _preview(cluster, body, request)
         _refuse_to_overwrite(body, replace)
         click.echo(preview, err=True)
         if total > LARGE and not yes:

@@ -1,21 +1,21 @@
 """A command's connection to a cluster: blocking calls bounded in time, and a sentence for each failure."""
 
 import asyncio
+import gc
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Container, Iterator, Mapping
+from contextlib import aclosing, contextmanager
 from functools import partial
 
-import aiohttp
 import click
-import orjson
 
-from basalt.api import status
 from basalt.api.names import Kind
 from basalt.cadence.errors import quoted
+from basalt.cli.live import streams
+from basalt.cli.live.bodies import COMPANIONS, PREFIXES, RESOURCES, path_of, title
 from basalt.cli.manifests.objects import printable
-from basalt.cluster import credentials, decoding
+from basalt.cluster import credentials
 from basalt.cluster.client import MERGE_PATCH, Api, ApiError, Json, Login
 from basalt.cluster.resources import CRON_JOBS, KINDS, Resource
 
@@ -26,7 +26,7 @@ OUTAGE = 60
 """For how many seconds a command that follows an object retries while the API server is unreachable."""
 _NAMED = 30
 _NAME = re.compile(r"[a-z0-9][-a-z0-9.]{0,252}")
-_KIND_OF: dict[Resource, str] = {CRON_JOBS: "CronJob", **{each: kind.value for kind, each in KINDS.items()}}
+_KIND_OF = {CRON_JOBS: "CronJob", **{resource: kind for kind, resource in RESOURCES.items()}}
 
 
 class CommandError(click.ClickException):
@@ -34,21 +34,6 @@ class CommandError(click.ClickException):
 
     def __init__(self, sentence: str) -> None:
         super().__init__(printable(sentence))
-
-
-def status_of(body: Json) -> status.Status:
-    return status.load(orjson.dumps(body.get("status") or {}))
-
-
-def title(body: Json, with_namespace: bool = False) -> str:
-    """The object's name as `basalt run` accepts it: `NAME` or `reconciler:NAME`."""
-    metadata, prefix = body["metadata"], "reconciler:" if body["kind"] == Kind.RECONCILER else ""
-    return f"{prefix}{metadata['namespace'] + '/' if with_namespace else ''}{metadata['name']}"
-
-
-def _path(body: Json, named: bool = True) -> str:
-    metadata = body["metadata"]
-    return KINDS[Kind(body["kind"])].path(metadata["namespace"], metadata["name"] if named else None)
 
 
 def explain(error: ApiError) -> str:
@@ -63,45 +48,70 @@ def explain(error: ApiError) -> str:
 
 class Cluster:
     def __init__(self, runner: asyncio.Runner, api: Api, namespace: str | None) -> None:
-        self._run, self._api = runner.run, api
+        self.run, self.api = runner.run, api
         self.namespace = namespace
         """None stands for all namespaces."""
 
+    @property
+    def where(self) -> str:
+        return f"namespace {self.namespace}" if self.namespace else "any namespace"
+
     def items(self, path: str, **selectors: str) -> list[Json]:
-        return self._run(self._api.list(path, **selectors))
+        return self.run(self.api.list(path, **selectors))
 
     def of_kind(self, resource: Resource) -> list[Json]:
-        implied = {"apiVersion": f"{resource.group}/{resource.version}", "kind": _KIND_OF[resource]}
-        return [implied | item for item in self.items(resource.path(self.namespace))]
+        return list(self._each_of(resource))
 
-    def objects(self) -> list[Json]:
-        """The Schedules and Reconcilers. A cluster may have the CRD of only one of them."""
-        found, missing = [], []
+    def _each_of(self, resource: Resource, selector: str | None = None) -> Iterator[Json]:
+        implied = {"apiVersion": f"{resource.group}/{resource.version}", "kind": _KIND_OF[resource]}
+        pages = self.api.pages(resource.path(self.namespace), labelSelector=selector)
+
+        async def next_page() -> Json | None:
+            return await anext(pages, None)
+
+        while page := self.run(next_page()):
+            yield from (implied | item for item in page["items"])
+
+    def each(self, selector: str | None = None) -> Iterator[Json]:
+        """The Schedules and Reconcilers, read a page at a time. A cluster may have the CRD of only one."""
+        missing = []
         for resource in KINDS.values():
             try:
-                found += self.of_kind(resource)
+                yield from self._each_of(resource, selector)
             except ApiError as error:
                 if error.status != 404:
                     raise
                 missing.append(resource)
         if len(missing) == len(KINDS):
-            server = self._api.login.credentials.server
-            raise CommandError(f"the cluster at {server} has no CRD {missing[0]}; install Basalt there")
-        return found
+            raise CommandError(not_installed(self.api))
 
-    def find(self, wanted: str) -> Json:
+    def objects(self, selector: str | None = None) -> list[Json]:
+        return list(self.each(selector))
+
+    def companions(self, selector: str | None = None) -> Iterator[Json]:
+        """The ScheduleGroups and Calendars, if the cluster has those kinds and the user may list them."""
+        for resource in COMPANIONS.values():
+            try:
+                yield from self._each_of(resource, selector)
+            except ApiError as error:
+                if error.status not in (403, 404):
+                    raise
+
+    def find(self, wanted: str, kinds: Container[str] = KINDS) -> Json:
         """The object that `NAME` or `reconciler:NAME` stands for."""
         prefix, _, name = wanted.rpartition(":")
-        kind = {"": Kind.SCHEDULE, **{each.lower(): each for each in Kind}}.get(prefix.lower())
+        kind = PREFIXES.get(prefix.lower())
+        if kind and kind not in kinds:
+            raise CommandError(f"this command does not apply to a {kind}")
         if kind and _NAME.fullmatch(name):
-            body = self._run(self._api.get(KINDS[kind].path(self.namespace, name)))
+            body = self.run(self.api.get(RESOURCES[kind].path(self.namespace, name)))
             if body:
-                return body
+                return {"kind": kind} | body
         missing = (
             f"namespace {self.namespace} has no {kind or Kind.SCHEDULE} {quoted(name if kind else wanted)}"
         )
         try:
-            known = [title(body) for body in self.objects()]
+            known = [title(body) for body in self.each()]
         except ApiError:
             raise CommandError(missing) from None
         rest = f" and {len(known) - _NAMED:,} more (basalt list)" if known[_NAMED:] else ""
@@ -109,16 +119,14 @@ class Cluster:
 
     def again(self, body: Json) -> Json:
         """The same object as it is now."""
-        return _same(body, self._run(self._api.get(_path(body))))
+        return _same(body, self.run(self.api.get(path_of(body))))
 
-    def annotate(self, body: Json, key: str, value: str, manager: str) -> Json | None:
-        """Set an annotation and return the object. Returns None if it has changed since `body`."""
-        patch = {
-            "metadata": {"resourceVersion": body["metadata"]["resourceVersion"], "annotations": {key: value}}
-        }
+    def annotate(self, body: Json, values: Mapping[str, str | None], manager: str) -> Json | None:
+        """Set or remove annotations, and return the object. Returns None if it has changed since `body`."""
+        patch = {"metadata": {"resourceVersion": body["metadata"]["resourceVersion"], "annotations": values}}
         try:
-            return self._run(
-                self._api.request("PATCH", _path(body), patch, {"fieldManager": manager}, MERGE_PATCH)
+            return self.run(
+                self.api.request("PATCH", path_of(body), patch, {"fieldManager": manager}, MERGE_PATCH)
             )
         except ApiError as error:
             if error.status == 409:
@@ -139,7 +147,7 @@ class Cluster:
         yield body, False
         while True:
             try:
-                version, newer = self._run(self._changes(body, version))
+                version, newer = self.run(self._changes(body, version))
             except ApiError as error:
                 passing = error.status in (0, 401, 429) or error.status >= 500
                 if not passing or time.monotonic() > heard_at + (TIMEOUT if error.status == 401 else OUTAGE):
@@ -156,11 +164,14 @@ class Cluster:
 
     async def _changes(self, body: Json, version: str) -> tuple[str, list[Json | None]]:
         """The version reached, and what the object has become since `version`. None is its deletion."""
-        path, query = _path(body, named=False), {"fieldSelector": f"metadata.name={body['metadata']['name']}"}
+        path, query = (
+            path_of(body, named=False),
+            {"fieldSelector": f"metadata.name={body['metadata']['name']}"},
+        )
         newer: list[Json | None] = []
         for event in await self._events(path, query | {"resourceVersion": version}):
             if event["type"] == "ERROR":  # The server no longer has that version.
-                page = await self._api.request("GET", path, query=query)
+                page = await self.api.request("GET", path, query=query)
                 return page["metadata"]["resourceVersion"], page["items"] or [None]
             version = event["object"]["metadata"]["resourceVersion"]
             if event["type"] != "BOOKMARK":
@@ -169,23 +180,13 @@ class Cluster:
 
     async def _events(self, path: str, query: dict[str, str]) -> list[Json]:
         """The first events of a watch."""
-        server, received = self._api.login.credentials.server, b""
-        query = query | {"watch": "true", "timeoutSeconds": str(QUIET)}
-        try:
-            async with (
-                asyncio.timeout(TIMEOUT),
-                self._api.login.session() as session,
-                session.get(server + path, params=query, allow_redirects=False) as response,
-            ):
-                if response.status != 200:
-                    raise ApiError(response.status, f"the API server answered {response.status} to a watch")
-                async for chunk in response.content.iter_any():
-                    received += chunk
-                    if b"\n" in chunk:
-                        break
-        except (aiohttp.ClientError, TimeoutError):
-            raise ApiError(0, f"no reply from the API server at {server}") from None
-        return [decoding.loads(line) for line in received.split(b"\n")[:-1]]
+        async with aclosing(streams.events(self.api, path, query, QUIET, TIMEOUT)) as batches:
+            return await anext(batches, [])
+
+
+def not_installed(api: Api) -> str:
+    server = api.login.credentials.server
+    return f"the cluster at {server} has no CRD {KINDS[Kind.SCHEDULE]}; install Basalt there"
 
 
 def _same(before: Json, now: Json | None) -> Json:
@@ -206,6 +207,8 @@ def connect(context: str | None, namespace: str | None, everywhere: bool = False
         login = Login(partial(credentials.load, context))
     except credentials.NoCluster as error:
         raise CommandError(str(error)) from None
+    # A large list is millions of objects with no cycle among them, which the collector would keep searching.
+    gc.set_threshold(1_000_000)
     with asyncio.Runner() as runner:
         api = runner.run(_open(login))
         try:

@@ -2,20 +2,26 @@
 
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 import click
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
-from basalt.api.status import Status
-from basalt.cli.live.connection import Cluster, status_of, title
+from basalt.cli.live.bodies import salvaging, status_of, title
+from basalt.cli.live.connection import Cluster
 from basalt.cluster import lease
-from basalt.cluster.client import ApiError, Json
+from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import LEASES
 from basalt.core import annotations
 
 LATE = 30
 """After this many seconds, work counts as overdue. A failover and the usual clock skew are shorter."""
+LONGEST_LAG = 15 * 60
+"""Under load, a leader launches first and writes status later. It is never this many seconds behind."""
+LONGEST_REDIS_LAG = 2 * 3600
+"""Redis itself records which messages were sent, so their successes are written to status at leisure."""
+NO_LEASE = "no replica holds a Lease"
 
 pickup = click.option(
     "--pickup-timeout",
@@ -35,40 +41,56 @@ def pending_claim(body: Json) -> annotations.Annotation | None:
     return claim if claim and real and claim.value != accepted else None
 
 
-def overdue_work(body: Json) -> str | None:
-    """Work on this object that a leader would have done by now, in words, or None if there is none."""
-    status, long_ago = status_of(body), time.time() - LATE
-    if status.next_run_time and status.next_run_time < long_ago:
-        return f"{title(body)} was due at {stamp(status.next_run_time)}"
-    if status.ledger is None and instant(body["metadata"]["creationTimestamp"]) < long_ago:
-        return f"{title(body)} has never been looked at"
+class Work(NamedTuple):
+    undone: str
+    """Completes "no operator has"."""
+    since: float
+
+
+@salvaging
+def overdue(body: Json, now: float, leading: bool | None = None) -> Work | None:
+    """Work on this object that a leader would have done, and written down, by now."""
+    status, long_ago = body.get("status") or {}, now - LATE
+    if "nextRunTime" in status and (due := instant(status["nextRunTime"])) < long_ago:
+        at_leisure = leading is not False and status.get("ledger", {}).get("target", "").startswith("redis")
+        if not at_leisure or due < now - LONGEST_REDIS_LAG:
+            return Work(f"served the slot that was due at {stamp(due)}", due)
+    if "ledger" not in status and (created := instant(body["metadata"]["creationTimestamp"])) < long_ago:
+        return Work("ever looked at it", created)
     if (claim := pending_claim(body)) and claim.at and claim.at < long_ago:
-        return f"a run of {title(body)} was asked for at {stamp(claim.at)}"
+        return Work(f"taken up the run that was asked for at {stamp(claim.at)}", claim.at)
     return None
 
 
-def obstacle(status: Status) -> str | None:
+def overdue_work(body: Json, now: float, leading: bool | None = None) -> str | None:
+    work = overdue(body, now, leading)
+    return work and f"of {title(body)}, none has {work.undone}"
+
+
+def obstacle(body: Json) -> str | None:
     """Why waiting runs cannot start until a person acts, or None if they can."""
-    for each in status.conditions:
+    for each in status_of(body).conditions:
         if each.type == "Ready" and (each.status == "False" or each.reason == "WaitingForCronJob"):
             return each.message
     return None
 
 
-def unheld_lease(cluster: Cluster) -> str | None:
-    """A sentence if no replica holds a Lease. None if one does, or if the user may not list Leases.
+async def is_leading(api: Api) -> bool | None:
+    """Whether any replica holds a Lease, or None if the user may not list Leases.
 
-    None does not prove that an object is served, as the Lease may be for other namespaces.
+    True does not prove that an object is served, as the Lease may be for other namespaces.
     """
-    selector = ",".join(map("=".join, lease.LABELS.items()))
     with suppress(ApiError):
-        specs = [each.get("spec", {}) for each in cluster.items(LEASES.path(), labelSelector=selector)]
+        specs = [each.get("spec", {}) for each in await api.list(LEASES.path(), labelSelector=lease.SELECTOR)]
         renewals = [
             instant(spec["renewTime"]) for spec in specs if spec.get("holderIdentity") and "renewTime" in spec
         ]
-        if max(renewals, default=0) < time.time() - LATE:
-            return "no replica holds a Lease"
+        return max(renewals, default=0) >= time.time() - LATE
     return None
+
+
+def unheld_lease(cluster: Cluster) -> str | None:
+    return NO_LEASE if cluster.run(is_leading(cluster.api)) is False else None
 
 
 class LeaderCheck:
@@ -83,6 +105,6 @@ class LeaderCheck:
         """The sign that no operator leads, once two checks in a row have found one."""
         if time.monotonic() < self._look_at:
             return None
-        before, self._sign = self._sign, overdue_work(body) or unheld_lease(self._cluster)
+        before, self._sign = self._sign, overdue_work(body, time.time()) or unheld_lease(self._cluster)
         self._look_at = time.monotonic() + LATE / 2
         return before and self._sign

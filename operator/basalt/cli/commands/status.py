@@ -1,0 +1,216 @@
+"""`basalt status`: what needs a person, worst first, with its cause and the commands that put it right."""
+
+import textwrap
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+import click
+
+from basalt.api.instant import stamp
+from basalt.cli import options, output
+from basalt.cli.live import leader
+from basalt.cli.live.bodies import COMPANIONS, title
+from basalt.cli.live.connection import connect
+from basalt.cli.manifests.objects import printable
+from basalt.cli.scope import Scope, any_namespace, selecting
+from basalt.cli.triage import advice
+from basalt.cli.triage.concerns import (
+    RANK,
+    Concern,
+    Outlook,
+    State,
+    calm_state,
+    concerns_of,
+    in_detail,
+    next_launch,
+)
+from basalt.cluster.client import Json
+
+HOUR = 3600
+IN_FULL = 10
+"""So many entries get their steps."""
+MOST = 40
+"""So many entries are printed. The rest are counted."""
+TOGETHER = 4
+"""This many objects with one cause share an entry."""
+_INDENT = " " * 10
+_COLOURS = dict.fromkeys((State.STALLED, State.UNSERVED, State.STUCK, State.FAILED), "red")
+
+
+@dataclass(slots=True)
+class _Case:
+    body: Json
+    concerns: list[Concern]
+
+    @property
+    def worst(self) -> Concern:
+        return self.concerns[0]
+
+
+@dataclass(slots=True)
+class _Survey:
+    outlook: Outlook
+    total: int = 0
+    cases: list[_Case] = field(default_factory=list)
+    idle: Counter[str] = field(default_factory=Counter)
+    """How many objects are in each calm state but Scheduled."""
+    due: list[tuple[float, str, str, str]] = field(default_factory=list)
+    """When each is next launched, with its kind, namespace and name."""
+
+
+def _survey(bodies: Iterator[Json], outlook: Outlook) -> _Survey:
+    survey = _Survey(outlook)
+    for body in bodies:
+        metadata, concerns = body["metadata"], concerns_of(body, outlook)
+        if concerns:
+            metadata.pop("managedFields", None)
+            survey.cases.append(_Case(body, concerns))
+        if body["kind"] in COMPANIONS:
+            continue
+        survey.total += 1
+        if (state := calm_state(body)) not in ("Scheduled", "Following") and not concerns:
+            survey.idle[state] += 1
+        if outlook.now - leader.LATE <= (when := next_launch(body, outlook) or 0) <= outlook.now + HOUR:
+            survey.due.append((when, body["kind"], metadata["namespace"], metadata["name"]))
+    survey.cases.sort(key=lambda case: (RANK[case.worst.state], -(case.worst.at or 0)))
+    survey.due.sort()
+    return survey
+
+
+def _entries(cases: list[_Case]) -> list[list[_Case]]:
+    """One dead broker must not push every other fault off the screen."""
+
+    def cause(case: _Case) -> tuple[str, ...]:
+        return (
+            case.worst.state,
+            case.worst.reason,
+            case.worst.message if case.worst.state is State.STALLED else "",
+        )
+
+    shared = Counter(map(cause, cases))
+    entries: dict[object, list[_Case]] = {}
+    for case in cases:
+        key = cause(case)
+        entries.setdefault(key if shared[key] >= TOGETHER and len(cases) > IN_FULL else id(case), []).append(
+            case
+        )
+    return list(entries.values())
+
+
+def _some(names: list[str], total: int, room: int) -> str:
+    """As many names as there is room for, and how many more there are."""
+    shown = names[:1]
+    for name in names[1:]:
+        if len(", ".join([*shown, name])) > room - len(f" and {total:,} more"):
+            break
+        shown.append(name)
+    return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")
+
+
+def _entry(cases: list[_Case], outlook: Outlook, scope: Scope, in_full: bool) -> Iterator[str]:
+    (case, *alike), room = cases, output.width() - len(_INDENT)
+    now, concerns = outlook.now, in_detail(case.body, outlook) or case.concerns
+    worst, name = concerns[0], title(case.body, scope.everywhere)
+    going = worst.state in (State.STALLED, State.UNSERVED, State.STUCK)
+    age = f" {'for ' * going}{output.span(now - worst.at)}{' ago' * (not going)}" if worst.at else ""
+    others = dict.fromkeys(each.state for each in concerns if each.state is not worst.state)
+    also = [each.lower() for each in others if RANK[each] <= RANK[State.PAUSED]]
+    aside = f" (also {', '.join(also)})" if also else ""
+    text = printable(f"{name}{age}{aside}: {worst.cause}")
+    first, *rest = textwrap.wrap(
+        text, room, max_lines=4 if in_full else 1, placeholder=" ...", break_on_hyphens=False
+    )
+    colour = _COLOURS.get(worst.state, "yellow") if worst.needs_a_person else None
+    label = click.style(worst.state.ljust(len(_INDENT)), fg=colour, bold=worst.needs_a_person)
+    yield label + first.replace(name, click.style(name, bold=True), 1)
+    yield from (_INDENT + line for line in rest)
+    if alike:
+        names = [title(each.body, scope.everywhere) for each in alike[:20]]
+        lead = f"Also {worst.reason}: "
+        yield f"{_INDENT}{lead}{_some(names, len(alike), room - len(lead))}"
+    for command, remark in advice.steps(case.body, worst, scope.context) if in_full else ():
+        if command and remark and len(command) + len(remark) + 7 > room:
+            yield click.style(f"{_INDENT}  # {remark}", dim=True)
+            remark = ""
+        comment = click.style(f"{'   ' * bool(command)}# {remark}", dim=True) if remark else ""
+        yield f"{_INDENT}  {click.style(printable(command), fg='cyan') if command else ''}{comment}"
+
+
+def _report(survey: _Survey, scope: Scope, where: str) -> Iterator[str]:
+    now = survey.outlook.now
+    needy = sum(case.worst.needs_a_person for case in survey.cases)
+    verdict = f"{needy:,} {'needs' if needy == 1 else 'need'} a person" if needy else "Nothing needs a person"
+    idle = "".join(f", {count:,} {printable(state)}" for state, count in survey.idle.most_common(3))
+    among = f"({output.counted(survey.total, 'object')} in {where}{idle})"
+    if survey.outlook.leading is False:
+        yield click.style(
+            f"No operator is leading, so nothing is launched: {leader.NO_LEASE}.", "red", bold=True
+        )
+        yield f"{_INDENT}  {click.style(advice.find_operator(scope.context), fg='cyan')}"
+        verdict = verdict.replace("Nothing", "Nothing else")
+    yield f"{click.style(verdict, bold=True)} {among}."
+    entries = _entries([case for case in survey.cases if case.worst.state is not State.LAGGING])
+    if entries:
+        yield ""
+    for index, cases in enumerate(entries[:MOST]):
+        yield from _entry(cases, survey.outlook, scope, index < IN_FULL)
+    if left := sum(map(len, entries[MOST:])):
+        yield f"{_INDENT}... and {left:,} more. Narrow the list with -n or -l, or use -o json."
+    yield ""
+    if lagging := [case.worst.at or now for case in survey.cases if case.worst.state is State.LAGGING]:
+        behind = f"{output.counted(len(lagging), 'object')} is up to {output.span(now - min(lagging))} behind"
+        yield f"The status of {behind}. That is usual under load, and is no missed run."
+    names = [
+        f"{title({'kind': kind, 'metadata': {'namespace': namespace, 'name': name}}, scope.everywhere)} "
+        f"in {output.span(when - now)}"
+        for when, kind, namespace, name in survey.due[:20]
+    ]
+    lead = "Due in the next hour: "
+    yield lead + (_some(names, len(survey.due), output.width() - len(lead) - 1) or "nothing") + "."
+
+
+def _as_json(survey: _Survey, context: str | None) -> Json:
+    concerns = [
+        {
+            "kind": case.body["kind"],
+            "namespace": case.body["metadata"]["namespace"],
+            "name": case.body["metadata"]["name"],
+            **advice.described(case.body, concern, context),
+        }
+        for case in survey.cases
+        for concern in in_detail(case.body, survey.outlook)
+    ]
+    due = [
+        {"kind": kind, "namespace": namespace, "name": name, "at": stamp(when)}
+        for when, kind, namespace, name in survey.due
+    ]
+    return {"objects": survey.total, "leading": survey.outlook.leading, "concerns": concerns, "due": due}
+
+
+@click.command("status")
+@options.since
+@options.output
+@selecting
+@any_namespace
+def command(scope: Scope, since: float, form: str | None) -> None:
+    """Show what failed, was missed, or is stuck, stalled or paused, and what is due in the next hour.
+
+    Exits with 1 if anything needs a person.
+    """
+    with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
+        leading, now = cluster.run(leader.is_leading(cluster.api)), time.time()
+        bodies = chain(cluster.each(scope.selector), cluster.companions(scope.selector))
+        survey = _survey(bodies, Outlook(now, now - since, leading))
+    if form:
+        output.data(_as_json(survey, scope.context), form)
+    elif survey.total or survey.cases:
+        click.echo(
+            "\n".join(_report(survey, scope, cluster.where.replace("any namespace", "all namespaces")))
+        )
+    else:
+        click.echo(f"No Schedule or Reconciler was found in {cluster.where}.", err=True)
+    if (leading is False and survey.total) or any(case.worst.needs_a_person for case in survey.cases):
+        raise click.exceptions.Exit(1)

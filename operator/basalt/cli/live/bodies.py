@@ -1,0 +1,69 @@
+"""A live object's name, path and status."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+
+import orjson
+
+from basalt.api import names
+from basalt.api.names import Kind
+from basalt.cluster.client import Json
+from basalt.cluster.resources import KINDS, Resource
+
+if TYPE_CHECKING:
+    from basalt.api.status import Status
+
+_Rest = ParamSpec("_Rest")
+_Result = TypeVar("_Result")
+
+GROUP = "ScheduleGroup"
+CALENDAR = "Calendar"
+COMPANIONS = {kind: Resource(names.GROUP, names.VERSION, f"{kind.lower()}s") for kind in (GROUP, CALENDAR)}
+"""The kinds that have no runs of their own."""
+RESOURCES: dict[str, Resource] = {kind.value: each for kind, each in KINDS.items()} | COMPANIONS
+PAUSABLE = (*Kind, GROUP)
+PREFIXES = {"": Kind.SCHEDULE.value, "group": GROUP, **{kind.lower(): kind for kind in RESOURCES}}
+"""The kind that each `PREFIX:NAME` stands for."""
+_PREFIX_OF = {Kind.SCHEDULE: "", Kind.RECONCILER: "reconciler:", GROUP: "group:", CALENDAR: "calendar:"}
+
+
+def title(body: Json, with_namespace: bool = False) -> str:
+    """The object's name as commands accept it, such as `NAME` or `reconciler:NAME`."""
+    metadata = body["metadata"]
+    return (
+        f"{_PREFIX_OF[body['kind']]}{metadata['namespace'] + '/' if with_namespace else ''}{metadata['name']}"
+    )
+
+
+def path_of(body: Json, named: bool = True) -> str:
+    metadata = body["metadata"]
+    return RESOURCES[body["kind"]].path(metadata["namespace"], metadata["name"] if named else None)
+
+
+def status_of(body: Json) -> "Status":
+    from basalt.api import status  # Slow to import.
+
+    return status.load(orjson.dumps(body.get("status") or {}))
+
+
+def salvaged(body: Json) -> Json:
+    """The object, with only what the operator itself could read of its status."""
+    from basalt.api import status
+
+    return body | {"status": orjson.loads(status.dump(status_of(body)))}
+
+
+def salvaging(
+    read: Callable[Concatenate[Json, _Rest], _Result],
+) -> Callable[Concatenate[Json, _Rest], _Result]:
+    """Let a function take status to be well formed. If it is not, the function gets a salvaged one."""
+
+    @wraps(read)
+    def tolerant(body: Json, /, *rest: _Rest.args, **named: _Rest.kwargs) -> _Result:
+        try:
+            return read(body, *rest, **named)
+        except (LookupError, TypeError, ValueError, AttributeError):
+            return read(salvaged(body), *rest, **named)
+
+    return tolerant

@@ -1,0 +1,115 @@
+"""Finding the Pod and the container that hold a run's log."""
+
+from dataclasses import dataclass
+
+from basalt.api.instant import instant
+from basalt.api.names import Kind
+from basalt.cluster.client import Api, Json
+from basalt.cluster.resources import PODS
+from basalt.core import identity, pods
+
+_DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
+
+
+class NoLog(Exception):
+    """There is no log to show. The message says why."""
+
+    def __init__(self, why: str, *, yet: bool = False) -> None:
+        super().__init__(why)
+        self.yet = yet
+        """There may be one later."""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    namespace: str
+    pod: str
+    container: str
+    previous: bool
+    """The container is waiting to be restarted, so its log is that of its last attempt."""
+    containers: tuple[str, ...]
+    other_pods: tuple[str, ...]
+
+    @property
+    def path(self) -> str:
+        return f"{PODS.path(self.namespace, self.pod)}/log"
+
+    @property
+    def query(self) -> dict[str, str]:
+        return {"container": self.container, **({"previous": "true"} if self.previous else {})}
+
+
+async def _pods_of(api: Api, body: Json, run: Json) -> list[Json]:
+    metadata, run_id = body["metadata"], run.get("runId")
+    owner = identity.Owner(Kind(body["kind"]), metadata["namespace"], metadata["name"], metadata["uid"])
+    spec, path = body.get("spec", {}), PODS.path(owner.namespace)
+    if "jobName" not in run and ("queue" in spec or "http" in spec):
+        action, place = ("sends messages", "worker") if "queue" in spec else ("makes calls", "service")
+        raise NoLog(f"it {action} and starts no Pod; look for {run_id or 'the slot'} in the {place}'s log")
+    if run.get("outcome") in ("Missed", "Skipped"):
+        raise NoLog(f"the run was {run['outcome'].lower()}, so it had no Pod")
+    if run_id is None and run.get("trigger") != "schedule":
+        raise NoLog("status no longer has the id of that run")
+    run_id = run_id or identity.slot_id(owner, instant(run["scheduledAt"]))
+    if owner.kind is Kind.SCHEDULE:
+        job = identity.job_name(owner, run_id)
+        return await api.list(path, labelSelector=f"{pods.JOB_NAME}={job}")
+    return [  # A Reconciler's run has a Job for each item.
+        pod
+        for pod in await api.list(path, labelSelector=f"{owner.kind.label}={identity.label_value(owner)}")
+        if (identity.run_of_job(owner.uid, pods.read_pod(pod).job_name) or "").startswith(f"{run_id}-")
+    ]
+
+
+def _states(pod: Json) -> dict[str, Json]:
+    status = pod.get("status", {})
+    return {
+        each["name"]: each
+        for each in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ()))
+    }
+
+
+def _telling_container(pod: Json, run: Json) -> str:
+    """The one that failed, or else an init container that is at work, or else the one that kubectl takes."""
+    states, spec = _states(pod), pod["spec"]
+    if run.get("container") in states:
+        return str(run["container"])
+    for name in (each["name"] for each in spec.get("initContainers", ()) if not each.get("restartPolicy")):
+        if name in states and states[name].get("state", {}).get("terminated", {}).get("exitCode") != 0:
+            return str(name)
+    main = [each["name"] for each in spec["containers"]]
+    for name in main:
+        if states.get(name, {}).get("state", {}).get("terminated", {}).get("exitCode"):
+            return str(name)
+    preferred = pod["metadata"].get("annotations", {}).get(_DEFAULT_CONTAINER)
+    return str(preferred if preferred in main else main[0])
+
+
+async def locate(api: Api, body: Json, run: Json, container: str | None = None) -> Source:
+    """Takes the Pod that status blames, or else the newest. Raises `NoLog` or `ApiError`."""
+    found, going = await _pods_of(api, body, run), "outcome" not in run
+    if not found:
+        if going:
+            raise NoLog(
+                f"the run has no Pod yet{': ' + run['message'] if 'message' in run else ''}", yet=True
+            )
+        raise NoLog(
+            "the run's Pod has been deleted, and its log with it; jobHistory says how many Jobs are kept"
+        )
+    found.sort(
+        key=lambda pod: (pod["metadata"]["name"] == run.get("podName"), pod["metadata"]["creationTimestamp"])
+    )
+    *others, pod = found
+    name, spec = pod["metadata"]["name"], pod["spec"]
+    containers = tuple(each["name"] for each in (*spec.get("initContainers", ()), *spec["containers"]))
+    if container and container not in containers:
+        raise NoLog(f"Pod {name} has no container {container}; it has {', '.join(containers)}")
+    container = container or _telling_container(pod, run)
+    status = _states(pod).get(container, {})
+    started = status.get("state", {}).keys() & {"running", "terminated"}
+    if not started and not status.get("lastState"):
+        obstacle = pods.read_pod(pod).obstacle
+        why = f"container {container} of Pod {name} has not started{': ' + obstacle if obstacle else ''}"
+        raise NoLog(why, yet=going)
+    other_pods = tuple(each["metadata"]["name"] for each in reversed(others))
+    return Source(body["metadata"]["namespace"], name, container, not started, containers, other_pods)

@@ -1,0 +1,108 @@
+"""Asking the operator for something with an annotation, and waiting for its answer in `status.requests`."""
+
+import secrets
+import time
+from collections.abc import Callable, Mapping
+
+import click
+
+from basalt.api import requests
+from basalt.api.status import Answer
+from basalt.cli.live import leader
+from basalt.cli.live.bodies import status_of, title
+from basalt.cli.live.connection import Cluster, CommandError
+from basalt.cli.live.manual_runs import Request
+from basalt.cli.manifests.objects import printable
+from basalt.cluster.client import Json
+from basalt.core import annotations
+
+Values = Mapping[str, str | None]
+
+
+def annotate(cluster: Cluster, body: Json, values_for: Callable[[Json], Values]) -> Json:
+    """Write what `values_for` makes of the object's latest version, and return the result."""
+    deadline = time.monotonic() + leader.LATE
+    while True:
+        values = values_for(body)
+        # The operator dates a request by its field manager's last write, so each annotation has its own.
+        if written := cluster.annotate(body, values, next(iter(values)).replace("/", "-")):
+            break
+        if time.monotonic() > deadline:
+            raise CommandError(f"{title(body)} keeps changing, so nothing was asked for; try again")
+        body = cluster.again(body)
+    for key in values:
+        if (before := annotations.read(body["metadata"], key)) and before.managers and not before.by_hand:
+            warning = f"{key} was applied by {', '.join(before.managers)}, which may put its own value back."
+            click.secho(printable(f"Warning: {warning}"), fg="yellow", err=True)
+    return written
+
+
+def _answer(body: Json, key: str, value: str | None) -> Answer | None:
+    answer = requests.answer_to(status_of(body), key)
+    return answer if answer and value and answer.request == value[: requests.MAX_REQUEST + 1] else None
+
+
+class _Unanswered(Exception):
+    """An earlier request is on the object, and a new value would take its place."""
+
+
+def ask(
+    cluster: Cluster, body: Json, key: str, value_for: Callable[[Json], str], pickup: int
+) -> tuple[Json, Answer]:
+    """The object as it was when it had the answer, and the answer. A refusal ends the command."""
+
+    def values_for(latest: Json) -> Values:
+        earlier = latest["metadata"].get("annotations", {}).get(key)
+        if earlier and not _answer(latest, key, earlier):
+            raise _Unanswered
+        return {key: value_for(latest)}
+
+    name, deadline = title(body), time.monotonic() + pickup
+    while True:
+        try:
+            asked = annotate(cluster, body, values_for)
+            break
+        except _Unanswered:
+            if time.monotonic() > deadline:
+                raise CommandError(
+                    f"no operator seems to be leading: an earlier {key} on {name} has not been taken up, "
+                    "so nothing more was asked for"
+                ) from None
+            time.sleep(0.3)
+            body = cluster.again(body)
+    value, deadline = asked["metadata"]["annotations"][key], time.monotonic() + pickup
+    for body, _ in cluster.follow(asked):
+        if answer := _answer(body, key, value):
+            if answer.refused:
+                raise CommandError(f"the operator refused: {answer.message.removeprefix(f'{key}: ')}")
+            return body, answer
+        if body["metadata"].get("annotations", {}).get(key) != value:
+            raise CommandError(f"someone changed {key} on {name} before the operator had answered")
+        if time.monotonic() > deadline:
+            break
+    raise CommandError(
+        f"no operator seems to be leading: the request for {name} has not been taken up; "
+        "it stays, and is followed once one leads"
+    )
+
+
+def with_token(what: str | Mapping[str, str]) -> tuple[str, str]:
+    """A value that no earlier request has had, and its token."""
+    token = f"cli-{secrets.token_hex(8)}"
+    try:
+        value = requests.write(what, token)
+    except TypeError:
+        raise CommandError("the request is not valid UTF-8") from None
+    if len(value) > requests.MAX_REQUEST:
+        raise CommandError(
+            f"the request has {len(value):,} characters; the limit is {requests.MAX_REQUEST:,}"
+        )
+    return value, token
+
+
+def ask_for_run(
+    cluster: Cluster, body: Json, key: str, what: str | Mapping[str, str], pickup: int
+) -> Request:
+    value, token = with_token(what)
+    answered, _ = ask(cluster, body, key, lambda _: value, pickup)
+    return Request(title(body), token, answered, time.monotonic() + pickup)

@@ -1,0 +1,102 @@
+"""What the page shows: a row for each object, numbered so that the browser fetches only what changed."""
+
+import time
+from collections.abc import Iterable
+
+from basalt.api import names
+from basalt.api.instant import instant
+from basalt.cli.live.bodies import COMPANIONS, salvaging
+from basalt.cli.triage import runs
+from basalt.cli.triage.concerns import RANK, Outlook, calm_state, concerns_of, next_launch
+from basalt.cluster.client import Json
+
+REJUDGE = 15
+"""Time alone can make a run overdue, so every object is judged again after this many seconds."""
+
+
+def key_of(body: Json) -> str:
+    return f"{body['kind']}/{body['metadata']['namespace']}/{body['metadata']['name']}"
+
+
+@salvaging
+def row_of(body: Json, outlook: Outlook) -> Json:
+    metadata, status = body["metadata"], body.get("status") or {}
+    row = {"key": key_of(body), "version": metadata["resourceVersion"], "labels": metadata.get("labels")}
+    if concerns := concerns_of(body, outlook):
+        worst = concerns[0]
+        row |= {"state": worst.state.value, "rank": RANK[worst.state], "needs": worst.needs_a_person}
+        row |= {"cause": worst.cause, "at": worst.at}
+    else:
+        row |= {"state": calm_state(body), "rank": len(RANK)}
+    if last := (status.get("active") or status.get("recentRuns") or [None])[0]:
+        at = last.get("finishedAt") or last.get("startedAt") or last["scheduledAt"]
+        row["last"] = runs.state_of(last), instant(at)
+    if following := next_launch(body, outlook):
+        row["next"] = following
+    return row | {"cadence": status.get("cadence"), "zone": status.get("timeZone")}
+
+
+def _trimmed(body: Json) -> Json:
+    """Without the large parts that nothing here reads."""
+    metadata = body["metadata"]
+    annotations = metadata.get("annotations", {})
+    annotations.pop("kubectl.kubernetes.io/last-applied-configuration", None)
+    if names.RUN_CLAIMED not in annotations:
+        metadata.pop("managedFields", None)
+    body.get("spec", {}).pop("jobTemplate", None)
+    return body
+
+
+class Board:
+    def __init__(self, window: float) -> None:
+        self._window = window
+        self.bodies: dict[str, Json] = {}
+        self.revision = 0
+        self._rows: dict[str, tuple[int, Json | None]] = {}
+        """Each row and the revision that last changed it, in that order. None is one that has gone."""
+        self._judged_at = time.time()
+        self.leading: bool | None = None
+        self.heard_at: float | None = None
+        """While the cluster is out of reach, when it last was not. Objects are judged as of then."""
+
+    @property
+    def outlook(self) -> Outlook:
+        now = self.heard_at or time.time()
+        return Outlook(now, now - self._window, self.leading)
+
+    def put(self, bodies: Iterable[Json]) -> None:
+        outlook = self.outlook
+        for body in bodies:
+            key = key_of(body)
+            self.bodies[key] = _trimmed(body)
+            row = row_of(body, outlook)
+            self._set(key, row if "cause" in row or body["kind"] not in COMPANIONS else None)
+
+    def remove(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self.bodies.pop(key, None)
+            self._set(key, None)
+
+    def _set(self, key: str, row: Json | None) -> None:
+        if self._rows.get(key, (0, None))[1] != row:
+            self.revision += 1
+            self._rows.pop(key, None)
+            self._rows[key] = self.revision, row
+
+    def note_leader(self, leading: bool | None) -> None:
+        if leading is not self.leading:
+            self.leading, self._judged_at = leading, 0
+
+    def changes(self, since: int) -> Json:
+        if time.time() > self._judged_at + REJUDGE:
+            self._judged_at = time.time()
+            self.put(list(self.bodies.values()))
+        rows, gone = [], []
+        for key, (revision, row) in reversed(self._rows.items()):
+            if revision <= since:
+                break
+            if row:
+                rows.append(row)
+            else:
+                gone.append(key)
+        return {"revision": self.revision, "rows": rows, "gone": gone}

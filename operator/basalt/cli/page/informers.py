@@ -1,0 +1,109 @@
+"""Keeping the board current: a list and a watch for each kind, and what is wrong with them."""
+
+import asyncio
+import time
+from contextlib import aclosing
+
+from basalt.api.names import Kind
+from basalt.cli.live import leader, streams
+from basalt.cli.live.bodies import COMPANIONS, RESOURCES
+from basalt.cli.live.connection import explain, not_installed
+from basalt.cli.page.board import Board, key_of
+from basalt.cluster.client import Api, ApiError, Json
+
+WATCH = 20
+"""The server ends each watch after this many seconds, so a connection that has died shows soon after."""
+RETRY = 2
+RETRY_REFUSED = 30
+LEASE_POLL = 5
+
+
+class Informers:
+    def __init__(self, api: Api, board: Board, namespace: str | None, selector: str | None) -> None:
+        self._api, self._board, self.namespace, self._selector = api, board, namespace, selector
+        self._faults: dict[str, ApiError | None] = {}
+        """For each kind that has been tried, why it is not being followed."""
+
+    async def run(self) -> None:
+        self._board.note_leader(await leader.is_leading(self._api))
+        await asyncio.gather(self._poll_leases(), *map(self._follow, RESOURCES))
+
+    def state(self) -> Json:
+        """`phase` is loading, live, forbidden, missing or disconnected. `why` goes with the last three."""
+        faults = [fault for kind in Kind if (fault := self._faults.get(kind))]
+        if lost := next((fault for fault in faults if fault.status not in (403, 404)), None):
+            return {"phase": "disconnected", "why": explain(lost), "heardAt": self._board.heard_at}
+        if any(kind not in self._faults for kind in Kind):
+            return {"phase": "loading", "read": len(self._board.bodies)}
+        refusal = next((explain(fault) for fault in faults if fault.status == 403), None)
+        if len(faults) < len(Kind):
+            return {"phase": "live", "why": refusal}
+        return {"phase": "forbidden" if refusal else "missing", "why": refusal or not_installed(self._api)}
+
+    async def _poll_leases(self) -> None:
+        while True:
+            await asyncio.sleep(LEASE_POLL)
+            self._board.note_leader(await leader.is_leading(self._api))
+
+    def _note(self, kind: str, fault: ApiError | None) -> None:
+        self._faults[kind] = fault
+        lost = self.state()["phase"] == "disconnected"
+        self._board.heard_at = (self._board.heard_at or time.time()) if lost else None
+
+    async def _follow(self, kind: str) -> None:
+        while True:
+            try:
+                version: str | None = await self._list(kind)
+                self._note(kind, None)
+                while version:
+                    version = await self._watch(kind, version)
+                await asyncio.sleep(RETRY)
+            except ApiError as error:
+                refused = error.status in (403, 404)
+                if refused:
+                    self._keep_only(kind, set())
+                self._note(kind, error)
+                await asyncio.sleep(RETRY_REFUSED if refused and kind in COMPANIONS else RETRY)
+
+    def _keep_only(self, kind: str, keys: set[str]) -> None:
+        self._board.remove(
+            [key for key in self._board.bodies if key.startswith(f"{kind}/") and key not in keys]
+        )
+
+    async def _list(self, kind: str) -> str:
+        keys, version = set[str](), ""
+        async for page in self._api.pages(RESOURCES[kind].path(self.namespace), labelSelector=self._selector):
+            bodies = [item | {"kind": kind} for item in page["items"]]
+            self._board.put(bodies)
+            keys.update(map(key_of, bodies))
+            version = page["metadata"]["resourceVersion"]
+        self._keep_only(kind, keys)
+        return version
+
+    async def _watch(self, kind: str, version: str) -> str | None:
+        """The version to go on from, or None if a new list is needed."""
+        query = {
+            "resourceVersion": version,
+            "allowWatchBookmarks": "true",
+            "labelSelector": self._selector or "",
+        }
+        events = streams.events(self._api, RESOURCES[kind].path(self.namespace), query, WATCH, WATCH + 5)
+        try:
+            async with aclosing(events) as batches:
+                async for batch in batches:
+                    for event in batch:
+                        if event["type"] == "ERROR":
+                            return None
+                        body = event["object"] | {"kind": kind}
+                        version = body["metadata"]["resourceVersion"]
+                        if event["type"] == "DELETED":
+                            self._board.remove([key_of(body)])
+                        elif event["type"] != "BOOKMARK":
+                            self._board.put([body])
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            await asyncio.sleep(LEASE_POLL)  # A user who may list but not watch gets a list now and then.
+            return None
+        await asyncio.sleep(0.1)  # A proxy that ends each watch at once must not cause a busy loop.
+        return version

@@ -1,0 +1,77 @@
+// The first view: whether anything needs a person, and a grid of objects by their recent runs.
+
+import { el, fill } from "./dom.js";
+import { filters, nothingFound } from "./filters.js";
+import { longList } from "./long_list.js";
+import { badge, counted, icon, moment, number, objectLink, relative, strip } from "./parts.js";
+import { ask, now, store } from "./store.js";
+
+const AT_ONCE = 20;
+
+export function nameCell(row) {
+  const zone = row.zone && row.zone !== "UTC" && row.zone;
+  const facts = [row.kind !== "Schedule" && row.kind, row.cadence, zone].filter(Boolean).join(" · ");
+  const link = { href: objectLink(row.key), title: `${row.namespace}/${row.name}`, "data-focus": row.key };
+  const name = el("a.open", link, el("span.faint", {}, `${row.namespace} / `), row.name);
+  return el("div.name", {}, name, el("small", {}, facts));
+}
+
+export function nextCell(row) {
+  const when = !row.next ? "–" : row.next > now() ? relative(row.next) : "due";
+  return el("div.next", { title: row.next && moment(row.next) }, when);
+}
+
+function verdict() {
+  const needy = store.sorted.filter((row) => row.needs).length;
+  const active = store.sorted.filter((row) => row.last?.[0] === "Active").length;
+  const namespaces = new Set(store.sorted.map((row) => row.namespace)).size;
+  let [tone, shape, words] = ["good", "Scheduled", "Nothing needs a person"];
+  if (store.leading === false) [tone, shape, words] = ["bad", "Stalled", "No operator is leading"];
+  else if (needy) [tone, shape, words] = ["bad", "Stalled", `${number(needy)} need${needy === 1 ? "s" : ""} a person`];
+  else if (store.phase !== "live") [tone, shape, words] = ["calm", "Unknown", "The present state is unknown"];
+  const facts = `${counted(store.sorted.length, "object")} in ${counted(namespaces, "namespace")}`;
+  return [
+    el(`span.seal.${tone}`, {}, icon(shape)),
+    el("div", {}, el("h1", {}, words), el("p", {}, `${facts} · ${number(active)} running`)),
+  ];
+}
+
+export function runsView() {
+  const strips = new Map();
+  let asking = false;
+
+  /** Runs are fetched only for the rows near the screen. */
+  async function fetchStrips(rows) {
+    const stale = rows.filter((row) => strips.get(row.key)?.version !== row.version).slice(0, AT_ONCE);
+    if (asking || !stale.length || store.phase === "stopped") return;
+    asking = true;
+    const found = await ask("strips", stale.map((row) => ["key", row.key])).catch(() => null);
+    asking = false;
+    if (!found) return;
+    for (const { key, version } of stale) strips.set(key, { version, runs: found[key] ?? [] });
+    list.show();
+  }
+
+  function draw(row) {
+    const last = row.last && `${row.last[0] === "Active" ? "Running, started" : row.last[0]} ${relative(row.last[1])}`;
+    const cause = row.cause
+      ? el("p.cause", { title: row.cause }, row.cause, row.at && el("span.faint", {}, ` · ${relative(row.at)}`))
+      : el("p.cause.faint", {}, last || "No run yet");
+    const runs = strips.get(row.key)?.runs;
+    return [badge(row.state), nameCell(row), cause, runs ? strip(row.key, runs) : el("div.strip"), nextCell(row)];
+  }
+
+  const list = longList("Objects, worst first", draw, fetchStrips);
+  const [head, controls, end] = [el("section.verdict"), filters(), el("div")];
+  const titles = ["State", "Name", "Latest", "Recent runs", "Next"].map((each) => el("span", {}, each));
+  const grid = el("section.card.grid", {}, el("div.heads", { "aria-hidden": "true" }, titles), list.node, end);
+
+  function update() {
+    const rows = controls.apply();
+    fill(head, verdict());
+    fill(end, !rows.length && nothingFound("Nothing matches."));
+    list.show(rows);
+  }
+
+  return { node: el("div", {}, el("div.intro", {}, head, controls.nodes), grid), update, list };
+}

@@ -1,0 +1,176 @@
+"""The steps that put a concern right. docs/troubleshooting.md has the same advice at more length."""
+
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from basalt.api.instant import instant, stamp
+from basalt.api.names import Kind
+from basalt.cli.live.bodies import RESOURCES, salvaging, title
+from basalt.cli.triage import runs
+from basalt.cli.triage.concerns import Concern, State
+from basalt.cluster import lease
+from basalt.cluster.client import Json
+
+_SHORT_NAMES: dict[str, str] = {Kind.SCHEDULE: "bsched", Kind.RECONCILER: "brec"}
+_EDITS = {
+    "InvalidDefinition": "correct the spec",
+    "InvalidTemplate": "correct the jobTemplate",
+    "OOMKilled": "raise the memory limit",
+    "TimedOut": "allow longer, unless it hung",
+    "DeadlineExceeded": "allow longer, unless it hung",
+    "NeverStarted": "correct the Pod's template",
+    "Replaced": "give runs more time, or use another concurrencyPolicy",
+    "FindFailed": "correct `find`, unless its server was down",
+    "HookFailed": "correct the hook, or its receiver",
+    "NoMembers": "correct the selector",
+    "AlreadyPassed": "move `once` into the future",
+    "CalendarUnusable": "correct `calendar`, or create the Calendar",
+    "CronJobNotFound": "correct or remove replacesCronJob",
+}
+_WORDS = {
+    "DestinationRefused": "Have an admin add the --allow-destination that the message names.",
+    "OverShare": "Delete some of the namespace's objects, or make their payloads smaller.",
+    "InternalError": "Report it, with the traceback from the operator's log.",
+    "ClockBehind": "Fix the clock. Then wait, or create the object again.",
+    "LaunchRefused": "Remove what the message names. The launch is being retried.",
+    "HttpFailed": "Look up the run's id in the service's log.",
+    "ReplyLost": "First look for the slot at the consumer, as it may have run.",
+    "JobDeleted": "The audit log says what deleted the Job.",
+    "NotConsumed": "Start the queue's workers, or find what holds them up.",
+    "UpstreamFailed": "Put right the Schedule that it names. This run then starts by itself.",
+    "BackfillRefused": "Correct the request, and ask again.",
+}
+
+
+class Step(NamedTuple):
+    """A command, a remark, or a command with a remark."""
+
+    command: str = ""
+    remark: str = ""
+
+
+class _Commands:
+    """Spells out commands for one object, so that they work whatever the current namespace is."""
+
+    def __init__(self, body: Json, context: str | None) -> None:
+        self.body, self._context = body, ("--context", context) if context else ()
+
+    def line(self, *words: str, then: tuple[str, ...] = ()) -> str:
+        return shlex.join((*words, "-n", self.body["metadata"]["namespace"], *self._context, *then))
+
+    def basalt(self, verb: str, *options: str) -> str:
+        return self.line("basalt", verb, title(self.body), then=options)
+
+    def kubectl(self, verb: str) -> str:
+        kind = self.body["kind"]
+        resource = _SHORT_NAMES.get(kind) or str(RESOURCES[kind])
+        return self.line("kubectl", verb, resource, self.body["metadata"]["name"])
+
+    def edit_template(self) -> str:
+        source = self.body.get("spec", {}).get("fromCronJob")
+        if source is None:
+            return self.kubectl("edit")
+        return self.line("kubectl", "edit", "cronjob", source.get("name") or self.body["metadata"]["name"])
+
+
+def find_operator(context: str | None) -> str:
+    words = (
+        "kubectl",
+        "get",
+        "pods",
+        "-A",
+        "-l",
+        lease.SELECTOR,
+        *(("--context", context) if context else ()),
+    )
+    return shlex.join(words)
+
+
+def _first_of(body: Json, last: str, count: int) -> str | None:
+    """The first of `count` slots in a row. Status keeps only the last."""
+    from basalt.cli.triage.coming import cadence_of  # Slow to import.
+
+    cadence, slot = cadence_of(body), int(instant(last))
+    slots = cadence.newest(0, slot, count) if cadence else []
+    return stamp(slots[0]) if slots[-1:] == [slot] else None
+
+
+def _again(commands: _Commands, run: Json | None) -> Iterator[Step]:
+    body = commands.body
+    if body["kind"] == Kind.RECONCILER or not run or "scheduledAt" not in run:
+        yield Step(commands.basalt("run"))
+        return
+    slot, count = run["scheduledAt"], run.get("count", 1)
+    going = runs.unfinished(body.get("status", {}))
+    if any(each["scheduledAt"] == slot and each["runId"] != run.get("runId") for each in going):
+        yield Step(remark="The slot is being run again.")
+    elif count > 1 and (first := _first_of(body, slot, count)):
+        yield Step(commands.basalt("backfill", "--from", first, "--to", slot))
+    else:
+        remark = f"`basalt backfill` runs the {count - 1:,} before it" if count > 1 else ""
+        yield Step(commands.basalt("retry", "--run", slot), remark)
+
+
+def _stuck(commands: _Commands, concern: Concern, run: Json) -> Iterator[Step]:
+    spec, cancel = commands.body.get("spec", {}), commands.basalt("cancel", "--run", run["runId"])
+    match concern.reason:
+        case "PodNotStarted" if "ImagePull" in concern.message or "ImageName" in concern.message:
+            yield Step(commands.edit_template(), "correct the image")
+            yield Step(cancel, "its Job keeps the old one")
+            yield from _again(commands, run)
+        case "PodNotStarted":
+            yield Step(commands.line("kubectl", "describe", "job", run["jobName"]), "supply what it lacks")
+            yield Step(cancel, "if the template must change instead")
+        case "RunningLong" | "Overdue" if "startedAt" in run:
+            if "jobName" in run:
+                yield Step(commands.basalt("logs", "--run", run["runId"]))
+            yield Step(cancel, "if it hangs")
+        case "BackendUnavailable":
+            yield Step(remark="Bring the backend back. The launch is being retried.")
+            if secret := spec.get("queue", {}).get("urlFrom", {}).get("name"):
+                yield Step(commands.line("kubectl", "edit", "secret", secret), "if it has moved")
+            elif "queue" in spec:
+                yield Step(commands.kubectl("edit"), "if it has moved, correct queue.url")
+
+
+@salvaging
+def steps(body: Json, concern: Concern, context: str | None = None) -> list[Step]:
+    commands, run, found = _Commands(body, context), concern.run, []
+    if concern.state is State.PAUSED:
+        by_group = concern.message.startswith("by ScheduleGroup")
+        return [] if by_group else [Step(commands.basalt("resume"))]
+    if not concern.needs_a_person:
+        return []
+    if concern.state is State.UNSERVED:
+        return [Step(find_operator(context), "is one ready, and does it cover the object?")]
+    if run and run.get("reason") == "JobFailed":  # A Job that was stopped instead has no Pods left.
+        found.append(Step(commands.basalt("logs", "--failed")))
+    if concern.reason in _WORDS:
+        found.append(Step(remark=_WORDS[concern.reason]))
+    elif concern.reason == "SecretUnusable":
+        found.append(Step(commands.line("kubectl", "get", "secrets"), "create or correct the one it names"))
+    elif remark := _EDITS.get(concern.reason):
+        in_template = concern.reason in ("InvalidTemplate", "OOMKilled", "DeadlineExceeded", "NeverStarted")
+        found.append(Step(commands.edit_template() if in_template else commands.kubectl("edit"), remark))
+    elif concern.state is State.STUCK and run and "runId" in run:
+        found += _stuck(commands, concern, run)
+    if concern.state in (State.FAILED, State.MISSED, State.UNKNOWN):
+        found += _again(commands, run)
+    return found or [Step(commands.kubectl("describe"))]
+
+
+def described(body: Json, concern: Concern, context: str | None) -> Json:
+    """A concern and its steps, for programs and for the page."""
+    run = concern.run or {}
+    facts = {
+        "state": concern.state.value,
+        "needsAPerson": concern.needs_a_person,
+        "reason": concern.reason,
+        "message": concern.cause,
+        "at": concern.at and stamp(concern.at),
+        "runId": run.get("runId"),
+        "scheduledAt": run.get("scheduledAt"),
+        "steps": [step._asdict() for step in steps(body, concern, context)],
+    }
+    return {key: value for key, value in facts.items() if value is not None}

@@ -1,0 +1,294 @@
+"""The checks that find what is wrong with an object. `CHECKS` lists them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from basalt.api import names
+from basalt.api.instant import instant
+from basalt.api.names import Kind
+from basalt.cli import output
+from basalt.cli.live import leader
+from basalt.cli.live.bodies import salvaging
+from basalt.cli.triage import runs
+from basalt.cluster.client import Json
+
+RECENT = 12 * 3600
+"""How far back to look, unless the user says."""
+SHORTEST_HANG = 15 * 60
+UNUSUAL = 3
+"""A run seems to hang once it has taken this many times as long as the longest recent success."""
+_IN_TURN = frozenset({"WaitingForGroup", "UpstreamNotDone"})
+_SERVED = frozenset(Kind)
+
+
+class State(StrEnum):
+    """Worst first."""
+
+    STALLED = "Stalled"
+    UNSERVED = "Unserved"
+    STUCK = "Stuck"
+    FAILED = "Failed"
+    MISSED = "Missed"
+    UNKNOWN = "Unknown"
+    WARNING = "Warning"
+    PAUSED = "Paused"
+    RECOVERED = "Recovered"
+    LAGGING = "Lagging"
+
+
+RANK = {state: rank for rank, state in enumerate(State)}
+
+
+@dataclass(slots=True)
+class Concern:
+    state: State
+    reason: str
+    message: str
+    at: float | None = None
+    """When it happened, or began."""
+    run: Json | None = None
+    """The run that it is about."""
+
+    @property
+    def slots(self) -> int:
+        """How many slots in a row it stands for."""
+        return int((self.run or {}).get("count", 1))
+
+    @property
+    def cause(self) -> str:
+        words = self.message if self.state is State.PAUSED else runs.explained(self.reason, self.message)
+        return f"{words} ({self.slots:,} slots)" if self.slots > 1 else words
+
+    @property
+    def needs_a_person(self) -> bool:
+        return RANK[self.state] < RANK[State.PAUSED]
+
+
+@dataclass(frozen=True, slots=True)
+class Outlook:
+    """What holds for all objects alike."""
+
+    now: float
+    since: float
+    """What happened before this, and is over, is left out."""
+    leading: bool | None = None
+    """Whether any replica holds a Lease, if the user may know."""
+    thorough: bool = False
+    """Also count missed slots in the long history. That is too slow for any but the objects on screen."""
+
+
+@dataclass(slots=True)
+class _Subject:
+    body: Json
+    status: Json
+    conditions: dict[str, Json]
+    problems: list[Json]
+    """Those of `recentProblems` that are recent enough."""
+    outlook: Outlook
+
+
+def _of_condition(state: State, condition: Json) -> Concern:
+    at = instant(condition["lastTransitionTime"])
+    return Concern(state, condition["reason"], condition.get("message", ""), at)
+
+
+def _of_run(state: State, run: Json) -> Concern:
+    """`run` may also be an entry of `recentProblems`."""
+    at = run.get("lastTime") or run.get("finishedAt") or run.get("startedAt") or run["scheduledAt"]
+    if "lastTime" in run:  # Its count covers all repeats of the reason, and not one range of slots.
+        run = run | {"count": 1}
+    return Concern(state, runs.cause_of(run), run.get("message", ""), instant(at), run)
+
+
+def stalled(subject: _Subject) -> Iterator[Concern]:
+    if (ready := subject.conditions.get("Ready")) and ready["status"] == "False":
+        yield _of_condition(State.STALLED, ready)
+
+
+def unserved(subject: _Subject) -> Iterator[Concern]:
+    outlook = subject.outlook
+    if subject.body["kind"] in _SERVED and (
+        work := leader.overdue(subject.body, outlook.now, outlook.leading)
+    ):
+        if outlook.leading is False or work.since < outlook.now - leader.LONGEST_LAG:
+            yield Concern(State.UNSERVED, "NoOperator", f"no operator has {work.undone}", work.since)
+        else:
+            yield Concern(State.LAGGING, "StatusBehind", "its status has yet to catch up", work.since)
+
+
+def is_blocked(run: Json) -> bool:
+    """A run with no outcome says what is in its way. Waiting for its turn is no fault."""
+    return "reason" in run and not ("outcome" in run or run.get("cancelled") or run["reason"] in _IN_TURN)
+
+
+def blocked(subject: _Subject) -> Iterator[Concern]:
+    if run := next(filter(is_blocked, runs.unfinished(subject.status)), None):
+        yield _of_run(State.STUCK, run)
+
+
+def hanging(subject: _Subject) -> Iterator[Concern]:
+    """With no `warnAfter`, a run that hangs shows by what it holds up, or by taking far longer than usual."""
+    status, spec = subject.status, subject.body.get("spec", {})
+    if subject.body["kind"] not in _SERVED or not status.get("active"):
+        return
+    run, now = status["active"][0], subject.outlook.now
+    skips, taken = status.get("ledger", {}).get("skips", 0), runs.duration_of(run, now) or 0
+    holds_up = skips > 1 or any(each.get("overdue") for each in status.get("waiting", ()))
+    unwatched = taken > SHORTEST_HANG and not ("warnAfter" in spec or "timeout" in spec)
+    if run.get("reason") or run.get("cancelled") or not (holds_up or unwatched):
+        return
+    successes = (each for each in runs.finished(status) if each.get("outcome") == "Succeeded")
+    longest = max((runs.duration_of(each, now) or 0 for each in successes), default=None)
+    if holds_up and (longest is None or taken > longest * 1.5):
+        effect = f"the last {skips} runs were skipped for it" if skips > 1 else "later runs wait for it"
+    elif longest is not None and taken > longest * UNUSUAL:
+        effect = f"no recent run took more than {output.span(max(longest, 1))}"
+    else:
+        return
+    message = f"a run is still active, and {effect}"
+    yield Concern(State.STUCK, "RunningLong", message, now - taken, run)
+
+
+def overdue(subject: _Subject) -> Iterator[Concern]:
+    """Only what `blocked` and `hanging` cannot explain."""
+    late = next((run for run in runs.unfinished(subject.status) if run.get("overdue")), None)
+    if late and not any(blocked(subject)) and not any(hanging(subject)):
+        since = instant(late.get("startedAt") or late["scheduledAt"])
+        yield Concern(State.STUCK, "Overdue", "a run has not started after 15 minutes", since, late)
+
+
+def unconsumed(subject: _Subject) -> Iterator[Concern]:
+    if (consumed := subject.conditions.get("QueueConsumed")) and consumed["status"] == "False":
+        yield _of_condition(State.STUCK, consumed)
+
+
+def failed(subject: _Subject) -> Iterator[Concern]:
+    """A failure counts until a run succeeds, however old it is, unless the object has been turned off."""
+    last = subject.conditions.get("LastRunSucceeded")
+    if last is None or (last["status"] == "True" and not subject.problems):
+        return
+    if last["status"] == "True":
+        if earlier := next((each for each in subject.problems if runs.state_of(each) == "Failed"), None):
+            yield _of_run(State.RECOVERED, earlier)
+        return
+    candidates = (*subject.status.get("recentRuns", ()), *subject.status.get("recentProblems", ()))
+    since = instant(last["lastTransitionTime"]) - 60  # A Job ends a little before status says so.
+    failures = (each for each in candidates if runs.state_of(each) == "Failed")
+    concern = next((_of_run(State.FAILED, each) for each in failures), None)
+    if concern is None or (
+        (concern.at or 0) < since and concern.run and concern.run["reason"] != last["reason"]
+    ):
+        if any(lost(subject)):
+            return
+        missed = next((each for each in candidates if each.get("outcome") == "Missed"), None)
+        concern = _of_run(State.MISSED, missed) if missed else _of_condition(State.FAILED, last)
+    if not subject.body.get("spec", {}).get("suspend") or (concern.at or 0) >= subject.outlook.since:
+        yield concern
+
+
+def lost(subject: _Subject) -> Iterator[Concern]:
+    """A slot that was missed, or may have been, counts until it is run again. Later slots do not mend it."""
+    for state in (State.MISSED, State.UNKNOWN):
+        problems = [each for each in subject.problems if each.get("outcome") == state]
+        if not problems:
+            continue
+        status = subject.status
+        if subject.body["kind"] == Kind.RECONCILER:  # Its next run finds whatever was left.
+            if instant(status.get("lastSuccessfulTime") or "1970-01-01T00:00Z") < instant(
+                problems[0]["lastTime"]
+            ):
+                yield _of_run(state, problems[0])
+            continue
+        # Only a request runs a slot again. Without one, the long history cannot change the verdict.
+        annotations = subject.body["metadata"].get("annotations", {})
+        asked = names.RETRY in annotations or "backfill" in status
+        known = runs.finished(status) if asked or subject.outlook.thorough else status.get("recentRuns", ())
+        mended = {run["scheduledAt"] for run in known if _is_successful_rerun(run)}
+        for entry in (*(run for run in known if run.get("outcome") == state), *problems):
+            slot = entry.get("scheduledAt", "")
+            if "message" not in entry:  # The history has only the reason.
+                same = (each for each in problems if each["reason"] == entry.get("reason"))
+                entry = entry | {"message": next(same, {}).get("message", "")}
+            concern = _of_run(state, entry)
+            whole = slot in mended and sum(each <= slot for each in mended) >= concern.slots
+            if not whole and (
+                (concern.at or 0) >= subject.outlook.since or slot == problems[0].get("scheduledAt")
+            ):
+                yield concern
+                break
+
+
+def _is_successful_rerun(run: Json) -> bool:
+    return run.get("outcome") == "Succeeded" and run.get("trigger") != "schedule"
+
+
+def _is_over(problem: Json, status: Json) -> bool:
+    ledger = status.get("ledger", {})
+    match problem["reason"]:
+        case "HookFailed":  # A notice that was given up leaves another message.
+            retried = problem["message"].endswith("tried for a day")
+            return retried and not any("failingSince" in notice for notice in ledger.get("outbox", ()))
+        case "CronJobNotFound":
+            return not ledger.get("neverSeen")
+        case "BackfillRefused":
+            return "refused" not in status.get("backfill", {})
+        case reason:
+            return bool(reason == "RequestRefused")  # Whoever asked has had the answer.
+
+
+def warned(subject: _Subject) -> Iterator[Concern]:
+    """Problems that belong to no run, such as a notice that could not be delivered."""
+    for problem in subject.problems:
+        if not ("runId" in problem or "outcome" in problem or _is_over(problem, subject.status)):
+            yield Concern(State.WARNING, problem["reason"], problem["message"], instant(problem["lastTime"]))
+
+
+def pointless(subject: _Subject) -> Iterator[Concern]:
+    """A valid object that can do nothing is a mistake."""
+    if (ready := subject.conditions.get("Ready")) and ready["reason"] in ("NoMembers", "AlreadyPassed"):
+        yield _of_condition(State.WARNING, ready)
+
+
+def paused(subject: _Subject) -> Iterator[Concern]:
+    if (ready := subject.conditions.get("Ready")) and ready["reason"] == "Paused":
+        yield Concern(State.PAUSED, "Paused", ready.get("message", "").removeprefix("paused: "))
+
+
+CHECKS = (stalled, unserved, blocked, hanging, overdue, unconsumed, failed, lost, warned, pointless, paused)
+
+
+@salvaging
+def concerns_of(body: Json, outlook: Outlook) -> list[Concern]:
+    """Worst first."""
+    status = body.get("status") or {}
+    conditions = {each["type"]: each for each in status.get("conditions", ())}
+    problems = [
+        each for each in status.get("recentProblems", ()) if instant(each["lastTime"]) >= outlook.since
+    ]
+    subject = _Subject(body, status, conditions, problems, outlook)
+    found = [concern for check in CHECKS for concern in check(subject)]
+    return sorted(found, key=lambda concern: RANK[concern.state]) if found else found
+
+
+def in_detail(body: Json, outlook: Outlook) -> list[Concern]:
+    return concerns_of(body, replace(outlook, thorough=True))
+
+
+@salvaging
+def calm_state(body: Json) -> str:
+    """A word for an object with no concern, such as Scheduled or Suspended."""
+    conditions = (body.get("status") or {}).get("conditions", ())
+    return next((str(each["reason"]) for each in conditions if each["type"] == "Ready"), "Pending")
+
+
+@salvaging
+def next_launch(body: Json, outlook: Outlook) -> float | None:
+    """`nextRunTime`, or if status merely lags, what it would say by now."""
+    if not (written := (body.get("status") or {}).get("nextRunTime")):
+        return None
+    if (due := instant(written)) > outlook.now - leader.LATE or outlook.leading is False:
+        return due
+    from basalt.cli.triage import coming  # Slow to import.
+
+    return coming.launch_after(body, outlook.now) or due

@@ -1,0 +1,100 @@
+"""An object's runs, as they appear in status."""
+
+import re
+from collections import Counter
+
+from basalt.api.instant import instant, stamp
+from basalt.cadence.errors import quoted
+from basalt.cli.live.bodies import title
+from basalt.cli.live.connection import CommandError
+from basalt.cluster.client import Json
+
+_NAMES = re.compile(r"^Job \S+: | of Pod [^\s;:]+|; Job \S+ failed: .*")
+
+
+def unfinished(status: Json) -> list[Json]:
+    """The active runs and then the waiting ones, each oldest first."""
+    return [*status.get("active", ()), *status.get("waiting", ())]
+
+
+def finished(status: Json) -> list[Json]:
+    """Every run that status remembers, newest first. Of those that only the history has, less is known."""
+    from basalt.api import history  # Slow to import.
+
+    known = list(status.get("recentRuns", ()))
+    in_full = Counter((int(instant(run["scheduledAt"])), run.get("outcome")) for run in known)
+    for entry in history.decode(status.get("history", "")):
+        if in_full[entry.slot, entry.outcome]:
+            in_full[entry.slot, entry.outcome] -= 1
+            continue
+        facts = {
+            "scheduledAt": stamp(entry.slot),
+            "trigger": entry.trigger.value,
+            "outcome": entry.outcome.value,
+            "reason": entry.reason and entry.reason.value,
+            "duration": entry.duration,
+            "count": entry.count if entry.count > 1 else None,
+        }
+        known.append({key: value for key, value in facts.items() if value is not None})
+    return known
+
+
+def all_runs(status: Json) -> list[Json]:
+    """Newest first, with those that have not finished before the others."""
+    return [*reversed(unfinished(status)), *finished(status)]
+
+
+def state_of(run: Json) -> str:
+    """The outcome, or else Active or Waiting."""
+    return str(run.get("outcome") or ("Active" if "startedAt" in run else "Waiting"))
+
+
+def cause_of(run: Json) -> str:
+    """The most telling word for why a run did not succeed, or an empty string."""
+    kubelets = run.get("podReason") if run.get("reason") == "JobFailed" else None
+    return str(kubelets if kubelets and kubelets != "Error" else run.get("reason", ""))
+
+
+def explained(reason: str, message: str) -> str:
+    """The message, after the reason unless it names that itself. Generated names would only crowd it."""
+    message = _NAMES.sub("", message)
+    return message if reason.lower() in message.lower() else ": ".join(filter(None, (reason, message)))
+
+
+def duration_of(run: Json, now: float) -> float | None:
+    """How many seconds the run took, or has taken so far. None if it never started."""
+    if "duration" in run:
+        return float(run["duration"])
+    if "startedAt" not in run:
+        return None
+    return max((instant(run["finishedAt"]) if "finishedAt" in run else now) - instant(run["startedAt"]), 0)
+
+
+def find_run(status: Json, wanted: str) -> Json | None:
+    """The newest run with this id, this Job or this slot."""
+    try:
+        slot = instant(wanted)
+    except ValueError:
+        slot = None
+    for run in (*unfinished(status), *status.get("recentRuns", ()), *_failures(status), *finished(status)):
+        if wanted in (run.get("runId"), run.get("jobName")) or instant(run["scheduledAt"]) == slot:
+            return run
+    return None
+
+
+def required(body: Json, wanted: str) -> Json:
+    if run := find_run(body["status"], wanted):
+        return run
+    raise CommandError(
+        f"{title(body)} has no run {quoted(wanted)} in its status; `basalt history` lists them"
+    )
+
+
+def latest_failure(status: Json) -> Json | None:
+    failures = (*status.get("recentRuns", ()), *_failures(status))
+    return next((run for run in failures if state_of(run) == "Failed"), None)
+
+
+def _failures(status: Json) -> list[Json]:
+    """`recentProblems` keeps the latest failure of each reason, however many runs have succeeded since."""
+    return [each for each in status.get("recentProblems", ()) if "outcome" in each and "scheduledAt" in each]

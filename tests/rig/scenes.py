@@ -1,0 +1,130 @@
+"""Objects in the states that a person on call meets. The real rules write their status, on virtual time."""
+
+import re
+import time
+
+import orjson
+
+from basalt.api.instant import stamp
+from basalt.core import identity, pods
+from rig.simulation.simulation import JOB, QUEUE, Simulation
+from rig.simulation.world import container
+
+HOUR = 3600
+NO_IMAGE = container(
+    waiting={"reason": "ImagePullBackOff", "message": 'Back-off pulling image "acme/feed:v41"'}
+)
+
+
+def now():
+    """Never just after a slot, where a scene would look different. It may be a little ahead of the clock."""
+    return max(time.time(), time.time() // 300 * 300 + 130)
+
+
+def begin(spec, hours):
+    """A Schedule that was created so many hours ago."""
+    return Simulation(spec, start=stamp(int(now() - hours * HOUR) + 0.5))
+
+
+def until_now(simulation):
+    return simulation.wait(max(now() - simulation.world.now, 0))
+
+
+def vary(simulation, hours, seconds):
+    """Let Jobs take about so many seconds."""
+    for step in range(int(hours * 4)):
+        simulation.world.job_time = round(
+            seconds * simulation.world.chance(f"took {step} {seconds}", 0.5, 1.3)
+        )
+        simulation.wait(HOUR / 4)
+    return simulation
+
+
+def healthy(every="15m", hours=8, seconds=60, **spec):
+    return until_now(vary(begin({"every": every, "jobTemplate": JOB, **spec}, hours), hours, seconds))
+
+
+def failing():
+    simulation = vary(begin({"every": "15m", "jobTemplate": JOB}, 8), 7.25, 90)
+    simulation.world.job_fails, simulation.world.job_time = True, 1
+    return until_now(simulation)
+
+
+def recovered():
+    simulation = vary(begin({"every": "15m", "jobTemplate": JOB}, 8), 3, 70)
+    simulation.world.job_fails = True
+    simulation.wait(HOUR / 4).world.job_fails = False
+    return until_now(vary(simulation, 4.5, 71))
+
+
+def without_image():
+    simulation = vary(begin({"every": "30m", "jobTemplate": JOB}, 12), 11.5, 40)
+    simulation.world.obstacle = {"phase": "Pending", "containerStatuses": [NO_IMAGE]}
+    return until_now(simulation)
+
+
+def without_broker():
+    simulation = begin({"every": "10m", "catchUp": "All", "queue": QUEUE}, 6).wait(6 * HOUR - 1300)
+    simulation.disturb("queue", "refused", HOUR)
+    return until_now(simulation)
+
+
+def after_an_outage(slots=3):
+    simulation = vary(begin({"every": "15m", "jobTemplate": JOB}, 8), 3, 30)
+    simulation.wait(300 - simulation.world.now % 900 + 900).outage((slots + 1) * 900)
+    return until_now(vary(simulation, 4.5, 31))
+
+
+def hanging(**spec):
+    simulation = vary(begin({"every": "15m", "jobTemplate": JOB, **spec}, 8), 7, 45)
+    simulation.world.job_time = 10 * HOUR
+    return until_now(simulation)
+
+
+def paused():
+    simulation = vary(begin({"every": "15m", "jobTemplate": JOB}, 8), 7.5, 20)
+    simulation.annotate({"basalt/paused": "database failover"})
+    return until_now(simulation)
+
+
+def named(simulation, name, **labels):
+    """The Schedule, as `namespace/name`."""
+    (namespace, name), body = name.split("/"), simulation.body
+    metadata = body["metadata"] | {"namespace": namespace, "name": name, "labels": labels}
+    status = orjson.loads(
+        re.sub(rb"\bx(?=-r?[0-9])", name.encode(), orjson.dumps(body["status"]))
+    )  # Its Jobs.
+    return {"apiVersion": "basalt.dev/v1", **body, "metadata": metadata, "status": status}
+
+
+def pod_of(body, run, exit_code=0):
+    metadata = body["metadata"]
+    owner = identity.Owner(body["kind"], metadata["namespace"], metadata["name"], metadata["uid"])
+    job = identity.job_name(owner, run["runId"])
+    return {
+        "kind": "Pod",
+        "metadata": {
+            "namespace": owner.namespace,
+            "name": f"{job}-x7k2p",
+            "uid": job,
+            "creationTimestamp": run["scheduledAt"],
+            "labels": {pods.JOB_NAME: job},
+        },
+        "spec": JOB["spec"]["template"]["spec"],
+        "status": {"containerStatuses": [container(terminated={"exitCode": exit_code})]},
+    }
+
+
+def five_broken():
+    return [
+        named(failing(), "billing/invoices", team="money"),
+        named(without_image(), "shop/product-feed"),
+        named(without_broker(), "shop/cart-reminders"),
+        named(after_an_outage(), "billing/usage-rollup", team="money"),
+        named(hanging(concurrencyPolicy="Forbid"), "data/warehouse-sync"),
+    ]
+
+
+def crowd(size):
+    simulation = healthy("5m", hours=17, seconds=40)
+    return [named(simulation, f"team-{index % 40:02}/job-{index:05}") for index in range(size)]
