@@ -58,7 +58,7 @@ def test_without_its_calendar_an_object_has_no_preview_but_is_valid():
     [
         ({"publicHolidays": ["de-by"]}, "the nearest is DE-BY"),
         ({"publicHolidays": ["utils"]}, "CALENDAR_INVALID"),
-        ({"publicHolidays": [False]}, "'False' is unknown"),
+        ({"publicHolidays": [False]}, 'write "NO" in quotes'),
         ({"publicHolidays": ["DE"] * 17}, "at most 16"),
         ({"weekend": ["sa"]}, "weekend: 'sa' is not a weekday"),
         ({"closed": ["2027-12-31/2027-12-27"]}, "closed: 2027-12-31/2027-12-27 is reversed"),

@@ -48,6 +48,8 @@ def codes() -> list[str]:
 
 def named(code: str, years: Iterable[int]) -> dict[int, str]:
     """The holidays of those years by day, with their English names. Raises `Invalid`."""
+    if code == "False":
+        raise Invalid(Code.CALENDAR_INVALID, 'publicHolidays: YAML reads NO as false; write "NO" in quotes')
     place, _, region = code.partition("-")
     known = _codes_in(place.upper()) if place.upper() in _places() else _places()
     if code not in known:

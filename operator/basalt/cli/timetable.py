@@ -10,7 +10,7 @@ from basalt.api import names
 from basalt.api.names import Kind
 from basalt.api.when import When
 from basalt.cadence import Cadence
-from basalt.cli import output
+from basalt.cli import label_selector, output
 from basalt.cli.calendars import Calendars, Unusable
 from basalt.cli.manifests.checks import check
 from basalt.cli.manifests.cron_job_links import linked
@@ -38,6 +38,10 @@ class Entry:
     @property
     def title(self) -> str:
         return f"{'reconciler:' if self._sweeps else ''}{self.manifest.title}"
+
+    @property
+    def why_no_slot(self) -> str:
+        return "suspended" if self.suspended else "none left"
 
     @property
     def _sweeps(self) -> bool:
@@ -94,9 +98,17 @@ def timetable(
 def timetable_of(scope: Scope) -> list[Entry]:
     """The objects in the scope's files, or with no files, in its cluster."""
     if scope.files:
-        return timetable(scope.read(), scope.namespace or "default")
+        try:
+            is_selected = label_selector.parse(scope.selector or "")
+        except ValueError as error:
+            raise click.BadParameter(str(error), param_hint="--selector") from None
+        entries = timetable(scope.read(), scope.namespace or "default")
+        selected = [each for each in entries if is_selected(each.manifest.metadata.get("labels") or {})]
+        if entries and not selected:
+            click.echo("No Schedule or Reconciler has those labels.", err=True)
+        return selected
     from basalt.cli.live.connection import connect
     from basalt.cli.live.cron_jobs import with_cron_jobs
 
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
-        return timetable(with_cron_jobs(cluster, cluster.objects()), "", cluster)
+        return timetable(with_cron_jobs(cluster, cluster.objects(scope.selector)), "", cluster)

@@ -1,48 +1,102 @@
 """`basalt next`: the coming slots, by the operator's own arithmetic."""
 
 from datetime import datetime, timedelta, timezone
+from itertools import zip_longest
+from textwrap import wrap
 
 import click
 
 from basalt.api.instant import stamp
+from basalt.cadence.slots import HORIZON
 from basalt.cadence.zones import era_at
 from basalt.cli import options, output
-from basalt.cli.scope import Scope, files_or_cluster
+from basalt.cli.scope import Scope, files_or_cluster, selecting
 from basalt.cli.timetable import Entry, timetable_of
 
+MOST_SLOTS = 100_000
+_HEADS = ("NAME", "SLOT", "LOCAL TIME", "CADENCE")
+_LEAST_WORDS = 20
 
-def _slots(entry: Entry, after: int, count: int) -> list[int]:
+Coming = list[tuple[Entry, list[int]]]
+Row = tuple[str, ...]
+
+
+def _slots(entry: Entry, after: int, until: int, count: int) -> list[int]:
     slots: list[int] = []
-    while not entry.suspended and len(slots) < count and (slot := entry.cadence.next_after(after)):
+    while not entry.suspended and len(slots) < count:
+        if (slot := entry.cadence.next_after(after)) is None or slot > until:
+            break
         slots.append(after := slot)
     return slots
 
 
-def _local(slot: int, zone: str) -> str:
+def _within(entries: list[Entry], start: int, span: float, count: int | None) -> Coming:
+    """The objects with a slot in that time, soonest first."""
+    coming, room = [], MOST_SLOTS
+    for entry in entries:
+        if slots := _slots(entry, start, start + int(span), count or room + 1):
+            coming.append((entry, slots))
+        if (room := room - len(slots)) < 0:
+            raise click.UsageError(
+                f"more than {MOST_SLOTS:,} slots lie within that time; shorten --within, or add --count 1"
+            )
+    return sorted(coming, key=lambda each: each[1][0])
+
+
+def _row(entry: Entry, slot: int) -> Row:
+    zone = entry.cadence.zone
     clock = timezone(timedelta(seconds=era_at(zone, slot).offset))
-    return f"{datetime.fromtimestamp(slot, clock):%a %Y-%m-%d %H:%M:%S} {zone}"
+    return entry.title, stamp(slot), f"{datetime.fromtimestamp(slot, clock):%a %Y-%m-%d %H:%M:%S} {zone}"
 
 
-def _rows(entry: Entry, slots: list[int]) -> list[tuple[str, ...]]:
-    words = entry.cadence.words + (f", launched {entry.offset}s later" if entry.offset else "")
-    times = [(stamp(slot), _local(slot, entry.cadence.zone)) for slot in slots]
-    times = times or [("suspended" if entry.suspended else "none left", "")]
-    return [(entry.title, *time, "" if index else words) for index, time in enumerate(times)]
+def _words(entry: Entry) -> str:
+    return entry.cadence.words + (f", launched {entry.offset}s later" if entry.offset else "")
+
+
+def _by_time(coming: Coming) -> list[Row]:
+    slots = sorted(((slot, entry) for entry, slots in coming for slot in slots), key=lambda each: each[0])
+    return [(*_row(entry, slot), _words(entry)) for slot, entry in slots]
+
+
+def _by_object(coming: Coming) -> list[Row]:
+    """An object's cadence is wrapped over its rows."""
+    blocks = [
+        [_row(entry, slot) for slot in slots] or [(entry.title, entry.why_no_slot, "")]
+        for entry, slots in coming
+    ]
+    columns = zip(_HEADS[:-1], *(row for block in blocks for row in block), strict=True)
+    room = max(output.width() - sum(max(map(len, column)) + 2 for column in columns), _LEAST_WORDS)
+    return [
+        (*row, line or "")
+        for (entry, _), block in zip(coming, blocks, strict=True)
+        for row, line in zip_longest(
+            block, wrap(_words(entry), room, max_lines=len(block), placeholder="...")
+        )
+    ]
 
 
 @click.command("next")
+@selecting
 @files_or_cluster
 @options.start
+@click.option("--within", type=options.Span(), help="Every slot in this time, such as 1h, sorted by time.")
 @click.option(
-    "--count", type=click.IntRange(1, 100_000), default=5, help="Slots for each object. Default: 5."
+    "--count",
+    type=click.IntRange(1, MOST_SLOTS),
+    help="The most slots for each object. Default: 5, or all with --within.",
 )
 @options.output
-def command(scope: Scope, start: int, count: int, form: str | None) -> None:
+def command(scope: Scope, start: int, within: float | None, count: int | None, form: str | None) -> None:
     """Show the coming slots of each Schedule and Reconciler. A suspended one has none."""
-    coming = [(entry, _slots(entry, start, count)) for entry in timetable_of(scope)]
+    entries = timetable_of(scope)
+    if within:
+        coming = _within(entries, start, within, count)
+    else:
+        coming = [(entry, _slots(entry, start, HORIZON, count or 5)) for entry in entries]
     if form:
         output.data([entry.as_json() | {"next": list(map(stamp, slots))} for entry, slots in coming], form)
     elif coming:
-        output.table(
-            ("NAME", "SLOT", "LOCAL TIME", "CADENCE"), [row for each in coming for row in _rows(*each)]
-        )
+        rows = _by_time(coming) if within else _by_object(coming)
+        output.fitted(_HEADS, rows, [("CADENCE", _LEAST_WORDS), ("LOCAL TIME", 26)])
+    elif entries:
+        click.echo("Nothing has a slot within that time.", err=True)

@@ -1,0 +1,67 @@
+"""`basalt next`: choosing objects, sorting by time, and fitting the terminal."""
+
+import json
+
+import pytest
+
+from rig.files import as_list, basalt, called
+
+FROM = "--from=2027-03-01T00:00:00Z"
+
+
+def labelled(name, **labels):
+    body = called(name, every="day")
+    return {**body, "metadata": {"name": name, "labels": labels}}
+
+
+@pytest.mark.parametrize(
+    ("selector", "names"),
+    [
+        ("team=a", "x"),
+        ("team!=a", "yz"),
+        ("team", "xy"),
+        ("!team", "z"),
+        ("team in (a, b),tier==1", "y"),
+        ("team notin (a,b)", "z"),
+        ("team=c", ""),
+    ],
+)
+def test_a_selector_picks_objects_in_files(selector, names):
+    text = as_list([labelled("x", team="a"), labelled("y", team="b", tier="1"), labelled("z")])
+    done = basalt("next", "-l", selector, "-ojson", stdin=text)
+    assert [each["name"] for each in json.loads(done.stdout)] == list(names)
+
+
+def test_a_bad_selector_is_refused():
+    done = basalt("next", "-l", "team in a", stdin=as_list([labelled("x")]))
+    assert (done.exit_code, "no label selector" in done.stderr) == (2, True)
+
+
+def test_within_lists_every_slot_of_that_time_in_order():
+    text = as_list([called("a", every="30m"), called("b", at="0:45"), called("c", at="1:01")])
+    rows = [line.split()[:2] for line in basalt("next", FROM, "--within=1h", stdin=text).stdout.splitlines()]
+    assert [(name, slot[11:16]) for name, slot in rows[1:]] == [
+        ("a", "00:30"),
+        ("b", "00:45"),
+        ("a", "01:00"),
+    ]
+    assert "Nothing has a slot" in basalt("next", FROM, "--within=1m", stdin=text).stderr
+
+
+def test_within_refuses_a_flood_unless_it_is_told_a_count():
+    text = as_list([called(every="1s")])
+    assert "more than 100,000 slots" in basalt("next", "--within=2d", stdin=text).stderr
+    assert basalt("next", "--within=2d", "--count=1", stdin=text).stdout.count("\n") == 2
+
+
+@pytest.mark.parametrize("options", [[], ["--within=60d"]])
+def test_the_table_fits_120_columns(options):
+    fields = {
+        "every": "month",
+        "businessDay": -2,
+        "timeZone": "America/Argentina/Buenos_Aires",
+        "spread": "1h",
+    }
+    lines = basalt("next", *options, stdin=as_list([called("n" * 30, **fields)])).stdout.splitlines()
+    assert len(lines) > 1 and max(map(len, lines)) <= 120
+    assert options or "later" in "".join(lines)
