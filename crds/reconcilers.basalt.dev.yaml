@@ -3371,6 +3371,9 @@ spec:
                   calendar:
                     type: string
                     description: The Calendar's open days around `next`, by which an edit of it is sorted out.
+                  stoodFor:
+                    type: string
+                    description: The latest slot that a Calendar placed, and the last day that it stood for.
                   failedSlot:
                     type: string
                     description: The newest slot that has failed. The success of an older one is no recovery.

@@ -347,6 +347,8 @@ class Ledger(_Part):
     """The generation of that CronJob that was last acted on."""
     calendar: str | None = None
     """The Calendar's open days around `next`, by which an edit of it is sorted out."""
+    stood_for: str | None = None
+    """The latest slot that a Calendar placed, and the last day that it stood for."""
     failed_slot: Instant | None = None
     """The newest slot that has failed. The success of an older one is no recovery."""
     incident: bool | None = None
