@@ -23,6 +23,7 @@ from basalt.sandbox.errors import SandboxError
 from basalt.sandbox.parts import Part
 
 ROOT = Path(__file__).resolve().parents[1]
+BASALT = Path(sys.executable).with_name("basalt")
 PATIENCE = 90
 READING_PAUSE = 3
 HEARTBEAT_SECONDS = 10
@@ -88,6 +89,15 @@ class Tour:
         click.secho(output.rstrip(), fg="yellow" if refused else None)
         return output
 
+    def _show_basalt(self, *words: str, says: str) -> None:
+        echo_command("basalt", *words)
+        done = subprocess.run([BASALT, *words, "-n", self._namespace], capture_output=True, text=True)
+        click.echo(done.stdout.rstrip())
+        if says not in " ".join(done.stdout.split()):
+            raise click.ClickException(
+                f"The demo failed: basalt {words[0]} did not say {says!r}.\n{done.stderr}"
+            )
+
     def _runs(self, name: str, **fields: str) -> list[dict[str, Any]]:
         status = json.loads(self._run("get", "schedule", name, "-o", "json")).get("status", {})
         return [run for run in status.get("recentRuns", []) if fields.items() <= run.items()]
@@ -100,9 +110,7 @@ class Tour:
         words = ["operator", "-n", self._namespace, "--lease-namespace", self._namespace]
         words += ["--allow-destination", "127.0.0.0/8"]
         for name in ("replica-1", "replica-2"):
-            replica = Part(
-                name, [Path(sys.executable).with_name("basalt"), *words], self._folder, lambda: True
-            )
+            replica = Part(name, [BASALT, *words], self._folder, lambda: True)
             undo.callback(replica.kill)
             echo_command("basalt", *words)
             replica.start(wait=False)
@@ -149,7 +157,14 @@ class Tour:
         wait_for("the notice of failure", lambda: self._entries("alerts"))
         self._show("get", "schedules", "failing-job")
         failure = json.loads(self._entries("alerts")[0]["failure"])
+        if failure["exitCode"] != 3:
+            raise click.ClickException(f"The demo failed: the notice lacks the exit code: {failure}")
         confirm(f"Its onFailure action was told {failure['reason']}: {failure['message']}")
+
+        chapter("The person on call sees the cause, and the log")
+        self._show_basalt("status", says="exit code 3")
+        self._show_basalt("logs", "failing-job", "--failed", says="The report has no rows")
+        confirm("Status keeps the exit code, the container and the Pod, even after the Pod has gone.")
 
     def _kill_the_leader(self) -> None:
         chapter("The leader dies without warning")
@@ -193,7 +208,11 @@ def main() -> None:
     except SandboxError as error:
         raise click.ClickException(str(error)) from error
     chapter("That is the tour, and the cluster is gone")
-    click.echo("\nFor one that stays up, run .venv/bin/basalt sandbox and try the files in examples/.")
+    click.echo(
+        "\nFor one that stays up, run .venv/bin/basalt sandbox and follow docs/tutorial.md.\n"
+        "To see its Schedules, runs and logs on a web page, run .venv/bin/basalt ui with the KUBECONFIG\n"
+        "that the sandbox prints, and open the address that it gives."
+    )
 
 
 if __name__ == "__main__":
