@@ -244,3 +244,14 @@ def test_the_success_of_another_run_does_not_resolve_one_that_is_taking_long(cal
     minutely.wait(200)
 
     assert calls == ["RunningLong", "resolve"]
+
+
+def test_the_end_of_an_earlier_quiet_hour_does_not_resolve_a_later_incident(calls):
+    minutely = play(PAGER, "x.")
+    minutely.world.job_time = 86400
+    minutely.edit(warnAfter="10s", concurrencyPolicy="Allow")
+    minutely.wait(60).edit(suspend=True)
+    minutely.annotate({"basalt/cancel": "all"})
+    minutely.wait(2 * 3600)
+
+    assert calls == ["JobFailed", "resolve", "RunningLong"]

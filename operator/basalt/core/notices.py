@@ -128,7 +128,9 @@ def end_quiet_hours(turn: Turn) -> None:
     for quiet in list(turn.ledger.quiet):
         if turn.wait_until(quiet.until):
             continue
-        mended = _is_well(turn) and (quiet.recovered or not turn.ledger.incident)
+        last = next(iter(turn.status.recent_runs), None)
+        succeeded = quiet.recovered and last is not None and last.outcome is Outcome.SUCCEEDED
+        mended = _is_well(turn) and (succeeded or not turn.ledger.incident)
         if quiet.held:
             quiet.held.recovered = mended or None  # Then its count must not open an incident.
             _post(turn, quiet.held)
@@ -136,5 +138,5 @@ def end_quiet_hours(turn: Turn) -> None:
             turn.wait_until(quiet.until)
         else:
             turn.ledger.quiet.remove(quiet)
-            if mended and turn.ledger.incident and turn.status.recent_runs:
-                _resolve(turn, turn.status.recent_runs[0].trigger, turn.status.recent_runs[0].scheduled_at)
+            if mended and last and turn.ledger.incident:
+                _resolve(turn, last.trigger, last.scheduled_at)
