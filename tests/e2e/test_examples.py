@@ -29,7 +29,7 @@ def texts():
     for path in sorted(EXAMPLES.rglob("*.yaml")):
         if not {"refused", "node_modules"} & set(path.relative_to(EXAMPLES).parts):
             yield path, path.read_text()
-    for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+    for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]:
         for block in re.findall(r"```yaml\n(.*?)```", path.read_text(), re.DOTALL):
             yield path, textwrap.dedent(block)
 
