@@ -94,6 +94,36 @@ def test_an_edit_that_moves_payday_into_the_past_is_told_and_not_fired():
     assert "moved the slot into the past" in payroll.status["recentProblems"][0]["message"]
 
 
+@pytest.mark.parametrize(
+    ("when", "before", "after", "following"),
+    [
+        ({"businessDay": "last"}, ["2027-03-25/2027-03-31"], [], "04-30"),
+        ({"businessDay": "last", "months": [3, 9]}, ["2027-03-25/2027-03-31"], ["2027-03-31"], "09-30"),
+        ({"dayOfMonth": 26, "onClosedDay": "Previous"}, ["2027-03-25/2027-03-26"], ["2027-03-26"], "04-26"),
+        ({"dayOfMonth": 24, "onClosedDay": "Next"}, [], ["2027-03-24"], "04-26"),
+    ],
+)
+def test_an_edit_that_moves_payday_after_it_has_run_does_not_pay_twice(when, before, after, following):
+    payroll = using({"closed": before}, "2027-03-23T00:00:00Z", every="month", **when).wait(1.5 * DAY)
+    write_calendar(payroll, closed=after)
+    payroll.wait(60).crash()
+    write_calendar(payroll.wait(60), closed=[*after, "2027-03-30"])
+    assert (days(payroll.wait(9 * DAY)), missed(payroll)) == (["03-24"], 0)
+    assert payroll.status["nextRunTime"][5:10] == following
+
+
+def test_closing_a_day_between_two_of_its_slots_moves_only_the_later_one():
+    twice = using({}, crons=["0 9 1 * *", "0 17 1 * *"], onClosedDay="Next").wait(DAY / 2)
+    write_calendar(twice, closed=["2027-03-01"])
+    assert twice.wait(2 * DAY).slots == ["2027-03-01T09:00:00Z", "2027-03-02T17:00:00Z"]
+
+
+def test_a_day_that_is_opened_has_its_run_though_its_slot_had_met_an_earlier_one():
+    daily = using({}, "2027-03-05T00:00:00Z", at="09:00", onClosedDay="Previous").wait(DAY / 2)
+    write_calendar(daily, open=["2027-03-06"])
+    assert days(daily.wait(2 * DAY)) == ["03-05", "03-06"]
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_through_edits_and_outages_each_slot_that_every_version_holds_runs_once(seed):
     rng, dates = random.Random(seed), [date(2027, 3, 1) + timedelta(each) for each in range(12)]

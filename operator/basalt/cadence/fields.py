@@ -34,3 +34,8 @@ class Fields(NamedTuple):
     @property
     def moves(self) -> bool:
         return self.on_closed_day in (OnClosedDay.NEXT, OnClosedDay.PREVIOUS)
+
+    @property
+    def follows_open_days(self) -> bool:
+        """Whether a calendar decides where a slot falls, and not only whether it is kept."""
+        return self.moves or self.business_day is not None

@@ -15,7 +15,7 @@ from basalt.cadence import Cadence, day_sets, with_calendar
 from basalt.cadence.day_sets import DaySet
 from basalt.cadence.versions import in_common, only_in
 from basalt.cadence.zones import DAY
-from basalt.core import slots
+from basalt.core import moved_slots, slots
 from basalt.core.admission import MAX_BACKLOG
 from basalt.core.launching import give_up
 from basalt.core.state import Snapshot, State
@@ -67,6 +67,7 @@ def apply(state: State, seen: Snapshot, now: float) -> None:
         cadence = with_calendar(plan.cadence, calendar)
     else:
         cadence = _as_remembered(plan.cadence, state.ledger)
+    cadence = moved_slots.without_repeats(cadence, state.ledger)
     if isinstance(calendar, Problem) and (state.status.waiting or not over):
         plan = replace(plan, action=None, target=None, find=None, fault=plan.fault or calendar)
     seen.definition = replace(definition, plan=replace(plan, cadence=cadence))
@@ -116,12 +117,11 @@ def _sort_out_the_past(turn: Turn, new: Cadence) -> None:
         gained = only_in(new, old)
 
     # A slot that only the new version holds is not fired, but it is counted if someone may be waiting for it.
-    moves = new.fields.moves or new.fields.business_day is not None
     if state.resuming:
         slots.give_up_range(
             turn, max(after, int(state.handover.last_seen)), until, taken, _CHANGED_UNSEEN, gained
         )
-    elif moves and expected is not None and expected > until and not new.holds(int(expected)):
+    elif new.fields.follows_open_days and expected and expected > until and not new.holds(int(expected)):
         moved = gained.newest(after, until, 1)
         slots.give_up_range(turn, max(moved, default=until + 1) - 1, until, taken, _MOVED_BACK, gained)
 
@@ -132,8 +132,9 @@ def remember(turn: Turn) -> None:
     if cadence is None:
         return
     if cadence.fields.calendar is None:
-        ledger.calendar = None
+        ledger.calendar = ledger.stood_for = None
     elif isinstance(turn.seen.calendar, DaySet) and (open_ := cadence.fields.open_days):
+        moved_slots.remember(turn, cadence)
         around = ledger.next or (cadence.start if cadence.fields.once else 0) or ledger.through
         first = min(max(int(around) // DAY - DAYS_BEFORE, 0), day_sets.LENGTH)
         # An edit that changes none of this object's slots is not worth a write.
