@@ -17,7 +17,7 @@ from basalt.api.names import Kind
 from basalt.api.status import Trigger
 from basalt.core.definition import read
 from basalt.core.identity import slot_id
-from basalt.core.launch import Lane, Launch
+from basalt.core.launch import Launch, Origin
 
 SET_UP_WRITES = 3
 """A Job Schedule is created, tried in a dry run, and given a status."""
@@ -72,7 +72,9 @@ def _jobs_with_ticks(place, namespace, names):
 
     def job(slot, name):
         action = Action.model_validate({"jobTemplate": objects.template(name)})
-        run = Launch(owner, action, Lane.SCHEDULE, slot, slot_id(owner, slot), Trigger.SCHEDULE, slot, "UTC")
+        run = Launch(
+            owner, action, Origin.SCHEDULE, slot, slot_id(owner, slot), Trigger.SCHEDULE, slot, "UTC"
+        )
         return manifest(run, now)
 
     return [job(*each) for each in enumerate(names, now)]

@@ -81,7 +81,7 @@ async def test_the_operators_own_credentials_are_never_used(outside, webhook, mo
 async def test_the_signature_covers_the_request_as_it_arrives(outside, webhook, options, region):
     await outside.send(message("q", f"{webhook.url}/1/q", options=options))
     (request,) = webhook.requests
-    names = ("Content-Type", "Host", "X-Amz-Date", "X-Amz-Security-Token", "X-Amz-Destination")
+    names = ("Content-Type", "Host", "X-Amz-Date", "X-Amz-Security-Token", "X-Amz-Target")
     arrived = AWSRequest(
         "POST", webhook.url + request.path, {n: request.headers[n] for n in names}, request.body
     )

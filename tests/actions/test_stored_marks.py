@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from basalt.api.hooks import Hook
 from basalt.api.names import Kind
 from basalt.api.status import Item
 from basalt.core.identity import Owner
@@ -20,7 +21,7 @@ OWNER = Owner(Kind.SCHEDULE, "shop", "digest", "6f1c2a0e-5b7d-4c39-9a41-0d8e3f2b
 async def test_a_stored_mark_stops_repeats_and_lets_the_next_launch_through(outside, broker, stored):
     broker.client.hset(stored["key"], mapping=stored["fields"])
     action = {"queue": {**stored["queue"], "url": broker.url}}
-    origins = [Origin(name) for name in ("manual", "backfill", "onFailure", "onError", "onRun")]
+    origins = [Origin.MANUAL, Origin.BACKFILL, Hook.ON_FAILURE, Hook.ON_ERROR, Hook.ON_RUN]
 
     def launches(step):
         numbered = [

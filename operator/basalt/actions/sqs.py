@@ -165,7 +165,7 @@ class Sqs(Unmarked):
         endpoint = Destination(target.namespace, target.url.origin(), target.source, target.ca)
         headers = {
             "Content-Type": "application/x-amz-json-1.0",
-            "X-Amz-Destination": f"AmazonSQS.{operation}",
+            "X-Amz-Target": f"AmazonSQS.{operation}",
         }
         signed = AWSRequest("POST", f"{endpoint.url}/", headers, data)
         SigV4Auth(Credentials(*account.credentials), "sqs", account.region).add_auth(signed)
