@@ -8,9 +8,11 @@ import signal
 
 import pytest
 
+from basalt.actions.readers.reader import Reader
 from basalt.api.reasons import Reason
 from basalt.api.status import Item
 from basalt.core.launch import NO_MARK, Accepted
+from basalt.core.queue_requests import CheckRun, Progress
 from basalt.sandbox.parts import free_port
 from rig.eventually import eventually
 from rig.launches import SLOT_TEXT, launch_of
@@ -183,3 +185,18 @@ async def test_a_celery_worker_on_rabbitmq_gets_the_call_and_can_retry(outside, 
     for retries, call in enumerate(seen()):
         assert (call["id"], call["retries"], call["args"]) == (launch.run_id, retries, [1, None])
         assert (call["arguments"], call["tick"]["scheduledAt"]) == ({"order_id": 7}, SLOT_TEXT)
+
+
+async def test_a_celery_task_on_rabbitmq_has_its_result_and_expires_at_its_timeout(
+    outside, rabbit, broker, tmp_path
+):
+    rabbit.declare("awaited")
+    queue = {"driver": "celery", "name": "awaited", "task": "work", "url": rabbit.url, "awaitResult": True}
+    action = {"queue": {**queue, "options": {"resultUrl": broker.url}}}
+    launches = [launch_of(action, timeout=0.001), launch_of(action)]
+    await outside.send_all(launches)
+    with celery_worker(tmp_path, rabbit.url, "awaited", backend=broker.url):
+        eventually(lambda: broker.client.dbsize() == 2, timeout=60)
+    requests = [CheckRun(each.action.queue, each.run_id, withdraw=True) for each in launches]
+    seen = await Reader(outside.egress, lambda: True).look(launches[0].owner, requests)
+    assert [each.progress for each in seen] == [Progress.REVOKED, Progress.SUCCEEDED]

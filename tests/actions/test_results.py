@@ -4,6 +4,7 @@ import asyncio
 import time
 
 import pytest
+from celery import Celery
 
 from basalt.actions.readers.reader import Reader
 from basalt.api.reasons import Reason
@@ -226,3 +227,11 @@ async def test_runs_on_a_cluster_are_read_and_withdrawn(outside, tmp_path):
         runs = Runs(outside, nodes[0])
         jobs = [await runs.send("bullmq", name=f"{{{name}}}") for name in "ab"]
         assert await runs.progress(*jobs, withdraw=True) == [Progress.WITHDRAWN] * 2
+
+
+@pytest.mark.parametrize("prefix", ["app", "app:"])
+async def test_a_result_is_found_under_the_backends_own_prefix(runs, broker, prefix):
+    task = await runs.send("celery", name="tasks", resultPrefix=prefix)
+    app = Celery(backend=broker.url, result_backend_transport_options={"global_keyprefix": prefix})
+    app.backend.mark_as_done(task.run_id, "text")
+    assert await runs.progress(task) == [Progress.SUCCEEDED]

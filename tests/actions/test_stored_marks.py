@@ -30,7 +30,8 @@ async def test_a_stored_mark_stops_repeats_and_lets_the_next_launch_through(outs
         item = launch_of(action, OWNER, item=Item(str(50 + step)))
         return [launch_of(action, OWNER, SLOT + 60 * step), item, *numbered]
 
-    assert await outside.mark(launches(0)[0]) == Mark(SLOT, 2)
+    mark = await outside.mark(launches(0)[0])
+    assert (mark, mark.manual, mark.backfill) == (Mark(SLOT, 2), 7, 7)
     assert [each.repeat for each in await outside.send_all(launches(0))] == [True] * 7
     assert broker.client.keys() == [stored["key"]]
 

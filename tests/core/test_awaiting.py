@@ -2,6 +2,7 @@
 
 import pytest
 
+from basalt.api import names
 from basalt.core.queue_requests import Progress
 from rig.simulation.simulation import QUEUE, Simulation
 
@@ -86,6 +87,20 @@ def test_a_launch_that_status_never_had_is_followed_and_not_overlapped(policy, o
     assert len(simulation.wait(300).slots) == len(simulation.status["active"]) == 1
     assert counted(simulation.wait(110))["succeeded"] == 1
     assert not simulation.world.overlaps
+
+
+@pytest.mark.parametrize("fault", ["lost reply", "crash"])
+def test_a_slot_does_not_overlap_a_backfill_whose_launch_was_not_recorded(fault):
+    simulation = schedule(100, concurrencyPolicy="Wait").wait(50)
+    if fault == "lost reply":
+        simulation.disturb("queue", "lost", 12)
+    simulation.annotate({names.BACKFILL: "2027-02-01T00:00:30Z/2027-02-01T00:01:30Z/once"})
+    if fault == "crash":
+        while not simulation.executions:
+            simulation.wait(0.001)
+        simulation.outage(20)
+    assert [each.origin for each in simulation.wait(80).executions] == ["backfill"]
+    assert [each.origin for each in simulation.wait(50).executions] == ["backfill", "schedule"]
 
 
 def test_several_unrecorded_launches_each_get_their_outcome():

@@ -79,8 +79,11 @@ class RedisQueue:
         return await fault_of(check())
 
     async def mark(self, owner: Owner, action: Action) -> Mark | None:
-        reply = await self._on_mark(owner, action, "HGET", Origin.SCHEDULE.value)
-        return Mark(0, 0) if reply is None else _mark(reply)
+        reply = await self._on_mark(owner, action, "HMGET", Origin.SCHEDULE, Origin.MANUAL, Origin.BACKFILL)
+        match [_mark(each or b"0 0") for each in reply] if isinstance(reply, list) else None:
+            case [Mark() as slots, Mark() as manual, Mark() as backfill]:
+                return Mark(slots.position, slots.count, manual.position, backfill.position)
+        return None
 
     async def forget(self, owner: Owner, action: Action) -> None:
         await self._on_mark(owner, action, "EXPIRE", FORGET_SECONDS)
@@ -88,9 +91,9 @@ class RedisQueue:
     async def _broker(self, owner: Owner, action: Action) -> Broker[RedisUrl]:
         return await find_broker(self._egress.secrets, owner.namespace, queue_of(action), RedisUrl)
 
-    async def _on_mark(self, owner: Owner, action: Action, command: str, argument: str | int) -> object:
+    async def _on_mark(self, owner: Owner, action: Action, command: str, *arguments: str | int) -> object:
         key = once.mark_key(owner.uid, self._driver.key(queue_of(action)))
-        call = Call(key, (command, key, argument))
+        call = Call(key, (command, key, *arguments))
         try:
             with self._egress.redis(await self._broker(owner, action)) as redis:
                 await redis.run([call])

@@ -91,6 +91,9 @@ class Mark:
 
     position: int
     count: int
+    manual: int = field(default=0, compare=False)
+    """In the answer to `ReadMark`, the highest position of a manual run."""
+    backfill: int = field(default=0, compare=False)
 
 
 NO_MARK = Mark(-1, -1)

@@ -45,9 +45,14 @@ class Backends:
         return _NO_SECRET if self._world.missing_secret else None
 
     async def mark(self, owner, action):
-        key = self._world.mark_key(owner, action, Origin.SCHEDULE)
+        def read():
+            origins = Origin.SCHEDULE, Origin.MANUAL, Origin.BACKFILL
+            keys = (self._world.mark_key(owner, action, origin) for origin in origins)
+            slots, manual, backfill = (self._world.marks.get(key, (Mark(0, 0),))[0] for key in keys)
+            return Mark(slots.position, slots.count, manual.position, backfill.position)
+
         try:
-            return await Exchange("queue", owner.uid, lambda: self._world.marks.get(key, (Mark(0, 0),))[0])
+            return await Exchange("queue", owner.uid, read)
         except Unanswered:
             return None
 

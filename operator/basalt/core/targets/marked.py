@@ -114,7 +114,20 @@ def _stop_asking(turn: Turn, why: str) -> None:
     turn.ledger.pushed = None
 
 
+def _find_awaited(turn: Turn, mark: Mark) -> None:
+    """Make active the waiting runs that turn out to have been launched, before another can overlap them."""
+    turn.state.mark_is_stale = False
+    positions = {Trigger.MANUAL: mark.manual, Trigger.BACKFILL: mark.backfill}
+    for run in [run for run in turn.status.waiting if run.run_id in turn.state.maybe_sent]:
+        if run.sequence and run.sequence <= positions.get(run.trigger, 0):
+            delivered(turn, run, turn.now)
+    if not turn.ledger.unconfirmed and mark.count > (turn.ledger.pushed or 0):
+        _follow_mark(turn, mark, turn.now)
+
+
 def _receive_mark(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
+    if turn.plan.awaits and request.action == turn.plan.action and not turn.state.launching:
+        _find_awaited(turn, mark)
     if turn.ledger.unconfirmed and request.action == turn.plan.action:
         # A launch since the question was put has made the answer stale. An awaited run makes none.
         is_newest = turn.plan.awaits or mark.count >= (turn.ledger.pushed or 0)
@@ -136,13 +149,23 @@ class MarkedMessage(Message):
             for each in turn.status.waiting
         ):
             return  # The mark would move past that slot.
-        if turn.plan.awaits and turn.plan.action and turn.ledger.unconfirmed:
+        if turn.plan.awaits and turn.plan.action and self._may_hide_a_run(turn, run):
             question = ReadMark(turn.plan.action)
             if turn.state.asked.get(question, math.inf) < math.inf:
                 lifecycle.hold_up(turn, run, _NO_ANSWER)
             turn.ask(question)
             return
         super().launch(turn, run)
+
+    def _may_hide_a_run(self, view: View, run: Run) -> bool:
+        others = (each for each in view.status.waiting if each is not run)
+        return view.ledger.unconfirmed is not None or (
+            view.state.mark_is_stale and any(self.may_have_been_sent(view, each) for each in others)
+        )
+
+    def note_lost_reply(self, turn: Turn, run: Run) -> None:
+        super().note_lost_reply(turn, run)
+        turn.state.mark_is_stale = True
 
     def accepted(self, turn: Turn, run: Run, receipt: Accepted) -> None:
         if receipt.mark is None or run.trigger is not Trigger.SCHEDULE:
