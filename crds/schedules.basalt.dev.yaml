@@ -1027,6 +1027,17 @@ spec:
                   rule: self.matches(r'^[0-9]{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])T(?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\.[0-9]{1,9})?)?(?:Z|[+-](?:[01][0-9]|2[0-3]):[0-5][0-9])?$')
                     && !self.matches(r'-(?:02-30|(?:0[2469]|11)-31)|(?:[02468][1235679]|[13579][01345789])-02-29')
                     && self >= '1970' && self < '9999'
+              after:
+                items:
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  type: string
+                maxItems: 32
+                minItems: 1
+                type: array
+                description: Schedules of this namespace. Alone, it gives one run each time that all of them have
+                  succeeded anew. With a frequency, a slot waits until the latest slot of each, at or before its
+                  own, has succeeded. Manual runs do not wait.
               timeZone:
                 maxLength: 64
                 type: string
@@ -2269,8 +2280,14 @@ spec:
               rule: ((has(self.startingOn) || !(has(self.every) && self.every.matches('^0*([1-9][0-9]{0,3})([dw])$')))
                 || has(self.every) && self.every.matches('^0*1d$') && !(has(self.startingOn)))
             - message: 'SCHEDULE_CONFLICT: there is no frequency; write one of every, at, cron, crons or once'
-              rule: '!(!(((has(self.every) || (has(self.at) || (has(self.cron) || (has(self.once) || has(self.fromCronJob)))))
-                || has(self.crons) && size(self.crons) > 0)))'
+              rule: '!(!((((has(self.every) || (has(self.at) || (has(self.cron) || has(self.once)))) || has(self.crons)
+                && size(self.crons) > 0) || (has(self.after) || has(self.fromCronJob)))))'
+            - message: 'SCHEDULE_CONFLICT: after with no frequency takes only timeZone and suspend; add a frequency,
+                or remove the rest'
+              rule: '!(has(self.after) && !((((has(self.every) || (has(self.at) || (has(self.cron) || has(self.once))))
+                || has(self.crons) && size(self.crons) > 0) || has(self.fromCronJob))) && ((has(self.daysOfWeek)
+                || (has(self.months) || (has(self.spread) || (has(self.notBefore) || (has(self.notAfter) || has(self.calendar))))))
+                || has(self.except)))'
             - message: 'SCHEDULE_CONFLICT: every, cron, crons and once are each a frequency; write only one of them'
               rule: '!((has(self.every) || (has(self.cron) || (has(self.crons) || has(self.once)))) && !((has(self.every)
                 ? 1 : 0) + (has(self.cron) ? 1 : 0) + (has(self.crons) ? 1 : 0) + (has(self.once) ? 1 : 0) == 1))'
@@ -2401,6 +2418,11 @@ spec:
               lastHandledRunNow:
                 type: string
                 description: The latest basalt/run-now token.
+              groups:
+                items:
+                  type: string
+                type: array
+                description: The ScheduleGroups that select the object.
               activeCount:
                 type: integer
                 description: How many runs are active.
@@ -2485,6 +2507,13 @@ spec:
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
+                    dueAt:
+                      type: string
+                      description: With `after` alone, when the upstreams had succeeded. Its scheduledAt is the
+                        latest of theirs.
+                    placed:
+                      type: boolean
+                      description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -2594,6 +2623,13 @@ spec:
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
+                    dueAt:
+                      type: string
+                      description: With `after` alone, when the upstreams had succeeded. Its scheduledAt is the
+                        latest of theirs.
+                    placed:
+                      type: boolean
+                      description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -2703,6 +2739,13 @@ spec:
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
+                    dueAt:
+                      type: string
+                      description: With `after` alone, when the upstreams had succeeded. Its scheduledAt is the
+                        latest of theirs.
+                    placed:
+                      type: boolean
+                      description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -2990,6 +3033,14 @@ spec:
                       overdue:
                         type: boolean
                         description: The run has been reported as not started after 15 minutes.
+                      dueAt:
+                        type: string
+                        description: With `after` alone, when the upstreams had succeeded. Its scheduledAt is the
+                          latest of theirs.
+                      placed:
+                        type: boolean
+                        description: The run has a place in its ScheduleGroups, which no Job would show to a new
+                          leader.
                       warned:
                         type: boolean
                         description: The run has been reported as active for longer than warnAfter.
@@ -3281,6 +3332,40 @@ spec:
                   failedSlot:
                     type: string
                     description: The newest slot that has failed. The success of an older one is no recovery.
+                  record:
+                    description: How its slots ended, while another object names it in `after`.
+                    properties:
+                      slots:
+                        description: Its latest slots, oldest first.
+                        items:
+                          description: How a slot ended, and with it any others up to the next entry.
+                          properties:
+                            at:
+                              description: The slot.
+                              type: string
+                            outcome:
+                              type: string
+                              description: Unset if it was not served, as in a suspension.
+                            onRequest:
+                              type: boolean
+                              description: It succeeded in a retry or a backfill.
+                          type: object
+                        type: array
+                      newestSuccess:
+                        type: string
+                        description: The newest scheduledAt of a run that succeeded, other than a repeat of an older
+                          slot.
+                      manualSuccess:
+                        type: string
+                        description: The newest scheduledAt of a manual run that succeeded. It stands in for the
+                          failures before it.
+                    type: object
+                  followed:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: With `after` alone, up to which scheduledAt each upstream's successes have had
+                      their run.
                   incident:
                     type: boolean
                     description: A hook has been told of a failure, and of no recovery since.

@@ -112,6 +112,24 @@ nameReference:
   - group: basalt.dev
     kind: Reconciler
     path: spec/onRun/jobTemplate/spec/template/spec/volumes/projected/sources/configMap/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/containers/env/valueFrom/configMapKeyRef/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/initContainers/env/valueFrom/configMapKeyRef/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/containers/envFrom/configMapRef/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/initContainers/envFrom/configMapRef/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/volumes/configMap/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/volumes/projected/sources/configMap/name
 - group: ''
   version: v1
   kind: Secret
@@ -242,6 +260,27 @@ nameReference:
   - group: basalt.dev
     kind: Reconciler
     path: spec/onRun/jobTemplate/spec/template/spec/imagePullSecrets/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/containers/env/valueFrom/secretKeyRef/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/initContainers/env/valueFrom/secretKeyRef/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/containers/envFrom/secretRef/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/initContainers/envFrom/secretRef/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/volumes/secret/secretName
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/volumes/projected/sources/secret/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/imagePullSecrets/name
   - group: basalt.dev
     kind: Schedule
     path: spec/queue/urlFrom/name
@@ -647,6 +686,66 @@ nameReference:
   - group: basalt.dev
     kind: Reconciler
     path: spec/onRun/http/keyFrom/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/queue/urlFrom/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/queue/caFrom/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/queue/clientCertFrom/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/queue/options/credentialsFrom/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/queue/options/sentinelPasswordFrom/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/queue/options/resultUrlFrom/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/urlFrom/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/caFrom/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/headersFrom/Authorization/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/headersFrom/authorization/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/headersFrom/Proxy-Authorization/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/headersFrom/Cookie/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/headersFrom/X-API-Key/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/headersFrom/X-Api-Key/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/headersFrom/x-api-key/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/headersFrom/Api-Key/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/headersFrom/api-key/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/headersFrom/apikey/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/headersFrom/X-Auth-Token/name
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/http/keyFrom/name
 - group: ''
   version: v1
   kind: ServiceAccount
@@ -669,6 +768,9 @@ nameReference:
   - group: basalt.dev
     kind: Reconciler
     path: spec/onRun/jobTemplate/spec/template/spec/serviceAccountName
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/serviceAccountName
 - group: ''
   version: v1
   kind: PersistentVolumeClaim
@@ -691,6 +793,9 @@ nameReference:
   - group: basalt.dev
     kind: Reconciler
     path: spec/onRun/jobTemplate/spec/template/spec/volumes/persistentVolumeClaim/claimName
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/volumes/persistentVolumeClaim/claimName
 - group: scheduling.k8s.io
   version: v1
   kind: PriorityClass
@@ -713,6 +818,9 @@ nameReference:
   - group: basalt.dev
     kind: Reconciler
     path: spec/onRun/jobTemplate/spec/template/spec/priorityClassName
+  - group: basalt.dev
+    kind: ScheduleGroup
+    path: spec/onFailure/jobTemplate/spec/template/spec/priorityClassName
 - group: batch
   version: v1
   kind: CronJob
@@ -723,6 +831,16 @@ nameReference:
   - group: basalt.dev
     kind: Schedule
     path: spec/fromCronJob/name
+- group: basalt.dev
+  version: v1
+  kind: Schedule
+  fieldSpecs:
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/after
+  - group: basalt.dev
+    kind: Reconciler
+    path: spec/after
 - group: basalt.dev
   version: v1
   kind: Calendar
@@ -783,6 +901,14 @@ commonLabels:
   path: spec/onRun[]/jobTemplate[]/spec/template/metadata/labels
   create: true
 - group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure[]/jobTemplate[]/metadata/labels
+  create: true
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure[]/jobTemplate[]/spec/template/metadata/labels
+  create: true
+- group: basalt.dev
   kind: Schedule
   path: spec/jobTemplate/spec/selector/matchLabels
 - group: basalt.dev
@@ -800,6 +926,9 @@ commonLabels:
 - group: basalt.dev
   kind: Reconciler
   path: spec/onRun/jobTemplate/spec/selector/matchLabels
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure/jobTemplate/spec/selector/matchLabels
 templateLabels:
 - group: basalt.dev
   kind: Schedule
@@ -849,6 +978,14 @@ templateLabels:
   kind: Reconciler
   path: spec/onRun[]/jobTemplate[]/spec/template/metadata/labels
   create: true
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure[]/jobTemplate[]/metadata/labels
+  create: true
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure[]/jobTemplate[]/spec/template/metadata/labels
+  create: true
 commonAnnotations:
 - group: basalt.dev
   kind: Schedule
@@ -897,6 +1034,14 @@ commonAnnotations:
 - group: basalt.dev
   kind: Reconciler
   path: spec/onRun[]/jobTemplate[]/spec/template/metadata/annotations
+  create: true
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure[]/jobTemplate[]/metadata/annotations
+  create: true
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure[]/jobTemplate[]/spec/template/metadata/annotations
   create: true
 varReference:
 - group: basalt.dev
@@ -1043,3 +1188,27 @@ varReference:
 - group: basalt.dev
   kind: Reconciler
   path: spec/onRun/jobTemplate/spec/template/spec/initContainers/volumeMounts/mountPath
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure/jobTemplate/spec/template/spec/containers/args
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure/jobTemplate/spec/template/spec/containers/command
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure/jobTemplate/spec/template/spec/containers/env/value
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure/jobTemplate/spec/template/spec/containers/volumeMounts/mountPath
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure/jobTemplate/spec/template/spec/initContainers/args
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure/jobTemplate/spec/template/spec/initContainers/command
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure/jobTemplate/spec/template/spec/initContainers/env/value
+- group: basalt.dev
+  kind: ScheduleGroup
+  path: spec/onFailure/jobTemplate/spec/template/spec/initContainers/volumeMounts/mountPath

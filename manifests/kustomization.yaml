@@ -7,5 +7,6 @@ resources:
 - namespace.yaml
 - crds/calendars.basalt.dev.yaml
 - crds/reconcilers.basalt.dev.yaml
+- crds/schedulegroups.basalt.dev.yaml
 - crds/schedules.basalt.dev.yaml
 - operator.yaml

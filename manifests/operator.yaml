@@ -43,7 +43,10 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [basalt.dev]
-    resources: [schedules, reconcilers, calendars, schedules/status, reconcilers/status, calendars/status]
+    resources: [schedules, reconcilers, calendars, schedulegroups]
+    verbs: [get, list, watch]
+  - apiGroups: [basalt.dev]
+    resources: [schedules/status, reconcilers/status, calendars/status, schedulegroups/status]
     verbs: [get, list, watch]
 ---
 # Source: basalt/templates/aggregated-roles.yaml
@@ -60,7 +63,7 @@ metadata:
 rules:
   # Not status: it is the operator's record of which slots have run.
   - apiGroups: [basalt.dev]
-    resources: [schedules, reconcilers, calendars]
+    resources: [schedules, reconcilers, calendars, schedulegroups]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 # Source: basalt/templates/rbac.yaml
@@ -77,10 +80,13 @@ rules:
     resources: [schedules, reconcilers]
     verbs: [get, list, watch, patch]
   - apiGroups: [basalt.dev]
+    resources: [schedulegroups]
+    verbs: [get, list, watch]
+  - apiGroups: [basalt.dev]
     resources: [calendars]
     verbs: [list, watch]
   - apiGroups: [basalt.dev]
-    resources: [schedules/status, reconcilers/status, calendars/status]
+    resources: [schedules/status, reconcilers/status, calendars/status, schedulegroups/status]
     verbs: [patch]
   - apiGroups: [batch]
     resources: [jobs]
@@ -312,7 +318,7 @@ spec:
     resourceRules:
       - apiGroups: [basalt.dev]
         apiVersions: ["*"]
-        resources: [schedules, reconcilers]
+        resources: [schedules, reconcilers, schedulegroups]
         operations: [CREATE, UPDATE]
   validations:
     # Annotations and labels are no part of spec, so run-now, pausing and the operator's own writes pass.

@@ -60,3 +60,20 @@ definitions:
     properties:
       metadata:
         $ref: '#/definitions/io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta'
+  dev.basalt.v1.ScheduleGroup:
+    x-kubernetes-group-version-kind:
+    - group: basalt.dev
+      version: v1
+      kind: ScheduleGroup
+    type: object
+    properties:
+      metadata:
+        $ref: '#/definitions/io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta'
+      spec:
+        type: object
+        properties:
+          onFailure:
+            type: object
+            properties:
+              jobTemplate:
+                $ref: '#/definitions/io.k8s.api.batch.v1.JobTemplateSpec'

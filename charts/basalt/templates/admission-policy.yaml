@@ -11,7 +11,7 @@ spec:
     resourceRules:
       - apiGroups: [basalt.dev]
         apiVersions: ["*"]
-        resources: [schedules, reconcilers]
+        resources: [schedules, reconcilers, schedulegroups]
         operations: [CREATE, UPDATE]
   validations:
     # Annotations and labels are no part of spec, so run-now, pausing and the operator's own writes pass.

@@ -8,7 +8,10 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [basalt.dev]
-    resources: [schedules, reconcilers, calendars, schedules/status, reconcilers/status, calendars/status]
+    resources: [schedules, reconcilers, calendars, schedulegroups]
+    verbs: [get, list, watch]
+  - apiGroups: [basalt.dev]
+    resources: [schedules/status, reconcilers/status, calendars/status, schedulegroups/status]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -22,6 +25,6 @@ metadata:
 rules:
   # Not status: it is the operator's record of which slots have run.
   - apiGroups: [basalt.dev]
-    resources: [schedules, reconcilers, calendars]
+    resources: [schedules, reconcilers, calendars, schedulegroups]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 {{- end }}

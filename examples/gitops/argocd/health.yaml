@@ -25,3 +25,4 @@ data:
     return {status = "Healthy", message = ready.reason}
   resource.customizations.health.basalt.dev_Reconciler: *check
   resource.customizations.health.basalt.dev_Calendar: *check
+  resource.customizations.health.basalt.dev_ScheduleGroup: *check

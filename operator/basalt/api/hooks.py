@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from pydantic.alias_generators import to_snake
 
-from basalt.api.names import Kind
+from basalt.api.names import AnyKind, Kind
 from basalt.api.reasons import Outcome
 
 
@@ -42,5 +42,5 @@ HOOKS = {
 }
 
 
-def hooks_of(kind: Kind) -> list[Hook]:
+def hooks_of(kind: AnyKind) -> list[Hook]:
     return [hook for hook, audience in HOOKS.items() if audience.kind is kind]

@@ -6,7 +6,8 @@ from typing import Any
 
 from basalt.api.base import Model
 from basalt.api.calendar import CALENDAR, CalendarSpec, CalendarStatus
-from basalt.api.names import Kind
+from basalt.api.group import GroupSpec, GroupStatus
+from basalt.api.names import Kind, SharedKind
 from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
 from basalt.api.status import Status
@@ -85,6 +86,21 @@ CUSTOM_KINDS = (
         [
             Column("Next closed", ".status.nextClosedDays[0].day"),
             Column("Occasion", ".status.nextClosedDays[0].name"),
+            *READY,
+        ],
+    ),
+    CustomKind(
+        SharedKind.GROUP.value,
+        "bgroup",
+        "Gives the Schedules and Reconcilers that it selects one limit, one failure hook and one pause.",
+        GroupSpec,
+        GroupStatus,
+        [
+            Column("Members", ".status.memberCount", "integer"),
+            Column("Max active", ".spec.maxActive", "integer"),
+            Column("Active", ".status.activeCount", "integer"),
+            Column("Waiting", ".status.waitingCount", "integer"),
+            Column("Paused", ".status.suspended", "boolean"),
             *READY,
         ],
     ),

@@ -42,7 +42,12 @@ _IN_POD = {
     "PriorityClass": ("priorityClassName",),
 }
 _TAKE_VARIABLES = ("args", "command", "env/value", "volumeMounts/mountPath")
-_GROUPS = {"PriorityClass": "scheduling.k8s.io", "CronJob": "batch", "Calendar": names.GROUP}
+_GROUPS = {
+    "PriorityClass": "scheduling.k8s.io",
+    "CronJob": "batch",
+    "Schedule": names.GROUP,
+    "Calendar": names.GROUP,
+}
 _CRON_JOB_NAMES = {("replacesCronJob",), ("fromCronJob", "name")}
 
 
@@ -115,6 +120,8 @@ def _own_references() -> Iterator[tuple[str, Json]]:
                 yield "CronJob", _field(kind, *path)
             elif path == ("calendar",):
                 yield "Calendar", _field(kind, *path)
+            elif path == ("after",):
+                yield "Schedule", _field(kind, *path)
             elif model and issubclass(model, SecretKey | SecretName):
                 for key in HEADERS if ANY_KEY in path else (ANY_KEY,):
                     yield "Secret", _field(kind, *(key if each == ANY_KEY else each for each in path), "name")

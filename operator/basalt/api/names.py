@@ -7,10 +7,7 @@ VERSION = "v1"
 API_VERSION = f"{GROUP}/{VERSION}"
 
 
-class Kind(StrEnum):
-    SCHEDULE = "Schedule"
-    RECONCILER = "Reconciler"
-
+class AnyKind(StrEnum):
     @property
     def plural(self) -> str:
         return f"{self.lower()}s"
@@ -19,6 +16,19 @@ class Kind(StrEnum):
     def label(self) -> str:
         """The label that names a Job's parent."""
         return f"basalt/{self.lower()}"
+
+
+class Kind(AnyKind):
+    """The kinds that are scheduled."""
+
+    SCHEDULE = "Schedule"
+    RECONCILER = "Reconciler"
+
+
+class SharedKind(AnyKind):
+    """A kind that has a hook, and no runs of its own."""
+
+    GROUP = "ScheduleGroup"
 
 
 # Annotations on a Schedule or a Reconciler.

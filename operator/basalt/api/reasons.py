@@ -52,7 +52,13 @@ class Reason(StrEnum):
     # Cancelled.
     CANCELLED = "Cancelled"
     SKIPPED_ON_REQUEST = "SkippedOnRequest"
+    # Waiting, and missed if the wait is given up.
+    UPSTREAM_NOT_DONE = "UpstreamNotDone"
+    UPSTREAM_FAILED = "UpstreamFailed"
+    UPSTREAM_UNUSABLE = "UpstreamUnusable"
+    GROUP_UNUSABLE = "GroupUnusable"
     # No run's outcome.
+    WAITING_FOR_GROUP = "WaitingForGroup"
     RUNNING_LONG = "RunningLong"
     REQUEST_REFUSED = "RequestRefused"
     POD_NOT_STARTED = "PodNotStarted"
@@ -88,6 +94,10 @@ NEEDS_A_PERSON = frozenset(
 )
 """Refusals that no retry will cure, and that therefore make an object `Stalled`."""
 REFUSALS = NEEDS_A_PERSON | {Reason.BACKEND_UNAVAILABLE, Reason.LAUNCH_REFUSED}
+IN_TURN = frozenset({Reason.WAITING_FOR_GROUP, Reason.UPSTREAM_NOT_DONE, Reason.UPSTREAM_FAILED})
+"""A run that waits for one of these is not overdue."""
+WAITS = IN_TURN | {Reason.UPSTREAM_UNUSABLE, Reason.GROUP_UNUSABLE}
+"""What a run says while other objects keep it waiting."""
 
 
 @dataclass(frozen=True, slots=True)

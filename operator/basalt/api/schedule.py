@@ -37,6 +37,7 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
 
     conflicts = (
         when_conflicts.needs_a_frequency("fromCronJob"),
+        when_conflicts.after_stands_alone("fromCronJob"),
         Conflict(
             has("fromCronJob") & has("jobTemplate", "queue", "http"),
             "fromCronJob runs the CronJob's own template; remove the action",

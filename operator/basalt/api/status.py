@@ -107,6 +107,10 @@ class Run(_Part):
     """The run is late through an outage, so it waits instead of being skipped."""
     overdue: bool | None = None
     """The run has been reported as not started after 15 minutes."""
+    due_at: Instant | None = None
+    """With `after` alone, when the upstreams had succeeded. Its scheduledAt is the latest of theirs."""
+    placed: bool | None = None
+    """The run has a place in its ScheduleGroups, which no Job would show to a new leader."""
     warned: bool | None = None
     """The run has been reported as active for longer than warnAfter."""
     cancelled: bool | None = None
@@ -299,6 +303,30 @@ class Quiet(_Part):
     """How many notices such failures have given in this hour."""
 
 
+@dataclass(frozen=True, slots=True)
+class Served(_Part):
+    """How a slot ended, and with it any others up to the next entry."""
+
+    at: Instant
+    """The slot."""
+    outcome: Outcome | None = None
+    """Unset if it was not served, as in a suspension."""
+    on_request: bool | None = None
+    """It succeeded in a retry or a backfill."""
+
+
+@dataclass(slots=True)
+class SlotRecord(_Part):
+    """What the objects that name this one in `after` need to know of it."""
+
+    slots: list[Served] = field(default_factory=list)
+    """Its latest slots, oldest first."""
+    newest_success: Instant | None = None
+    """The newest scheduledAt of a run that succeeded, other than a repeat of an older slot."""
+    manual_success: Instant | None = None
+    """The newest scheduledAt of a manual run that succeeded. It stands in for the failures before it."""
+
+
 @dataclass(slots=True)
 class Ledger(_Part):
     """The operator's own bookkeeping."""
@@ -351,6 +379,10 @@ class Ledger(_Part):
     """The latest slot that a Calendar placed, and the last day that it stood for."""
     failed_slot: Instant | None = None
     """The newest slot that has failed. The success of an older one is no recovery."""
+    record: SlotRecord | None = None
+    """How its slots ended, while another object names it in `after`."""
+    followed: dict[str, Instant] | None = None
+    """With `after` alone, up to which scheduledAt each upstream's successes have had their run."""
     incident: bool | None = None
     """A hook has been told of a failure, and of no recovery since."""
     paused_until: Instant | None = None
@@ -377,6 +409,8 @@ class Status(_Part):
     """When a run last succeeded."""
     last_handled_run_now: str | None = None
     """The latest basalt/run-now token."""
+    groups: list[str] | None = None
+    """The ScheduleGroups that select the object."""
     active_count: int | None = None
     """How many runs are active."""
     active: list[Run] = field(default_factory=list)

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -17,11 +18,13 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 from basalt.api import when_conflicts, when_rules
 from basalt.api.base import Duration, Model, Rule
 from basalt.api.conflicts import Conflict
+from basalt.api.secret import OBJECT_NAME
 from basalt.cadence import Cadence, Fields, cadence_of, cron, duration, plain, zones
 from basalt.cadence.errors import Code, Invalid, quoted
 from basalt.cadence.open_days import OnClosedDay
 
 FREQUENCIES = ("every", "at", "cron", "crons", "once")
+MAX_AFTER = 32
 MAX_CRONS = 16
 MAX_EXCEPT = 366
 MAX_DAYS_OF_WEEK = 14
@@ -124,6 +127,10 @@ _Except = Annotated[
     Field(max_length=MAX_EXCEPT),
     at_most(MAX_EXCEPT, "except", Code.SCHEDULE_INVALID_TIME),
 ]
+_After = Annotated[
+    tuple[Annotated[str, Field(max_length=253, pattern=OBJECT_NAME)], ...],
+    Field(min_length=1, max_length=MAX_AFTER),
+]
 
 
 class Between(Model):
@@ -193,6 +200,12 @@ class When(Model):
         description="One slot, at a local time (2027-03-09T03:00) or an instant (2027-03-09T02:00:00Z). It "
         "never fires if it had passed when it was written.",
     )
+    after: _After | None = Field(
+        default=None,
+        description="Schedules of this namespace. Alone, it gives one run each time that all of them have "
+        "succeeded anew. With a frequency, a slot waits until the latest slot of each, at or before its own, "
+        "has succeeded. Manual runs do not wait.",
+    )
     time_zone: _Zone | None = Field(
         default=None,
         description="An IANA name, such as Europe/Lisbon. If left out, the zone of a CRON_TZ prefix, or UTC.",
@@ -229,6 +242,12 @@ class When(Model):
     @cached_property
     def cadence(self) -> Cadence:
         """The slots, before any Calendar is applied. Objects with equal fields share one instance."""
+        if self.follows_only:
+            words, daily = (
+                f"after {', '.join(self.after or ())}",
+                cadence_of(Fields(time_zone=self.time_zone)),
+            )
+            return replace(daily, words=words, key=f"after {daily.zone}", end=0)
         return cadence_of(
             Fields(
                 every=self.every,
@@ -257,6 +276,13 @@ class When(Model):
         if not self.borrows_its_frequency() or any(getattr(self, name) is not None for name in FREQUENCIES):
             _ = self.cadence
         return self
+
+    @property
+    def follows_only(self) -> bool:
+        """Whether `after` is the frequency. The cadence then has no slots of its own."""
+        if self.after is None or self.borrows_its_frequency():
+            return False
+        return not any(getattr(self, name) for name in FREQUENCIES)
 
     def borrows_its_frequency(self) -> bool:
         """Whether something else gives the slots if no frequency is written."""

@@ -43,18 +43,30 @@ _REVERSED_BOUNDS = Condition(
 _CRON = has("cron", "crons")
 _MONTHLY = is_in("every", ["month"])
 _FREQUENCIES = ("every", "cron", "crons", "once")
+_A_FREQUENCY = has("every", "at", "cron", "once") | _SOME_CRONS
+_EXCEPT = Condition("has(self.except)", lambda when: when.except_ is not None)
+_NARROWS_SLOTS = has("daysOfWeek", "months", "spread", "notBefore", "notAfter", "calendar") | _EXCEPT
+
+
+def after_stands_alone(*stand_ins: str) -> Conflict:
+    """A kind restates this as it does `needs_a_frequency`."""
+    return Conflict(
+        has("after") & ~(_A_FREQUENCY | has(*stand_ins) if stand_ins else _A_FREQUENCY) & _NARROWS_SLOTS,
+        "after with no frequency takes only timeZone and suspend; add a frequency, or remove the rest",
+    )
 
 
 def needs_a_frequency(*stand_ins: str) -> Conflict:
     """A kind may restate this with those of its own fields that can stand in for a frequency."""
     return Conflict(
-        ~(has("every", "at", "cron", "once", *stand_ins) | _SOME_CRONS),
+        ~(_A_FREQUENCY | has("after", *stand_ins)),
         "there is no frequency; write one of every, at, cron, crons or once",
     )
 
 
 CONFLICTS = (
     needs_a_frequency(),
+    after_stands_alone(),
     Conflict(
         has(*_FREQUENCIES) & ~exactly_one(*_FREQUENCIES),
         "every, cron, crons and once are each a frequency; write only one of them",

@@ -70,6 +70,7 @@ class Informer:
     listing: asyncio.Lock = field(default_factory=asyncio.Lock)
     error: str | None = None
     refused: bool = False
+    no_crd: bool = False
 
     def __str__(self) -> str:
         return f"{self.resource} in namespace {self.namespace}" if self.namespace else str(self.resource)
@@ -88,7 +89,7 @@ class Informer:
 
     def prove(self, current_at: float) -> None:
         self.current_at, self.proved_at = max(self.current_at, current_at), time.monotonic()
-        self.error, self.refused = None, False
+        self.error, self.refused, self.no_crd = None, False, False
 
     def fail(self, error: ApiError) -> None:
         known, refused = self.error is not None, is_refusal(error.status)
@@ -97,6 +98,8 @@ class Informer:
         if not known or refused != self.refused:
             _log.warning("watch:failed", extra={**self.about, "error": self.error})
         self.refused = refused
+        if refused:  # An outage says nothing about the CRD.
+            self.no_crd = no_crd
 
     def take(self, body: Body, deleted: bool) -> None:
         (self.store.remove if deleted else self.store.put)(body)

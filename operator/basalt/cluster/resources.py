@@ -1,9 +1,10 @@
 """The Kubernetes resources that Basalt touches, and what it must be allowed to do with each."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from basalt.api import names
-from basalt.api.names import Kind
+from basalt.api.names import Kind, SharedKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,7 @@ class Resource:
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
 
+@cache
 def custom(kind: str) -> Resource:
     return Resource(names.GROUP, names.VERSION, f"{kind.lower()}s")
 
@@ -31,7 +33,8 @@ def custom(kind: str) -> Resource:
 KINDS = {kind: custom(kind) for kind in Kind}
 """The kinds that are scheduled."""
 CALENDARS = custom("Calendar")
-REFERENCED: tuple[Resource, ...] = (CALENDARS,)
+GROUPS = custom(SharedKind.GROUP)
+REFERENCED: tuple[Resource, ...] = (CALENDARS, GROUPS)
 """Basalt's other kinds. The scheduled ones are served even if these have no CRD."""
 CUSTOM = (*KINDS.values(), *REFERENCED)
 JOBS = Resource("batch", "v1", "jobs")
@@ -46,7 +49,8 @@ LEASES = Resource("coordination.k8s.io", "v1", "leases")
 
 PERMISSIONS: dict[Resource, tuple[str, ...]] = {
     **dict.fromkeys(KINDS.values(), ("get", "list", "watch", "patch")),
-    **dict.fromkeys(REFERENCED, ("list", "watch")),
+    CALENDARS: ("list", "watch"),
+    GROUPS: ("get", "list", "watch"),
     **{Resource(names.GROUP, names.VERSION, f"{each.plural}/status"): ("patch",) for each in CUSTOM},
     JOBS: ("get", "list", "watch", "create", "patch", "delete"),
     CRON_JOBS: ("get", "list", "watch"),

@@ -7,14 +7,14 @@ import orjson
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.cluster.client import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, Api, Json
-from basalt.cluster.resources import EVENTS, JOBS, KINDS, PODS
+from basalt.cluster.resources import EVENTS, JOBS, PODS, custom
 from basalt.core.effects import DeletePod, Release, Report, StopJob
 from basalt.core.identity import Owner
 from basalt.core.pods import JOB_TRACKING
 
 
 def path_of(owner: Owner) -> str:
-    return KINDS[owner.kind].path(owner.namespace, owner.name)
+    return custom(owner.kind).path(owner.namespace, owner.name)
 
 
 def reference(owner: Owner) -> Json:

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
-from basalt.api.reasons import Problem, Reason
+from basalt.api.reasons import WAITS, Problem, Reason
 from basalt.api.status import Outcome, Run, Trigger
 from basalt.core.conditions import can_launch
 from basalt.core.effects import Request, UpdateCronJob
+from basalt.core.groups import membership
 from basalt.core.identity import run_of_job
 from basalt.core.lifecycle import was_refused
+from basalt.core.order import upstreams
 from basalt.core.pauses import is_skipped
 from basalt.core.state import Snapshot, State
 from basalt.core.targets.table import target_of, target_of_run
@@ -42,6 +44,10 @@ class Why(Enum):
     OTHER_LAUNCH = auto()
     REFUSED = auto()
     EARLIER_RUNS = auto()
+    UPSTREAM = auto()
+    GROUP_FAULT = auto()
+    PLACE = auto()
+    PLACE_WRITE = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +62,8 @@ class Wait:
     """When to ask again, if nothing else has changed by then."""
     request: Request | None = None
     """What would end the wait."""
+    problem: Problem | None = None
+    """What the run says meanwhile."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,12 +89,14 @@ _EARLIER_RUNS = Wait(Why.EARLIER_RUNS)
 class Backlog(View):
     """A view that also knows where each waiting run stands among the others."""
 
-    __slots__ = ("blocked", "later", "later_caught_up", "places")
+    __slots__ = ("blocked", "later", "later_caught_up", "places", "upstream_wait")
 
     def __init__(self, state: State, seen: Snapshot, now: float, runs: Sequence[Run] = ()) -> None:
         super().__init__(state, seen, now)
         self.blocked = False
         """A run that goes before the one being judged is waiting for its turn."""
+        self.upstream_wait: Wait | None = None
+        """An earlier slot is waiting for an upstream."""
         self.places: dict[Run, int] = {}
         """Under `Wait`, each run's place in the queue."""
         self.later: dict[Run, int] = {}
@@ -173,7 +183,11 @@ def newest_in_line(run: Run, view: Backlog) -> Verdict:
         return START
     if run.caught_up and view.plan.catch_up is CatchUp.ALL:
         return START
-    if view.status.active or _busy_cron_job(view) or not (run.caught_up or was_refused(run)):
+    if (
+        view.status.active
+        or _busy_cron_job(view)
+        or not (run.caught_up or was_refused(run) or run.reason in WAITS)
+    ):
         return Skip(
             Outcome.SKIPPED, Problem(Reason.OVERLAP, "a later slot came while it waited for an earlier run")
         )
@@ -211,8 +225,19 @@ def cron_job_has_stopped(run: Run, view: View) -> Verdict:
     return Wait(Why.CRON_JOB) if view.ledger.deferring and not _is_claimed(run, view) else START
 
 
+def upstreams_succeeded(run: Run, view: View) -> Verdict:
+    found = view.plan.after and upstreams.obstacle(run, view)
+    return Wait(Why.UPSTREAM, problem=found.problem) if found else START
+
+
+def follows_in_order(run: Run, view: Backlog) -> Verdict:
+    return view.upstream_wait if view.upstream_wait and run.trigger is Trigger.SCHEDULE else START
+
+
 def is_recorded(run: Run, view: View) -> Verdict:
     """A run whose id follows from no slot must be in status first, or a crash would run it again."""
+    if run.due_at and run.run_id not in view.state.saved.open:
+        return Wait(Why.STATUS_WRITE)
     return START if view.is_saved(run.sequence) or target_of(view).records_first else Wait(Why.STATUS_WRITE)
 
 
@@ -221,6 +246,11 @@ def backend_is_free(run: Run, view: View) -> Verdict:
     if view.state.launching:
         return Wait(Why.OTHER_LAUNCH)
     return Wait(Why.REFUSED, view.state.retry_at) if view.now < view.state.retry_at else START
+
+
+def groups_are_usable(run: Run, view: View) -> Verdict:
+    problem = view.status.groups and membership.obstacle(view)
+    return Wait(Why.GROUP_FAULT, problem=problem) if problem else START
 
 
 def has_room(run: Run, view: Backlog) -> Verdict:
@@ -235,6 +265,18 @@ def has_room(run: Run, view: Backlog) -> Verdict:
     if replacing and (replaced := [other for other in active if _replaces(run, other, view)]):
         return Replace(replaced)
     return _EARLIER_RUNS if active or _busy_cron_job(view) else START
+
+
+def has_a_place(run: Run, view: Backlog) -> Verdict:
+    """This comes after every check that could keep a run waiting for long, so no such run holds a place."""
+    member = view.seen.member
+    if member is None or not membership.is_limited(view):
+        return START
+    if run.placed or run.run_id in view.state.saved.placed:
+        return START if run.placed and run.run_id in view.state.saved.placed else Wait(Why.PLACE_WRITE)
+    if not view.blocked and membership.has_place(run, view, member):
+        return START
+    return Wait(Why.PLACE, problem=membership.why_it_waits(member))
 
 
 def slot_is_claimed(run: Run, view: View) -> Verdict:
@@ -267,13 +309,23 @@ CHECKS: tuple[Callable[[Run, Backlog], Verdict], ...] = (
     not_superseded,
     not_paused,
     cron_job_has_stopped,
+    upstreams_succeeded,
+    follows_in_order,
+    groups_are_usable,
     is_recorded,
     backend_is_free,
     has_room,
+    has_a_place,
     slot_is_claimed,
 )
 
-HOLDS: tuple[Callable[[Run, View], Verdict], ...] = (is_due, not_skipped, not_paused, cron_job_has_stopped)
+HOLDS: tuple[Callable[[Run, View], Verdict], ...] = (
+    is_due,
+    not_skipped,
+    not_paused,
+    cron_job_has_stopped,
+    upstreams_succeeded,
+)
 """The checks that keep a run back on purpose. Such a run is not skipped for overlap, overdue or staged."""
 
 
@@ -300,7 +352,9 @@ class Outlook:
         return Backlog(self._view.state, self._view.seen, max(self._view.due(run), self._view.now))
 
     def starts(self, run: Run) -> bool:
-        return judge(run, self._when_due(run)) is START
+        """Never in a group with a limit, whose places other objects take meanwhile."""
+        limited = self._view.seen.member and membership.is_limited(self._view)
+        return not limited and judge(run, self._when_due(run)) is START
 
     def is_held(self, run: Run) -> bool:
         return is_held(run, self._when_due(run))

@@ -34,7 +34,9 @@ from basalt.core import (
 )
 from basalt.core.admission import Outlook
 from basalt.core.effects import UNANSWERED, Effect, Inspect, RepairCronJob, Reply, Verify
+from basalt.core.groups import membership
 from basalt.core.launch import RUN_ORIGINS, Accepted, Failed, Launch, Refused
+from basalt.core.order import following, record
 from basalt.core.state import Snapshot, State
 from basalt.core.targets import table as targets
 from basalt.core.targets.target import ASK_AGAIN, Prepared, Receiver
@@ -60,13 +62,15 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
         seen.definition = pauses.as_of(seen.definition, now)
     if seen.definition.calendar:
         calendars.apply(state, seen, now)
+    if seen.member:
+        membership.prepare(seen.member, state, seen, now)
     turn, prepared = Turn(state, seen, now), None
     before = summary.fingerprint(turn)
-    for reply in replies:
-        _receive(turn, reply)
-    if state.asked:
-        state.asked = {request: at for request, at in state.asked.items() if turn.wait_until(at)}
+    take_replies(turn, replies)
+    if seen.member or state.status.groups:
+        membership.follow(turn)
     if seen.cron_jobs and not cut_over.fetch_templates(turn):
+        record.keep(turn)
         summary.note_changes(turn, before)
         return Decision(turn.effects, turn.wake_at, None)
     if _observe(turn):
@@ -79,6 +83,8 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
         if turn.plan.warn_after:
             notices.report_long_runs(turn)
         prepared = _clean_up(turn)
+    if seen.node or state.ledger.record:
+        record.keep(turn)
     outbox.send(turn)
     conditions.verify(turn)
     summary.sum_up(turn, before)
@@ -111,6 +117,9 @@ def _accept(turn: Turn) -> None:
     """Turn the slots that have come, and what people have asked for, into waiting runs."""
     slots.accept_due(turn)
     calendars.remember(turn)
+    if turn.plan.after or turn.ledger.followed:
+        following.accept_due(turn)
+        following.give_up_stranded(turn)
     _follow(turn, turn.adopted)
     requests.accept_run_now(turn)
     requests.accept_backfill(turn)
@@ -124,6 +133,14 @@ def _clean_up(turn: Turn) -> Prepared | None:
     cut_over.keep_current(turn)
     turn.state.resuming = turn.state.new = False
     return targets.target_of(turn).prepare(turn, forecast) if turn.plan.target == turn.ledger.target else None
+
+
+def take_replies(turn: Turn, replies: Sequence[Reply]) -> None:
+    state = turn.state
+    for reply in replies:
+        _receive(turn, reply)
+    if state.asked:
+        state.asked = {request: at for request, at in state.asked.items() if turn.wait_until(at)}
 
 
 def _receive(turn: Turn, reply: Reply) -> None:

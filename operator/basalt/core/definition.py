@@ -14,9 +14,10 @@ from basalt.api.base import Model
 from basalt.api.calendar import CALENDAR
 from basalt.api.faults import faults
 from basalt.api.find import Find
+from basalt.api.group import GroupSpec
 from basalt.api.hooks import HOOKS, Hook, hooks_of
 from basalt.api.instant import instant
-from basalt.api.names import Kind
+from basalt.api.names import AnyKind, Kind, SharedKind
 from basalt.api.policy import CatchUp, ConcurrencyPolicy, JobHistory, RunPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.reconciler import ReconcilerSpec
@@ -53,6 +54,9 @@ class Plan:
     cadence: Cadence | None = None
     spread: float | None = None
     suspend: bool = False
+    after: tuple[str, ...] = ()
+    follows_only: bool = False
+    """`after` is the frequency, so the cadence has no slots."""
     action: Action | None = None
     target: str | None = None
     """Where the action goes, as `destination_of` writes it."""
@@ -125,7 +129,12 @@ def _shared(action: Action) -> Action:
 
 
 def _when(when: When | None) -> dict[str, Any]:
-    return {"cadence": when.cadence, "spread": when.spread, "suspend": bool(when.suspend)} if when else {}
+    if when is None:
+        return {}
+    fields: dict[str, Any] = {"cadence": when.cadence, "spread": when.spread, "suspend": bool(when.suspend)}
+    if when.after:
+        fields |= {"after": tuple(dict.fromkeys(when.after)), "follows_only": when.follows_only}
+    return fields
 
 
 def _policy(policy: RunPolicy | None) -> dict[str, Any]:
@@ -186,14 +195,17 @@ def _salvage(model: type[_M], spec: Mapping[str, Any]) -> _M | None:
         return None
 
 
-def read_plan(kind: Kind, spec: Mapping[str, Any]) -> Plan:
+def read_plan(kind: AnyKind, spec: Mapping[str, Any]) -> Plan:
     """A spec with `fromCronJob` gives a plan with no action, which `from_cron_job.follow` completes."""
     try:
         if kind is Kind.SCHEDULE and "fromCronJob" in spec:
             own = ScheduleSpec.model_validate(spec)
-            return Plan(**_policy(own), hooks=_hooks(kind, own))
+            return Plan(**_policy(own), hooks=_hooks(Kind.SCHEDULE, own))
         if kind is Kind.SCHEDULE:
             return _schedule(ScheduleSpec.model_validate(spec))
+        if kind is SharedKind.GROUP:
+            hook = GroupSpec.model_validate(spec).on_failure
+            return Plan(hooks=((Hook.ON_FAILURE, _shared(hook)),) if hook else ())
         return _reconciler(ReconcilerSpec.model_validate(spec))
     except ValidationError as error:
         pagers = {
@@ -235,7 +247,7 @@ def _edited_at(metadata: Mapping[str, Any]) -> float | None:
     return max((instant(each["time"]) for each in writers if "time" in each), default=None)
 
 
-def read(kind: Kind, body: Mapping[str, Any], earlier: Definition | None = None) -> Definition:
+def read(kind: AnyKind, body: Mapping[str, Any], earlier: Definition | None = None) -> Definition:
     """Read an object. `earlier`, a version of the same one, saves reading an unchanged spec again."""
     metadata = body["metadata"]
     owner = (

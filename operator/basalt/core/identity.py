@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple
 
-from basalt.api.names import Kind
+from basalt.api.names import AnyKind
 from basalt.api.status import Item
 
 
 @dataclass(frozen=True, slots=True)
 class Owner:
-    """A Schedule or a Reconciler. One that is deleted and created again is another owner."""
+    """A Schedule, a Reconciler or a ScheduleGroup. One that is deleted and created again is another owner."""
 
-    kind: Kind
+    kind: AnyKind
     namespace: str
     name: str
     uid: str

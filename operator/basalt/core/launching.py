@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from basalt.api.policy import ConcurrencyPolicy
-from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
+from basalt.api.reasons import IN_TURN, NEEDS_A_PERSON, WAITS, Problem, Reason
 from basalt.api.status import Outcome, Run, Trigger
 from basalt.core import admission, lifecycle, notices
 from basalt.core.admission import Backlog, Replace, Skip, Wait, Why
 from basalt.core.conditions import recheck_soon, stall
+from basalt.core.groups import membership
 from basalt.core.launch import Accepted, Failed, Launch, Receipt, Refused
 from basalt.core.state import State
 from basalt.core.targets.table import target_of, target_of_run
@@ -16,12 +17,17 @@ from basalt.core.turn import Turn
 FIRST_RETRY = 0.25
 LAST_RETRY = 15
 _REPLACED = Problem(Reason.REPLACED, "stopped to make way for a later run")
+_BRIEF_WAITS = (Why.PLACE_WRITE, Why.STATUS_WRITE, Why.OTHER_LAUNCH, Why.CLAIM)
+_OUT_OF_TIME = (Reason.SUPERSEDED, Reason.DEADLINE_PASSED, Reason.BACKLOG_FULL)
 
 
 def give_up(turn: Turn, run: Run, problem: Problem) -> None:
     """A slot, or the `run.count` slots up to it, will not be launched."""
     if lifecycle.was_refused(run):
         problem = Problem(problem.reason, f"{problem.message}; last refusal: {run.message}")
+    elif run.reason in WAITS and problem.reason in _OUT_OF_TIME:
+        reason = problem.reason if run.reason is Reason.WAITING_FOR_GROUP else Reason(run.reason)
+        problem = Problem(reason, f"{run.message}; {problem.message}")
     # A slot that was launched is never called missed.
     if (target := target_of(turn)).may_have_been_sent(turn, run):
         target.give_up_unconfirmed(turn, run, problem)
@@ -38,7 +44,9 @@ def admit(turn: Turn) -> Iterator[Run]:
     runs.sort(
         key=admission.is_patient if turn.plan.concurrency is ConcurrencyPolicy.REPLACE else _is_backfill
     )
-    backlog_waits = False
+    if turn.seen.member:
+        runs.sort(key=lambda run: not run.placed)  # None may wait for a place that a run behind it holds.
+    backlog_waits, state.next_in_line = False, None
     for run in runs:
         if run.caught_up and backlog_waits:
             continue  # Slots are caught up in order.
@@ -48,22 +56,47 @@ def admit(turn: Turn) -> Iterator[Run]:
                 target_of_run(turn, other).stop(turn, other, _REPLACED)
             if isinstance(verdict := admission.judge(run, view), Replace):
                 verdict = Wait(Why.EARLIER_RUNS)
+        if verdict is admission.START and turn.seen.member and membership.must_be_placed(run, turn):
+            membership.place(turn, run)
+            verdict = verdict if target_of(turn).records_first else Wait(Why.PLACE_WRITE)
         if isinstance(verdict, Skip) and verdict.outcome is Outcome.MISSED:
             give_up(turn, run, verdict.problem)
         elif isinstance(verdict, Skip):
             lifecycle.end(turn, run, verdict.outcome, verdict.problem)
         elif isinstance(verdict, Wait):
             turn.wait_until(min(verdict.until, admission.deadline_of(run, turn)))
+            _note_wait(turn, run, verdict, view)
             if verdict.request:
                 turn.ask(verdict.request)
                 return  # Nothing may overtake it.
-            view.blocked |= verdict.why is Why.EARLIER_RUNS
+            view.blocked |= verdict.why in (Why.EARLIER_RUNS, Why.PLACE, Why.PLACE_WRITE)
+            if verdict.why is Why.UPSTREAM:
+                view.upstream_wait = verdict
             backlog_waits |= bool(run.caught_up)
         else:
             yield run
             if lifecycle.phase_of(state, run) is lifecycle.Phase.WAITING:
                 view.blocked = True
                 turn.wait_until(admission.deadline_of(run, turn))
+
+
+def _note_wait(turn: Turn, run: Run, wait: Wait, view: Backlog) -> None:
+    """Say on the run which other object it waits for, and put it in line if it lacks only a place."""
+    state, problem, brief = turn.state, wait.problem, wait.why in _BRIEF_WAITS
+    if run.placed:
+        if not brief and run.run_id not in state.maybe_sent:
+            run.placed = None
+    elif (member := turn.seen.member) and membership.is_limited(turn):
+        # A run behind its object's own launch stands in line meanwhile, or later runs would pass it.
+        next_out = wait.why is Why.OTHER_LAUNCH and turn.plan.concurrency is ConcurrencyPolicy.ALLOW
+        if next_out and admission.has_room(run, view) is admission.START:
+            problem = membership.why_it_waits(member)
+        if wait.why is Why.CLAIM or (problem and problem.reason is Reason.WAITING_FOR_GROUP):
+            state.next_in_line = state.next_in_line or run
+    if problem and not lifecycle.was_refused(run):
+        run.reason, run.message = problem.reason, problem.message
+    elif run.reason in WAITS and not brief:
+        run.reason = run.message = None
 
 
 def _is_backfill(run: Run) -> bool:
@@ -81,7 +114,8 @@ def report_overdue(turn: Turn) -> None:
     """Tell of the first waiting run, if it has waited too long."""
     state = turn.state
     waiting = (run for run in turn.status.waiting if run is not state.launching and not _is_backfill(run))
-    if (first := next(waiting, None)) and not admission.is_held(first, turn):
+    first = next(waiting, None)
+    if first and first.reason not in IN_TURN and not admission.is_held(first, turn):
         since = max(turn.due(first), state.handover.at if first.caught_up else 0)
         notices.report_overdue(turn, first, since, "it is waiting for earlier runs")
 

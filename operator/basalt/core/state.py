@@ -13,9 +13,12 @@ from basalt.core.causes import Cause
 from basalt.core.cron_jobs import CronJob
 from basalt.core.definition import Definition
 from basalt.core.effects import Request
+from basalt.core.groups.memory import GroupMemory
+from basalt.core.groups.places import Member
 from basalt.core.identity import Owner, request_id
 from basalt.core.item_jobs import NO_ITEM_JOBS, ItemJobs
 from basalt.core.jobs import Job
+from basalt.core.order.graph import Node
 from basalt.core.pods import Pod
 from basalt.core.queue_requests import Following, WatchQueue
 
@@ -38,6 +41,12 @@ class Saved:
     claim: str | None = None
     open: tuple[str, ...] = ()
     """The ids of runs and notices that have no outcome yet."""
+    placed: tuple[str, ...] = ()
+    """Of those, the runs that hold a place in a group."""
+
+
+def placed_ids(status: Status) -> tuple[str, ...]:
+    return tuple(run.run_id for run in (*status.active, *status.waiting) if run.placed)
 
 
 def open_ids(owner: Owner, status: Status) -> tuple[str, ...]:
@@ -112,6 +121,12 @@ class State:
     maybe_sent: frozenset[str] = frozenset()
     """Waiting runs that may have been launched already."""
 
+    # Groups.
+    next_in_line: Run | None = None
+    """The first waiting run that lacks only a place in a group."""
+    group: GroupMemory | None = None
+    """If the object is itself a group."""
+
     # Jobs.
     inspect_since: float | None = None
     """The view of the Jobs must be brought up to this moment before any is launched or given up."""
@@ -151,6 +166,12 @@ class Snapshot:
     calendar: DaySet | Problem | None = None
     """The open days of the definition's Calendar, or why there are none. None while they are being read."""
     item_jobs: ItemJobs = field(default=NO_ITEM_JOBS, kw_only=True)
+    member: Member | None = None
+    """Its standing in the groups that select it, if any do."""
+    groups_unseen: bool = False
+    """The groups of its namespace cannot be watched."""
+    node: Node | None = None
+    """Its upstreams and followers, if it has any."""
 
     def pods_of(self, job: Job) -> list[Pod]:
         return [pod for pod in self.pods.get(job.name, {}).values() if pod.job_uid == job.uid]

@@ -10,7 +10,9 @@ from basalt.api.reasons import Problem, Reason
 from basalt.core import calendars, once, pauses
 from basalt.core.conditions import set_condition
 from basalt.core.effects import Ended, Report, Started
-from basalt.core.state import Urgency
+from basalt.core.groups import membership
+from basalt.core.order import following
+from basalt.core.state import Urgency, placed_ids
 from basalt.core.trouble import trouble
 from basalt.core.turn import Turn, View
 
@@ -24,8 +26,14 @@ Fingerprint = tuple[bool, tuple[object, ...], tuple[object, ...]]
 def fingerprint(view: View) -> Fingerprint:
     """Whether the object is new; what must be written first if it changes; and what must be written."""
     status, ledger, backfill = view.status, view.ledger, view.status.backfill
-    edits = (ledger.when, ledger.target, ledger.sequence, backfill and backfill.request, status.requests)
-    routine = (
+    edits: tuple[object, ...] = (
+        ledger.when,
+        ledger.target,
+        ledger.sequence,
+        backfill and backfill.request,
+        status.requests,
+    )
+    routine: tuple[object, ...] = (
         status.cadence,
         status.time_zone,
         status.suspended,
@@ -43,6 +51,10 @@ def fingerprint(view: View) -> Fingerprint:
         [(run.reason, run.pod_name, run.pod_reason) for run in status.active] if status.active else None,
         *status.conditions,
     )
+    if view.seen.member or view.seen.node or status.groups:
+        # Other members wait until status shows that a place has been taken or freed.
+        edits = (*edits, *placed_ids(status))
+        routine = (*routine, status.groups, ledger.record is None, [run.message for run in status.waiting])
     return view.state.new, edits, routine
 
 
@@ -71,6 +83,10 @@ def _urgency(turn: Turn, before: Fingerprint) -> Urgency:
 
 
 def _fault(turn: Turn) -> Problem | None:
+    if turn.seen.node and turn.seen.node.fault:
+        return turn.plan.fault or turn.seen.node.fault
+    if turn.status.groups and (problem := membership.fault(turn)):
+        return turn.plan.fault or problem
     if turn.state.fault is None and turn.wait_until(turn.ledger.through - CLOCK_TOLERANCE):
         return Problem(
             Reason.CLOCK_BEHIND,
@@ -98,6 +114,9 @@ def _readiness(view: View) -> tuple[str, str]:
         return "WaitingForCronJob", f"CronJob {name} has the slots until it is suspended{annotated}"
     if found := trouble(view):
         return found
+    if view.plan.follows_only:
+        ended = following.has_ended(view)
+        return ("NoMoreSlots", f"the last slot of {ended} has passed") if ended else ("Following", "")
     if view.ledger.next is None:
         if once.was_passed_over(view):
             return "AlreadyPassed", "once had passed when it was written or resumed, so it never runs"
@@ -107,12 +126,16 @@ def _readiness(view: View) -> tuple[str, str]:
     return "Scheduled", f"CronJob {view.plan.replaces} has never been seen" if view.ledger.never_seen else ""
 
 
+def show_fault(turn: Turn, fault: Problem) -> None:
+    set_condition(turn, "Ready", False, fault.reason, fault.message)
+    if set_condition(turn, "Stalled", True, fault.reason, fault.message):
+        turn.effects.append(Report(fault.reason, fault.message))
+
+
 def _describe(turn: Turn) -> None:
     status, definition, cadence = turn.status, turn.definition, turn.plan.cadence
     if fault := _fault(turn):
-        set_condition(turn, "Ready", False, fault.reason, fault.message)
-        if set_condition(turn, "Stalled", True, fault.reason, fault.message):
-            turn.effects.append(Report(fault.reason, fault.message))
+        show_fault(turn, fault)
     else:
         set_condition(turn, "Ready", True, *_readiness(turn))
         set_condition(turn, "Stalled", False, "Valid", "")

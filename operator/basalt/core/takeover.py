@@ -6,7 +6,7 @@ from basalt.api.status import Ledger, Outcome, Status
 from basalt.core import lifecycle
 from basalt.core.definition import Definition
 from basalt.core.identity import Owner
-from basalt.core.state import Handover, Saved, State, Urgency, open_ids
+from basalt.core.state import Handover, Saved, State, Urgency, open_ids, placed_ids
 from basalt.core.targets.job_records import leaves_jobs
 
 YOUNG = 60
@@ -18,7 +18,8 @@ def summarize(owner: Owner, status: Status) -> Saved:
     ledger = status.ledger
     if ledger is None or ledger.uid != owner.uid:
         return Saved()
-    return Saved(ledger.through, ledger.sequence, ledger.claim, open_ids(owner, status))
+    unfinished = open_ids(owner, status)
+    return Saved(ledger.through, ledger.sequence, ledger.claim, unfinished, unfinished and placed_ids(status))
 
 
 def _stalled(status: Status) -> Problem | None:

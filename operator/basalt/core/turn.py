@@ -45,7 +45,7 @@ class View:
 
     def due(self, run: Run) -> float:
         if run.trigger is Trigger.SCHEDULE:
-            return run.scheduled_at + self.definition.offset
+            return run.due_at or run.scheduled_at + self.definition.offset
         return run.requested_at or run.scheduled_at
 
     def parameters(self, overridden: dict[str, str] | None) -> tuple[tuple[str, str], ...]:

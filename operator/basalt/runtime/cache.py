@@ -8,7 +8,7 @@ from typing import Protocol
 import orjson
 
 from basalt.api.instant import instant
-from basalt.api.names import Kind
+from basalt.api.names import AnyKind, Kind, SharedKind
 from basalt.api.reasons import Problem
 from basalt.cluster.store import Body, Store
 from basalt.core import cron_jobs, from_cron_job
@@ -19,7 +19,9 @@ from basalt.core.state import Snapshot
 from basalt.runtime.calendars import Calendars
 from basalt.runtime.entry import Entry
 from basalt.runtime.faults import Stage, internal_error
+from basalt.runtime.groups import Groups
 from basalt.runtime.memory_share import OVER_SHARE, MemoryShare
+from basalt.runtime.order import Order
 from basalt.runtime.references import References
 from basalt.runtime.workloads import Callbacks, Workloads
 
@@ -29,6 +31,8 @@ _SET_BY_THE_SERVER = ("namespace", "name", "uid", "generation", "creationTimesta
 
 
 class Listener(Protocol):
+    def now(self) -> float: ...
+
     def redefining(self, entry: Entry) -> None:
         """The entry's definition is about to be replaced."""
 
@@ -50,12 +54,15 @@ class Cache:
         self.entries: dict[str, Entry] = {}
         self._shares: dict[str, MemoryShare] = {}
         self.references = References()
-        self._served: dict[tuple[Kind, str, str], float] = {}
+        self._served: dict[tuple[AnyKind, str, str], float] = {}
         """How far each deleted object had got, so that a namesake repeats no slot even if clocks differ."""
-        self._served_earlier: dict[tuple[Kind, str, str], float] = {}
-        self.object_stores = {
+        self._served_earlier: dict[tuple[AnyKind, str, str], float] = {}
+        self.object_stores: dict[AnyKind, Store] = {
             kind: Store(Callbacks(partial(self._put_object, kind), self._remove_object)) for kind in Kind
         }
+        self.object_stores[SharedKind.GROUP] = Store(Callbacks(self._put_group, self._remove_group))
+        self.groups = Groups(listener, lambda namespace: self._shares.get(namespace, ()), self._tell)
+        self.order = Order(self._tell)
         self.workloads = Workloads(self._tell, self._cron_job_changed, self._is_named)
         self.calendars = Calendars(self.wake_readers)
 
@@ -63,6 +70,9 @@ class Cache:
         seen = self.workloads.snapshot(entry.definition, entry.version)
         if calendar := entry.definition.calendar:
             seen.calendar = self.calendars.open_days(calendar)
+        seen.member, seen.node = entry.member, entry.node
+        if self.groups.unseen:
+            seen.groups_unseen = self.groups.is_unseen(entry.namespace)
         return seen
 
     def age(self) -> None:
@@ -73,18 +83,43 @@ class Cache:
         for store in self.object_stores.values():
             store.age()
 
-    def _put_object(self, kind: Kind, body: Body) -> None:
+    def hide_groups(self, namespaces: set[str | None]) -> None:
+        """The groups of these namespaces, and of no others, cannot be watched. None stands for all."""
+        self.groups.unseen = namespaces
+        for entry in self.entries.values():
+            if entry.member or (entry.state and entry.state.status.groups):
+                self._listener.changed(entry)
+
+    def _put_group(self, body: Body) -> str:
+        """Every shard knows every group, and only the one that serves it has an entry for it."""
+        namespace, uid = body["metadata"]["namespace"], body["metadata"]["uid"]
+        if "deletionTimestamp" in body["metadata"]:
+            self._remove_group(uid, namespace, body)
+        elif (group := self.groups.put(body)).policy.served:
+            self._put_object(SharedKind.GROUP, body)
+            self.entries[uid].group = group
+        else:
+            self._remove_object(uid, None, body)
+        return str(namespace)
+
+    def _remove_group(self, uid: str, namespace: str, body: Body | None) -> None:
+        self._remove_object(uid, None, body)
+        self.groups.remove(namespace, uid)
+
+    def _put_object(self, kind: AnyKind, body: Body) -> None:
         metadata = body["metadata"]
         if "deletionTimestamp" in metadata:
             self._remove_object(metadata["uid"], None, body)
             return
         entry, changed = self._put_definition(kind, body)
         entry.version = metadata["resourceVersion"]
+        if (labels := metadata.get("labels")) != entry.labels or changed:
+            self.groups.label(entry, labels)
         changed |= self._put_status(entry, body.get("status", {}))
         if changed or entry.definition.run_now:  # A claim names the version.
             self._listener.changed(entry)
 
-    def _put_definition(self, kind: Kind, body: Body) -> tuple[Entry, bool]:
+    def _put_definition(self, kind: AnyKind, body: Body) -> tuple[Entry, bool]:
         """Returns the object's entry, and whether its definition has changed."""
         entry = self.entries.get(body["metadata"]["uid"])
         earlier = entry.definition if entry else None
@@ -135,6 +170,7 @@ class Cache:
         name = (owner.kind, owner.namespace, owner.name)
         entry.not_before = self._served.get(name) or self._served_earlier.get(name, 0)
         self.references.add(entry)
+        self.order.put(entry)
         return entry
 
     def _redefine(self, entry: Entry, definition: Definition) -> bool:
@@ -144,6 +180,7 @@ class Cache:
         self.references.remove(entry)
         entry.definition = definition
         self.references.add(entry)
+        self.order.put(entry)
         return True
 
     def _follow_share(self, entries: list[Entry]) -> None:
@@ -181,6 +218,8 @@ class Cache:
                 self._served[owner.kind, owner.namespace, owner.name] = entry.state.ledger.through
             self.references.remove(entry)
             self._listener.removed(entry)
+            self.order.remove(entry)
+            self.groups.leave(entry)
             self._follow_share(self._shares[entry.namespace].remove(entry))
             if not self._shares[entry.namespace]:
                 del self._shares[entry.namespace]
@@ -200,7 +239,7 @@ def _without_actions(definition: Definition, fault: Problem) -> Definition:
     return replace(definition, plan=plan)
 
 
-def _unreadable(kind: Kind, body: Body, error: Exception) -> Definition:
+def _unreadable(kind: AnyKind, body: Body, error: Exception) -> Definition:
     """A stand-in that holds nothing which a user wrote."""
     metadata = {key: body["metadata"][key] for key in _SET_BY_THE_SERVER}
     definition = definitions.read(kind, {"metadata": metadata})

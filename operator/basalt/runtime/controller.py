@@ -8,14 +8,15 @@ An error in one object's turn fails only that object. Namespaces take turns in e
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count, product
 
 from basalt.api import status as statuses
-from basalt.api.names import Kind
+from basalt.api.names import AnyKind
 from basalt.api.reasons import Reason
-from basalt.core.decide import decide, fire
+from basalt.core.decide import Decision, decide, fire
 from basalt.core.effects import Answer, Reply, Request
+from basalt.core.groups import rules as group_rules
 from basalt.core.state import Handover, State, Urgency
 from basalt.core.takeover import summarize, take_back, take_over
 from basalt.runtime.cache import Cache, Entry
@@ -42,7 +43,7 @@ class Controller:
         self._time_share = TimeShare()
         self.timers = Timers(self._time_share)
         self.leading = False
-        self.halted: dict[tuple[Kind | None, str | None], float] = {}
+        self.halted: dict[tuple[AnyKind | None, str | None], float] = {}
         """Since when each kind and namespace has been halted."""
         self.failing: dict[Stage, set[Entry]] = {stage: set() for stage in Stage}
         """The objects for which the latest attempt at each stage raised an error."""
@@ -59,11 +60,15 @@ class Controller:
     def unsaved(self) -> int:
         return len(self._unsaved)
 
+    def now(self) -> float:
+        return self._clock()
+
     def lead(self, handover: Handover) -> None:
         self.step_down()
         self.leading = True
         for entry in sorted(self.cache.entries.values(), key=lambda entry: entry.next_run):
             entry.handover = handover
+            self.cache.groups.forget(entry)
             self.changed(entry)
         self._outside.wake()
 
@@ -75,7 +80,7 @@ class Controller:
             self.failing[Stage.DECIDING].clear()
             self.failing[Stage.WRITING].clear()
 
-    def halt(self, kind: Kind | None, namespace: str | None) -> None:
+    def halt(self, kind: AnyKind | None, namespace: str | None) -> None:
         """Stop serving the objects of a kind in a namespace, as on stepping down. None stands for all."""
         if (kind, namespace) not in self.halted:
             now = self.halted[kind, namespace] = self._clock()
@@ -83,7 +88,7 @@ class Controller:
                 self._interrupt(entry)
                 entry.handover = entry.handover or Handover(now, now, now)
 
-    def resume(self, kind: Kind | None, namespace: str | None, handover: Handover | None = None) -> None:
+    def resume(self, kind: AnyKind | None, namespace: str | None, handover: Handover | None = None) -> None:
         """Undo a `halt`. Each object is taken over again, unless another halt covers it."""
         if (since := self.halted.pop((kind, namespace), None)) is None:
             return
@@ -91,9 +96,10 @@ class Controller:
         for entry in self._entries_of(kind, namespace):
             last_seen = min(since, entry.handover.last_seen) if entry.handover else since
             entry.handover = handover or Handover(now, last_seen, now)
+            self.cache.groups.forget(entry)
             self.changed(entry)
 
-    def _entries_of(self, kind: Kind | None, namespace: str | None) -> list[Entry]:
+    def _entries_of(self, kind: AnyKind | None, namespace: str | None) -> list[Entry]:
         return [
             entry
             for entry in self.cache.entries.values()
@@ -111,6 +117,8 @@ class Controller:
         self.timers.set(entry, math.inf)
         self._pending.discard(entry)
         self._unsaved.discard(entry)
+        self.cache.groups.interrupt(entry)
+        self.cache.order.interrupt(entry)
 
     def is_current(self, entry: Entry, state: State) -> bool:
         return self.leading and entry.state is state and entry.handover is None
@@ -153,6 +161,7 @@ class Controller:
         self._drop_state(entry)
 
     def _drop_state(self, entry: Entry) -> None:
+        self.cache.groups.forget(entry)
         self._interrupt(entry)
         entry.state = None
 
@@ -217,12 +226,24 @@ class Controller:
             entry.state = take_back(entry.definition, entry.state, handover)
         return entry.state
 
+    def _decide(self, entry: Entry, state: State, replies: Sequence[Reply], now: float) -> Decision:
+        """Run the object's rules, and pass on to its groups and followers what has come of that."""
+        seen = self.cache.snapshot(entry)
+        if entry.group:
+            return group_rules.decide(entry.group, state, seen, replies, now)
+        decision = decide(state, seen, replies, now)
+        if entry.member:
+            self.cache.groups.report(entry.member, state, seen, now)
+        if entry.node:
+            self.cache.order.report(entry.node, state)
+        return decision
+
     def _step(self, entry: Entry, now: float) -> None:
         self._pending.discard(entry)
         replies, entry.replies = entry.replies, ()
         try:
             state = self._state_of(entry, now)
-            decision = decide(state, self.cache.snapshot(entry), replies, now)
+            decision = self._decide(entry, state, replies, now)
             entry.prepared = decision.prepared
             self.timers.set(entry, decision.wake_at)
             for effect in decision.effects:
@@ -242,6 +263,7 @@ class Controller:
         """The object's turn has raised an error. It is taken over again later, as after a crash."""
         self.failed(entry, Stage.DECIDING, error)
         self._interrupt(entry)
+        self.cache.groups.do_without(entry)
         entry.handover = Handover(now, now, now)
         self.timers.set(entry, now + AFTER_A_BUG)
         if state := entry.state:
@@ -273,7 +295,8 @@ class Controller:
             assert state is not None
             try:
                 state.ledger.writer = f"{entry.lineage}{next(self._numbers)}"
-                saved, status = summarize(entry.definition.owner, state.status), statuses.dump(state.status)
+                saved = summarize(entry.definition.owner, state.status)
+                status = group_rules.dump(state) if entry.group else statuses.dump(state.status)
             except Exception as error:  # It stays unsaved, and is tried again after the object's next turn.
                 self.failed(entry, Stage.WRITING, error)
                 continue
@@ -297,6 +320,7 @@ class Controller:
             self._queue_write(entry, state)
             if landed and (
                 write.saved.open
+                or entry.member
                 or entry.definition.run_now
                 or self.cache.workloads.has_jobs(entry.definition.owner)
             ):

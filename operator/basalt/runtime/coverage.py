@@ -15,7 +15,7 @@ from basalt.api.names import Kind
 from basalt.cluster.informer import STALE, Informer
 from basalt.cluster.lease import Lease
 from basalt.cluster.peers import Peers
-from basalt.cluster.resources import KINDS, REFERENCED
+from basalt.cluster.resources import GROUPS, KINDS, REFERENCED
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
 
@@ -46,6 +46,8 @@ class Coverage:
         self._halted: dict[Scope, float] = {}
         """Since when nobody has served each, on the wall clock."""
         self._contested: dict[str, float] = {}
+        self._hidden: set[str | None] = set()
+        """The namespaces whose groups cannot be watched."""
 
     def _current_at(self) -> dict[str | None, float]:
         """For each namespace, up to when the view is complete for at least one kind."""
@@ -109,12 +111,22 @@ class Coverage:
             for informer in self._stale - stale:
                 _log.info("watch:resumed", extra=informer.about)
         self._stale, self._starting = stale, self._starting and not self._has_started()
+        self._follow_groups([informer for informer in stale if informer.resource == GROUPS])
         self._report_contests()
         oldest = time.monotonic() - STALE
         self.peers.announce(namespace for namespace, at in self._current_at().items() if at > oldest)
         self._halt_only(
             {*map(_scope, stale & self._halting), *((None, namespace) for namespace in self.peers.ceded)}
         )
+
+    def _follow_groups(self, stale: Sequence[Informer]) -> None:
+        """With no CRD there are no groups. Any other failure may hide a change, so known members wait."""
+        for informer in stale:
+            if informer.no_crd:
+                informer.store.complete(informer.namespace, set(), informer.store.newest)
+        if (hidden := {informer.namespace for informer in stale if not informer.no_crd}) != self._hidden:
+            self._hidden = hidden
+            self._controller.cache.hide_groups(hidden)
 
     def _halt_only(self, scopes: set[Scope]) -> None:
         now, shared, term = time.time(), self.peers.shared, self._lease.term

@@ -1,11 +1,14 @@
-"""All that a replica holds of one Schedule or Reconciler."""
+"""All that a replica holds of one Schedule, Reconciler or ScheduleGroup."""
 
 import math
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from basalt.core.definition import Definition
 from basalt.core.effects import Reply
+from basalt.core.groups.places import Group, Member
+from basalt.core.order.graph import Node
 from basalt.core.state import Handover, State
 from basalt.core.targets.target import Prepared
 
@@ -39,6 +42,11 @@ class Entry:
     saving: bool = False
     reported: dict[str, float] | None = None
     """When each reason last gave an Event."""
+    labels: Mapping[str, str] | None = None
+    member: Member | None = None
+    node: Node | None = None
+    group: Group | None = None
+    """If the object is itself a group."""
 
     def __post_init__(self) -> None:
         self.namespace = sys.intern(self.definition.owner.namespace)

@@ -5,6 +5,7 @@ not on the order in which they were seen, so every replica refuses the same ones
 """
 
 from bisect import bisect_left
+from collections.abc import Iterator
 
 from basalt.api.reasons import Problem, Reason
 from basalt.runtime.entry import Entry
@@ -37,6 +38,9 @@ class MemoryShare:
 
     def __bool__(self) -> bool:
         return bool(self._entries)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._entries)
 
     def put(self, entry: Entry) -> list[Entry]:
         """Add an entry, or note its new size. Returns the entries whose `admitted` has changed."""

@@ -1,15 +1,16 @@
 """What `/metrics` tells of runs and of failing objects. A healthy object adds no series here."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice, product
 
 from prometheus_client import Counter, Histogram, Metric, disable_created_metrics
 from prometheus_client.core import GaugeMetricFamily
 
-from basalt.api.names import Kind
+from basalt.api.names import AnyKind, Kind
 from basalt.api.reasons import Reason
 from basalt.api.status import Outcome, Trigger
 from basalt.core.effects import Ended, Report, Started
+from basalt.core.groups.places import Group
 from basalt.core.identity import Owner
 from basalt.runtime.entry import Entry
 from basalt.runtime.faults import Stage
@@ -37,9 +38,11 @@ _DURATION = Histogram(
 
 # Every series exists from the start, as `increase` cannot see a series' first value. Holding on to them
 # also spares each run of a herd the look-up by label.
-_runs = {(kind, outcome): _RUNS.labels(kind, outcome) for kind in Kind for outcome in Outcome}
-_lateness = {kind: _LATENESS.labels(kind) for kind in Kind}
-_duration = {kind: _DURATION.labels(kind) for kind in Kind}
+_runs: dict[tuple[AnyKind, Outcome], Counter] = {
+    (kind, outcome): _RUNS.labels(kind, outcome) for kind in Kind for outcome in Outcome
+}
+_lateness: dict[AnyKind, Histogram] = {kind: _LATENESS.labels(kind) for kind in Kind}
+_duration: dict[AnyKind, Histogram] = {kind: _DURATION.labels(kind) for kind in Kind}
 _found, _redispatched, _failed = map(_ITEMS.labels, ("found", "redispatched", "failed"))
 for _labels in product(Kind, Reason):
     _PROBLEMS.labels(*_labels)
@@ -77,3 +80,21 @@ def internal_errors(failing: Mapping[Stage, Iterable[Entry]]) -> Metric:
             owner = entry.definition.owner
             family.add_metric([owner.kind, owner.namespace, owner.name, stage], 1)
     return family
+
+
+_GROUP_USE: dict[str, tuple[str, Callable[[Group], int | None]]] = {
+    "members": ("Objects that a group selects.", lambda group: len(group.members)),
+    "max_active": ("A group's limit, if it has one.", lambda group: group.policy.limit),
+    "active_runs": ("Runs that are active among a group's members.", lambda group: group.held),
+    "waiting_members": ("Members that wait for a place.", lambda group: sum(map(len, group.lines.values()))),
+}
+
+
+def group_use(by_namespace: Mapping[str, Mapping[str, Group]]) -> Iterable[Metric]:
+    for suffix, (meaning, read) in _GROUP_USE.items():
+        family = GaugeMetricFamily(f"basalt_group_{suffix}", meaning, labels=["object_namespace", "name"])
+        for namespace, groups in by_namespace.items():
+            for group in groups.values():
+                if group.policy.served and (value := read(group)) is not None:
+                    family.add_metric([namespace, group.policy.name], value)
+        yield family

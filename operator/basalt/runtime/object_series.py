@@ -7,7 +7,7 @@ escaping: it is a Kubernetes name, or one of a closed list.
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from basalt.api.reasons import Reason
+from basalt.api.reasons import IN_TURN, Reason
 from basalt.api.status import Trigger
 from basalt.core.definition import Definition
 from basalt.core.pauses import as_of
@@ -32,6 +32,12 @@ def _condition_is(state: State, kind: str, status: str) -> Samples:
     return (("", 0),)
 
 
+def _is_paused(definition: Definition, state: State) -> bool:
+    """A group's pause shows only in status."""
+    by_a_group = state.status.groups and state.status.suspended and not definition.plan.suspend
+    return definition.paused is not None or bool(by_a_group)
+
+
 def _next_run(definition: Definition, state: State) -> Samples:
     slot = state.ledger.next
     if slot is None or definition.halted or state.ledger.deferring:
@@ -42,11 +48,13 @@ def _next_run(definition: Definition, state: State) -> Samples:
 def _waiting_since(definition: Definition, state: State) -> Samples:
     moments = [run.started_at for run in state.status.active if run.reason is Reason.POD_NOT_STARTED]
     for run in () if state.ledger.deferring else state.status.waiting:
+        if run.reason in IN_TURN:
+            continue
         if run.trigger is Trigger.MANUAL:
             moments.append(run.requested_at or run.scheduled_at)
-        elif run.trigger is Trigger.SCHEDULE and definition.paused is None:
+        elif run.trigger is Trigger.SCHEDULE and not _is_paused(definition, state):
             # A run that is being caught up has had its chance only since the outage ended.
-            due = run.scheduled_at + definition.offset
+            due = run.due_at or run.scheduled_at + definition.offset
             moments.append(max(due, state.handover.at) if run.caught_up else due)
     return _sample(min(filter(None, moments), default=None)) if moments else ()
 
@@ -79,7 +87,7 @@ _FAMILIES: dict[str, tuple[str, Callable[[Definition, State], Samples]]] = {
     ),
     "suspended": (
         "Present while the object is suspended or paused.",
-        lambda definition, _: _sample(int(definition.plan.suspend or definition.paused is not None)),
+        lambda definition, state: _sample(int(definition.plan.suspend or _is_paused(definition, state))),
     ),
     "waiting_since_timestamp_seconds": (
         "Since when the oldest run that has not started has waited.",

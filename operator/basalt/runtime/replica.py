@@ -17,12 +17,13 @@ from urllib.parse import urlsplit
 from basalt.actions import outside
 from basalt.actions.job import JobLauncher
 from basalt.api import names
+from basalt.api.names import SharedKind
 from basalt.cluster import preflight
 from basalt.cluster.client import Api, ApiError, Login
 from basalt.cluster.informer import Informer
 from basalt.cluster.lease import Lease
 from basalt.cluster.peers import Peers
-from basalt.cluster.resources import CALENDARS, CRON_JOBS, JOBS, KINDS, PODS
+from basalt.cluster.resources import CALENDARS, CRON_JOBS, GROUPS, JOBS, KINDS, PODS
 from basalt.cluster.watches import Watches
 from basalt.core.effects import Effect
 from basalt.core.state import State
@@ -57,6 +58,7 @@ class Replica:
         self.identity = f"{socket.gethostname()}_{os.getpid()}_{nonce}"
         self.lease = Lease(self._lease_api, settings.lease_namespace, settings.lease_name, self.identity)
         self.controller = controller = Controller(self, time.time, nonce)
+        controller.cache.groups.serve_shard(settings.shard_selector)
         informers = self._informers()
         self._watches = Watches(self._api, informers, settings.namespaces)
         self._peers = Peers(self._api, self.lease, settings.namespaces or [None], settings.shard_selector)
@@ -88,9 +90,10 @@ class Replica:
         cache = self.controller.cache
         watched = [
             *(
-                (KINDS[kind], self._settings.shard_selector, store)
-                for kind, store in cache.object_stores.items()
+                (each, self._settings.shard_selector, cache.object_stores[kind])
+                for kind, each in KINDS.items()
             ),
+            (GROUPS, None, cache.object_stores[SharedKind.GROUP]),
             (JOBS, names.OWNER, cache.workloads.job_store),
             (PODS, names.OWNER, cache.workloads.pod_store),
             (CRON_JOBS, None, cache.workloads.cron_job_store),

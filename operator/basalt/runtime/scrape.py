@@ -63,6 +63,7 @@ class Scraper:
         backlog.add_metric(["objects"], controller.pending)
         backlog.add_metric(["statuses"], controller.unsaved)
         yield backlog
+        yield from metrics.group_use(controller.cache.groups.by_namespace if controller.leading else {})
         yield metrics.internal_errors(controller.failing)
         yield from self.more()
         yield from REGISTRY.collect()

@@ -5,10 +5,10 @@ import json
 import orjson
 
 from basalt.api import names
-from basalt.api.names import Kind
+from basalt.api.names import Kind, SharedKind
 from basalt.cluster.client import JSON_PATCH, Api, ApiError
 
-_OBJECTS = {kind.plural for kind in Kind}
+_OBJECTS = {kind.plural for kind in (*Kind, *SharedKind)}
 
 
 class Exchange:

@@ -1,12 +1,13 @@
-"""One Schedule or Reconciler of a simulation, and what people do to it."""
+"""One Schedule, Reconciler or ScheduleGroup of a simulation, and what people do to it."""
 
 import math
 from dataclasses import dataclass
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
-from basalt.api.names import Kind
+from basalt.api.names import Kind, SharedKind
 from basalt.core import definition as definitions
+from basalt.core.pauses import as_of
 
 
 @dataclass
@@ -23,7 +24,9 @@ class Era:
 class Subject:
     def __init__(self, world, name, spec, annotations=None):
         self.world, self.name = world, name
-        self.kind = Kind.RECONCILER if "find" in spec else Kind.SCHEDULE
+        self.kind = (
+            Kind.RECONCILER if "find" in spec else SharedKind.GROUP if "selector" in spec else Kind.SCHEDULE
+        )
         self.eras, self.last_status = [], {}
         self.writes = 0
         self._managers = {}
@@ -64,7 +67,7 @@ class Subject:
         body = self.world.store(
             "objects", body, metadata={**body["metadata"], **metadata, "managedFields": managed}
         )
-        definition = definitions.read(self.kind, body)
+        definition = as_of(definitions.read(self.kind, body), self.world.now)
         last = self.eras[-1].definition if self.eras else None
         if last is None or (last.owner, last.when) != (definition.owner, definition.when):
             self._close_era()
@@ -101,6 +104,10 @@ class Subject:
                 self._managers[key] = manager, max(int(self.world.now), created)
         annotations = {key: value for key, value in {**before, **changes}.items() if value is not None}
         return self._store(self.body, annotations=annotations)
+
+    def label(self, **labels):
+        self._store(self.body, labels=labels)
+        return self
 
     def run_now(self):
         self.annotate({names.RUN_NOW: "true"})

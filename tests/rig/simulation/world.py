@@ -161,7 +161,7 @@ class World:
         passed = "ledger" in status and instant(notes[names.SCHEDULED_AT]) <= instant(
             status["ledger"]["through"]
         )
-        if passed and notes[names.RUN_ID] not in [run["runId"] for run in status["waiting"]]:
+        if passed and notes[names.RUN_ID] not in [run["runId"] for run in status.get("waiting", ())]:
             self.latecomers.add(notes[names.RUN_ID])
         if owner is None:
             self.delete("jobs", name)  # The garbage collector.

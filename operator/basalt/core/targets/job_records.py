@@ -49,6 +49,8 @@ def _strays(view: View) -> list[Job]:
 
 
 def _anything_at_stake(view: View) -> bool:
+    if view.seen.member and view.seen.member.limits and not view.state.new:
+        return True  # Its Jobs decide whether other members may start.
     upcoming = view.plan.cadence and view.plan.cadence.next_after(int(view.ledger.through))
     slots = (view.ledger.next, None if view.definition.halted else upcoming)
     return bool(view.status.waiting) or any(slot and slot <= view.now for slot in slots)

@@ -1,0 +1,1209 @@
+# Written by scripts/generate from operator/basalt/api. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: schedulegroups.basalt.dev
+spec:
+  group: basalt.dev
+  scope: Namespaced
+  names:
+    kind: ScheduleGroup
+    listKind: ScheduleGroupList
+    plural: schedulegroups
+    singular: schedulegroup
+    shortNames:
+    - bgroup
+    categories:
+    - basalt
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Members
+      type: integer
+      jsonPath: .status.memberCount
+    - name: Max active
+      type: integer
+      jsonPath: .spec.maxActive
+    - name: Active
+      type: integer
+      jsonPath: .status.activeCount
+    - name: Waiting
+      type: integer
+      jsonPath: .status.waitingCount
+    - name: Paused
+      type: boolean
+      jsonPath: .status.suspended
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: Gives the Schedules and Reconcilers that it selects one limit, one failure hook and one pause.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+            description: basalt.dev/v1
+          kind:
+            type: string
+            description: ScheduleGroup
+          metadata:
+            type: object
+          spec:
+            description: Which objects belong to the group, and what they share.
+            properties:
+              selector:
+                description: 'The members: Schedules and Reconcilers of this namespace, by their own labels. {}
+                  selects all.'
+                properties:
+                  matchLabels:
+                    maxProperties: 64
+                    type: object
+                    additionalProperties:
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9_.-]*$
+                      type: string
+                    description: Labels that an object must have, with these values.
+                  matchExpressions:
+                    items:
+                      description: A requirement on one label.
+                      properties:
+                        key:
+                          description: The label's key.
+                          maxLength: 317
+                          minLength: 1
+                          pattern: ^([a-z0-9.-]+/)?[A-Za-z0-9_.-]+$
+                          type: string
+                        operator:
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                          description: In, NotIn, Exists or DoesNotExist.
+                        values:
+                          items:
+                            maxLength: 63
+                            pattern: ^[A-Za-z0-9_.-]*$
+                            type: string
+                          maxItems: 256
+                          type: array
+                          description: The values, for In and NotIn.
+                      required:
+                      - key
+                      - operator
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'SCHEDULE_CONFLICT: In and NotIn need values; write at least one'
+                        rule: '!((has(self.operator) ? self.operator : '''') in [''In'', ''NotIn''] && !(has(self.values)
+                          && size(self.values) > 0))'
+                      - message: 'SCHEDULE_CONFLICT: Exists and DoesNotExist take no values; remove them'
+                        rule: '!(!((has(self.operator) ? self.operator : '''') in [''In'', ''NotIn'']) && has(self.values)
+                          && size(self.values) > 0)'
+                    maxItems: 64
+                    type: array
+                    description: Requirements that an object's labels must meet.
+                type: object
+              maxActive:
+                maximum: 100000
+                minimum: 1
+                type: integer
+                description: 'The most runs that the members may have active together, manual runs and backfills
+                  included. Other runs wait, and the one that has been due longest goes first. Unset: no limit.'
+              onFailure:
+                description: An action that is told of every member's failures, beside the member's own hook. Members
+                  that fail together are named in one notice.
+                properties:
+                  jobTemplate:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: Create a Job. Exactly a CronJob's jobTemplate, except that restartPolicy defaults
+                      to Never.
+                  queue:
+                    description: Put a message on a queue. The run succeeds when the broker has it.
+                    properties:
+                      url:
+                        maxLength: 8192
+                        minLength: 1
+                        type: string
+                        description: The URL. A host without a dot is a Service of this namespace. Keep one with
+                          credentials in urlFrom.
+                      urlFrom:
+                        description: The Secret key that holds the URL, in place of url.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      caFrom:
+                        description: The Secret key that holds the PEM certificates to trust for TLS, in place of
+                          the public ones.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      driver:
+                        description: 'The kind of queue: a Redis Stream, BullMQ, Celery on the URL''s broker, RabbitMQ,
+                          or Amazon SQS.'
+                        enum:
+                        - stream
+                        - bullmq
+                        - celery
+                        - amqp
+                        - sqs
+                        type: string
+                      name:
+                        description: The queue's name as its workers know it. For a stream, its key.
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                      clientCertFrom:
+                        description: The Secret with tls.crt and tls.key, the client certificate to show to Redis
+                          or RabbitMQ.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      task:
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                        description: The Celery task (required), the BullMQ job's name (by default the object's),
+                          or the field `task`.
+                      payload:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: 'Any mapping: a BullMQ job''s data, a Celery task''s keyword arguments, or
+                          the field `payload`.'
+                      awaitResult:
+                        type: boolean
+                        description: Keep the run active until a worker has finished the job, and take its outcome.
+                          A concurrencyPolicy other than Allow, or a timeout, implies this. By default the run succeeds
+                          when the broker has the job.
+                      options:
+                        description: Settings of the chosen driver.
+                        properties:
+                          maxLength:
+                            maximum: 1000000000
+                            minimum: 1
+                            type: integer
+                            description: 'stream: trim to about this many entries, read or not. By default nothing
+                              is trimmed.'
+                          prefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
+                          attempts:
+                            maximum: 1000000
+                            minimum: 1
+                            type: integer
+                            description: 'bullmq: how many times workers try the job. The default is once.'
+                          backoff:
+                            description: 'bullmq: the wait between attempts.'
+                            properties:
+                              type:
+                                description: Whether the wait stays the same, or doubles each time.
+                                enum:
+                                - fixed
+                                - exponential
+                                type: string
+                              delay:
+                                description: The first wait.
+                                maxLength: 32
+                                pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                                type: string
+                                x-kubernetes-validations:
+                                - message: write a duration above zero, or leave the field out
+                                  rule: self.matches('[1-9]')
+                            required:
+                            - delay
+                            type: object
+                          removeOnComplete:
+                            description: 'bullmq: which completed jobs to keep. By default the workers decide.'
+                            properties:
+                              count:
+                                maximum: 1000000000
+                                minimum: 0
+                                type: integer
+                                description: Keep at most this many. 0 removes each job as it ends.
+                              age:
+                                maxLength: 32
+                                pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                                type: string
+                                x-kubernetes-validations:
+                                - message: write a duration above zero, or leave the field out
+                                  rule: self.matches('[1-9]')
+                                description: Keep none that is older than this.
+                            type: object
+                          removeOnFail:
+                            description: 'bullmq: which failed jobs to keep. By default the workers decide.'
+                            properties:
+                              count:
+                                maximum: 1000000000
+                                minimum: 0
+                                type: integer
+                                description: Keep at most this many. 0 removes each job as it ends.
+                              age:
+                                maxLength: 32
+                                pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                                type: string
+                                x-kubernetes-validations:
+                                - message: write a duration above zero, or leave the field out
+                                  rule: self.matches('[1-9]')
+                                description: Keep none that is older than this.
+                            type: object
+                          credentialsFrom:
+                            description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
+                              AWS_SESSION_TOKEN.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          region:
+                            maxLength: 64
+                            pattern: ^[-a-z0-9]+$
+                            type: string
+                            description: 'On SQS: the region to sign for. The default is the one in the URL''s host,
+                              or else us-east-1.'
+                          messageGroupId:
+                            maxLength: 128
+                            pattern: ^[!-~]+$
+                            type: string
+                            description: 'On SQS: the message group. On a FIFO queue the default is a group for
+                              each object, or for each item.'
+                          masterName:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'With Sentinel: the name under which it knows the primary. Required, unless
+                              the URL has it.'
+                          sentinelPasswordFrom:
+                            description: 'With Sentinel: its own password. By default, a Sentinel that asks for
+                              one is given the URL''s.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          exchange:
+                            maxLength: 127
+                            pattern: ^[-a-zA-Z0-9_.:@#,/+ ]*$
+                            type: string
+                            description: 'On RabbitMQ: the exchange to publish to. The default exchange delivers
+                              to the queue `name`.'
+                          routingKey:
+                            maxLength: 255
+                            type: string
+                            description: 'On RabbitMQ: the routing key. The default is `name`.'
+                          priority:
+                            maximum: 255
+                            minimum: 0
+                            type: integer
+                            description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
+                              and Redis the lowest.'
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
+                            minLength: 1
+                            type: string
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
+                          expires:
+                            maxLength: 32
+                            pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                            type: string
+                            x-kubernetes-validations:
+                            - message: write a duration above zero, or leave the field out
+                              rule: self.matches('[1-9]')
+                            description: 'amqp, celery: the message is dropped if no worker has taken it this long
+                              after its launch.'
+                          args:
+                            items:
+                              nullable: true
+                              x-kubernetes-preserve-unknown-fields: true
+                            maxItems: 1000
+                            type: array
+                            description: 'celery: the task''s positional arguments.'
+                          resultUrl:
+                            maxLength: 8192
+                            minLength: 1
+                            type: string
+                            description: 'celery: the URL of the workers'' result backend, a Redis. The default
+                              is the broker.'
+                          resultUrlFrom:
+                            description: 'celery: the Secret key that holds that URL, in place of resultUrl.'
+                            properties:
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: The key within the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                            required:
+                            - name
+                            - key
+                            type: object
+                          resultPrefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'celery: the global_keyprefix of the workers'' result backend, if they
+                              set one.'
+                          group:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'stream: the consumer group whose acknowledgement is the result.'
+                        type: object
+                    required:
+                    - name
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
+                      rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
+                    - message: 'SCHEDULE_CONFLICT: driver celery needs task, the name under which the workers registered
+                        it'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''celery''] && !(has(self.task)))'
+                    - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom; the operator''s own
+                        identity is never used'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && !(has(self.options)
+                        && has(self.options.credentialsFrom)))'
+                    - message: 'SCHEDULE_CONFLICT: clientCertFrom means nothing to SQS; remove it'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && has(self.clientCertFrom))'
+                    - message: 'SCHEDULE_CONFLICT: url starts with redis://, valkey:// or sentinel:// for Redis,
+                        amqp:// for driver amqp or celery, sqs:// for driver celery, or https:// for driver sqs'
+                      rule: '!(has(self.url) && !((((((has(self.driver) ? self.driver : ''stream'') in [''stream'']
+                        && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://'')
+                        || (has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel)://''))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''celery''] && has(self.url) && self.url.matches(''^(redis|rediss|valkey|valkeys|sentinel|redis[+]sentinel|rediss[+]sentinel|amqp|amqps|pyamqp|sqs)://''))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''amqp''] && has(self.url) && self.url.matches(''^(amqp|amqps|pyamqp)://''))
+                        || (has(self.driver) ? self.driver : ''stream'') in [''sqs''] && has(self.url) && self.url.matches(''^(https|http)://''))))'
+                    - message: 'SCHEDULE_CONFLICT: the name of a bullmq queue has no colon; put what comes before
+                        it in options.prefix'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) &&
+                        self.name.matches('':''))'
+                    - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
+                      rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
+                        remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
+                        && has(self.options.group)) && !((has(self.driver) ? self.driver : ''stream'') in [''stream'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
+                      rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
+                        ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
+                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                        : ''stream'') in [''bullmq'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
+                        is only for driver sqs or celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
+                        && has(self.options.region) || has(self.options) && has(self.options.messageGroupId))) &&
+                        !((has(self.driver) ? self.driver : ''stream'') in [''sqs'', ''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.masterName or options.sentinelPasswordFrom is only for
+                        driver stream or bullmq or celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.masterName) || has(self.options)
+                        && has(self.options.sentinelPasswordFrom)) && !((has(self.driver) ? self.driver : ''stream'')
+                        in [''stream'', ''bullmq'', ''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.exchange or options.routingKey or options.priority or
+                        options.expires is only for driver amqp or celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.exchange) || (has(self.options)
+                        && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
+                        && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
+                        ''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
+                  http:
+                    description: Call a URL. The run succeeds on a 2xx reply.
+                    properties:
+                      url:
+                        maxLength: 8192
+                        pattern: ^https?://
+                        type: string
+                        description: An http:// or https:// URL. A host without a dot is a Service of this namespace.
+                      urlFrom:
+                        description: The Secret key that holds the URL, in place of url.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      caFrom:
+                        description: The Secret key that holds the PEM certificates to trust for TLS, in place of
+                          the public ones.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      headers:
+                        additionalProperties:
+                          maxLength: 8192
+                          pattern: ^[^\x00-\x08\x0a-\x1f\x7f]*$
+                          type: string
+                        maxProperties: 32
+                        type: object
+                        description: Headers to send, by name.
+                        x-kubernetes-validations:
+                        - message: a header's name is letters, digits, -, _ and ., and is none of connection, content-length,
+                            idempotency-key, transfer-encoding, upgrade
+                          rule: self.all(h, h.matches('^[-A-Za-z0-9_.]{1,128}$') && !(h.lowerAscii() in ['connection',
+                            'content-length', 'idempotency-key', 'transfer-encoding', 'upgrade']))
+                      headersFrom:
+                        additionalProperties:
+                          description: One key of a Secret in the object's own namespace.
+                          properties:
+                            name:
+                              description: The Secret's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            key:
+                              description: The key within the Secret.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                        maxProperties: 32
+                        type: object
+                        description: Headers to send, by name, each with the Secret key that holds its whole value.
+                        x-kubernetes-validations:
+                        - message: a header's name is letters, digits, -, _ and ., and is none of connection, content-length,
+                            idempotency-key, transfer-encoding, upgrade
+                          rule: self.all(h, h.matches('^[-A-Za-z0-9_.]{1,128}$') && !(h.lowerAscii() in ['connection',
+                            'content-length', 'idempotency-key', 'transfer-encoding', 'upgrade']))
+                      method:
+                        description: The method. A GET has no body, and carries the tick in the header Basalt-Tick.
+                        enum:
+                        - POST
+                        - PUT
+                        - PATCH
+                        - DELETE
+                        - GET
+                        type: string
+                      payload:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: Any mapping, sent as the body's `payload`.
+                      format:
+                        enum:
+                        - basalt
+                        - raw
+                        - slack
+                        - teams
+                        - discord
+                        - pagerduty
+                        - alertmanager
+                        type: string
+                        description: The body. basalt is the tick with `payload`, and raw is `payload` alone. A
+                          hook can also have slack, teams, discord, pagerduty or alertmanager. The default is basalt,
+                          but a hook whose URL is that of a known receiver gets that receiver's format.
+                      keyFrom:
+                        description: The Secret key that holds PagerDuty's routing key.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      timeout:
+                        maxLength: 32
+                        pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write a duration above zero, or leave the field out
+                          rule: self.matches('[1-9]')
+                        description: How long each attempt may take, up to 1h. The default is the run's timeout,
+                          or else 5m.
+                      attempts:
+                        maximum: 10
+                        minimum: 1
+                        type: integer
+                        description: How many times to try, on connection errors, 408, 429 and 5xx. The default
+                          is 3. A call that may still be running, as after a timeout, is repeated only if this is
+                          written.
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
+                      rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
+                    - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
+                      rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
+                    - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove
+                        it, or use POST'
+                      rule: '!(has(self.payload) && (has(self.method) ? self.method : '''') in [''GET''])'
+                    - message: 'SCHEDULE_CONFLICT: a chat or a pager takes a POST with a body of its own; remove
+                        payload and method'
+                      rule: '!((has(self.format) ? self.format : '''') in [''slack'', ''teams'', ''discord'', ''pagerduty'',
+                        ''alertmanager''] && (has(self.payload) || !((has(self.method) ? self.method : ''POST'')
+                        in [''POST''])))'
+                    - message: 'SCHEDULE_CONFLICT: format pagerduty needs keyFrom, the Secret key that holds the
+                        routing key'
+                      rule: '!((has(self.format) ? self.format : '''') in [''pagerduty''] && !(has(self.keyFrom)))'
+                    - message: 'SCHEDULE_CONFLICT: keyFrom means nothing unless the format is pagerduty; remove
+                        it'
+                      rule: '!(has(self.keyFrom) && !((has(self.format) ? self.format : ''pagerduty'') in [''pagerduty'']))'
+                type: object
+                x-kubernetes-validations:
+                - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'
+                  rule: '!(!((has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 :
+                    0) == 1))'
+            required:
+            - selector
+            type: object
+            x-kubernetes-validations:
+            - message: 'SCHEDULE_CONFLICT: awaitResult means nothing in a hook; remove it'
+              rule: '!(has(self.onFailure) && has(self.onFailure.queue) && has(self.onFailure.queue.awaitResult))'
+          status:
+            description: Who belongs to the group, and who has its places.
+            properties:
+              observedGeneration:
+                description: The generation of the spec that has been checked.
+                type: integer
+              memberCount:
+                description: How many objects the group selects.
+                type: integer
+              activeCount:
+                description: How many runs of members are active.
+                type: integer
+              waitingCount:
+                description: How many members have a run that waits for a place.
+                type: integer
+              activeMembers:
+                description: Up to 20 members that have an active run. A Reconciler is written reconciler:NAME.
+                items:
+                  type: string
+                type: array
+              waitingMembers:
+                description: The first 20 members that wait for a place, in turn.
+                items:
+                  type: string
+                type: array
+              suspended:
+                description: Whether the annotation basalt/paused is pausing the members.
+                type: boolean
+              recentProblems:
+                description: The last 10 problems of the group's own hook, newest first.
+                items:
+                  description: Something that did not succeed, with its repeats.
+                  properties:
+                    reason:
+                      description: One of a closed list.
+                      type: string
+                    message:
+                      description: The latest message.
+                      type: string
+                    count:
+                      description: How many times in a row.
+                      type: integer
+                    firstTime:
+                      description: When it first happened.
+                      type: string
+                    lastTime:
+                      description: When it last happened.
+                      type: string
+                    outcome:
+                      type: string
+                      description: The runs' outcome.
+                    runId:
+                      type: string
+                      description: The latest run.
+                    scheduledAt:
+                      type: string
+                      description: The latest run's slot.
+                  type: object
+                type: array
+              conditions:
+                description: Ready and Stalled.
+                items:
+                  description: Ready, Stalled or LastRunSucceeded.
+                  properties:
+                    type:
+                      description: The condition's name.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      type: string
+                    reason:
+                      description: Why, in a word.
+                      type: string
+                    message:
+                      description: Why, for a person.
+                      type: string
+                    lastTransitionTime:
+                      description: When it last changed.
+                      type: string
+                    observedGeneration:
+                      description: The generation that it was judged on.
+                      type: integer
+                  type: object
+                type: array
+              ledger:
+                description: The operator's own bookkeeping.
+                properties:
+                  uid:
+                    description: The object that it belongs to. A restored object starts afresh.
+                    type: string
+                  through:
+                    description: Every slot up to here has been accepted or counted.
+                    type: string
+                  generation:
+                    description: The generation that was last acted on.
+                    type: integer
+                  when:
+                    description: A digest of the When fields, by which an edit is noticed.
+                    type: string
+                  target:
+                    description: A digest of where the action goes.
+                    type: string
+                  next:
+                    type: string
+                    description: The first slot after `through`, if slots are being served.
+                  writer:
+                    type: string
+                    description: Tells one write of status from every other.
+                  sequence:
+                    description: The latest number given to a run or a notice.
+                    type: integer
+                  pushed:
+                    type: integer
+                    description: How many scheduled messages the mark in Redis had counted.
+                  claim:
+                    type: string
+                    description: The latest claim of a run-now that was accepted.
+                  skips:
+                    description: Overlap skips in a row.
+                    type: integer
+                  unconfirmed:
+                    description: Slots that are missed unless the backend says that they were launched.
+                    properties:
+                      runId:
+                        description: Depends only on the object and the slot or request.
+                        type: string
+                      trigger:
+                        type: string
+                        description: What asked for the run.
+                      scheduledAt:
+                        description: The nominal slot, or when a manual run was asked for.
+                        type: string
+                      startedAt:
+                        type: string
+                        description: When the action was launched.
+                      finishedAt:
+                        type: string
+                        description: When the run ended.
+                      outcome:
+                        type: string
+                        description: How the run ended.
+                      reason:
+                        description: Why the run did not succeed, or has not started.
+                        type: string
+                      message:
+                        type: string
+                        description: The reason, for a person.
+                      jobName:
+                        type: string
+                        description: The run's Job.
+                      awaited:
+                        type: string
+                        description: A digest of the queue from which the run's result is awaited.
+                      count:
+                        type: integer
+                        description: How many slots the entry stands for, if more than this one.
+                      result:
+                        description: What a Reconciler's run did.
+                        properties:
+                          name:
+                            description: The Reconciler's name.
+                            type: string
+                          found:
+                            description: Items found.
+                            type: integer
+                          redispatched:
+                            description: Items dispatched again.
+                            type: integer
+                          failed:
+                            description: Items whose dispatch failed.
+                            type: integer
+                          skipped:
+                            description: Whether the whole run was skipped.
+                            type: boolean
+                          truncated:
+                            description: Whether the run stopped before the end, so that the next goes on from there.
+                            type: boolean
+                          durationMs:
+                            description: How long the run took.
+                            type: integer
+                          reason:
+                            description: Why the run did not succeed.
+                            type: string
+                          error:
+                            type: string
+                            description: The first error.
+                        type: object
+                      request:
+                        type: string
+                        description: The token or claim that asked for a manual run.
+                      sequence:
+                        type: integer
+                        description: The order of a run that must be in status before it is launched.
+                      caughtUp:
+                        type: boolean
+                        description: The run is late through an outage, so it waits instead of being skipped.
+                      overdue:
+                        type: boolean
+                        description: The run has been reported as not started after 15 minutes.
+                      dueAt:
+                        type: string
+                        description: With `after` alone, when the upstreams had succeeded. Its scheduledAt is the
+                          latest of theirs.
+                      placed:
+                        type: boolean
+                        description: The run has a place in its ScheduleGroups, which no Job would show to a new
+                          leader.
+                      warned:
+                        type: boolean
+                        description: The run has been reported as active for longer than warnAfter.
+                      cancelled:
+                        type: boolean
+                        description: The run is being stopped on request.
+                      requestedAt:
+                        type: string
+                        description: When a retry was asked for. Its scheduledAt is that of the slot.
+                      parameters:
+                        additionalProperties:
+                          type: string
+                        type: object
+                        description: The values that a manual run used, if it overrode any.
+                      exitCode:
+                        type: integer
+                        description: The exit code of the container that failed.
+                      container:
+                        type: string
+                        description: The container that failed.
+                      podReason:
+                        type: string
+                        description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                      podName:
+                        type: string
+                        description: The Pod that failed last. It may have been deleted since.
+                    type: object
+                  outbox:
+                    description: Hooks still to be called.
+                    items:
+                      description: A call of a hook.
+                      properties:
+                        hook:
+                          type: string
+                          description: Which hook.
+                        trigger:
+                          type: string
+                          description: The trigger of the run that it is about.
+                        scheduledAt:
+                          description: The slot of that run.
+                          type: string
+                        failure:
+                          description: What went wrong.
+                          properties:
+                            reason:
+                              description: One of a closed list.
+                              type: string
+                            message:
+                              description: The reason, for a person.
+                              type: string
+                            count:
+                              description: How many times it has happened since the last notice.
+                              type: integer
+                            runId:
+                              description: The run that it happened to.
+                              type: string
+                            outcome:
+                              type: string
+                              description: That run's outcome, if it has one.
+                            jobName:
+                              type: string
+                              description: That run's Job.
+                            exitCode:
+                              type: integer
+                              description: The exit code of the container that failed.
+                            container:
+                              type: string
+                              description: The container that failed.
+                            podReason:
+                              type: string
+                              description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                            podName:
+                              type: string
+                              description: The Pod that failed last. It may have been deleted since.
+                          type: object
+                        item:
+                          description: The item that failed.
+                          properties:
+                            id:
+                              description: The item's id.
+                              type: string
+                            tenantId:
+                              type: string
+                              description: The tenant that it belongs to.
+                          type: object
+                        result:
+                          description: What the run did.
+                          properties:
+                            name:
+                              description: The Reconciler's name.
+                              type: string
+                            found:
+                              description: Items found.
+                              type: integer
+                            redispatched:
+                              description: Items dispatched again.
+                              type: integer
+                            failed:
+                              description: Items whose dispatch failed.
+                              type: integer
+                            skipped:
+                              description: Whether the whole run was skipped.
+                              type: boolean
+                            truncated:
+                              description: Whether the run stopped before the end, so that the next goes on from
+                                there.
+                              type: boolean
+                            durationMs:
+                              description: How long the run took.
+                              type: integer
+                            reason:
+                              description: Why the run did not succeed.
+                              type: string
+                            error:
+                              type: string
+                              description: The first error.
+                          type: object
+                        sequence:
+                          type: integer
+                          description: Its order, from which its id follows.
+                        jobName:
+                          type: string
+                          description: The hook's Job, once it exists.
+                        failingSince:
+                          type: string
+                          description: When the first try to deliver it failed.
+                        recovered:
+                          type: boolean
+                          description: The object has recovered, so the notice resolves an incident.
+                        parameters:
+                          additionalProperties:
+                            type: string
+                          type: object
+                          description: The parameters of the run, if it overrode any.
+                      type: object
+                    type: array
+                  quiet:
+                    description: Reasons that gave a notice in the last hour.
+                    items:
+                      description: An hour in which a reason gives no further notice.
+                      properties:
+                        reason:
+                          description: The reason.
+                          type: string
+                        until:
+                          description: The end of the hour.
+                          type: string
+                        held:
+                          description: The latest repeat, with their count, to be sent then.
+                          properties:
+                            hook:
+                              type: string
+                              description: Which hook.
+                            trigger:
+                              type: string
+                              description: The trigger of the run that it is about.
+                            scheduledAt:
+                              description: The slot of that run.
+                              type: string
+                            failure:
+                              description: What went wrong.
+                              properties:
+                                reason:
+                                  description: One of a closed list.
+                                  type: string
+                                message:
+                                  description: The reason, for a person.
+                                  type: string
+                                count:
+                                  description: How many times it has happened since the last notice.
+                                  type: integer
+                                runId:
+                                  description: The run that it happened to.
+                                  type: string
+                                outcome:
+                                  type: string
+                                  description: That run's outcome, if it has one.
+                                jobName:
+                                  type: string
+                                  description: That run's Job.
+                                exitCode:
+                                  type: integer
+                                  description: The exit code of the container that failed.
+                                container:
+                                  type: string
+                                  description: The container that failed.
+                                podReason:
+                                  type: string
+                                  description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                                podName:
+                                  type: string
+                                  description: The Pod that failed last. It may have been deleted since.
+                              type: object
+                            item:
+                              description: The item that failed.
+                              properties:
+                                id:
+                                  description: The item's id.
+                                  type: string
+                                tenantId:
+                                  type: string
+                                  description: The tenant that it belongs to.
+                              type: object
+                            result:
+                              description: What the run did.
+                              properties:
+                                name:
+                                  description: The Reconciler's name.
+                                  type: string
+                                found:
+                                  description: Items found.
+                                  type: integer
+                                redispatched:
+                                  description: Items dispatched again.
+                                  type: integer
+                                failed:
+                                  description: Items whose dispatch failed.
+                                  type: integer
+                                skipped:
+                                  description: Whether the whole run was skipped.
+                                  type: boolean
+                                truncated:
+                                  description: Whether the run stopped before the end, so that the next goes on
+                                    from there.
+                                  type: boolean
+                                durationMs:
+                                  description: How long the run took.
+                                  type: integer
+                                reason:
+                                  description: Why the run did not succeed.
+                                  type: string
+                                error:
+                                  type: string
+                                  description: The first error.
+                              type: object
+                            sequence:
+                              type: integer
+                              description: Its order, from which its id follows.
+                            jobName:
+                              type: string
+                              description: The hook's Job, once it exists.
+                            failingSince:
+                              type: string
+                              description: When the first try to deliver it failed.
+                            recovered:
+                              type: boolean
+                              description: The object has recovered, so the notice resolves an incident.
+                            parameters:
+                              additionalProperties:
+                                type: string
+                              type: object
+                              description: The parameters of the run, if it overrode any.
+                          type: object
+                        recovered:
+                          type: boolean
+                          description: A run has succeeded since the last notice, so the next failure is news.
+                        relapses:
+                          type: integer
+                          description: How many notices such failures have given in this hour.
+                      type: object
+                    type: array
+                  resume:
+                    type: string
+                    description: Where a Reconciler's next run begins.
+                  finder:
+                    type: string
+                    description: A digest of the finder that `resume` belongs to.
+                  deferring:
+                    description: The CronJob being replaced still has the slots.
+                    type: boolean
+                  replaces:
+                    type: string
+                    description: The CronJob that was last looked for.
+                  neverSeen:
+                    type: boolean
+                    description: That CronJob has never been seen.
+                  sourceUid:
+                    type: string
+                    description: The CronJob that `fromCronJob` last led to.
+                  sourceGeneration:
+                    type: integer
+                    description: The generation of that CronJob that was last acted on.
+                  calendar:
+                    type: string
+                    description: The Calendar's open days around `next`, by which an edit of it is sorted out.
+                  stoodFor:
+                    type: string
+                    description: The latest slot that a Calendar placed, and the last day that it stood for.
+                  failedSlot:
+                    type: string
+                    description: The newest slot that has failed. The success of an older one is no recovery.
+                  record:
+                    description: How its slots ended, while another object names it in `after`.
+                    properties:
+                      slots:
+                        description: Its latest slots, oldest first.
+                        items:
+                          description: How a slot ended, and with it any others up to the next entry.
+                          properties:
+                            at:
+                              description: The slot.
+                              type: string
+                            outcome:
+                              type: string
+                              description: Unset if it was not served, as in a suspension.
+                            onRequest:
+                              type: boolean
+                              description: It succeeded in a retry or a backfill.
+                          type: object
+                        type: array
+                      newestSuccess:
+                        type: string
+                        description: The newest scheduledAt of a run that succeeded, other than a repeat of an older
+                          slot.
+                      manualSuccess:
+                        type: string
+                        description: The newest scheduledAt of a manual run that succeeded. It stands in for the
+                          failures before it.
+                    type: object
+                  followed:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: With `after` alone, up to which scheduledAt each upstream's successes have had
+                      their run.
+                  incident:
+                    type: boolean
+                    description: A hook has been told of a failure, and of no recovery since.
+                  pausedUntil:
+                    type: string
+                    description: When the pause that is in force ends.
+                type: object
+            type: object
+            default:
+              observedGeneration: -1
+            x-kubernetes-map-type: atomic

@@ -1,0 +1,1 @@
+"""ScheduleGroups: what one says, who has its places, a member's part, and the group's own rules."""

@@ -1,0 +1,33 @@
+"""What the leader of a group remembers between its turns. All of it is safe to lose in a crash."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from basalt.api.status import Outcome, RecentProblem
+
+
+class Usage(NamedTuple):
+    """A group's use, as its status shows it."""
+
+    members: int = 0
+    active: int = 0
+    waiting: int = 0
+    active_members: tuple[str, ...] = ()
+    waiting_members: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class GroupMemory:
+    usage: Usage | None = None
+    described_at: float = -math.inf
+    recovering: bool = True
+    """Some members have yet to be searched for failures that the last leader did not tell of."""
+    counts: dict[str, dict[tuple[str, Outcome | None], int]] = field(default_factory=dict)
+    """By member, the counts of its `recentProblems` when they were last read."""
+    untold: dict[str, RecentProblem] = field(default_factory=dict)
+    """By member, its latest failure since the last notice, with a count of all of them."""
+    tell_at: float = math.inf
+    told_at: float = -math.inf
+    told: dict[tuple[str, str], float] = field(default_factory=dict)
+    """When a notice last named each member with each reason."""

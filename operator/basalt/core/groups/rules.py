@@ -1,0 +1,96 @@
+"""A group's own turn. It launches no runs: it tells its hook of failures, and sums its use up in status."""
+
+import heapq
+from collections.abc import Sequence
+from itertools import islice
+
+from basalt.api import group as groups
+from basalt.api.group import MAX_LISTED, GroupStatus
+from basalt.core import conditions, outbox, summary
+from basalt.core.conditions import set_condition
+from basalt.core.decide import Decision, take_replies
+from basalt.core.effects import Reply, Verify
+from basalt.core.groups import failures
+from basalt.core.groups.memory import GroupMemory, Usage
+from basalt.core.groups.places import Group
+from basalt.core.state import Snapshot, State, Urgency
+from basalt.core.targets import job_history
+from basalt.core.turn import Turn
+
+DESCRIBE_EVERY = 1
+"""However fast its members come and go, a group's use is written no more often than this."""
+
+
+def decide(group: Group, state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -> Decision:
+    turn = Turn(state, seen, now)
+    before = summary.fingerprint(turn)
+    memory = state.group = state.group or GroupMemory()
+    take_replies(turn, replies)
+    failures.tell(turn, group, memory)
+    state.resuming = state.new = False
+    outbox.send(turn)
+    job_history.prune(turn)
+    _verify(turn)
+    _measure(turn, group, memory)
+    if state.status.observed_generation == seen.definition.generation:
+        _describe(turn, group)
+    summary.note_changes(turn, before)
+    return Decision(turn.effects, turn.wake_at, None)
+
+
+def _verify(turn: Turn) -> None:
+    plan, generation = turn.plan, turn.definition.generation
+    if not plan.hooks:
+        conditions.verify(turn)
+    elif turn.status.observed_generation != generation or not turn.wait_until(turn.state.verify_at):
+        turn.ask(Verify(generation, plan.hooks, None))
+
+
+def _measure(turn: Turn, group: Group, memory: GroupMemory) -> None:
+    if turn.wait_until(min(memory.described_at, turn.now) + DESCRIBE_EVERY):
+        return
+    lines = group.lines.values()
+    usage = Usage(
+        len(group.members),
+        group.held,
+        sum(map(len, lines)),
+        tuple(member.name for member in islice(group.holders, MAX_LISTED)),
+        tuple(claim.name for claim in islice(heapq.merge(*lines), MAX_LISTED)),
+    )
+    if usage != memory.usage:
+        memory.usage, memory.described_at = usage, turn.now
+        turn.state.unsaved = max(turn.state.unsaved, Urgency.ROUTINE)
+
+
+def _describe(turn: Turn, group: Group) -> None:
+    paused = group.policy.pause_at(turn.now)
+    turn.status.suspended = paused is not None
+    turn.wait_until(group.policy.paused_until)
+    if fault := turn.state.fault:
+        summary.show_fault(turn, fault)
+        return
+    if not group.members:
+        set_condition(turn, "Ready", True, "NoMembers", "the selector matches no Schedule or Reconciler")
+    elif paused is not None:
+        set_condition(turn, "Ready", True, "Paused", f"paused: {paused}")
+    else:
+        set_condition(turn, "Ready", True, "Selecting", "")
+    set_condition(turn, "Stalled", False, "Valid", "")
+
+
+def dump(state: State) -> bytes:
+    """The status to store. A Schedule's status can be loaded from it, with all that a new leader needs."""
+    status, usage = state.status, (state.group and state.group.usage) or Usage()
+    stored = GroupStatus(
+        observed_generation=status.observed_generation,
+        member_count=usage.members,
+        active_count=usage.active,
+        waiting_count=usage.waiting,
+        active_members=list(usage.active_members),
+        waiting_members=list(usage.waiting_members),
+        suspended=bool(status.suspended),
+        recent_problems=status.recent_problems,
+        conditions=status.conditions,
+        ledger=state.ledger,
+    )
+    return groups.dump(stored)

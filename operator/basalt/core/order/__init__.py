@@ -1,0 +1,1 @@
+"""`after`: who follows whom, what an upstream records, and when a follower's run is due and may start."""

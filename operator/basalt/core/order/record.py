@@ -1,0 +1,120 @@
+"""What an upstream keeps in status for its followers: how each of its latest slots ended.
+
+`recentRuns` would not do, as a backfill or a frequent cadence soon pushes a slot out of it. An entry stands
+for every slot from its own up to the next entry. One with no outcome stands for slots that were not served.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from basalt.api.status import Outcome, Run, Served, SlotRecord, Status, Trigger
+from basalt.core.effects import Ended
+from basalt.core.turn import Turn, View
+
+MAX_ENTRIES = 32
+
+
+def index_after(record: SlotRecord, moment: float) -> int:
+    return bisect_right(record.slots, moment, key=lambda entry: entry.at)
+
+
+def entry_at(record: SlotRecord, moment: float) -> Served | None:
+    index = index_after(record, moment)
+    return record.slots[index - 1] if index else None
+
+
+def open_slots(status: Status) -> Iterator[float]:
+    """The slots that have been accepted, and have no outcome yet."""
+    return (run.scheduled_at for run in (*status.active, *status.waiting) if run.trigger is Trigger.SCHEDULE)
+
+
+def _put(record: SlotRecord, entry: Served) -> None:
+    index = index_after(record, entry.at)
+    replaces = index > 0 and record.slots[index - 1].at == entry.at
+    record.slots[index - replaces : index] = [entry]
+
+
+def _slot_after(view: View, moment: float) -> int | None:
+    return view.plan.cadence.next_after(int(moment)) if view.plan.cadence else None
+
+
+def _note_slot(view: View, record: SlotRecord, run: Run) -> None:
+    at = run.scheduled_at
+    if run.count:  # It stands for all the slots since the one before it.
+        known = (*open_slots(view.status), *(entry.at for entry in record.slots))
+        before = max((slot for slot in known if slot < at), default=None)
+        if before and (first := _slot_after(view, before)) and first < at:
+            _put(record, Served(first, run.outcome))
+    _put(record, Served(at, run.outcome))
+    if run.outcome is Outcome.SUCCEEDED:
+        record.newest_success = max(record.newest_success or 0, at)
+
+
+def _note_repeat(view: View, record: SlotRecord, at: float) -> None:
+    """A retry or a backfill has succeeded. That mends its own slot, and no other."""
+    earlier = entry_at(record, at)
+    if earlier and earlier.outcome is Outcome.SUCCEEDED:
+        return
+    following = _slot_after(view, at)
+    if following and following <= view.now and entry_at(record, following) is earlier:
+        _put(record, Served(following, earlier.outcome if earlier else None))
+    _put(record, Served(at, Outcome.SUCCEEDED, on_request=True))
+    later = (*open_slots(view.status), *(entry.at for entry in record.slots))
+    if not any(at < slot <= view.now for slot in later):
+        record.newest_success = max(record.newest_success or 0, at)
+
+
+def _note(view: View, record: SlotRecord, run: Run) -> None:
+    if run.trigger is Trigger.SCHEDULE:
+        _note_slot(view, record, run)
+    elif run.outcome is Outcome.SUCCEEDED and run.trigger is Trigger.MANUAL and run.requested_at is None:
+        record.manual_success = max(record.manual_success or 0, run.scheduled_at)
+        record.newest_success = max(record.newest_success or 0, run.scheduled_at)
+    elif run.outcome is Outcome.SUCCEEDED:
+        _note_repeat(view, record, run.scheduled_at)
+
+
+def _begin(view: View) -> SlotRecord:
+    """The Schedule has got its first follower."""
+    record, status = SlotRecord(), view.status
+    if (last := status.last_schedule_time) and last not in open_slots(status):
+        failed = (view.ledger.failed_slot or 0) >= last
+        record.slots.append(Served(last, Outcome.FAILED if failed else Outcome.SUCCEEDED))
+    for run in reversed(status.recent_runs):
+        _note(view, record, run)
+    return record
+
+
+def _note_unserved(view: View, record: SlotRecord) -> None:
+    """A suspended Schedule has no turn at its slots, so the first of them is entered ahead of time."""
+    slots = record.slots
+    if slots and slots[-1].outcome is None and slots[-1].at > view.now:
+        slots.pop()
+    if view.definition.halted or view.ledger.deferring:
+        first = _slot_after(view, view.ledger.through) if view.plan.cadence else view.ledger.through + 1
+        if first and not (slots and (slots[-1].outcome is None or slots[-1].at >= first)):
+            slots.append(Served(first))
+
+
+def _trim(record: SlotRecord) -> None:
+    """A success that follows a success says the least, so it goes first."""
+    slots = record.slots
+    while len(slots) > MAX_ENTRIES:
+        succeeded = [entry.outcome is Outcome.SUCCEEDED for entry in slots[: MAX_ENTRIES // 2]]
+        del slots[next((at for at in range(1, len(succeeded)) if succeeded[at - 1] and succeeded[at]), 0)]
+
+
+def keep(turn: Turn) -> None:
+    """Enter the runs that have ended in this turn. A Schedule that nothing follows keeps no record."""
+    ledger, node = turn.ledger, turn.seen.node
+    if node is None or not node.followers:
+        ledger.record = None
+        return
+    if ledger.record is None:
+        ledger.record = _begin(turn)
+    for effect in turn.effects:
+        if isinstance(effect, Ended):
+            _note(turn, ledger.record, effect.run)
+    if not turn.state.resuming:
+        _note_unserved(turn, ledger.record)
+    _trim(ledger.record)
