@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from suite import chart, herds, hold, lone, minutes, queues, scale
+from suite import chart, group, herds, hold, lone, minutes, queues, scale
 from suite.results import TABLES, NotReady, Results, say
 
 from basalt.sandbox.programs import cache_folder
@@ -33,6 +33,7 @@ SCENARIOS = {
     "writes": Scenario(lone.writes, 3, ("plain", "ttl", "staged")),
     "hold": Scenario(hold.hold, 10_000, ("tenth", "whole")),
     "minutes": Scenario(minutes.minutes, 10_000, ("basalt",)),
+    "group": Scenario(group.group, 5000, ("basalt",)),
     "scale": Scenario(scale.scale, 100_000, ("basalt",)),
 }
 

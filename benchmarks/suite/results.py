@@ -23,6 +23,7 @@ TABLES = {
     "writes": ("API writes for one Job run", None, None),
     "hold": ("Holding Schedules", None, None),
     "minutes": ("Every-minute queue Schedules, minute by minute", None, None),
+    "group": ("One ScheduleGroup on virtual time", None, None),
     "scale": ("The controller on virtual time", None, None),
 }
 

@@ -23,18 +23,18 @@ START = 1_800_000_000
 SLOTS = 3
 
 
-class _World:
+class World:
     """Grants every request at once."""
 
     def __init__(self):
         self.now = START + 1.0
         self.controller = Controller(self, lambda: self.now, "benchmark")
         self.pushed = Counter()
-        self._requests = []
+        self.requests = []
 
     def carry_out(self, entry, state, effect):
         if isinstance(effect, effects.Request) and not isinstance(effect, WatchQueue):
-            self._requests.append((entry, state, effect))
+            self.requests.append((entry, state, effect))
 
     def crashed(self, entry, error):
         raise error
@@ -42,7 +42,7 @@ class _World:
     def wake(self):
         """The benchmark drives the controller itself."""
 
-    def _answer(self, request):
+    def answer(self, request):
         if not isinstance(request, Launch):
             return None
         self.pushed[request.owner.uid] += 1
@@ -54,19 +54,23 @@ class _World:
 
     def settle(self):
         controller = self.controller
-        while self._requests or controller.pending or controller.unsaved:
-            requests, self._requests = self._requests, []
+        while self.requests or controller.pending or controller.unsaved:
+            requests, self.requests = self.requests, []
             for entry, state, request in requests:
-                controller.answer(entry, state, request, self._answer(request))
+                controller.answer(entry, state, request, self.answer(request))
             controller.work(controller.pending)
             while write := controller.next_write():
                 controller.wrote(write, True)
 
+    def action(self, number):
+        return {
+            "queue": {"name": "work", "urlFrom": {"name": "redis", "key": "url"}, "payload": {"n": number}}
+        }
+
     def load(self, size):
         store = self.controller.cache.object_stores[Kind.SCHEDULE]
         for number, name in enumerate(objects.names(size), 1):
-            queue = {"name": "work", "urlFrom": {"name": "redis", "key": "url"}, "payload": {"n": number}}
-            body = objects.schedule(name, every="minute", queue=queue)
+            body = objects.schedule(name, every="minute", **self.action(number))
             body["metadata"] |= {"namespace": "default", "uid": f"{number:036}", "generation": 1}
             body["metadata"] |= {"resourceVersion": str(number), "creationTimestamp": stamp(self.now)}
             store.put(orjson.loads(orjson.dumps(body)))
@@ -74,7 +78,7 @@ class _World:
         self.settle()
 
 
-def _timed(function, *arguments):
+def timed(function, *arguments):
     began = time.process_time()
     function(*arguments)
     return time.process_time() - began
@@ -83,14 +87,14 @@ def _timed(function, *arguments):
 def _measure(size):
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)  # As a replica does.
-    world, process = _World(), psutil.Process()
+    world, process = World(), psutil.Process()
     empty = process.memory_info().rss
-    loading, launching, recording = _timed(world.load, size), 0, 0
+    loading, launching, recording = timed(world.load, size), 0, 0
     held = process.memory_info().rss
     for slot in range(1, SLOTS + 1):
         world.now = START + 60.0 * slot
-        launching += _timed(world.launch)
-        recording += _timed(world.settle)
+        launching += timed(world.launch)
+        recording += timed(world.settle)
         if len(world.pushed) != size or set(world.pushed.values()) != {slot}:
             raise Spoiled(f"slot {slot} of {size} objects: {world.pushed.total()} launches so far")
     return {
