@@ -5,14 +5,15 @@ import random
 
 from basalt.api import names
 from basalt.api.instant import stamp
-from rig.simulation.promises import check
+from rig.simulation import requests, together
+from rig.simulation.promises import check, is_a_race
 from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
 
 _STARTS = ("2027-03-01T00:00:00.500Z", "2027-03-28T00:55:03.200Z", "2027-10-31T00:55:07.900Z")
 """An ordinary night, and the minutes before each of Berlin's clock changes."""
 _CRONS = ("*/5 * * * * *", "*/20 * * * * *", "* * * * *", "@every 7s", "*/15 0-9,55-59 1-3 * * *")
 _FIND = {"http": {"url": "http://stuck"}}
-_DONE_TO_THE_FIRST = ("run_now", "token", "backfill", "retouch", "set", "pause", "restore")
+_DONE_TO_THE_FIRST = ("run_now", "token", "backfill", "retouch", "set", "pause", "restore", *requests.STEPS)
 
 
 def _spec(rng):
@@ -96,8 +97,36 @@ def generate(seed, length):
         "spec": _spec(rng),
         "steps": steps,
     }
+    history = requests.add_to(history)
     # Neighbours meet the same faults, and nobody edits them or asks them for a run.
     return history | {"neighbours": [_spec(rng) for _ in range(rng.choice((0, 0, 0, 2)))]}
+
+
+def generate_together(seed, length):
+    """A history in which x shares a group with other objects, two of which follow it."""
+    rng = random.Random(f"together {seed}")
+    kinds = [_fault] * 4 + [_request] * rng.randrange(2)
+    steps = [[round(rng.expovariate(1 / 8), 2), *rng.choice(kinds)(rng)] for _ in range(length)]
+    if rng.randrange(4):  # These excuse a broken limit, so most histories do without them.
+        steps = [step for step in steps if not is_a_race({"steps": [step]})]
+    spec, others = together.cast(rng, JOB)
+    return {"seed": seed, "start": _STARTS[0], "skew": 0, "spec": spec, "others": others, "steps": steps}
+
+
+def _replay_together(simulation, history):
+    for name, spec in history["others"].items():
+        simulation.add(name, spec)
+    witness = together.Witness(simulation)
+    for delay, *step in history["steps"]:
+        _take(simulation.wait(delay), *step)
+    simulation.world.job_time, simulation.world.job_fails = 2, False
+    simulation.heal()
+    witness.watch(70)
+    for name in [name for name in simulation.subjects if name != "group"]:
+        simulation.subjects[name].edit(suspend=True)
+    simulation.wait(300)
+    witness.check(history)
+    return simulation
 
 
 def _take(simulation, name, *arguments):
@@ -118,6 +147,8 @@ def _take(simulation, name, *arguments):
             simulation.annotate(
                 {names.BACKFILL: f"{stamp(int(world.now) - 90)}/{stamp(int(world.now) - 30)}/{token}"}
             )
+        case _ if name in requests.STEPS:
+            requests.take(simulation, name, *arguments)
         case "jobs_take", (seconds, fail):
             world.job_time, world.job_fails = seconds, fail
         case _:
@@ -128,6 +159,8 @@ def replay(history, deduplicates=True):
     """Play a history, let things settle, and check the promises."""
     simulation = Simulation(history["spec"], history["start"], history["seed"], history["skew"])
     simulation.world.deduplicates = deduplicates
+    if "others" in history:
+        return _replay_together(simulation, history)
     neighbours = [
         simulation.add(f"n{index}", spec) for index, spec in enumerate(history.get("neighbours", ()))
     ]

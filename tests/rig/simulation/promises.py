@@ -4,6 +4,7 @@ from collections import Counter
 
 from basalt.api.instant import instant, stamp
 from basalt.core.identity import digest
+from rig.simulation.requests import STARTS_A_RUN, only_people_cancel
 
 STALE = 40
 """How long a change may go unseen."""
@@ -67,7 +68,8 @@ def nothing_is_silent(subject, history):
         return  # The counters have come from another object.
     # A call that was started ends as unknown if its leader goes before the reply.
     unanswered = counters["started"] - counters["succeeded"] - counters["failed"]
-    assert 0 <= unanswered <= (counters["unknown"] if "http" in spec else 0), counters
+    cancelled = counters.get("cancelled", 0)
+    assert 0 <= unanswered <= cancelled + (counters["unknown"] if "http" in spec else 0), counters
     if "jobTemplate" in spec or "queue" in spec:
         # A staged Job may be stopped before its gate is lifted, and a latecomer may end unseen.
         launched = ran | {each for each in subject.world.stopped if each.startswith(digest(uid))}
@@ -81,10 +83,10 @@ def nothing_is_silent(subject, history):
             f"{len(ran)} ran, but status says {counters}"
         )
 
-    counted = sum(counters[outcome] for outcome in _OUTCOMES)
-    if _did(history, "set", "pause"):
+    counted = cancelled + sum(counters[outcome] for outcome in _OUTCOMES)
+    if _did(history, "set", "pause", "pause_for"):
         assert counted >= _certain_slots(subject, history), f"too few counted: {counters}"
-    elif not _did(history, "run_now", "token", "backfill"):
+    elif not _did(history, "run_now", "token", "backfill", *STARTS_A_RUN):
         first = subject.eras[0]
         slots = first.definition.plan.cadence.count(int(first.since), int(instant(ledger["through"])))
         # Slots that `spread` was still delaying at the suspension are reported as one.
@@ -104,21 +106,24 @@ def _certain_slots(subject, history):
 def catching_up_loses_nothing(subject, history):
     spec = history["spec"]
     if spec.get("catchUp") == "All" and not {"startingDeadline", "spread"} & spec.keys():
-        edited = _did(history, "set", "pause", "restore", "retouch")
+        edited = _did(history, "set", "pause", "pause_for", "restore", "retouch")
         assert edited or subject.status["counters"]["missed"] == 0, subject.status["recentProblems"]
 
 
+def is_a_race(history):
+    """Two replicas that launch different runs at once cannot know of each other's Jobs."""
+    return _did(history, "two_leaders") or any("late" in step for step in history["steps"])
+
+
 def policy_holds(subject, history):
-    # Two replicas that launch different slots at once cannot know of each other's Jobs.
-    racing = _did(history, "two_leaders") or any("late" in step for step in history["steps"])
-    if history["spec"].get("concurrencyPolicy", "Allow") != "Allow" and not racing:
+    if history["spec"].get("concurrencyPolicy", "Allow") != "Allow" and not is_a_race(history):
         uids = {era.definition.owner.uid for era in subject.eras}
         overlaps = [each for each in subject.world.overlaps if each[0] in uids]
         assert not overlaps, f"overlapped: {overlaps[0]}"
 
 
 def requests_run_no_more_than_asked(subject, history):
-    asked = sum(step[1] in ("run_now", "token") for step in history["steps"])
+    asked = sum(step[1] in ("run_now", "token", *STARTS_A_RUN) for step in history["steps"])
     ran = {each.run_id for each in subject.executions if each.origin == "manual"}
     assert len(ran) <= asked, f"{len(ran)} manual runs for {asked} requests"
 
@@ -138,5 +143,6 @@ def check(subject, history):
         policy_holds,
         requests_run_no_more_than_asked,
         nothing_stays_gated,
+        only_people_cancel,
     ):
         promise(subject, history)

@@ -1,0 +1,98 @@
+"""A group and two followers in a seeded history, and the promises about them."""
+
+from basalt.api import names
+from basalt.api.instant import instant
+from basalt.core.launch import RUN_ORIGINS
+from basalt.core.queue_requests import Progress
+from rig.simulation import promises
+
+AWAITED = {"name": "work", "url": "redis://redis", "driver": "bullmq", "awaitResult": True}
+SETTLED = 4
+"""For how many seconds in a row a run must be seen to wait for nothing, since status lags."""
+
+
+def cast(rng, job):
+    """The specs of x, which the others follow, and of the objects around it."""
+
+    def member(**when):
+        action = rng.choice(({"jobTemplate": job}, {"jobTemplate": job}, {"queue": AWAITED}))
+        policies = ("Allow", "Forbid", "Wait", "WaitLatest")
+        return {**when, **action, "concurrencyPolicy": rng.choice(policies)}
+
+    x = {"every": "30s", "jobTemplate": job, "catchUp": rng.choice(("Latest", "All"))}
+    return x, {
+        "group": {"selector": {}, "maxActive": rng.choice((1, 2))},
+        "alone": member(after=["x"]),
+        "timed": member(after=["x"], every=rng.choice(("20s", "minute"))),
+        "staged": {"every": "minute", "jobTemplate": job, "stageAhead": "15s"},
+        "other": member(every="minute"),
+    }
+
+
+class Witness:
+    """Notes how things really stood whenever work began."""
+
+    def __init__(self, simulation):
+        self._simulation, self._world = simulation, simulation.world
+        self._limit = simulation.subjects["group"].body["spec"]["maxActive"]
+        self._successes, self.crowded, self.early, self.idle = [], [], [], []
+        self._execute, self._finish = self._world.execute, self._world.finish
+        self._world.execute, self._world.finish = self._note_start, self._note_end
+
+    def _at_work(self):
+        messages = self._world.queues.messages.values()
+        return len(self._world.running) + sum(each.progress is Progress.RUNNING for each in messages)
+
+    def _note_end(self, job, ending, **how):
+        metadata = job["metadata"]
+        if (
+            ending == "Complete"
+            and metadata["uid"] in self._world.running
+            and "uid-x-" in str(metadata["labels"])
+        ):
+            notes = metadata["annotations"]
+            self._successes.append((instant(notes[names.SCHEDULED_AT]), notes[names.ORIGIN] == "manual"))
+        self._finish(job, ending, **how)
+
+    def _is_released(self, slot):
+        """x has a slot every 30 seconds, and a later manual run stands in for one."""
+        needed = slot - slot % 30
+        if needed < self._simulation.eras[0].since:
+            needed = 0  # It has had no slot yet.
+        return any(at == needed or (manual and at >= needed) for at, manual in self._successes)
+
+    def _note_start(self, uid, run_id, origin, slot):
+        if origin in RUN_ORIGINS and self._at_work() >= self._limit:
+            self.crowded.append((uid, run_id))
+        # The slot of a run that follows a manual one may be moved on, to keep it apart from the last.
+        followed = any(slot - 2 <= at <= slot for at, _ in self._successes)
+        if ("-alone-" in uid and not followed) or ("-timed-" in uid and not self._is_released(slot)):
+            self.early.append((uid, run_id))
+        self._execute(uid, run_id, origin, slot)
+
+    def _waits_for_nothing(self):
+        for subject in self._simulation.subjects.values():
+            for run in subject.status.get("waiting", ())[:1]:
+                reason, slot = run.get("reason"), instant(run["scheduledAt"])
+                if (reason == "WaitingForGroup" and self._at_work() < self._limit) or (
+                    reason == "UpstreamNotDone" and (slot - slot % 30, False) in self._successes
+                ):
+                    yield run["runId"]
+
+    def watch(self, seconds):
+        """Let time pass, with no fault going."""
+        looks = []
+        for _ in range(seconds):
+            self._simulation.wait(1)
+            looks = [*looks[1 - SETTLED :], (set(self._waits_for_nothing()), len(self._world.executions))]
+            if len(looks) == SETTLED and looks[0][1] == looks[-1][1]:
+                self.idle += set.intersection(*(waiting for waiting, _ in looks))
+
+    def check(self, history):
+        assert promises.is_a_race(history) or not self.crowded, f"above the limit: {self.crowded[0]}"
+        assert not self.early, f"before its upstream: {self.early[0]}"
+        assert not self.idle, f"waited while it could start: {self.idle[0]}"
+        for name, subject in self._simulation.subjects.items():
+            if name != "group":
+                promises.once_per_slot(subject, {**history, "spec": subject.body["spec"]})
+                assert not subject.status["active"], f"{name} never settled"

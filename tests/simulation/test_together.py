@@ -1,0 +1,30 @@
+"""Random histories keep a group's limit and the order of `after`, and the checks would notice if not."""
+
+import pytest
+
+from basalt.core.groups import places
+from basalt.core.order import upstreams
+from basalt.runtime.order import Order
+from rig.simulation.histories import explain, failure_of, generate_together
+
+
+def test_random_histories_keep_the_limit_and_the_order():
+    for seed in range(25):
+        assert explain(generate_together(seed, length=20)) is None
+
+
+@pytest.mark.parametrize(
+    ("where", "rule", "broken", "failure"),
+    [
+        (places, "set_reported", lambda *_: None, "above the limit"),
+        (upstreams, "obstacle", lambda *_: None, "before its upstream"),
+        (places, "grant", lambda *_: [], "waited while it could start"),
+        (Order, "report", lambda self, node, state: setattr(node, "status", state.status), "waited while"),
+    ],
+)
+def test_a_broken_rule_is_caught(monkeypatch, where, rule, broken, failure):
+    monkeypatch.setattr(where, rule, broken)
+    histories = (generate_together(seed, 20) for seed in range(100))
+    failing = next(each for each in histories if failure in (failure_of(each) or ""))
+    monkeypatch.undo()
+    assert failure_of(failing) is None
