@@ -70,6 +70,10 @@ def test_what_cannot_be_matched_is_named_and_the_rest_is_imported(imported):
     assert imported.code == 1
 
 
+def test_a_float_that_kubernetes_would_store_as_an_integer_is_named(imported):
+    assert "gets an integer. 1 periodic task: Send digest" in imported.said
+
+
 SEND_AS_BEAT = """
 from celery.beat import Scheduler
 from beat_app import CALLS, app

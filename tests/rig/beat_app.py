@@ -53,7 +53,9 @@ def entry(when, task="plain", **rest):
 
 
 CALLS = {
-    "Send digest": entry(crontab(30, 7, "mon-fri"), "mail.digest", args=(1, "ü", [None]), kwargs={"a": "no"}),
+    "Send digest": entry(
+        crontab(30, 7, "mon-fri"), "mail.digest", args=(1, "ü", [None]), kwargs={"a": "no", "rate": 1.0}
+    ),
     "report": entry(crontab(0, 4, day_of_month=1), "report"),
     "urgent_report": entry(timedelta(minutes=90), "report", options={"queue": "mail", "priority": 0}),
     "typed": entry(30.0, kwargs={"since": datetime(2027, 1, 1, tzinfo=UTC), "fee": Decimal("1.10")}),

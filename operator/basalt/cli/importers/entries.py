@@ -23,6 +23,7 @@ _NULL = (
     "The payload has a key whose value is null. kubectl apply drops such a key when it updates an object, so "
     "apply this Schedule with --server-side."
 )
+_WHOLE_FLOAT = "An argument is a float such as 1.0. Kubernetes stores it as 1, so the worker gets an integer."
 
 Entry = TypeVar("Entry")
 
@@ -69,8 +70,7 @@ def add_all(
                     report.objects.append(calendar)
             metadata = {"name": name, "namespace": namespace, "annotations": {ORIGIN: key}}
             report.objects.append(resource(names.Kind.SCHEDULE.value, metadata, converted.spec))
-            has_null = _has_null(converted.spec["queue"].get("payload", {}))
-            for note in (*converted.notes, *([_NULL] if has_null else [])):
+            for note in (*converted.notes, *_changed_in_storage(converted.spec["queue"])):
                 report.notes[note].append(key)
 
 
@@ -85,6 +85,19 @@ def _object_names(keys: list[str]) -> Iterator[str]:
         else:
             digest = sha256(key.encode(errors="replace")).hexdigest()[:6]
             yield f"{slug[: _MAX_NAME - 7].rstrip('-') or 'entry'}-{digest}"
+
+
+def _changed_in_storage(queue: Json) -> Iterator[str]:
+    if _has_null(queue.get("payload")):
+        yield _NULL
+    if queue["driver"] == "celery" and _has_whole_float(queue):
+        yield _WHOLE_FLOAT
+
+
+def _has_whole_float(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_has_whole_float, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, float) and value.is_integer()
 
 
 def _has_null(value: object) -> bool:
