@@ -65,3 +65,12 @@ def test_the_table_fits_120_columns(options):
     lines = basalt("next", *options, stdin=as_list([called("n" * 30, **fields)])).stdout.splitlines()
     assert len(lines) > 1 and max(map(len, lines)) <= 120
     assert options or "later" in "".join(lines)
+
+
+def test_a_follower_is_shown_as_such_or_named_as_left_out():
+    text = as_list([called("alone", after=["a", "b"]), called("timed", at="9:00", after=["a"])])
+    _, alone, timed = basalt("next", "--count=1", stdin=text).stdout.splitlines()
+    assert "when they succeed" in alone and alone.endswith("after a, b")
+    assert timed.endswith("daily at 09:00, after a")
+    for command in (["due", "--at=now"], ["timeline"], ["next", "--within=1h"]):
+        assert "Left out: 1 object" in basalt(*command, stdin=text).stderr

@@ -30,6 +30,8 @@ class Entry:
     suspended: bool
     offset: int
     """How many seconds after each slot it launches."""
+    after: tuple[str, ...] = ()
+    follows_only: bool = False
 
     @property
     def name(self) -> str:
@@ -41,7 +43,7 @@ class Entry:
 
     @property
     def why_no_slot(self) -> str:
-        return "suspended" if self.suspended else "none left"
+        return "suspended" if self.suspended else "when they succeed" if self.follows_only else "none left"
 
     @property
     def _sweeps(self) -> bool:
@@ -54,6 +56,7 @@ class Entry:
             "namespace": self.manifest.metadata.get("namespace"),
             "kind": self._sweeps and Kind.RECONCILER.value,
             "suspended": self.suspended,
+            "after": list(self.after),
             "spreadSeconds": self.offset,
         }
         return {key: value for key, value in facts.items() if value}
@@ -62,7 +65,8 @@ class Entry:
 def _entry(manifest: Manifest, spec: When, namespace: str, calendars: Calendars) -> Entry:
     paused = (manifest.metadata.get("annotations") or {}).get(names.PAUSED) not in (None, "false")
     offset = int(spread_offset(namespace, manifest.metadata["name"], spec.spread))
-    return Entry(manifest, namespace, calendars.cadence(spec, namespace), spec.suspend or paused, offset)
+    cadence, suspended = calendars.cadence(spec, namespace), spec.suspend or paused
+    return Entry(manifest, namespace, cadence, suspended, offset, spec.after or (), spec.follows_only)
 
 
 def timetable(
@@ -112,3 +116,9 @@ def timetable_of(scope: Scope) -> list[Entry]:
 
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
         return timetable(with_cron_jobs(cluster, cluster.objects(scope.selector)), "", cluster)
+
+
+def note_followers(entries: Iterable[Entry]) -> None:
+    """For a command that goes by the clock, which cannot place these objects."""
+    if count := sum(entry.follows_only and not entry.suspended for entry in entries):
+        click.echo(f"Left out: {output.counted(count, 'object')} with no frequency but after.", err=True)

@@ -11,7 +11,7 @@ from basalt.cadence.slots import HORIZON
 from basalt.cadence.zones import era_at
 from basalt.cli import options, output
 from basalt.cli.scope import Scope, files_or_cluster, selecting
-from basalt.cli.timetable import Entry, timetable_of
+from basalt.cli.timetable import Entry, note_followers, timetable_of
 
 MOST_SLOTS = 100_000
 _HEADS = ("NAME", "SLOT", "LOCAL TIME", "CADENCE")
@@ -50,7 +50,8 @@ def _row(entry: Entry, slot: int) -> Row:
 
 
 def _words(entry: Entry) -> str:
-    return entry.cadence.words + (f", launched {entry.offset}s later" if entry.offset else "")
+    after = f", after {', '.join(entry.after)}" if entry.after and not entry.follows_only else ""
+    return entry.cadence.words + after + (f", launched {entry.offset}s later" if entry.offset else "")
 
 
 def _by_time(coming: Coming) -> list[Row]:
@@ -90,6 +91,7 @@ def command(scope: Scope, start: int, within: float | None, count: int | None, f
     """Show the coming slots of each Schedule and Reconciler. A suspended one has none."""
     entries = timetable_of(scope)
     if within:
+        note_followers(entries)
         coming = _within(entries, start, within, count)
     else:
         coming = [(entry, _slots(entry, start, HORIZON, count or 5)) for entry in entries]

@@ -9,7 +9,7 @@ from basalt.api.instant import stamp
 from basalt.cadence.zones import DAY
 from basalt.cli import herds, options, output
 from basalt.cli.scope import Scope, files_or_cluster
-from basalt.cli.timetable import timetable_of
+from basalt.cli.timetable import note_followers, timetable_of
 
 _NAMED = 3
 # From how many launches in a second, the mark, and its colour. The marks alone tell the levels apart.
@@ -61,6 +61,7 @@ def command(scope: Scope, start: int) -> None:
     """Draw the launches of the coming 24 hours, name the worst herds, and suggest a spread for each."""
     if not (entries := timetable_of(scope)):
         return
+    note_followers(entries)
     day = herds.groups(entries, start)
     launches = herds.load(day)
     _draw(launches, start)
