@@ -9,7 +9,7 @@ from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
 from basalt.cli import options, output
 from basalt.cli.calendars import Calendars, Unusable
-from basalt.cli.manifests import cron_job_links, retention
+from basalt.cli.manifests import cron_job_links, order, retention
 from basalt.cli.manifests.checks import check_any_kind
 from basalt.cli.manifests.files import read_files
 from basalt.cli.manifests.objects import Finding, Manifest
@@ -40,6 +40,7 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
     calendars = Calendars(manifests)
     findings: list[Finding] = []
     valid: list[Manifest] = []
+    checked: list[tuple[Manifest, object]] = []
     others, now = 0, int(time.time())
     for each in items:
         if isinstance(each, Finding):
@@ -48,7 +49,9 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
         spec, found = check_any_kind(each)
         if spec is None and not found:
             others += 1
-        elif all(finding.warning for finding in found):
+            continue
+        checked.append((each, spec))
+        if all(finding.warning for finding in found):
             valid.append(each)
         findings += found
         if isinstance(spec, When):
@@ -56,6 +59,10 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
         if isinstance(spec, ScheduleSpec) and (warning := retention.growth(spec, now)):
             findings.append(each.finding(("spec", "queue"), warning, warning=True))
     findings += cron_job_links.hand_over_faults(manifests, namespace)
+    out_of_order = list(order.faults(checked, namespace))
+    findings += [finding for _, finding in out_of_order]
+    stalled = {id(manifest) for manifest, finding in out_of_order if not finding.warning}
+    valid = [each for each in valid if id(each) not in stalled]
 
     for finding in findings:
         output.finding(finding, err=False)

@@ -77,7 +77,7 @@ def _spec_faults(model: type[Model], spec: dict[str, Any], error: ValidationErro
     found = _hinted(model, error, ("spec",))
     # A model reports one conflict at most, and none while a field is wrong. Its bases may find more.
     parts = [model]
-    if issubclass(model, When) and not spec.keys() & {"fromCronJob", "after"}:
+    if issubclass(model, When) and "fromCronJob" not in spec:
         parts.append(When)
     if model is ScheduleSpec and "fromCronJob" not in spec:
         parts.append(Action)

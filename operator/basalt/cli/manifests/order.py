@@ -1,0 +1,51 @@
+"""What is wrong with `after`, where that shows only when the objects of a namespace are seen together."""
+
+from collections.abc import Iterator, Sequence
+
+from basalt.api.names import Kind
+from basalt.api.schedule import ScheduleSpec
+from basalt.api.when import When
+from basalt.cli.manifests.objects import Finding, Manifest
+from basalt.core.order.graph import find_cycle
+
+_Key = tuple[str, str]
+_PATH = ("spec", "after")
+
+
+def faults(
+    checked: Sequence[tuple[Manifest, object]], default_namespace: str
+) -> Iterator[tuple[Manifest, Finding]]:
+    """`checked` has each of Basalt's objects with its spec, or with None if it has no valid one."""
+    schedules = {
+        manifest.key(default_namespace): spec
+        for manifest, spec in checked
+        if manifest.body.get("kind") == Kind.SCHEDULE
+    }
+
+    def upstreams_of(key: _Key) -> list[_Key]:
+        spec = schedules.get(key)
+        return [(key[0], name) for name in spec.after or ()] if isinstance(spec, When) else []
+
+    for manifest, spec in checked:
+        if not (isinstance(spec, When) and spec.after):
+            continue
+        key = manifest.key(default_namespace)
+        for name in spec.after:
+            if (key[0], name) not in schedules:
+                yield (
+                    manifest,
+                    manifest.finding(
+                        _PATH, f"after: the Schedule {name} is not in these files", warning=True
+                    ),
+                )
+            elif _ends_at_the_broker(schedules[key[0], name]):
+                message = f"after: a run of {name} ends at the broker; give it queue.awaitResult"
+                yield manifest, manifest.finding(_PATH, message)
+        if isinstance(spec, ScheduleSpec) and (cycle := find_cycle(key, upstreams_of)):
+            way = " after ".join(name for _, name in cycle)
+            yield manifest, manifest.finding(_PATH, f"after: there is a cycle, {way}")
+
+
+def _ends_at_the_broker(spec: object) -> bool:
+    queue = spec.effective_queue if isinstance(spec, ScheduleSpec) else None
+    return queue is not None and not queue.await_result
