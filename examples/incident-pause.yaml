@@ -12,3 +12,4 @@ spec:
   queue:
     name: payouts
     urlFrom: {name: redis, key: url}
+    options: {maxLength: 100000}
