@@ -105,7 +105,7 @@ class Backlog(View):
         """The slots after which one waits that is being caught up."""
         if len(runs) < 2:
             return
-        if self.plan.concurrency is ConcurrencyPolicy.WAIT:
+        if self.plan.policy.concurrency_policy is ConcurrencyPolicy.WAIT:
             self.places = {run: place for place, run in enumerate(r for r in runs if _may_skip(r, self))}
         slots = [r for r in runs if r.trigger is Trigger.SCHEDULE and not self.is_delayed(r)]
         slots = [run for run in slots if run.caught_up or no_overlap(run, self) is START]
@@ -137,7 +137,7 @@ def _is_claimed(run: Run, view: View) -> bool:
 
 
 def deadline_of(run: Run, view: View) -> float:
-    if not (limit := view.plan.starting_deadline) or run.trigger is not Trigger.SCHEDULE:
+    if not (limit := view.plan.policy.starting_deadline) or run.trigger is not Trigger.SCHEDULE:
         return math.inf
     due, settled_at = view.due(run), view.state.cron_job_settled_at or 0
     # The wait at a cut-over is not held against a slot.
@@ -160,7 +160,7 @@ def no_overlap(run: Run, view: Backlog) -> Verdict:
         return Skip(
             Outcome.SKIPPED, Problem(Reason.TOO_MANY_WAITING, f"{MAX_WAITING} runs are already waiting")
         )
-    if view.plan.concurrency is not ConcurrencyPolicy.FORBID or not _may_skip(run, view):
+    if view.plan.policy.concurrency_policy is not ConcurrencyPolicy.FORBID or not _may_skip(run, view):
         return START
     # A run that is being stopped is about to free the Schedule, so a slot waits for that.
     for other in view.status.active:
@@ -179,9 +179,9 @@ def no_overlap(run: Run, view: Backlog) -> Verdict:
 
 def newest_in_line(run: Run, view: Backlog) -> Verdict:
     """Under `WaitLatest` one slot waits for the active run, and a later one takes its place."""
-    if view.plan.concurrency is not ConcurrencyPolicy.WAIT_LATEST or not view.later.get(run):
+    if view.plan.policy.concurrency_policy is not ConcurrencyPolicy.WAIT_LATEST or not view.later.get(run):
         return START
-    if run.caught_up and view.plan.catch_up is CatchUp.ALL:
+    if run.caught_up and view.plan.policy.catch_up is CatchUp.ALL:
         return START
     if (
         view.status.active
@@ -203,14 +203,16 @@ def within_deadline(run: Run, view: View) -> Verdict:
 def not_superseded(run: Run, view: Backlog) -> Verdict:
     """`catchUp` says how many slots may wait. The queue of `Wait` is for runs that came on time."""
     plan, later = view.plan, view.later.get(run, 0)
-    if plan.catch_up is CatchUp.ALL:
+    if plan.policy.catch_up is CatchUp.ALL:
         return Skip(Outcome.MISSED, BACKLOG_FULL) if later >= MAX_BACKLOG else START
     # No later slot will supersede a refused one now, and it must not surface on some other day.
     if plan.suspend and run.trigger is Trigger.SCHEDULE and was_refused(run):
         return Skip(
             Outcome.MISSED, Problem(Reason.DEFINITION_CHANGED, "suspended before it could be launched")
         )
-    if run in view.later_caught_up or (later and plan.concurrency is not ConcurrencyPolicy.WAIT):
+    if run in view.later_caught_up or (
+        later and plan.policy.concurrency_policy is not ConcurrencyPolicy.WAIT
+    ):
         return Skip(Outcome.MISSED, SUPERSEDED)
     return START
 
@@ -255,7 +257,7 @@ def groups_are_usable(run: Run, view: View) -> Verdict:
 
 def has_room(run: Run, view: Backlog) -> Verdict:
     """Under `Allow` the active runs are bounded. Under any other policy there is one at a time."""
-    policy, active = view.plan.concurrency, view.status.active
+    policy, active = view.plan.policy.concurrency_policy, view.status.active
     if policy is ConcurrencyPolicy.ALLOW:
         crowded = is_patient(run) and sum(map(is_patient, active)) >= MAX_CATCHING_UP
         return _EARLIER_RUNS if crowded or len(active) >= MAX_ACTIVE else START
@@ -295,7 +297,7 @@ def slot_is_claimed(run: Run, view: View) -> Verdict:
 def _replaces(run: Run, other: Run, view: View) -> bool:
     if run.trigger is Trigger.BACKFILL:
         return False
-    if run.caught_up and view.plan.catch_up is CatchUp.ALL:
+    if run.caught_up and view.plan.policy.catch_up is CatchUp.ALL:
         return not is_patient(other) and other.scheduled_at < run.scheduled_at
     return True
 

@@ -36,7 +36,7 @@ def fetch_templates(turn: Turn) -> bool:
 
 def _report_absence(turn: Turn) -> None:
     """A CronJob that goes by another name than the Schedule expects would run every slot a second time."""
-    ledger, name = turn.ledger, turn.plan.replaces
+    ledger, name = turn.ledger, turn.plan.policy.replaces_cron_job
     if ledger.replaces != name or (ledger.never_seen and turn.seen.cron_jobs):
         ledger.replaces, ledger.never_seen = name, (bool(name) and not turn.seen.cron_jobs) or None
     if not ledger.never_seen or turn.wait_until(turn.state.handover.at + SETTLE):
@@ -51,7 +51,7 @@ def _report_absence(turn: Turn) -> None:
 
 def _report_drift(turn: Turn) -> None:
     """A chart upgrade changes the CronJob's template, and not the copy in a Schedule that replaces it."""
-    ours = turn.plan.action.job_template if turn.plan.action and turn.plan.replaces else None
+    ours = turn.plan.action.job_template if turn.plan.action and turn.plan.policy.replaces_cron_job else None
     cron_job = next((each for each in turn.seen.cron_jobs if not each.gone), None)
     if ours is None or cron_job is None:
         turn.status.conditions = [each for each in turn.status.conditions if each.type != IN_SYNC]
@@ -142,7 +142,7 @@ def note_repair(turn: Turn, request: RepairCronJob, _: None) -> None:
 def defer(turn: Turn) -> None:
     """Work out which slots are the CronJob's, and whether it still takes them."""
     ledger, state, cron_jobs = turn.ledger, turn.state, turn.seen.cron_jobs
-    if not (cron_jobs or turn.plan.replaces or ledger.replaces or ledger.deferring):
+    if not (cron_jobs or turn.plan.policy.replaces_cron_job or ledger.replaces or ledger.deferring):
         return
     if not turn.plan.fault:
         _report_absence(turn)

@@ -80,7 +80,7 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
             for run in launching.admit(turn):
                 launching.launch(turn, run)
             launching.report_overdue(turn)
-        if turn.plan.warn_after:
+        if turn.plan.policy.warn_after:
             notices.report_long_runs(turn)
         prepared = _clean_up(turn)
     if seen.node or state.ledger.record:

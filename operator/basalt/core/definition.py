@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import orjson
@@ -18,7 +19,7 @@ from basalt.api.group import GroupSpec
 from basalt.api.hooks import HOOKS, Hook, hooks_of
 from basalt.api.instant import instant
 from basalt.api.names import AnyKind, Kind, SharedKind
-from basalt.api.policy import CatchUp, ConcurrencyPolicy, JobHistory, RunPolicy
+from basalt.api.policy import ConcurrencyPolicy, RunPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
@@ -30,7 +31,9 @@ from basalt.core.identity import Owner, Reference, digest, spread_offset
 from basalt.core.targets.kinds import TargetKind, destination_of
 
 SWEEP_TIMEOUT = 15 * 60
-_DEFAULT_HISTORY = JobHistory()
+_ONE_AT_A_TIME = RunPolicy.model_construct(concurrency_policy=ConcurrencyPolicy.FORBID)
+_POLICY_FIELDS = tuple(RunPolicy.model_fields)
+_policy_values = attrgetter(*_POLICY_FIELDS)
 _HOOK_FIELDS = {kind: [(hook, hook.attribute) for hook in hooks_of(kind)] for kind in Kind}
 _M = TypeVar("_M", bound=Model)
 
@@ -61,16 +64,8 @@ class Plan:
     target: str | None = None
     """Where the action goes, as `destination_of` writes it."""
     hooks: tuple[tuple[Hook, Action], ...] = ()
-    concurrency: ConcurrencyPolicy = ConcurrencyPolicy.FORBID
-    catch_up: CatchUp = CatchUp.LATEST
-    starting_deadline: float | None = None
-    pod_start_timeout: float | None = None
-    timeout: float | None = None
-    warn_after: float | None = None
+    policy: RunPolicy = _ONE_AT_A_TIME
     parameters: tuple[tuple[str, str], ...] = ()
-    history: JobHistory = _DEFAULT_HISTORY
-    stage_ahead: float | None = None
-    replaces: str | None = None
     source: Source | None = None
     find: Find | None = None
     id_field: str | None = None
@@ -113,7 +108,7 @@ class Definition:
     @property
     def references(self) -> tuple[Reference, ...]:
         """The other objects that the rules read for this one, each named once."""
-        owner, replaces, source = self.owner, self.plan.replaces, self.plan.source
+        owner, replaces, source = self.owner, self.plan.policy.replaces_cron_job, self.plan.source
         if not (replaces or source or self.calendar):
             return ()
         # Kustomize renames a CronJob and its Schedule alike, but not the field that links them.
@@ -137,20 +132,14 @@ def _when(when: When | None) -> dict[str, Any]:
     return fields
 
 
-def _policy(policy: RunPolicy | None) -> dict[str, Any]:
-    if policy is None:
-        return {}
-    return {
-        "concurrency": policy.concurrency_policy,
-        "catch_up": policy.catch_up,
-        "starting_deadline": policy.starting_deadline,
-        "pod_start_timeout": policy.pod_start_timeout,
-        "timeout": policy.timeout,
-        "warn_after": policy.warn_after,
-        "history": policy.job_history or _DEFAULT_HISTORY,
-        "stage_ahead": policy.stage_ahead,
-        "replaces": policy.replaces_cron_job,
-    }
+@lru_cache(maxsize=256)
+def _policy_with(*values: Any) -> RunPolicy:
+    return RunPolicy.model_construct(**dict(zip(_POLICY_FIELDS, values, strict=True)))
+
+
+def _policy(spec: RunPolicy | None) -> RunPolicy:
+    """The policy fields alone, in one instance for the many objects that have the same."""
+    return _policy_with(*_policy_values(spec)) if spec else _ONE_AT_A_TIME
 
 
 def _hooks(kind: Kind, spec: Model) -> tuple[tuple[Hook, Action], ...]:
@@ -164,24 +153,27 @@ def _schedule(spec: ScheduleSpec) -> Plan:
         Action.model_construct(job_template=spec.job_template, queue=spec.effective_queue, http=spec.http)
     )
     hooks = _hooks(Kind.SCHEDULE, spec)
-    plan = Plan(**_when(spec), **_policy(spec), action=action, target=destination_of(action), hooks=hooks)
+    plan = Plan(
+        **_when(spec), policy=_policy(spec), action=action, target=destination_of(action), hooks=hooks
+    )
     if spec.parameters:
         plan = replace(plan, parameters=tuple(spec.parameters.items()))
     if spec.stage_ahead and spec.job_template:
         match orjson.loads(spec.job_template):
             case {"spec": {"template": {"spec": {"nodeName": node}}}} if node:
-                return replace(plan, stage_ahead=None)  # A Pod that names its node cannot be gated.
+                # A Pod that names its node cannot be gated.
+                return replace(plan, policy=plan.policy.model_copy(update={"stage_ahead": None}))
     return plan
 
 
 def _reconciler(spec: ReconcilerSpec) -> Plan:
+    limits = {"timeout": spec.timeout or SWEEP_TIMEOUT, "job_history": spec.job_history}
     return Plan(
         **_when(spec),
         action=spec.redispatch,
         target=TargetKind.SWEEP,
         hooks=_hooks(Kind.RECONCILER, spec),
-        timeout=spec.timeout or SWEEP_TIMEOUT,
-        history=spec.job_history or _DEFAULT_HISTORY,
+        policy=_policy(_ONE_AT_A_TIME.model_copy(update=limits)),
         find=spec.find,
         id_field=spec.id_field,
         max_per_run=spec.max_per_run,
@@ -200,7 +192,7 @@ def read_plan(kind: AnyKind, spec: Mapping[str, Any]) -> Plan:
     try:
         if kind is Kind.SCHEDULE and "fromCronJob" in spec:
             own = ScheduleSpec.model_validate(spec)
-            return Plan(**_policy(own), hooks=_hooks(Kind.SCHEDULE, own))
+            return Plan(policy=_policy(own), hooks=_hooks(Kind.SCHEDULE, own))
         if kind is Kind.SCHEDULE:
             return _schedule(ScheduleSpec.model_validate(spec))
         if kind is SharedKind.GROUP:
@@ -213,7 +205,7 @@ def read_plan(kind: AnyKind, spec: Mapping[str, Any]) -> Plan:
         }
         return Plan(
             **_when(_salvage(When, spec)),
-            **_policy(_salvage(RunPolicy, spec) if kind is Kind.SCHEDULE else None),
+            policy=_policy(_salvage(RunPolicy, spec) if kind is Kind.SCHEDULE else None),
             hooks=tuple((hook, action) for hook, action in pagers.items() if action),
             fault=Problem(Reason.INVALID_DEFINITION, "; ".join(fault.message for fault in faults(error))),
         )

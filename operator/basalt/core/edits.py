@@ -49,7 +49,7 @@ def follow_when(turn: Turn) -> None:
         if (
             kept
             and new
-            and turn.plan.catch_up is CatchUp.LATEST
+            and turn.plan.policy.catch_up is CatchUp.LATEST
             and (new.next_after(kept[0]) or math.inf) <= until
         ):
             kept = []

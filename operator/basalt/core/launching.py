@@ -42,7 +42,9 @@ def admit(turn: Turn) -> Iterator[Run]:
     view = Backlog(state, turn.seen, turn.now, runs)
     # A long backfill must not keep the day's own runs waiting.
     runs.sort(
-        key=admission.is_patient if turn.plan.concurrency is ConcurrencyPolicy.REPLACE else _is_backfill
+        key=admission.is_patient
+        if turn.plan.policy.concurrency_policy is ConcurrencyPolicy.REPLACE
+        else _is_backfill
     )
     if turn.seen.member:
         runs.sort(key=lambda run: not run.placed)  # None may wait for a place that a run behind it holds.
@@ -88,7 +90,9 @@ def _note_wait(turn: Turn, run: Run, wait: Wait, view: Backlog) -> None:
             run.placed = None
     elif (member := turn.seen.member) and membership.is_limited(turn):
         # A run behind its object's own launch stands in line meanwhile, or later runs would pass it.
-        next_out = wait.why is Why.OTHER_LAUNCH and turn.plan.concurrency is ConcurrencyPolicy.ALLOW
+        next_out = (
+            wait.why is Why.OTHER_LAUNCH and turn.plan.policy.concurrency_policy is ConcurrencyPolicy.ALLOW
+        )
         if next_out and admission.has_room(run, view) is admission.START:
             problem = membership.why_it_waits(member)
         if wait.why is Why.CLAIM or (problem and problem.reason is Reason.WAITING_FOR_GROUP):

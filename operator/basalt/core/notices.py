@@ -83,7 +83,7 @@ def report_overdue(turn: Turn, run: Run, since: float, presumed_cause: str) -> N
 
 
 def report_long_runs(turn: Turn) -> None:
-    limit = turn.plan.warn_after
+    limit = turn.plan.policy.warn_after
     for run in turn.status.active:
         if limit is None or run.cancelled or turn.wait_until((run.started_at or 0) + limit):
             continue

@@ -79,7 +79,7 @@ def accept_up_to(turn: Turn, horizon: int) -> int | None:
 
 def accept_range(turn: Turn, cadence: Cadence, after: int, until: int, taken: set[int]) -> None:
     """Accept as many of the slots in (after, until] as `catchUp` allows, and give the older ones up."""
-    every = turn.plan.catch_up is CatchUp.ALL
+    every = turn.plan.policy.catch_up is CatchUp.ALL
     if not (slots := cadence.newest(after, until, MAX_BACKLOG if every else 1)):
         return
     turn.ledger.through = max(turn.ledger.through, slots[-1])
@@ -94,10 +94,10 @@ def accept_range(turn: Turn, cadence: Cadence, after: int, until: int, taken: se
 
 def accept(turn: Turn, run: Run, newest: bool) -> None:
     state, plan = turn.state, turn.plan
-    refused = state.refusals and plan.catch_up is CatchUp.ALL
+    refused = state.refusals and plan.policy.catch_up is CatchUp.ALL
     if (not newest or refused or turn.due(run) < state.handover.at) and target_of(turn).catches_up:
         run.caught_up = True
-    if plan.catch_up is CatchUp.LATEST and plan.concurrency is ConcurrencyPolicy.WAIT:
+    if plan.policy.catch_up is CatchUp.LATEST and plan.policy.concurrency_policy is ConcurrencyPolicy.WAIT:
         # The queue is for runs that wait their turn, not for ones that were refused.
         for earlier in filter(lifecycle.was_refused, waiting_slots(turn)):
             give_up(turn, earlier, SUPERSEDED)

@@ -123,7 +123,10 @@ def _readiness(view: View) -> tuple[str, str]:
         if calendars.leaves_no_slot(view):
             return "NoMoreSlots", "the Calendar closes every day that would have a slot"
         return "NoMoreSlots", "the last slot has passed"
-    return "Scheduled", f"CronJob {view.plan.replaces} has never been seen" if view.ledger.never_seen else ""
+    return (
+        "Scheduled",
+        f"CronJob {view.plan.policy.replaces_cron_job} has never been seen" if view.ledger.never_seen else "",
+    )
 
 
 def show_fault(turn: Turn, fault: Problem) -> None:

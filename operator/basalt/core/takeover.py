@@ -80,7 +80,7 @@ def _mend(definition: Definition, status: Status, ledger: Ledger, now: float) ->
         slots = [each.scheduled_at or 0 for each in status.recent_problems if each.outcome in failures]
         ledger.failed_slot = max(slots, default=None)
     if ledger.generation == definition.generation:
-        ledger.replaces = definition.plan.replaces or ledger.replaces
+        ledger.replaces = definition.plan.policy.replaces_cron_job or ledger.replaces
         if (target := definition.plan.target) and target.startswith(f"{ledger.target}:"):
             ledger.target = target  # Release 0.1.0 left the queue's prefix out.
 

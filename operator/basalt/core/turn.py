@@ -70,7 +70,7 @@ class View:
             run.scheduled_at,
             self.zone,
             parameters=self.parameters(run.parameters),
-            timeout=self.plan.timeout,
+            timeout=self.plan.policy.timeout,
             maybe_sent=maybe_sent,
         )
 

@@ -50,7 +50,7 @@ class Shutdown:
         if entry is None or entry.state is None:
             return False
         definition = entry.definition
-        deadline = launch.scheduled_at + (definition.plan.starting_deadline or math.inf)
+        deadline = launch.scheduled_at + (definition.plan.policy.starting_deadline or math.inf)
         if min(entry.state.ledger.next or math.inf, deadline) + definition.offset > self._next_leader_by:
             return False
         self._callers.add(launch.owner.uid)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from basalt.sandbox import servers
-from basalt.sandbox.client import Client, Json
+from basalt.sandbox.client import ApiError, Client, Json
 from basalt.sandbox.credentials import Credentials
 from basalt.sandbox.errors import SandboxError
 from basalt.sandbox.parts import START_SECONDS, Part, Tether, free_port
@@ -25,12 +25,22 @@ def install_crds(api: Client, crds: Iterable[Json]) -> None:
     for crd in crds:
         name = crd["metadata"]["name"]
         path = f"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}"
-        stored = api.apply(path, crd)
+        stored = _apply(api, path, crd, deadline)
         while not _is_established(stored):
             if time.monotonic() > deadline:
                 raise SandboxError(f"The API server did not establish {name}: {stored['status']}")
             time.sleep(0.1)
             stored = api.get(path)
+
+
+def _apply(api: Client, path: str, crd: Json, deadline: float) -> Json:
+    """An emulated server that is busy can run out of time while it compiles a CRD's rules."""
+    while True:
+        try:
+            return api.apply(path, crd)
+        except ApiError as error:
+            if error.status != 504 or time.monotonic() > deadline:
+                raise
 
 
 def _is_established(crd: Json) -> bool:

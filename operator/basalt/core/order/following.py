@@ -21,7 +21,7 @@ def _passed_by(view: View, upstream: Node, since: float, until: float) -> list[f
     assert upstream.status and upstream.status.ledger and upstream.status.ledger.record
     served = upstream.status.ledger.record.slots
     found = {each.at for each in served if each.outcome is Outcome.SUCCEEDED and not each.on_request}
-    if view.plan.catch_up is CatchUp.ALL:
+    if view.plan.policy.catch_up is CatchUp.ALL:
         found.update(open_slots(upstream.status))
     return sorted(slot for slot in found if max(since, view.ledger.through) < slot < until)
 
@@ -66,7 +66,7 @@ def give_up_stranded(turn: Turn) -> None:
         later_is_free |= found is None
         if found and found.problem:
             passed = later_is_free or run.scheduled_at < (turn.status.last_schedule_time or 0)
-            crowded = later >= MAX_WAITING and turn.plan.catch_up is not CatchUp.ALL
+            crowded = later >= MAX_WAITING and turn.plan.policy.catch_up is not CatchUp.ALL
             if crowded or (found.settled and passed):
                 give_up(turn, run, found.problem)
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 from basalt.api.hooks import Hook
+from basalt.api.policy import JobHistory
 from basalt.api.reasons import Reason
 from basalt.api.status import Outcome
 from basalt.core.effects import DeleteJob
@@ -13,6 +14,7 @@ from basalt.core.launch import Origin
 from basalt.core.state import open_ids
 from basalt.core.turn import Turn, View
 
+_DEFAULT_HISTORY = JobHistory()
 MIN_AGE = 61
 """A request that a deposed leader sent must find the name taken. Creation times are rounded down."""
 ITEMS_AT_ONCE = 16
@@ -32,7 +34,7 @@ def prune(turn: Turn) -> None:
     if not ended or turn.plan.fault:
         return
     unfinished = {*turn.state.saved.open, *open_ids(turn.definition.owner, turn.status)}
-    history, kept = turn.plan.history, Counter[tuple[bool, Outcome | None]]()
+    history, kept = (turn.plan.policy.job_history or _DEFAULT_HISTORY), Counter[tuple[bool, Outcome | None]]()
     for job in sorted(ended, key=lambda job: (job.finished or 0, job.scheduled_at), reverse=True):
         expires = math.inf if job.ttl is None else (job.finished or 0) + job.ttl
         group = (isinstance(job.origin, Hook), job.outcome)
@@ -47,7 +49,7 @@ def prune(turn: Turn) -> None:
 
 def prune_items(turn: Turn) -> None:
     """The same for a Reconciler's item Jobs, at a cost that does not grow with their number."""
-    items, history = turn.seen.item_jobs, turn.plan.history
+    items, history = turn.seen.item_jobs, (turn.plan.policy.job_history or _DEFAULT_HISTORY)
     if not items or turn.plan.fault:
         return
     unfinished = {*turn.state.saved.open, *open_ids(turn.definition.owner, turn.status)}

@@ -27,9 +27,9 @@ def _deadline(view: View, run: Run, job: Job) -> float:
     plan, since = view.plan, max(run.started_at or 0, job.taken_up or 0)
     if job.suspended or plan.fault:
         return math.inf
-    if plan.pod_start_timeout:
-        return since + plan.pod_start_timeout
-    if plan.catch_up is CatchUp.ALL or plan.cadence is None or view.definition.halted:
+    if plan.policy.pod_start_timeout:
+        return since + plan.policy.pod_start_timeout
+    if plan.policy.catch_up is CatchUp.ALL or plan.cadence is None or view.definition.halted:
         return math.inf
     later = plan.cadence.next_after(int((run.started_at or 0) - view.definition.offset))
     return math.inf if later is None else max(since + OVERDUE, later + view.definition.offset)

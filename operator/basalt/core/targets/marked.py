@@ -50,7 +50,7 @@ def _recover(turn: Turn, newest: float, count: int, is_certain: bool, at: float)
     # Skipped slots may lie between them. A wrong guess is soon found to be lost, but Celery cannot tell.
     is_celery = plan.action and plan.action.queue and plan.action.queue.driver == "celery"
     if (
-        (plan.concurrency is ConcurrencyPolicy.ALLOW or not is_celery)
+        (plan.policy.concurrency_policy is ConcurrencyPolicy.ALLOW or not is_celery)
         and plan.cadence
         and not turn.state.edited
     ):
@@ -70,7 +70,11 @@ def _recover(turn: Turn, newest: float, count: int, is_certain: bool, at: float)
 def _why_passed_over(view: View) -> tuple[Outcome, Problem]:
     """Under `catchUp: All`, overlap is the one thing for which the last leader can have left a slot out."""
     plan = view.plan
-    if plan.awaits and plan.concurrency is not ConcurrencyPolicy.ALLOW and plan.catch_up is CatchUp.ALL:
+    if (
+        plan.awaits
+        and plan.policy.concurrency_policy is not ConcurrencyPolicy.ALLOW
+        and plan.policy.catch_up is CatchUp.ALL
+    ):
         return Outcome.SKIPPED, Problem(Reason.OVERLAP, "an earlier run was still active")
     return Outcome.MISSED, _PASSED_OVER
 

@@ -35,11 +35,11 @@ def is_usable(view: View, job: Job) -> bool:
 
 
 def stage_next(turn: Turn, forecast: Forecast) -> None:
-    if not turn.plan.stage_ahead or turn.ledger.next is None:
+    if not turn.plan.policy.stage_ahead or turn.ledger.next is None:
         return
     run = turn.slot_run(turn.ledger.next)
     existing = turn.seen.jobs.get(run.run_id)
-    if (existing and not existing.gone) or turn.wait_until(turn.due(run) - turn.plan.stage_ahead):
+    if (existing and not existing.gone) or turn.wait_until(turn.due(run) - turn.plan.policy.stage_ahead):
         return
     if not forecast.is_held(run):  # Overlap is judged at the slot.
         turn.ask(Stage(turn.launch_of(run), turn.due(run), _digest(turn)))
@@ -54,14 +54,16 @@ def release(turn: Turn, job: Job) -> None:
 
 def _keep(turn: Turn, job: Job, forecast: Forecast) -> bool:
     """Keep a held-back Job for as long as its slot may still use it. Returns False once it cannot."""
-    if not turn.plan.stage_ahead or not is_usable(turn, job):
+    if not turn.plan.policy.stage_ahead or not is_usable(turn, job):
         return False
     run = next((run for run in turn.status.waiting if run.run_id == job.run_id), None)
     if run is None:
         return job.scheduled_at == turn.ledger.next
     if forecast.is_held(run):
         return False
-    return turn.plan.concurrency is ConcurrencyPolicy.REPLACE or turn.wait_until(turn.due(run) + LINGER)
+    return turn.plan.policy.concurrency_policy is ConcurrencyPolicy.REPLACE or turn.wait_until(
+        turn.due(run) + LINGER
+    )
 
 
 def remove_unwanted(turn: Turn, forecast: Forecast) -> None:

@@ -20,7 +20,7 @@ from basalt.core.turn import Turn, View
 
 def _order(turn: Turn, run: Run) -> Sweep:
     plan, ledger = turn.plan, turn.ledger
-    assert plan.find is not None and plan.timeout is not None
+    assert plan.find is not None and plan.policy.timeout is not None
     if ledger.finder != (finder := digest(plan.find.model_dump_json(exclude_defaults=True))):
         ledger.finder, ledger.resume = finder, None
     busy = frozenset(
@@ -29,7 +29,7 @@ def _order(turn: Turn, run: Run) -> Sweep:
         if job.item and not job.run_id.startswith(f"{run.run_id}-")
     )
     launch = replace(turn.launch_of(run), origin=Origin.ITEM, id_field=plan.id_field, timeout=None)
-    return Sweep(launch, plan.find, plan.max_per_run, ledger.resume, plan.timeout, busy)
+    return Sweep(launch, plan.find, plan.max_per_run, ledger.resume, plan.policy.timeout, busy)
 
 
 def _receive(turn: Turn, sweep: Sweep, swept: Swept) -> None:

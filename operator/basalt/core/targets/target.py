@@ -46,7 +46,7 @@ def call_unknown(turn: Turn, run: Run, why: str) -> None:
 
 def timeout_at(view: View, run: Run) -> float:
     """An invalid spec stops nothing."""
-    limit = None if view.plan.fault else view.plan.timeout
+    limit = None if view.plan.fault else view.plan.policy.timeout
     return (run.started_at or 0) + limit if limit else math.inf
 
 

@@ -26,5 +26,7 @@ class Message(Target):
         if not forecast.starts(run := turn.slot_run(slot)):
             return None
         at, following = turn.due(run), plan.cadence.next_after(int(slot))
-        until = at + min(following - slot if following else math.inf, plan.starting_deadline or math.inf)
+        until = at + min(
+            following - slot if following else math.inf, plan.policy.starting_deadline or math.inf
+        )
         return Prepared(run, turn.launch_of(run), at, until, following)
