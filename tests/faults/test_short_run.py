@@ -3,6 +3,7 @@
 import pytest
 
 from rig.faults.kinds import LANES
+from rig.faults.related import most_at_once, too_early
 from rig.faults.run import SLOTS_A_SECOND, plan, run
 from rig.faults.tally import Tally
 from rig.faults.tenants import RECOVERY, outside
@@ -32,3 +33,8 @@ def test_the_count_notices_a_repeated_a_lost_and_a_surprise_slot():
 def test_a_delay_is_excused_only_if_it_overlaps_another_fault_or_the_recovery_from_it():
     delays = [(90, 2), (99, 3), (110 + RECOVERY, 4), (111 + RECOVERY, 5)]
     assert outside([(100, 110)], delays) == [2, 5]
+
+
+def test_the_count_notices_a_group_above_its_limit_and_a_follower_ahead_of_its_upstream():
+    assert (most_at_once([(1, 3), (2, 5), (4, 6)]), most_at_once([(1, 5), (2, 6), (4, 7)])) == (2, 3)
+    assert too_early([(20, 4, 5), (40, 7, 9)], upstream=[(20, 1, 3), (40, 6, 8)]) == [40]

@@ -5,6 +5,7 @@ nothing as long as nothing is deleted while `in_sync` is false, which the harnes
 """
 
 import asyncio
+import math
 import time
 from collections import defaultdict
 from contextlib import asynccontextmanager, suppress
@@ -32,6 +33,8 @@ class Observer:
         self._cluster, self._namespace = cluster, namespace
         self.jobs = defaultdict(dict)
         """For each Schedule and slot, when each Job was first seen, by uid."""
+        self.spans = {}
+        """By uid, each Job's Schedule and slot, and the versions at which it appeared and ended."""
         self.pods = defaultdict(dict)
         """The same, from when the Job first had a Pod with no scheduling gate."""
         self.pods_by_job = defaultdict(set)
@@ -88,7 +91,13 @@ class Observer:
             await asyncio.sleep(0.3)
 
     def _job(self, job):
-        self.jobs[_run_of(job["spec"]["template"]["spec"])].setdefault(job["metadata"]["uid"], time.time())
+        run, uid = _run_of(job["spec"]["template"]["spec"]), job["metadata"]["uid"]
+        self.jobs[run].setdefault(uid, time.time())
+        version = int(job["metadata"]["resourceVersion"])
+        *_, begin, end = self.spans.get(uid, (version, math.inf))
+        if any(each["type"] in ("Complete", "Failed") for each in job["status"].get("conditions", ())):
+            end = min(end, version)
+        self.spans[uid] = (*run, begin, end)
 
     def _pod(self, pod):
         job = pod["metadata"]["labels"]["batch.kubernetes.io/controller-uid"]

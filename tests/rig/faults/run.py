@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 from basalt.api.instant import stamp
 from rig.eventually import eventually
-from rig.faults import tally
+from rig.faults import related, tally
 from rig.faults.kinds import DELAY_HAND_OVER, LANES, Faults
 from rig.faults.observer import epoch
 from rig.faults.site import JOB, STALE_BOUND, between, site
@@ -115,10 +115,13 @@ class Run:
             self._due[name] = range(self._first, self._last + 1, 2)
         for name in self._site.brokers.create_schedules(self._site, **bounds) if self._site.brokers else ():
             self._due[name] = range(self._first, self._last + 1)
+        if self._lanes:
+            self._due |= related.create(self._site, self._first, self._last, bounds)
         # Slots from before an object was created are not due, so on a slow server the first ones drop out.
         for schedule in self._site.cluster.list(self._site.path()):
             created, name = epoch(schedule["metadata"]["creationTimestamp"]), schedule["metadata"]["name"]
-            self._due[name] = [slot for slot in self._due[name] if slot > created]
+            if name in self._due:
+                self._due[name] = [slot for slot in self._due[name] if slot > created]
 
     def _play_lane(self, lane, kinds):
         for index, kind in enumerate(kinds):
@@ -139,7 +142,11 @@ class Run:
     def _is_drained(self):
         for schedule in self._site.cluster.list(self._site.path()):
             status = schedule["status"]
-            assert epoch(status["ledger"]["through"]) >= self._last - 1
+            name = schedule["metadata"]["name"]
+            if name == related.WITHOUT_CADENCE:
+                assert epoch(status["lastScheduleTime"]) == self._due["report"][-1]
+            elif name in self._due:
+                assert epoch(status["ledger"]["through"]) >= self._due[name][-1]
             assert not status.get("waiting") and not status.get("active")
         return self._site.observer.in_sync and not tally.gated_pods(self._site)
 
@@ -168,6 +175,8 @@ class Run:
     def _judge(self):
         site, memory = self._site, self._memory
         counted = tally.count(site, self._due, self._faults.deleted)
+        if self._lanes:
+            related.check(counted, site.observer, self._due)
         effects = site.proxy.seen + Counter({"kopf exited": self._check_replicas()})
         warm = max(memory[: len(memory) // 4 + 1])
         if memory[-1] > warm + GROWTH_MIB:

@@ -49,8 +49,8 @@ class Site:
     def path(self, name=None):
         return KINDS[Kind.SCHEDULE].path(self.namespace, name)
 
-    def schedule(self, name, **spec):
-        body = {"apiVersion": API_VERSION, "kind": "Schedule", "metadata": {"name": name}}
+    def schedule(self, name, labels=None, **spec):
+        body = {"apiVersion": API_VERSION, "kind": "Schedule", "metadata": {"name": name, "labels": labels}}
         self.cluster.create(self.path(), {**body, "spec": {"every": "1s", "catchUp": "All", **spec}})
 
     def stream(self, name, **spec):
