@@ -184,3 +184,18 @@ def test_logs_says_why_there_is_none(room, basalt, broken):
 def test_a_mistake_in_the_command_line_reaches_no_cluster(room, basalt, arguments):
     basalt(*arguments.split(), code=2)
     assert not room.methods
+
+
+def test_a_backfill_is_worked_out_from_the_cron_job_that_holds_the_cadence(room, basalt, broken):
+    def steps():
+        (concern,) = json.loads(basalt("status", "-A", "-ojson", code=1).stdout)["concerns"]
+        return concern["steps"][0]["command"]
+
+    room.put(missed := broken[3])
+    backfill = steps()
+    room.put(missed | {"spec": {"fromCronJob": {}}})
+    assert backfill.startswith("basalt backfill") and steps().startswith("basalt retry")
+
+    spec = {"schedule": "*/15 * * * *", "jobTemplate": missed["spec"]["jobTemplate"]}
+    room.put({"kind": "CronJob", "metadata": missed["metadata"], "spec": spec})
+    assert steps() == backfill

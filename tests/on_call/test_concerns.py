@@ -3,8 +3,10 @@
 import pytest
 
 from basalt.api import names
+from basalt.cli.live import leader
 from basalt.cli.triage import advice
 from basalt.cli.triage.concerns import Outlook, in_detail, next_launch
+from basalt.cluster import lease
 from rig.simulation.simulation import JOB, QUEUE, Simulation
 
 HOUR = 3600
@@ -24,7 +26,11 @@ def needs_a_person(simulation, **how):
 
 
 def commands(simulation):
-    return [step.command for step in advice.steps(simulation.body, judged(simulation)[0]) if step.command]
+    return [
+        step.command
+        for step in advice.steps(simulation.body, judged(simulation)[0], advice.Setting())
+        if step.command
+    ]
 
 
 def hourly(**spec):
@@ -123,7 +129,7 @@ def test_waiting_in_turn_is_no_fault_and_any_other_reason_is_passed_on(reason, s
     run = {"runId": "a-1", "trigger": "schedule", "scheduledAt": "2027-03-01T03:00:00Z"}
     schedule.status["waiting"] = [run | {"reason": reason, "message": "why"}]
     assert [each.cause for each in judged(schedule)] == [f"{reason}: why"] * stuck
-    assert not stuck or advice.steps(schedule.body, judged(schedule)[0])
+    assert not stuck or advice.steps(schedule.body, judged(schedule)[0], advice.Setting())
 
 
 def test_a_pause_needs_nobody_and_says_how_to_end_it():
@@ -158,3 +164,7 @@ def test_a_cancelled_run_and_a_refused_request_need_nobody():
     schedule.world.job_time = 100 * HOUR
     schedule.wait(HOUR).annotate({names.CANCEL: "all/a", names.RETRY: "nonsense/a"})
     assert states(schedule.wait(120)) == []
+
+
+def test_commands_look_for_the_labels_that_the_operator_gives_its_lease():
+    assert leader.SELECTOR == lease.SELECTOR

@@ -127,7 +127,9 @@ def test_the_keyboard_reaches_every_row_a_run_and_the_way_back(tab, page):
 
 def test_the_coming_day_counts_every_slot(tab, page):
     tab.open(f"{page}#/day?namespace=billing")
-    tab.shows("192 runs in the coming day")
+    tab.shows("runs in the coming day")
+    # Two Schedules have a slot in each quarter of an hour. That of the present one is usually over.
+    assert tab.texts("h1")[0].split()[0] in ("190", "192")
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(360, "light"), (1280, "dark")])

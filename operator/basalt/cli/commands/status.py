@@ -37,6 +37,7 @@ MOST = 40
 TOGETHER = 4
 """This many objects with one cause share an entry."""
 _INDENT = " " * 10
+_LOST = (State.MISSED, State.UNKNOWN)
 _COLOURS = dict.fromkeys((State.STALLED, State.UNSERVED, State.STUCK, State.FAILED), "red")
 
 
@@ -53,6 +54,7 @@ class _Case:
 @dataclass(slots=True)
 class _Survey:
     outlook: Outlook
+    setting: advice.Setting = field(default_factory=advice.Setting)
     total: int = 0
     cases: list[_Case] = field(default_factory=list)
     idle: Counter[str] = field(default_factory=Counter)
@@ -110,9 +112,9 @@ def _some(names: list[str], total: int, room: int) -> str:
     return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")
 
 
-def _entry(cases: list[_Case], outlook: Outlook, scope: Scope, in_full: bool) -> Iterator[str]:
+def _entry(cases: list[_Case], survey: _Survey, scope: Scope, in_full: bool) -> Iterator[str]:
     (case, *alike), room = cases, output.width() - len(_INDENT)
-    now, concerns = outlook.now, in_detail(case.body, outlook) or case.concerns
+    now, concerns = survey.outlook.now, in_detail(case.body, survey.outlook) or case.concerns
     worst, name = concerns[0], title(case.body, scope.everywhere)
     going = worst.state in (State.STALLED, State.UNSERVED, State.STUCK)
     age = f" {'for ' * going}{output.span(now - worst.at)}{' ago' * (not going)}" if worst.at else ""
@@ -131,7 +133,7 @@ def _entry(cases: list[_Case], outlook: Outlook, scope: Scope, in_full: bool) ->
         names = [title(each.body, scope.everywhere) for each in alike[:20]]
         lead = f"Also {worst.reason}: "
         yield f"{_INDENT}{lead}{_some(names, len(alike), room - len(lead))}"
-    for command, remark in advice.steps(case.body, worst, scope.context) if in_full else ():
+    for command, remark in advice.steps(case.body, worst, survey.setting) if in_full else ():
         if command and remark and len(command) + len(remark) + 7 > room:
             yield click.style(f"{_INDENT}  # {remark}", dim=True)
             remark = ""
@@ -156,7 +158,7 @@ def _report(survey: _Survey, scope: Scope, where: str) -> Iterator[str]:
     if entries:
         yield ""
     for index, cases in enumerate(entries[:MOST]):
-        yield from _entry(cases, survey.outlook, scope, index < IN_FULL)
+        yield from _entry(cases, survey, scope, index < IN_FULL)
     if left := sum(map(len, entries[MOST:])):
         yield f"{_INDENT}... and {left:,} more. Narrow the list with -n or -l, or use -o json."
     yield ""
@@ -172,13 +174,13 @@ def _report(survey: _Survey, scope: Scope, where: str) -> Iterator[str]:
     yield lead + (_some(names, len(survey.due), output.width() - len(lead) - 1) or "nothing") + "."
 
 
-def _as_json(survey: _Survey, context: str | None) -> Json:
+def _as_json(survey: _Survey) -> Json:
     concerns = [
         {
             "kind": case.body["kind"],
             "namespace": case.body["metadata"]["namespace"],
             "name": case.body["metadata"]["name"],
-            **advice.described(case.body, concern, context),
+            **advice.described(case.body, concern, survey.setting),
         }
         for case in survey.cases
         for concern in in_detail(case.body, survey.outlook)
@@ -204,8 +206,10 @@ def command(scope: Scope, since: float, form: str | None) -> None:
         leading, now = cluster.run(leader.is_leading(cluster.api)), time.time()
         bodies = chain(cluster.each(scope.selector), cluster.companions(scope.selector))
         survey = _survey(bodies, Outlook(now, now - since, leading))
+        lost = (case.body for case in survey.cases if any(each.state in _LOST for each in case.concerns))
+        survey.setting = cluster.run(advice.setting_for(cluster.api, scope.context, lost))
     if form:
-        output.data(_as_json(survey, scope.context), form)
+        output.data(_as_json(survey), form)
     elif survey.total or survey.cases:
         click.echo(
             "\n".join(_report(survey, scope, cluster.where.replace("any namespace", "all namespaces")))

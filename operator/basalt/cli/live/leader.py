@@ -10,7 +10,6 @@ from basalt.api import names
 from basalt.api.instant import instant, stamp
 from basalt.cli.live.bodies import salvaging, status_of, title
 from basalt.cli.live.connection import Cluster
-from basalt.cluster import lease
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import LEASES
 from basalt.core import annotations
@@ -21,6 +20,8 @@ LONGEST_LAG = 15 * 60
 """Under load, a leader launches first and writes status later. It is never this many seconds behind."""
 LONGEST_REDIS_LAG = 2 * 3600
 """Redis itself records which messages were sent, so their successes are written to status at leisure."""
+SELECTOR = "app.kubernetes.io/name=basalt"
+"""Finds the operator's Leases and Pods. Importing it from `cluster.lease` would load all the rules."""
 NO_LEASE = "no replica holds a Lease"
 
 pickup = click.option(
@@ -81,7 +82,7 @@ async def is_leading(api: Api) -> bool | None:
     True does not prove that an object is served, as the Lease may be for other namespaces.
     """
     with suppress(ApiError):
-        specs = [each.get("spec", {}) for each in await api.list(LEASES.path(), labelSelector=lease.SELECTOR)]
+        specs = [each.get("spec", {}) for each in await api.list(LEASES.path(), labelSelector=SELECTOR)]
         renewals = [
             instant(spec["renewTime"]) for spec in specs if spec.get("holderIdentity") and "renewTime" in spec
         ]

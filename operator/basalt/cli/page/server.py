@@ -11,7 +11,6 @@ from basalt.api.instant import instant
 from basalt.cli.live import pod_logs, streams
 from basalt.cli.live.bodies import COMPANIONS, salvaged, salvaging
 from basalt.cli.live.connection import TIMEOUT, explain
-from basalt.cli.manifests.objects import Manifest
 from basalt.cli.page.access import Access
 from basalt.cli.page.board import Board, row_of
 from basalt.cli.page.informers import Informers
@@ -92,16 +91,15 @@ class Server:
 
     async def _day(self, request: web.Request) -> web.Response:
         """Objects that launch alike share one pattern."""
-        from basalt.cli.calendars import Calendars  # These are slow to import.
-        from basalt.cli.triage import coming
+        from basalt.cli.triage import coming, sources  # Slow to import.
 
         start = int(time.time()) // coming.STEP * coming.STEP
-        calendars = Calendars(map(Manifest, self._board.bodies.values()))
+        known = await sources.sources_for(self._api, self._board.bodies.values())
         patterns: dict[coming.Launches, int] = {}
         objects = {
             key: patterns.setdefault(launches, len(patterns))
             for key, body in self._board.bodies.items()
-            if (launches := coming.launches(body, start, calendars))
+            if (launches := coming.launches(body, start, known))
         }
         return _json({"start": start, "step": coming.STEP, "patterns": list(patterns), "objects": objects})
 
@@ -113,6 +111,9 @@ class Server:
     async def _object(self, request: web.Request) -> web.Response:
         body, outlook = self._body(request), self._board.outlook
         status, concerns = body["status"], in_detail(body, outlook)
+        setting = await advice.setting_for(
+            self._api, self._context, [body] if any(each.slots > 1 for each in concerns) else []
+        )
         known = runs.all_runs(status)
         # The run that failed may be older than the last ten, and its Job is still kept.
         ids = {run.get("runId") for run in known}
@@ -125,7 +126,7 @@ class Server:
             {
                 "row": row_of(body, outlook),
                 "hasRuns": body["kind"] not in COMPANIONS,
-                "concerns": [advice.described(body, each, self._context) for each in concerns],
+                "concerns": [advice.described(body, each, setting) for each in concerns],
                 "runs": [run | _brief(run, outlook.now) for run in known],
                 "counters": status["counters"],
                 "lastSuccess": status.get("lastSuccessfulTime"),

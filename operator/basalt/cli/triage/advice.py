@@ -1,16 +1,19 @@
 """The steps that put a concern right. docs/troubleshooting.md has the same advice at more length."""
 
 import shlex
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from basalt.api.instant import instant, stamp
 from basalt.api.names import Kind
+from basalt.cli.live import leader
 from basalt.cli.live.bodies import RESOURCES, salvaging, title
 from basalt.cli.triage import runs
 from basalt.cli.triage.concerns import Concern, State
-from basalt.cluster import lease
-from basalt.cluster.client import Json
+from basalt.cluster.client import Api, Json
+
+if TYPE_CHECKING:
+    from basalt.cli.triage.sources import Sources
 
 _SHORT_NAMES: dict[str, str] = {Kind.SCHEDULE: "bsched", Kind.RECONCILER: "brec"}
 _EDITS = {
@@ -50,11 +53,19 @@ class Step(NamedTuple):
     remark: str = ""
 
 
+class Setting(NamedTuple):
+    """What the steps depend on, besides the object."""
+
+    context: str | None = None
+    sources: "Sources | None" = None
+
+
 class _Commands:
     """Spells out commands for one object, so that they work whatever the current namespace is."""
 
-    def __init__(self, body: Json, context: str | None) -> None:
-        self.body, self._context = body, ("--context", context) if context else ()
+    def __init__(self, body: Json, setting: Setting) -> None:
+        self.body, self.sources = body, setting.sources
+        self._context = ("--context", setting.context) if setting.context else ()
 
     def line(self, *words: str, then: tuple[str, ...] = ()) -> str:
         return shlex.join((*words, "-n", self.body["metadata"]["namespace"], *self._context, *then))
@@ -81,17 +92,17 @@ def find_operator(context: str | None) -> str:
         "pods",
         "-A",
         "-l",
-        lease.SELECTOR,
+        leader.SELECTOR,
         *(("--context", context) if context else ()),
     )
     return shlex.join(words)
 
 
-def _first_of(body: Json, last: str, count: int) -> str | None:
+def _first_of(commands: _Commands, last: str, count: int) -> str | None:
     """The first of `count` slots in a row. Status keeps only the last."""
     from basalt.cli.triage.coming import cadence_of  # Slow to import.
 
-    cadence, slot = cadence_of(body), int(instant(last))
+    cadence, slot = cadence_of(commands.body, commands.sources), int(instant(last))
     slots = cadence.newest(0, slot, count) if cadence else []
     return stamp(slots[0]) if slots[-1:] == [slot] else None
 
@@ -105,7 +116,7 @@ def _again(commands: _Commands, run: Json | None) -> Iterator[Step]:
     going = runs.unfinished(body.get("status", {}))
     if any(each["scheduledAt"] == slot and each["runId"] != run.get("runId") for each in going):
         yield Step(remark="The slot is being run again.")
-    elif count > 1 and (first := _first_of(body, slot, count)):
+    elif count > 1 and (first := _first_of(commands, slot, count)):
         yield Step(commands.basalt("backfill", "--from", first, "--to", slot))
     else:
         remark = f"`basalt backfill` runs the {count - 1:,} before it" if count > 1 else ""
@@ -135,15 +146,15 @@ def _stuck(commands: _Commands, concern: Concern, run: Json) -> Iterator[Step]:
 
 
 @salvaging
-def steps(body: Json, concern: Concern, context: str | None = None) -> list[Step]:
-    commands, run, found = _Commands(body, context), concern.run, []
+def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
+    commands, run, found = _Commands(body, setting), concern.run, []
     if concern.state is State.PAUSED:
         by_group = concern.message.startswith("by ScheduleGroup")
         return [] if by_group else [Step(commands.basalt("resume"))]
     if not concern.needs_a_person:
         return []
     if concern.state is State.UNSERVED:
-        return [Step(find_operator(context), "is one ready, and does it cover the object?")]
+        return [Step(find_operator(setting.context), "is one ready, and does it cover the object?")]
     if run and run.get("reason") == "JobFailed":  # A Job that was stopped instead has no Pods left.
         found.append(Step(commands.basalt("logs", "--failed")))
     if concern.reason in _WORDS:
@@ -160,7 +171,7 @@ def steps(body: Json, concern: Concern, context: str | None = None) -> list[Step
     return found or [Step(commands.kubectl("describe"))]
 
 
-def described(body: Json, concern: Concern, context: str | None) -> Json:
+def described(body: Json, concern: Concern, setting: Setting) -> Json:
     """A concern and its steps, for programs and for the page."""
     run = concern.run or {}
     facts = {
@@ -171,6 +182,16 @@ def described(body: Json, concern: Concern, context: str | None) -> Json:
         "at": concern.at and stamp(concern.at),
         "runId": run.get("runId"),
         "scheduledAt": run.get("scheduledAt"),
-        "steps": [step._asdict() for step in steps(body, concern, context)],
+        "steps": [step._asdict() for step in steps(body, concern, setting)],
     }
     return {key: value for key, value in facts.items() if value is not None}
+
+
+async def setting_for(api: Api, context: str | None, bodies: Iterable[Json]) -> Setting:
+    """`bodies` are the objects that may be advised to backfill."""
+    borrowing = [body for body in bodies if body.get("spec", {}).keys() & {"fromCronJob", "calendar"}]
+    if not borrowing:
+        return Setting(context)
+    from basalt.cli.triage.sources import sources_for  # Slow to import.
+
+    return Setting(context, await sources_for(api, borrowing))

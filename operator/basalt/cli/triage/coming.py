@@ -1,7 +1,6 @@
 """The launches that a live object has ahead of it."""
 
 from collections import Counter
-from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,7 @@ from basalt.cluster.client import Json
 from basalt.core.identity import spread_offset
 
 if TYPE_CHECKING:
-    from basalt.cli.calendars import Calendars
+    from basalt.cli.triage.sources import Sources
 
 STEP = 15 * 60
 STEPS = DAY // STEP
@@ -34,14 +33,13 @@ def _read(fields: bytes) -> When | None:
         return None
 
 
-def cadence_of(body: Json, calendars: "Calendars | None" = None) -> Cadence | None:
-    """None if the spec has no valid cadence of its own, or needs a Calendar that is not among `calendars`."""
-    when = _read(orjson.dumps({key: each for key, each in body.get("spec", {}).items() if key in _FIELDS}))
+def cadence_of(body: Json, sources: "Sources | None" = None) -> Cadence | None:
+    """None if the spec is invalid, or needs a CronJob or a Calendar that is not among `sources`."""
+    spec = sources.spec_of(body) if sources else body.get("spec", {})
+    when = _read(orjson.dumps({key: each for key, each in spec.items() if key in _FIELDS}))
     if when is None or when.calendar is None:
         return when.cadence if when else None
-    with suppress(ValueError):
-        return calendars.cadence(when, body["metadata"]["namespace"]) if calendars else None
-    return None
+    return sources.cadence(when, body["metadata"]["namespace"]) if sources else None
 
 
 def _offset(body: Json) -> int:
@@ -75,11 +73,12 @@ def _slots(cadence: Cadence, start: int) -> list[int]:
 
 
 @salvaging
-def launches(body: Json, start: int, calendars: "Calendars") -> Launches:
-    """In the 24 hours from `start`. Status knows whether slots are served at all."""
+def launches(body: Json, start: int, sources: "Sources") -> Launches:
+    """In the 24 hours from `start`. Status knows whether slots are served, and which is the next."""
     if not (following := (body.get("status") or {}).get("nextRunTime")):
         return ()
-    if cadence := cadence_of(body, calendars):
-        return _per_step(cadence, _offset(body), start)
-    step = int(instant(following) - start) // STEP
-    return ((step, 1),) if 0 <= step < STEPS else ()
+    first = int(instant(following) - start) // STEP
+    if (cadence := cadence_of(body, sources)) is None:
+        return ((first, 1),) if 0 <= first < STEPS else ()
+    found = _per_step(cadence, _offset(body), start)
+    return tuple(each for each in found if each[0] >= first) if found and found[0][0] < first else found

@@ -138,8 +138,7 @@ def hanging(subject: _Subject) -> Iterator[Concern]:
     unwatched = taken > SHORTEST_HANG and not ("warnAfter" in spec or "timeout" in spec)
     if run.get("reason") or run.get("cancelled") or not (holds_up or unwatched):
         return
-    successes = (each for each in runs.finished(status) if each.get("outcome") == "Succeeded")
-    longest = max((runs.duration_of(each, now) or 0 for each in successes), default=None)
+    longest = runs.longest_success(status)
     if holds_up and (longest is None or taken > longest * 1.5):
         effect = f"the last {skips} runs were skipped for it" if skips > 1 else "later runs wait for it"
     elif longest is not None and taken > longest * UNUSUAL:

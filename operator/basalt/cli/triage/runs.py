@@ -70,6 +70,16 @@ def duration_of(run: Json, now: float) -> float | None:
     return max((instant(run["finishedAt"]) if "finishedAt" in run else now) - instant(run["startedAt"]), 0)
 
 
+def longest_success(status: Json) -> float | None:
+    from basalt.api import history
+
+    if entries := history.decode(status.get("history", "")):
+        durations = [each.duration for each in entries if each.outcome == "Succeeded"]
+        return max((each or 0 for each in durations), default=None)
+    successes = (run for run in status.get("recentRuns", ()) if run.get("outcome") == "Succeeded")
+    return max((duration_of(run, 0) or 0 for run in successes), default=None)
+
+
 def find_run(status: Json, wanted: str) -> Json | None:
     """The newest run with this id, this Job or this slot."""
     try:

@@ -22,12 +22,12 @@ export function longList(label, draw, shown = () => {}) {
     near.forEach((row, offset) => {
       const item = drawn.get(row.key) ?? el("div.row", { role: "listitem" });
       drawn.set(row.key, item);
-      if (!item.fresh) fill(item, draw(row));
-      item.fresh = true;
-      item.classList.toggle("needs", Boolean(row.needs));
-      item.ariaPosInSet = first + offset + 1;
-      item.ariaSetSize = rows.length;
-      item.style.setProperty("--index", first + offset);
+      if (!item.fresh) {
+        fill(item, draw(row));
+        item.classList.toggle("needs", Boolean(row.needs));
+        Object.assign(item, { fresh: true, ariaPosInSet: first + offset + 1, ariaSetSize: rows.length });
+        item.style.top = `${(first + offset) * step}px`;
+      }
       if (node.children[offset] !== item) node.insertBefore(item, node.children[offset] ?? null);
     });
     if (focused?.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true });
@@ -61,7 +61,12 @@ export function longList(label, draw, shown = () => {}) {
     paint();
   }
 
+  function redraw(keys) {
+    for (const key of keys) if (drawn.has(key)) drawn.get(key).fresh = false;
+    paint();
+  }
+
   addEventListener("scroll", paint, { passive: true });
-  addEventListener("resize", paint);
-  return { node, show, focus, rows: () => rows };
+  addEventListener("resize", () => show());
+  return { node, show, redraw, focus };
 }

@@ -49,7 +49,7 @@ export function runsView() {
     asking = false;
     if (!found) return;
     for (const { key, version } of stale) strips.set(key, { version, runs: found[key] ?? [] });
-    list.show();
+    list.redraw(stale.map((row) => row.key));
   }
 
   function draw(row) {

@@ -1,0 +1,50 @@
+"""The CronJobs and Calendars from which live objects take their slots. They are listed only if named."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from basalt.api import from_cron_job, names
+from basalt.api.when import When
+from basalt.cadence import Cadence
+from basalt.cli.calendars import Calendars, Unusable
+from basalt.cli.live.bodies import CALENDAR
+from basalt.cli.manifests.cron_job_links import linker
+from basalt.cli.manifests.objects import Manifest
+from basalt.cluster.client import Api, ApiError, Json
+from basalt.cluster.resources import CALENDARS, CRON_JOBS, Resource
+
+
+class Sources:
+    def __init__(self, cron_jobs: list[Manifest], calendars: list[Manifest]) -> None:
+        self._link, self._calendars = linker(cron_jobs, ""), Calendars(calendars)
+
+    def spec_of(self, body: Json) -> Json:
+        spec: Json = body.get("spec", {})
+        cron_job = self._link(Manifest(body)).cron_job if "fromCronJob" in spec else None
+        return from_cron_job.merged_spec(spec, cron_job.body) if cron_job else spec
+
+    def cadence(self, when: When, namespace: str) -> Cadence | None:
+        with suppress(Unusable):
+            return self._calendars.cadence(when, namespace)
+        return None
+
+
+async def _listed(api: Api, resource: Resource, implied: Json, namespaces: set[str]) -> list[Manifest]:
+    """Nothing, for a user who may not list them."""
+    with suppress(ApiError):
+        if namespaces:
+            path = resource.path(min(namespaces) if len(namespaces) == 1 else None)
+            return [Manifest(implied | each) for each in await api.list(path)]
+    return []
+
+
+async def sources_for(api: Api, bodies: Collection[Json]) -> Sources:
+    specs = [(body["metadata"]["namespace"], body.get("spec", {})) for body in bodies]
+    of_cron_jobs = {namespace for namespace, spec in specs if "fromCronJob" in spec}
+    of_calendars = {
+        spec["calendar"].rpartition("/")[0] or namespace for namespace, spec in specs if "calendar" in spec
+    }
+    return Sources(
+        await _listed(api, CRON_JOBS, {"apiVersion": "batch/v1", "kind": "CronJob"}, of_cron_jobs),
+        await _listed(api, CALENDARS, {"apiVersion": names.API_VERSION, "kind": CALENDAR}, of_calendars),
+    )
