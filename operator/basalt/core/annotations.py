@@ -15,6 +15,8 @@ from basalt.api.requests import MAX_REQUEST
 
 MAX_VALUE = 256
 MAX_REASON = 200
+FIRST_CLAIM = "first-"
+"""Begins the claim that `basalt run` makes on an object that has no status yet."""
 ANSWERED = (names.CANCEL, names.RETRY, names.RUN_WITH, names.SKIP)
 """The annotations that get an answer in `status.requests`."""
 _KUBECTL_BY_HAND = frozenset({"kubectl-annotate", "kubectl-patch", "kubectl-edit"})

@@ -4,6 +4,7 @@ from basalt.api.reasons import Problem, Reason
 from basalt.api.salvage import LOST_SEQUENCE
 from basalt.api.status import Ledger, Outcome, Status
 from basalt.core import lifecycle
+from basalt.core.annotations import FIRST_CLAIM
 from basalt.core.definition import Definition
 from basalt.core.identity import Owner
 from basalt.core.state import Handover, Saved, State, Urgency, open_ids, placed_ids
@@ -39,8 +40,10 @@ def _unused_sequence(definition: Definition, now: float) -> int:
 
 
 def _new_ledger(definition: Definition, status: Status, now: float, not_before: float) -> Ledger:
-    # A claim is made only once status is stored, so one that has no ledger beside it has outlived it.
+    # A claim that has no ledger beside it has outlived it, unless it says that it came before any.
     claim = definition.claim.value if definition.claim and definition.claim.by_hand else None
+    if claim and claim.startswith(FIRST_CLAIM):
+        claim = None
     lost = claim is not None or (status.ledger is not None and not status.ledger.uid)
     young = now < definition.created + YOUNG and not lost
     return Ledger(

@@ -19,11 +19,13 @@ from basalt.cli.live.manual_runs import Request
 from basalt.cli.scope import Scope, any_namespace
 from basalt.cli.timetable import timetable
 from basalt.cluster.client import ApiError, Json
+from basalt.core.annotations import FIRST_CLAIM
 
 
 def _ask(cluster: Cluster, body: Json, pickup: int, began: float) -> Request:
-    name, claim = title(body, cluster.namespace is None), f"cli-{secrets.token_hex(8)}"
+    name, token = title(body, cluster.namespace is None), f"cli-{secrets.token_hex(8)}"
     while True:
+        claim = token if "ledger" in body.get("status", {}) else FIRST_CLAIM + token
         # A new claim overwrites the previous one, so wait until status has recorded that.
         if leader.pending_claim(body):
             if time.monotonic() > began + pickup:
