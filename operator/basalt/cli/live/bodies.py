@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 import orjson
 
-from basalt.api import names
-from basalt.api.names import Kind
+from basalt.api.names import Kind, SharedKind
 from basalt.cluster.client import Json
-from basalt.cluster.resources import KINDS, Resource
+from basalt.cluster.resources import CALENDARS, GROUPS, KINDS, Resource
 
 if TYPE_CHECKING:
     from basalt.api.status import Status
@@ -17,9 +16,9 @@ if TYPE_CHECKING:
 _Rest = ParamSpec("_Rest")
 _Result = TypeVar("_Result")
 
-GROUP = "ScheduleGroup"
+GROUP = SharedKind.GROUP.value
 CALENDAR = "Calendar"
-COMPANIONS = {kind: Resource(names.GROUP, names.VERSION, f"{kind.lower()}s") for kind in (GROUP, CALENDAR)}
+COMPANIONS = {GROUP: GROUPS, CALENDAR: CALENDARS}
 """The kinds that have no runs of their own."""
 RESOURCES: dict[str, Resource] = {kind.value: each for kind, each in KINDS.items()} | COMPANIONS
 PAUSABLE = (*Kind, GROUP)

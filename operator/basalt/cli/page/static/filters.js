@@ -31,7 +31,7 @@ export function filters() {
   const choose = (name) => (event) => location.replace(withFilter(name, event.target.value));
   const search = el("input", {
     type: "search",
-    placeholder: "Name, cause or label=value",
+    placeholder: "Name, cause or label",
     "aria-label": "Filter by name, cause or label",
     "aria-keyshortcuts": "/",
     spellcheck: "false",

@@ -18,7 +18,7 @@ export function logPanel(key) {
     const options = log.containers?.map((name) => el("option", { selected: name === log.container && "" }, name));
     const picker = options?.length > 1 && el("select", { "aria-label": "Container", onchange: choose, "data-focus": "container" }, options);
     fill(head, el("h2", {}, "Log"), log.pod && el("span.faint", {}, `${log.pod} · ${log.container}`), picker);
-    const remark = log.cut ? "This is only the end. `basalt logs` prints all of it." : log.text === "" && "The log is empty.";
+    const remark = log.cut ? "This is only the end. The command basalt logs prints all of it." : log.text === "" && "The log is empty.";
     fill(why, log.why ? `There is no log to show. ${sentence(log.why)}` : (log.note ?? remark));
     const atTheEnd = text.scrollHeight - text.scrollTop - text.clientHeight < 30;
     fill(text, (log.text ?? "").replace(ESCAPES, ""));
@@ -41,7 +41,7 @@ export function logPanel(key) {
     pending--;
     if (request !== wanted) return;
     if (log) draw(log);
-    else if (!text.firstChild) draw({ why: "`basalt ui` did not answer" });
+    else if (!text.firstChild) draw({ why: "the command basalt ui did not answer" });
     if (!log || log.passing) wanted = "";
   }
 

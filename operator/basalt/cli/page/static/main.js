@@ -21,7 +21,7 @@ function obstacle() {
   if (phase === "loading") return notice("Reading the cluster…", store.read ? `${number(store.read)} objects so far.` : "");
   if (phase === "missing") return notice("Basalt is not installed", sentence(why));
   if (phase === "forbidden") {
-    const advice = "Ask for `list` and `watch` on Schedules, or name a namespace that you may read.";
+    const advice = "Ask for permission to list and watch Schedules, or name a namespace that you may read.";
     return notice("You may not see these objects", sentence(why), advice, command("basalt ui -n NAMESPACE"));
   }
   if (store.rows.size) return null;

@@ -55,7 +55,7 @@ export function runsView() {
   function draw(row) {
     const last = row.last && `${row.last[0] === "Active" ? "Running, started" : row.last[0]} ${relative(row.last[1])}`;
     const cause = row.cause
-      ? el("p.cause", { title: row.cause }, row.cause, row.at && el("span.faint", {}, ` · ${relative(row.at)}`))
+      ? el("p.cause", {}, row.cause, row.at && el("span.faint", {}, ` · ${relative(row.at)}`))
       : el("p.cause.faint", {}, last || "No run yet");
     const runs = strips.get(row.key)?.runs;
     return [badge(row.state), nameCell(row), cause, runs ? strip(row.key, runs) : el("div.strip"), nextCell(row)];
