@@ -5,14 +5,12 @@ A check changes nothing, so the same chain can be asked about a slot that is sti
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
 
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import WAITS, Problem, Reason
 from basalt.api.status import Outcome, Run, Trigger
 from basalt.core.conditions import can_launch
-from basalt.core.effects import Request, UpdateCronJob
+from basalt.core.effects import UpdateCronJob
 from basalt.core.groups import membership
 from basalt.core.identity import run_of_job
 from basalt.core.lifecycle import was_refused
@@ -21,6 +19,7 @@ from basalt.core.pauses import is_skipped
 from basalt.core.state import Snapshot, State
 from basalt.core.targets.table import target_of, target_of_run
 from basalt.core.turn import View
+from basalt.core.verdicts import START, Replace, Skip, Verdict, Wait, Why
 
 MAX_ACTIVE = 500
 """Keeps status well inside the size of an object."""
@@ -31,58 +30,6 @@ SETTLE = 10
 """How long after a CronJob's suspension its controller may still have a launch under way."""
 SUPERSEDED = Problem(Reason.SUPERSEDED, "a later slot came before it could be launched")
 BACKLOG_FULL = Problem(Reason.BACKLOG_FULL, f"more than {MAX_BACKLOG} later slots are waiting")
-
-
-class Why(Enum):
-    """What a run waits for."""
-
-    SPREAD = auto()
-    PAUSE = auto()
-    CRON_JOB = auto()
-    CLAIM = auto()
-    STATUS_WRITE = auto()
-    OTHER_LAUNCH = auto()
-    REFUSED = auto()
-    EARLIER_RUNS = auto()
-    UPSTREAM = auto()
-    GROUP_FAULT = auto()
-    PLACE = auto()
-    PLACE_WRITE = auto()
-
-
-@dataclass(frozen=True, slots=True)
-class Start:
-    pass
-
-
-@dataclass(frozen=True, slots=True)
-class Wait:
-    why: Why
-    until: float = math.inf
-    """When to ask again, if nothing else has changed by then."""
-    request: Request | None = None
-    """What would end the wait."""
-    problem: Problem | None = None
-    """What the run says meanwhile."""
-
-
-@dataclass(frozen=True, slots=True)
-class Skip:
-    """The run will never be launched."""
-
-    outcome: Outcome
-    problem: Problem
-
-
-@dataclass(frozen=True, slots=True)
-class Replace:
-    """The run starts once these have been stopped."""
-
-    runs: Sequence[Run]
-
-
-Verdict = Start | Wait | Skip | Replace
-START = Start()
 _EARLIER_RUNS = Wait(Why.EARLIER_RUNS)
 
 

@@ -6,13 +6,14 @@ from basalt.api.policy import ConcurrencyPolicy
 from basalt.api.reasons import IN_TURN, NEEDS_A_PERSON, WAITS, Problem, Reason
 from basalt.api.status import Outcome, Run, Trigger
 from basalt.core import admission, lifecycle, notices
-from basalt.core.admission import Backlog, Replace, Skip, Wait, Why
+from basalt.core.admission import Backlog
 from basalt.core.conditions import recheck_soon, stall
 from basalt.core.groups import membership
 from basalt.core.launch import Accepted, Failed, Launch, Receipt, Refused
 from basalt.core.state import State
 from basalt.core.targets.table import target_of, target_of_run
 from basalt.core.turn import Turn
+from basalt.core.verdicts import START, Replace, Skip, Wait, Why
 
 FIRST_RETRY = 0.25
 LAST_RETRY = 15
@@ -58,7 +59,7 @@ def admit(turn: Turn) -> Iterator[Run]:
                 target_of_run(turn, other).stop(turn, other, _REPLACED)
             if isinstance(verdict := admission.judge(run, view), Replace):
                 verdict = Wait(Why.EARLIER_RUNS)
-        if verdict is admission.START and turn.seen.member and membership.must_be_placed(run, turn):
+        if verdict is START and turn.seen.member and membership.must_be_placed(run, turn):
             membership.place(turn, run)
             verdict = verdict if target_of(turn).records_first else Wait(Why.PLACE_WRITE)
         if isinstance(verdict, Skip) and verdict.outcome is Outcome.MISSED:
@@ -93,7 +94,7 @@ def _note_wait(turn: Turn, run: Run, wait: Wait, view: Backlog) -> None:
         next_out = (
             wait.why is Why.OTHER_LAUNCH and turn.plan.policy.concurrency_policy is ConcurrencyPolicy.ALLOW
         )
-        if next_out and admission.has_room(run, view) is admission.START:
+        if next_out and admission.has_room(run, view) is START:
             problem = membership.why_it_waits(member)
         if wait.why is Why.CLAIM or (problem and problem.reason is Reason.WAITING_FOR_GROUP):
             state.next_in_line = state.next_in_line or run

@@ -113,7 +113,7 @@ class Cache:
             return
         entry, changed = self._put_definition(kind, body)
         entry.version = metadata["resourceVersion"]
-        if (labels := metadata.get("labels")) != entry.labels or changed:
+        if (labels := metadata.get("labels")) != entry.labels or (changed and self.groups.by_namespace):
             self.groups.label(entry, labels)
         changed |= self._put_status(entry, body.get("status", {}))
         if changed or entry.definition.run_now:  # A claim names the version.
