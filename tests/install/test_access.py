@@ -82,7 +82,7 @@ def test_the_built_in_roles_gain_every_kind_but_never_the_writing_of_status(clus
         ]
 
     with installed(cluster, chart.of_kind(chart.render(namespace, namespaces=[namespace]), "ClusterRole")):
-        for plural in ("schedules", "reconcilers", "calendars"):
+        for plural in ("schedules", "reconcilers", "calendars", "schedulegroups"):
             until(lambda plural=plural: who_may("list", plural) == ["view", "edit", "admin"])
             until(lambda plural=plural: who_may("create", plural) == ["edit", "admin"])
             assert who_may("update", f"{plural}/status") == who_may("patch", f"{plural}/status") == []
