@@ -18,14 +18,20 @@ from rig.faults.run import SLOTS_A_SECOND, plan, run
     "--slots", default=20_000, type=click.IntRange(1), help="At least this many slots, 17 a second."
 )
 @click.option("--only-noisy-tenant", is_flag=True, help="Run the noisy tenant alone, with no other fault.")
-def main(seed, faults, slots, only_noisy_tenant):
+@click.option(
+    "--seconds-for-large",
+    default=240,
+    type=click.IntRange(1),
+    help="How long the noisy tenant may take to create its 300 large objects.",
+)
+def main(seed, faults, slots, only_noisy_tenant, seconds_for_large):
     """Run three operator replicas under faults, and count every slot. Exits 1 if a promise was broken."""
     folder = Path(tempfile.mkdtemp(prefix="basalt-fault-run-"))
     click.echo(f"Logs are kept in {folder}. To follow the faults, read faults.log there.")
     lanes, slots = ({}, 60 * SLOTS_A_SECOND) if only_noisy_tenant else (plan(seed, faults), slots)
     with own_cluster() as cluster:
         try:
-            verdict = run(cluster, folder, seed, lanes, slots, noisy=True)
+            verdict = run(cluster, folder, seed, lanes, slots, seconds_for_large)
         finally:
             for part in cluster.sandbox.parts:
                 shutil.copy(part.log, folder)

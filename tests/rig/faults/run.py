@@ -63,10 +63,10 @@ def _listed(counts):
 
 
 class Run:
-    def __init__(self, site, seed, lanes, slots, noisy):
+    def __init__(self, site, seed, lanes, slots, seconds_for_large):
         self._site, self._seed, self._lanes = site, seed, lanes
         self._faults = Faults(site, replicas=3 if lanes else 1)
-        self._tenant = NoisyTenant(site, seconds_for_large=600 if lanes else 20) if noisy else None
+        self._tenant = NoisyTenant(site, seconds_for_large) if seconds_for_large else None
         self._first = (int(time.time()) + 10) // 2 * 2
         self._seconds = math.ceil(slots / SLOTS_A_SECOND / 2) * 2
         self._last = self._first + self._seconds - 1
@@ -218,12 +218,16 @@ class Run:
         return Verdict(summary, problems, faults, effects)
 
 
-def run(cluster, folder, seed, lanes, slots, noisy=False):
-    """Logs, the list of faults, the summary and what was observed are left in `folder`."""
+def run(cluster, folder, seed, lanes, slots, seconds_for_large=None):
+    """Logs, the list of faults, the summary and what was observed are left in `folder`.
+
+    With `seconds_for_large` there is a noisy tenant, which has that long to create its large objects.
+    """
+    noisy = bool(seconds_for_large)
     with (
         cluster.fresh_namespace() as namespace,
         site(cluster, namespace, folder, seed, tenants=noisy, brokers="brokers" in lanes) as place,
         # No Job may be pruned unseen.
         place.proxy.holding(lambda request: request.method == "DELETE" and not place.observer.in_sync),
     ):
-        return Run(place, seed, lanes, slots, noisy).play()
+        return Run(place, seed, lanes, slots, seconds_for_large).play()
