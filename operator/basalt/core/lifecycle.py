@@ -150,6 +150,7 @@ def end(
     run.outcome, run.finished_at = outcome, at or turn.now
     run.reason, run.message = (problem.reason, problem.message) if problem else (None, None)
     cancelled, run.sequence, run.overdue, run.warned, run.cancelled = run.cancelled, None, None, None, None
+    run.placed = None
     status.history = history.add(earlier, run)
     setattr(status.counters, counter, (getattr(status.counters, counter) or 0) + (run.count or 1))
     if run.trigger is Trigger.BACKFILL and status.backfill:

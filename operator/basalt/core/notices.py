@@ -20,7 +20,7 @@ def drop(turn: Turn, notice: Notice, failure: str | None = None) -> None:
         note_problem(turn, Problem(Reason.HOOK_FAILED, f"{notice.hook}: {failure}"))
 
 
-def _post(turn: Turn, notice: Notice) -> None:
+def post(turn: Turn, notice: Notice) -> None:
     outbox = turn.ledger.outbox
     if len(outbox) >= MAX_OUTBOX:
         oldest = next((each for each in outbox if not (each.failure or each.recovered)), outbox[0])
@@ -37,7 +37,7 @@ def tell(turn: Turn, run: Run, problem: Problem | None, item: Item | None = None
         if run.outcome not in HOOKS[hook].outcomes:
             continue
         if not HOOKS[hook].of_failures:
-            _post(
+            post(
                 turn,
                 Notice(hook, run.trigger, run.scheduled_at, result=run.result, parameters=run.parameters),
             )
@@ -66,12 +66,12 @@ def _tell_of_failure(turn: Turn, hook: Hook, run: Run, problem: Problem, item: I
     notice = Notice(hook, run.trigger, run.scheduled_at, failure, item, parameters=run.parameters)
     if quiet and quiet.recovered and (quiet.relapses or 0) < MAX_RELAPSES:
         quiet.held, quiet.recovered, quiet.relapses = None, None, (quiet.relapses or 0) + 1
-        _post(turn, notice)
+        post(turn, notice)
     elif quiet:
         quiet.held, quiet.recovered = notice, None
     else:
         turn.ledger.quiet.append(Quiet(problem.reason, turn.now + QUIET))
-        _post(turn, notice)
+        post(turn, notice)
 
 
 def report_overdue(turn: Turn, run: Run, since: float, presumed_cause: str) -> None:
@@ -98,17 +98,17 @@ def report_long_runs(turn: Turn) -> None:
             tell(turn, run, problem)
 
 
-def _is_well(view: View) -> bool:
+def is_well(view: View) -> bool:
     """Whether nothing that a hook would be told of is still going on."""
     unfinished = (*view.status.active, *view.status.waiting)
     held_up = view.ledger.skips > 1 or any(run.overdue or run.warned for run in unfinished)
     return view.ledger.failed_slot is None and not held_up and not stuck_queue(view)
 
 
-def _resolve(turn: Turn, trigger: Trigger, scheduled_at: float) -> None:
+def resolve(turn: Turn, trigger: Trigger, scheduled_at: float) -> None:
     for hook, action in turn.plan.hooks:
         if HOOKS[hook].of_failures and action.http and action.http.may_go_to_a_receiver:
-            _post(turn, Notice(hook, trigger, scheduled_at, recovered=True))
+            post(turn, Notice(hook, trigger, scheduled_at, recovered=True))
     turn.ledger.incident = None
 
 
@@ -120,8 +120,8 @@ def note_recovery(turn: Turn, run: Run) -> None:
             quiet.recovered = True
         flapping |= (quiet.relapses or 0) >= MAX_RELAPSES
     # The next failure of an object that flaps is not told at once, so its incident stays open meanwhile.
-    if turn.ledger.incident and not flapping and _is_well(turn):
-        _resolve(turn, run.trigger, run.scheduled_at)
+    if turn.ledger.incident and not flapping and is_well(turn):
+        resolve(turn, run.trigger, run.scheduled_at)
 
 
 def end_quiet_hours(turn: Turn) -> None:
@@ -130,13 +130,13 @@ def end_quiet_hours(turn: Turn) -> None:
             continue
         last = next(iter(turn.status.recent_runs), None)
         succeeded = quiet.recovered and last is not None and last.outcome is Outcome.SUCCEEDED
-        mended = _is_well(turn) and (succeeded or not turn.ledger.incident)
+        mended = is_well(turn) and (succeeded or not turn.ledger.incident)
         if quiet.held:
             quiet.held.recovered = mended or None  # Then its count must not open an incident.
-            _post(turn, quiet.held)
+            post(turn, quiet.held)
             quiet.held, quiet.until, quiet.relapses = None, turn.now + QUIET, None
             turn.wait_until(quiet.until)
         else:
             turn.ledger.quiet.remove(quiet)
             if mended and last and turn.ledger.incident:
-                _resolve(turn, last.trigger, last.scheduled_at)
+                resolve(turn, last.trigger, last.scheduled_at)

@@ -6,7 +6,7 @@ from basalt.core.turn import View
 
 BLOCKED = "Blocked"
 FAILING = "Failing"
-_OBSTACLES = REFUSALS | {Reason.POD_NOT_STARTED}
+_OBSTACLES = REFUSALS | {Reason.POD_NOT_STARTED, Reason.UPSTREAM_FAILED}
 
 
 def is_blocked(run: Run) -> bool:

@@ -63,7 +63,7 @@ def _tell(turn: Turn, memory: GroupMemory) -> None:
     latest = max(untold.values(), key=lambda problem: problem.last_time)
     count = sum(problem.count for problem in untold.values())
     failure = Failure(latest.reason, _message(untold), count, latest.run_id or "", latest.outcome)
-    notices._post(turn, Notice(Hook.ON_FAILURE, Trigger.SCHEDULE, latest.scheduled_at or turn.now, failure))
+    notices.post(turn, Notice(Hook.ON_FAILURE, Trigger.SCHEDULE, latest.scheduled_at or turn.now, failure))
     memory.told = {key: at for key, at in memory.told.items() if at > turn.now - notices.QUIET}
     memory.told |= {(name, problem.reason): turn.now for name, problem in untold.items()}
     memory.untold, memory.tell_at, memory.told_at = {}, math.inf, turn.now
@@ -85,5 +85,5 @@ def tell(turn: Turn, group: Group, memory: GroupMemory) -> None:
         return
     turn.ledger.through = max(turn.ledger.through, int(turn.now))
     if turn.ledger.incident and not group.unwell:
-        notices._resolve(turn, Trigger.SCHEDULE, int(turn.now))
+        notices.resolve(turn, Trigger.SCHEDULE, int(turn.now))
         memory.told = {}

@@ -135,4 +135,4 @@ def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
         for group in member.groups:
             group.troubled[member] = None
     failed_at = max((each.last_time for each in problems if each.outcome is Outcome.UNKNOWN), default=0)
-    places.set_well(member, notices._is_well(view) and failed_at <= (state.status.last_successful_time or 0))
+    places.set_well(member, notices.is_well(view) and failed_at <= (state.status.last_successful_time or 0))
