@@ -1255,7 +1255,8 @@ spec:
                           hook can also have slack, teams, discord, pagerduty or alertmanager. The default is basalt,
                           but a hook whose URL is that of a known receiver gets that receiver's format.
                       keyFrom:
-                        description: The Secret key that holds PagerDuty's routing key.
+                        description: The Secret key that holds PagerDuty's routing key. With it, url defaults to
+                          PagerDuty's own.
                         properties:
                           name:
                             description: The Secret's name.
@@ -1290,7 +1291,8 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
-                      rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
+                      rule: '!((has(self.url) && has(self.urlFrom) || !((has(self.url) || (has(self.urlFrom) ||
+                        has(self.keyFrom))))))'
                     - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
                       rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
                     - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove
@@ -1817,7 +1819,8 @@ spec:
                           hook can also have slack, teams, discord, pagerduty or alertmanager. The default is basalt,
                           but a hook whose URL is that of a known receiver gets that receiver's format.
                       keyFrom:
-                        description: The Secret key that holds PagerDuty's routing key.
+                        description: The Secret key that holds PagerDuty's routing key. With it, url defaults to
+                          PagerDuty's own.
                         properties:
                           name:
                             description: The Secret's name.
@@ -1852,7 +1855,8 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
-                      rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
+                      rule: '!((has(self.url) && has(self.urlFrom) || !((has(self.url) || (has(self.urlFrom) ||
+                        has(self.keyFrom))))))'
                     - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
                       rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
                     - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove
@@ -2346,7 +2350,8 @@ spec:
                           hook can also have slack, teams, discord, pagerduty or alertmanager. The default is basalt,
                           but a hook whose URL is that of a known receiver gets that receiver's format.
                       keyFrom:
-                        description: The Secret key that holds PagerDuty's routing key.
+                        description: The Secret key that holds PagerDuty's routing key. With it, url defaults to
+                          PagerDuty's own.
                         properties:
                           name:
                             description: The Secret's name.
@@ -2381,7 +2386,8 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
-                      rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
+                      rule: '!((has(self.url) && has(self.urlFrom) || !((has(self.url) || (has(self.urlFrom) ||
+                        has(self.keyFrom))))))'
                     - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
                       rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
                     - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove

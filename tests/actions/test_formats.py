@@ -64,6 +64,13 @@ def test_a_hook_gets_the_format_of_the_receiver_that_its_url_names(url, expected
     assert Http(url=url, format="raw").hook_format(url) == "raw"
 
 
+def test_a_routing_key_needs_no_url():
+    assert Http(format="pagerduty", keyFrom=KEY).url == "https://events.pagerduty.com/v2/enqueue"
+    assert Http(keyFrom=KEY, urlFrom=KEY).url is None
+    with pytest.raises(ValidationError, match="exactly one of url and urlFrom"):
+        Http(format="slack")
+
+
 def test_each_chat_gets_the_sentence_in_a_field_that_it_does_not_parse():
     launch = notice("http://chat", format="teams")
     slack, teams, discord = (written(launch, name) for name in (Format.SLACK, Format.TEAMS, Format.DISCORD))

@@ -19,6 +19,9 @@ DEFAULT_TIMEOUT = 300.0
 DEFAULT_ATTEMPTS = 3
 HEADER_VALUE = r"^[^\x00-\x08\x0a-\x1f\x7f]*$"
 
+PAGERDUTY_URL = "https://events.pagerduty.com/v2/enqueue"
+
+_ONE_URL = "write exactly one of url and urlFrom"
 _HEADER_NAME = r"^[-A-Za-z0-9_.]{1,128}$"
 _OWN_HEADERS = ["connection", "content-length", "idempotency-key", "transfer-encoding", "upgrade"]
 _GOOD_NAMES = f"self.all(h, h.matches('{_HEADER_NAME}') && !(h.lowerAscii() in {_OWN_HEADERS}))"
@@ -56,9 +59,7 @@ class Addressed(Model):
     ca_from: SecretKey | None = None
     """The Secret key that holds the PEM certificates to trust for TLS, in place of the public ones."""
 
-    conflicts: ClassVar[tuple[Conflict, ...]] = (
-        Conflict(~exactly_one("url", "urlFrom"), "write exactly one of url and urlFrom"),
-    )
+    conflicts: ClassVar[tuple[Conflict, ...]] = (Conflict(~exactly_one("url", "urlFrom"), _ONE_URL),)
 
 
 class Endpoint(Addressed):
@@ -94,7 +95,7 @@ class Http(Endpoint):
     teams, discord, pagerduty or alertmanager. The default is basalt, but a hook whose URL is that of a known
     receiver gets that receiver's format."""
     key_from: SecretKey | None = None
-    """The Secret key that holds PagerDuty's routing key."""
+    """The Secret key that holds PagerDuty's routing key. With it, url defaults to PagerDuty's own."""
     timeout: PositiveDuration | None = None
     """How long each attempt may take, up to 1h. The default is the run's timeout, or else 5m."""
     attempts: int | None = Field(default=None, ge=1, le=10, strict=True)
@@ -102,6 +103,7 @@ class Http(Endpoint):
     be running, as after a timeout, is repeated only if this is written."""
 
     conflicts = (
+        Conflict((has("url") & has("urlFrom")) | ~has("url", "urlFrom", "keyFrom"), _ONE_URL),
         Conflict(
             has("payload") & is_in("method", ["GET"]),
             "payload means nothing with method GET, which has no body; remove it, or use POST",
@@ -119,6 +121,13 @@ class Http(Endpoint):
             "keyFrom means nothing unless the format is pagerduty; remove it",
         ),
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_pagerdutys_url_by_default(cls, fields: object) -> object:
+        if isinstance(fields, dict) and "keyFrom" in fields and not {"url", "urlFrom"} & fields.keys():
+            return {**fields, "url": PAGERDUTY_URL}
+        return fields
 
     def hook_format(self, url: str) -> Format:
         """The format that a hook sends to its URL, which may have come from a Secret."""
