@@ -48,6 +48,7 @@ DRAINED = {"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEv
         (failed(restarted(KILLED, OOM)), DELETING, ("OOMKilled", 137, "main")),
         (failed(ended(1, at="2027-03-01T00:01:05Z")), DELETING, ("PodDeleted", 1, "main")),
         (failed(ended(1, at="2027-03-01T00:01:00Z")), DELETING, ("Error", 1, "main")),
+        (failed(KILLED), {"deletionTimestamp": "2027-03-01T00:01:02Z"}, ("PodDeleted", 143, "main")),
         (LOOPING, {}, ("OOMKilled", 137, "main")),
         ({"phase": "Running", "containerStatuses": [restarted(ended(0, "Completed"), OOM)]}, {}, None),
     ],

@@ -61,8 +61,8 @@ def read_cause(body: _Json) -> Cause | None:
     for container, ending in endings:
         at, code = time_in(ending.get("finishedAt")) or created, int(ending["exitCode"])
         reason = (ending.get("reason") or "Error")[:_MAX_WORD]
-        # Times are whole seconds, so within that of the deletion only a signal's exit code tells.
-        if stopped and reason == "Error" and (at > stopped or (at == stopped and code in (137, 143))):
+        # The kubelet's last deletion moves the time to after the container's end. Then only a signal tells.
+        if stopped and reason == "Error" and (at > stopped or code in (137, 143)):
             reason = DELETED
         if container not in causes or causes[container].reason == DELETED:
             causes[container] = Cause(metadata["name"], reason, code, container, at=at)

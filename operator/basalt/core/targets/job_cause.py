@@ -17,7 +17,8 @@ def _seen(view: View, job: Job) -> Cause | None:
 
 def record(turn: Turn, run: Run, job: Job) -> None:
     cause = _seen(turn, job)
-    # Stopping a Job deletes its Pods, which explains nothing.
+    if cause and job.stopped and cause.at >= job.stopped[1]:
+        return  # How a Pod ends once its Job has been stopped explains nothing.
     if cause and not (cause.reason == DELETED and (run.pod_name or job.stopped or job.gone)):
         run.exit_code, run.container = cause.exit_code, cause.container
         run.pod_reason, run.pod_name = cause.reason, cause.pod_name
