@@ -661,10 +661,8 @@ spec:
                 maxLength: 32
                 pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
                 type: string
-                x-kubernetes-validations:
-                - message: write a duration above zero, or leave the field out
-                  rule: self.matches('[1-9]')
-                description: Create the next Job this long before its slot, with its Pod gated until the slot.
+                description: 'Create the next Job this long before its slot, with its Pod gated until the slot.
+                  Unset: only in a herd of Jobs, and as early as the herd needs. 0s: never.'
               replacesCronJob:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$

@@ -1,6 +1,7 @@
 """The fixtures that give tests a real cluster, and the markers that sort tests by what they need."""
 
 import os
+import signal
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from rig.cluster import EXISTING, existing_cluster, own_cluster
 
 
 def pytest_configure(config):
+    # A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line(
         "markers",
         "stand_in_kubelet: is skipped on a cluster with real nodes. "

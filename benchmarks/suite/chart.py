@@ -18,8 +18,8 @@ PANELS = {
     "pods": (
         "{size:,} due at once, until the Pod may be scheduled",
         {
-            "basalt-staged": "Basalt, stageAhead",
-            "basalt": "Basalt, unstaged",
+            "basalt": "Basalt",
+            "basalt-unstaged": "Basalt, stageAhead: 0s",
             "cronjob": "CronJob",
             "floor": "Floor: lifting gates",
         },

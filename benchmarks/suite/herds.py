@@ -16,6 +16,7 @@ from basalt.api.action import Action
 from basalt.api.names import Kind
 from basalt.api.status import Trigger
 from basalt.core.definition import read
+from basalt.core.herds import lead_for
 from basalt.core.identity import slot_id
 from basalt.core.launch import Launch, Origin
 
@@ -53,8 +54,8 @@ def _basalt_jobs(place, names):
     with place.basalt(herd, other), _jobs(place, herd) as observer, _jobs(place, other) as bystanders:
         slot = place.slot_after(SET_UP_WRITES * len(names), seconds=2)
         slots = {"same-instant": slot, "into-the-herd": slot + INTO_THE_HERD}
-        place.schedule(herd, [objects.job_schedule(name, slot) for name in names])
-        place.schedule(other, [objects.job_schedule(*each) for each in slots.items()])
+        place.schedule(herd, [objects.job_schedule(name, slot, stageAhead="0s") for name in names])
+        place.schedule(other, [objects.job_schedule(*each, stageAhead="0s") for each in slots.items()])
         place.await_slot(slot)
         figures = percentiles(observer.lateness(names, slot))
         seen = bystanders.wait_for(slots, 60)
@@ -96,9 +97,9 @@ def _basalt_pods(place, names, staged):
         place.basalt(namespace, shared=True),
         _ungated_pods(place, namespace) as observer,
     ):
-        staging = len(names) / PODS_A_SECOND + 3 if staged else 0
+        staging = lead_for(len(names)) if staged else 0
         slot = place.slot_after(SET_UP_WRITES * len(names), staging)
-        spec = {"stageAhead": "10m"} if staged else {}
+        spec = {} if staged else {"stageAhead": "0s"}
         with Observer(place.cluster, objects.path("pods", namespace)) as made:
             place.schedule(namespace, [objects.job_schedule(name, slot, **spec) for name in names])
             made.wait_for(names if staged else (), 60 + staging)
@@ -129,10 +130,10 @@ JOBS = {
     "cronjob": partial(_cron_jobs, _jobs),
 }
 PODS = {
-    "basalt-staged": partial(_basalt_pods, staged=True),
+    "basalt": partial(_basalt_pods, staged=True),
     "floor": _bare_gates,
     "cronjob": partial(_cron_jobs, _ungated_pods),
-    "basalt": partial(_basalt_pods, staged=False),
+    "basalt-unstaged": partial(_basalt_pods, staged=False),
 }
 
 

@@ -33,6 +33,10 @@ clusterCIDRs: []
 # limited. The default is 20. See docs/tenants.md.
 routineStatusRate: null
 
+# Create the Jobs of a herd ahead of their slot, with their Pods gated. With false, only a Schedule that has
+# stageAhead is staged. See docs/schedule.md.
+stageHerds: true
+
 # debug, info, warning or error.
 logLevel: info
 

@@ -28,7 +28,7 @@ ACTIONS = [
 ]  # fmt: skip
 POLICY = {
     "concurrencyPolicy": ["Allow", "Wait", "forbid"], "catchUp": ["All"], "timeout": ["1h", "2d", "0s", 5],
-    "stageAhead": ["2m"], "podStartTimeout": ["1m"], "jobHistory": [{}, {"failed": 0}, {"failed": -1}],
+    "stageAhead": ["2m", "0s"], "podStartTimeout": ["1m"], "jobHistory": [{}, {"failed": 0}, {"failed": -1}],
     "onFailure": ACTIONS, "replacesCronJob": ["a", "A"],
 }  # fmt: skip
 SWEEP = {"idField": ["id", ""], "maxPerRun": [5, 0], "jobHistory": [{}], "onError": ACTIONS, "onRun": ACTIONS}

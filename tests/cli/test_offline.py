@@ -6,6 +6,7 @@ import pytest
 
 from basalt.core.identity import spread_offset
 from rig.files import CALL, FILES, GOOD, HEAD, as_list, basalt, called, schedule
+from rig.simulation.simulation import JOB
 
 FROM = "--from=2027-03-01T00:00:00Z"
 
@@ -84,6 +85,20 @@ def test_the_spread_that_timeline_suggests_removes_the_herd():
     said = drawn().stdout
     assert "200 at once at 2027-03-01T03:00:00Z" in said
     assert "No herds" in drawn(spread=said.split("spread: ")[1].split()[0]).stdout
+
+
+def test_timeline_says_which_jobs_of_a_herd_are_staged_and_why_not_the_others():
+    def job(name, template=JOB, **fields):
+        body = called(name, at="3:00", **fields)
+        return {**body, "spec": {"at": "3:00", "jobTemplate": template, **fields}}
+
+    suspended = {"spec": {**JOB["spec"], "suspend": True}}
+    odd = [job("off", stageAhead="0s"), job("suspended", suspended)]
+    said = basalt("timeline", FROM, stdin=as_list([*(job(f"s{n}") for n in range(58)), *odd])).stdout
+    assert "staged: 58, up to 20s ahead" in said
+    assert "not staged: 1, as stageAhead is 0s" in said and "not staged: 1, as the Job is suspended" in said
+    few = basalt("timeline", FROM, stdin=as_list(job(f"s{n}") for n in range(12))).stdout
+    assert "not staged: 12, as the Job controller keeps up" in few
 
 
 @pytest.mark.parametrize(

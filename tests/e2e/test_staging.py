@@ -2,6 +2,7 @@
 
 import time
 
+from basalt.core.herds import CALM
 from rig.schedules import Workload, job_template, seconds, slot_of, stamp, until
 
 
@@ -82,3 +83,23 @@ def test_a_gated_pod_that_outlives_its_job_is_deleted(site):
     assert gated(site, job)
     until(lambda: not site.pods(job), timeout=150)
     assert gated(site, again)
+
+
+def test_a_herd_is_staged_by_default_and_each_of_its_jobs_runs_once(site):
+    def spec(slot):
+        return {"every": "1s", "notBefore": stamp(slot), "notAfter": stamp(slot)}
+
+    later = int(time.time()) + 3600
+    herd = [site.create(f"herd-{n}", **spec(later), jobTemplate=job_template()) for n in range(CALM + 1)]
+    until(lambda: all(schedule.status().get("nextRunTime") for schedule in herd))
+    assert not site.cluster.list(site.jobs_path, labelSelector="basalt/schedule=herd-0")
+
+    slot = int(time.time()) + 25
+    for schedule in herd:
+        schedule.edit(**spec(slot))
+    for schedule in herd:
+        (run,) = schedule.reaches("succeeded", 1)["recentRuns"]
+        assert seconds(run["startedAt"]) >= slot
+    jobs = [job for schedule in herd for job in schedule.jobs()]
+    assert len(jobs) == len(herd)
+    assert any("basalt/staged" in job["metadata"]["annotations"] for job in jobs)

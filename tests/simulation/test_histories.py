@@ -7,6 +7,7 @@ import pytest
 from basalt.core import slots
 from basalt.core.targets import job_history, marked
 from rig.simulation.histories import explain, failure_of, generate, replay
+from rig.simulation.simulation import QUEUE
 
 
 @pytest.mark.parametrize("first_seed", range(0, 600, 100))
@@ -48,3 +49,22 @@ def test_a_broken_rule_is_caught(monkeypatch, module, rule, broken, action):
     failing = first_failing(action)
     monkeypatch.undo()
     assert failure_of(failing) is None
+
+
+def test_the_runs_of_a_resumption_that_no_status_recorded_are_counted():
+    history = {
+        "seed": 1709,
+        "start": "2027-10-31T00:55:07.900Z",
+        "skew": 0,
+        "spec": {"cron": "*/5 * * * * *", "catchUp": "All", "queue": QUEUE},
+        "steps": [
+            [1.04, "pause", "incident"],
+            [15.51, "jam_status", 100],
+            [15, "pause", None],
+            [20.27, "outage", 8],
+            [1.84, "set", "suspend", True],
+        ],
+    }
+    simulation = replay(history)
+    assert simulation.status["counters"]["started"] == len(simulation.world.executions) == 4
+    assert not simulation.status["counters"].get("missed")

@@ -63,6 +63,9 @@ spec:
             {{- with .Values.routineStatusRate }}
             - --routine-status-rate={{ . }}
             {{- end }}
+            {{- if eq (toString .Values.stageHerds) "false" }}
+            - --no-stage-herds
+            {{- end }}
             {{- range .Values.namespaces }}
             - --namespace={{ . }}
             {{- end }}

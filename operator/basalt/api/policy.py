@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from basalt.api.base import Model, PositiveDuration
+from basalt.api.base import Duration, Model, PositiveDuration
 from basalt.api.secret import OBJECT_NAME
 
 _Kept = Annotated[int, Field(ge=0, le=1000, strict=True)]
@@ -54,7 +54,8 @@ class RunPolicy(Model):
     """A run that has been active this long is reported as RunningLong, and goes on."""
     job_history: JobHistory | None = None
     """How many finished Jobs to keep: by default 3 that succeeded and 1 that failed."""
-    stage_ahead: PositiveDuration | None = None
-    """Create the next Job this long before its slot, with its Pod gated until the slot."""
+    stage_ahead: Duration | None = None
+    """Create the next Job this long before its slot, with its Pod gated until the slot. Unset: only in a
+    herd of Jobs, and as early as the herd needs. 0s: never."""
     replaces_cron_job: str | None = Field(default=None, max_length=253, pattern=OBJECT_NAME)
     """A CronJob in this namespace to take over from. Nothing is launched while it exists unsuspended."""

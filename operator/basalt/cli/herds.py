@@ -8,10 +8,11 @@ from itertools import pairwise
 from basalt.cadence import Cadence, duration
 from basalt.cadence.zones import DAY
 from basalt.cli.timetable import Entry
+from basalt.core.herds import PODS_A_SECOND
 from basalt.core.identity import spread_offset
 
-CALM = 9
-"""Up to this many launches in a second are no herd. A default Job controller makes about as many Pods."""
+CALM = PODS_A_SECOND
+"""Up to this many launches in a second are no herd."""
 _SPREADS = ("10s", "30s", "1m", "2m", "5m", "10m", "15m", "30m", "1h")
 
 

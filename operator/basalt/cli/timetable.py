@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, slots=True)
 class Entry:
     manifest: Manifest
+    spec: When
     namespace: str
     cadence: Cadence
     suspended: bool
@@ -66,7 +67,7 @@ def _entry(manifest: Manifest, spec: When, namespace: str, calendars: Calendars)
     paused = (manifest.metadata.get("annotations") or {}).get(names.PAUSED) not in (None, "false")
     offset = int(spread_offset(namespace, manifest.metadata["name"], spec.spread))
     cadence, suspended = calendars.cadence(spec, namespace), spec.suspend or paused
-    return Entry(manifest, namespace, cadence, suspended, offset, spec.after or (), spec.follows_only)
+    return Entry(manifest, spec, namespace, cadence, suspended, offset, spec.after or (), spec.follows_only)
 
 
 def timetable(

@@ -42,6 +42,7 @@ CRON_JOBS = Resource("batch", "v1", "cronjobs")
 PODS = Resource("", "v1", "pods")
 SECRETS = Resource("", "v1", "secrets")
 EVENTS = Resource("", "v1", "events")
+QUOTAS = Resource("", "v1", "resourcequotas")
 NODES = Resource("", "v1", "nodes")
 SERVICES = Resource("", "v1", "services")
 SERVICE_CIDRS = Resource("networking.k8s.io", "v1", "servicecidrs")
@@ -58,6 +59,7 @@ PERMISSIONS: dict[Resource, tuple[str, ...]] = {
     PODS: ("list", "watch", "patch", "delete"),
     SECRETS: ("get",),
     EVENTS: ("list", "create"),
+    QUOTAS: ("list",),
     LEASES: ("list",),
 }
 """In each namespace that the operator serves."""

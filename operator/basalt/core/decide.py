@@ -55,6 +55,7 @@ class Decision:
     effects: Sequence[Effect]
     wake_at: float
     prepared: Prepared | None
+    job_due: float | None = None
 
 
 def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -> Decision:
@@ -88,7 +89,7 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
     outbox.send(turn)
     conditions.verify(turn)
     summary.sum_up(turn, before)
-    return Decision(turn.effects, turn.wake_at, prepared)
+    return Decision(turn.effects, turn.wake_at, prepared, turn.job_due)
 
 
 def _observe(turn: Turn) -> bool:

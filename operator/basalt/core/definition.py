@@ -25,7 +25,7 @@ from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
 from basalt.cadence import Cadence
-from basalt.core import annotations, cron_jobs
+from basalt.core import annotations, cron_jobs, herds
 from basalt.core.annotations import Annotation, Requests
 from basalt.core.identity import Owner, Reference, digest, spread_offset
 from basalt.core.targets.kinds import TargetKind, destination_of
@@ -158,11 +158,8 @@ def _schedule(spec: ScheduleSpec) -> Plan:
     )
     if spec.parameters:
         plan = replace(plan, parameters=tuple(spec.parameters.items()))
-    if spec.stage_ahead and spec.job_template:
-        match orjson.loads(spec.job_template):
-            case {"spec": {"template": {"spec": {"nodeName": node}}}} if node:
-                # A Pod that names its node cannot be gated.
-                return replace(plan, policy=plan.policy.model_copy(update={"stage_ahead": None}))
+    if spec.job_template and (herds.is_pinned if spec.stage_ahead else herds.why_unfit)(spec.job_template):
+        plan = replace(plan, policy=plan.policy.model_copy(update={"stage_ahead": 0}))
     return plan
 
 

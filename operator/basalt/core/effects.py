@@ -98,6 +98,8 @@ class Stage:
     launch: Launch
     due: float
     digest: str
+    requested: bool = True
+    """If not, a quota in the namespace prevents it."""
 
 
 @dataclass(frozen=True, slots=True)

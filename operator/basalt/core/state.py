@@ -15,6 +15,7 @@ from basalt.core.definition import Definition
 from basalt.core.effects import Request
 from basalt.core.groups.memory import GroupMemory
 from basalt.core.groups.places import Member
+from basalt.core.herds import Herds
 from basalt.core.identity import Owner, request_id
 from basalt.core.item_jobs import NO_ITEM_JOBS, ItemJobs
 from basalt.core.jobs import Job
@@ -170,6 +171,8 @@ class Snapshot:
     """Its standing in the groups that select it, if any do."""
     groups_unseen: bool = False
     """The groups of its namespace cannot be watched."""
+    herds: Herds | None = None
+    """None if the admin has turned the staging of herds off."""
     node: Node | None = None
     """Its upstreams and followers, if it has any."""
 

@@ -78,12 +78,14 @@ class View:
 class Turn(View):
     """Collects what the rules ask for, and when they want to be run again."""
 
-    __slots__ = ("adopted", "effects", "wake_at")
+    __slots__ = ("adopted", "effects", "job_due", "wake_at")
 
     def __init__(self, state: State, seen: Snapshot, now: float) -> None:
         super().__init__(state, seen, now)
         self.effects: list[Effect] = []
         self.wake_at = math.inf
+        self.job_due: float | None = None
+        """When the next Job is due, by which herds are counted."""
         self.adopted: tuple[Run, ...] = ()
         """Runs that an earlier leader launched and did not record, which this turn has found."""
 

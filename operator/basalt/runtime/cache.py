@@ -14,6 +14,7 @@ from basalt.cluster.store import Body, Store
 from basalt.core import cron_jobs, from_cron_job
 from basalt.core import definition as definitions
 from basalt.core.definition import Definition
+from basalt.core.herds import Herds
 from basalt.core.identity import Reference
 from basalt.core.state import Snapshot
 from basalt.runtime.calendars import Calendars
@@ -63,6 +64,7 @@ class Cache:
         self.object_stores[SharedKind.GROUP] = Store(Callbacks(self._put_group, self._remove_group))
         self.groups = Groups(listener, lambda namespace: self._shares.get(namespace, ()), self._tell)
         self.order = Order(self._tell)
+        self.herds: Herds | None = Herds()
         self.workloads = Workloads(self._tell, self._cron_job_changed, self._is_named)
         self.calendars = Calendars(self.wake_readers)
 
@@ -70,10 +72,15 @@ class Cache:
         seen = self.workloads.snapshot(entry.definition, entry.version)
         if calendar := entry.definition.calendar:
             seen.calendar = self.calendars.open_days(calendar)
-        seen.member, seen.node = entry.member, entry.node
+        seen.member, seen.node, seen.herds = entry.member, entry.node, self.herds
         if self.groups.unseen:
             seen.groups_unseen = self.groups.is_unseen(entry.namespace)
         return seen
+
+    def expect_job(self, entry: Entry, due: float | None) -> None:
+        if self.herds and (due or self.herds.members):
+            for uid in self.herds.expect(entry.definition.owner.uid, due):
+                self._tell(uid)
 
     def age(self) -> None:
         """Forget what was already gone at the last call. Calls should be a couple of minutes apart."""

@@ -119,6 +119,7 @@ class Controller:
         self._unsaved.discard(entry)
         self.cache.groups.interrupt(entry)
         self.cache.order.interrupt(entry)
+        self.cache.expect_job(entry, None)
 
     def is_current(self, entry: Entry, state: State) -> bool:
         return self.leading and entry.state is state and entry.handover is None
@@ -232,6 +233,7 @@ class Controller:
         if entry.group:
             return group_rules.decide(entry.group, state, seen, replies, now)
         decision = decide(state, seen, replies, now)
+        self.cache.expect_job(entry, decision.job_due)
         if entry.member:
             self.cache.groups.report(entry.member, state, seen, now)
         if entry.node:

@@ -21,6 +21,7 @@ from basalt.egress import Egress
 from basalt.runtime.cache import Cache
 from basalt.runtime.cron_job_requests import CronJobRequests
 from basalt.runtime.dispatch import Dispatcher
+from basalt.runtime.quotas import Quotas
 
 
 class Operations:
@@ -37,7 +38,7 @@ class Operations:
         permit: Callable[[], bool],
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self._clock = clock
+        self._clock, self._quotas = clock, Quotas(api, clock)
         self._api, self._cache, self._egress, self._permit = api, cache, egress, permit
         self._dispatcher, self._jobs, self._staleness = dispatcher, jobs, staleness
 
@@ -65,7 +66,8 @@ class Operations:
             case effects.DeleteJob():
                 await self._delete(owner, operation.name, operation.uid)
             case effects.Stage():
-                if self._clock() < operation.due:  # Otherwise the slot has been launched the ordinary way.
+                has_room = operation.requested or await self._quotas.leave_room(namespace)
+                if has_room and self._clock() < operation.due:  # A slot that has come is launched as it is.
                     await self._jobs.create(operation.launch, operation)
             case effects.Unstage():
                 return await self._unstage(owner, operation)

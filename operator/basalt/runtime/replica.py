@@ -59,6 +59,8 @@ class Replica:
         self.lease = Lease(self._lease_api, settings.lease_namespace, settings.lease_name, self.identity)
         self.controller = controller = Controller(self, time.time, nonce)
         controller.cache.groups.serve_shard(settings.shard_selector)
+        if not settings.stage_herds:
+            controller.cache.herds = None
         informers = self._informers()
         self._watches = Watches(self._api, informers, settings.namespaces)
         self._peers = Peers(self._api, self.lease, settings.namespaces or [None], settings.shard_selector)

@@ -17,6 +17,7 @@ class Settings:
     """Service and Pod ranges, beside those that the operator learns from the cluster."""
     routine_status_rate: int = 20
     """How many status writes a second may go to runs that the mark in Redis also records."""
+    stage_herds: bool = True
 
     @property
     def lease_name(self) -> str:

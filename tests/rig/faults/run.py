@@ -24,6 +24,7 @@ from rig.faults.tenants import RECOVERY, NoisyTenant, resident_mib
 STREAMS = 16
 SLOTS_A_SECOND = STREAMS + 1
 """The two Job Schedules have a slot every other second."""
+HERD_PERIOD = 120
 BUSY = 0.85
 """The faults are spread over this share of the slots' time, which leaves room for lanes that fall behind."""
 NOISE_LEAD = 60
@@ -117,6 +118,10 @@ class Run:
             self._due[name] = range(self._first, self._last + 1)
         if self._lanes:
             self._due |= related.create(self._site, self._first, self._last, bounds)
+        if self._lanes and self._seconds >= 2 * HERD_PERIOD:
+            for name in tally.HERD:
+                self._site.schedule(name, every=f"{HERD_PERIOD}s", jobTemplate=JOB, **bounds)
+                self._due[name] = [at for at in range(self._first, self._last + 1) if at % HERD_PERIOD == 0]
         # Slots from before an object was created are not due, so on a slow server the first ones drop out.
         for schedule in self._site.cluster.list(self._site.path()):
             created, name = epoch(schedule["metadata"]["creationTimestamp"]), schedule["metadata"]["name"]

@@ -5,8 +5,12 @@ from dataclasses import dataclass, field
 
 from basalt.api.instant import stamp
 from basalt.cluster.resources import PODS
+from basalt.core.herds import CALM
 from rig.faults.brokers import AMQP, SENTINEL
 from rig.faults.site import STALE_BOUND
+
+HERD = [f"herd-{number}" for number in range(CALM + 1)]
+"""The fewest Schedules that are staged by default."""
 
 
 @dataclass
@@ -56,7 +60,9 @@ def _count_records(tally, site, name, spec, due):
         tally.complain(name, "started early", [slot for slot, _, at in pods if at < slot])
         tally.released += sum(uid in observer.staged for _, uid, _ in pods)
         kind, records = "staged Job", [[slot for slot, _, _ in pods]]
-        if "stageAhead" not in spec:  # A staged Job may be dropped and made again, so only Pods count.
+        if name in HERD:
+            kind = "Job in a herd"
+        elif "stageAhead" not in spec:  # A staged Job may be dropped and made again, so only Pods count.
             kind, records = "Job", [*records, [slot for slot, _, _ in _seen(observer.jobs, name)]]
     tally.slots[kind] += len(due)
     tally.compare(name, due, *records)

@@ -5,6 +5,7 @@ import random
 
 from basalt.api import names
 from basalt.api.instant import stamp
+from basalt.core.herds import CALM
 from rig.simulation import requests, together
 from rig.simulation.promises import check, is_a_race
 from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
@@ -98,6 +99,8 @@ def generate(seed, length):
         "steps": steps,
     }
     history = requests.add_to(history)
+    if seed % 4 == 1:
+        history["calm"] = 0  # Even one Job is then a herd, and is staged by default.
     # Neighbours meet the same faults, and nobody edits them or asks them for a run.
     return history | {"neighbours": [_spec(rng) for _ in range(rng.choice((0, 0, 0, 2)))]}
 
@@ -157,7 +160,9 @@ def _take(simulation, name, *arguments):
 
 def replay(history, deduplicates=True):
     """Play a history, let things settle, and check the promises."""
-    simulation = Simulation(history["spec"], history["start"], history["seed"], history["skew"])
+    simulation = Simulation(
+        history["spec"], history["start"], history["seed"], history["skew"], calm=history.get("calm", CALM)
+    )
     simulation.world.deduplicates = deduplicates
     if "others" in history:
         return _replay_together(simulation, history)

@@ -17,6 +17,7 @@ from basalt.cluster import writes
 from basalt.cluster.client import ApiError
 from basalt.core import effects
 from basalt.core.effects import UNANSWERED
+from basalt.core.herds import Herds
 from basalt.core.identity import item_id
 from basalt.core.launch import RUN_ORIGINS, Accepted, Launch, Sweep, Swept
 from basalt.core.launching import is_awaited
@@ -38,6 +39,7 @@ class Replica:
         self._simulation, self._world, self._name, self._skew = simulation, simulation.world, name, skew
         self.controller = Controller(self, self.now, name)
         cache, workloads = self.controller.cache, self.controller.cache.workloads
+        cache.herds = None if simulation.calm is None else Herds(simulation.calm)
         self._stores = {
             **cache.object_stores,
             "jobs": workloads.job_store,

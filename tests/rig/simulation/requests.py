@@ -16,13 +16,10 @@ def add_to(history):
     rng, steps = random.Random(f"on call {history['seed']}"), []
     if rng.randrange(3):
         return history
-    # The runs of a resumption that no status has recorded can go uncounted, whatever ended the pause.
-    jammed = any(step[1] == "jam_status" for step in history["steps"])
-    choices = [name for name in STEPS if not (jammed and name == "pause_for")]
     for delay, *step in history["steps"]:
         if rng.random() < 0.3:
             before = round(rng.uniform(0, delay), 2)
-            steps.append([before, rng.choice(choices), rng.randrange(5, 60)])
+            steps.append([before, rng.choice(STEPS), rng.randrange(5, 60)])
             delay = round(delay - before, 2)
         steps.append([delay, *step])
     return {**history, "steps": steps}

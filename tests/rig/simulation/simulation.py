@@ -4,6 +4,7 @@ import itertools
 import math
 
 from basalt.api.instant import instant
+from basalt.core.herds import CALM
 from basalt.core.state import Handover
 from rig.simulation.api_server import ApiServer
 from rig.simulation.replica import Replica
@@ -20,8 +21,17 @@ class Simulation(Subject):
     """It is also its own first object, which is named x. `add` gives it more."""
 
     def __init__(
-        self, spec, start="2027-03-01T00:00:00.500Z", seed=0, skew=0.0, annotations=None, leader=True
+        self,
+        spec,
+        start="2027-03-01T00:00:00.500Z",
+        seed=0,
+        skew=0.0,
+        annotations=None,
+        leader=True,
+        calm=CALM,
     ):
+        """`calm` is the most Jobs that are no herd. With None, herds are not staged."""
+        self.calm = calm
         self.world = World(instant(start), seed)
         self.subjects, self.told = {"x": self}, []
         self.server = ApiServer(self.world, self.subjects)
@@ -36,6 +46,10 @@ class Simulation(Subject):
     def add(self, name, spec, annotations=None):
         self.subjects[name] = Subject(self.world, name, spec, annotations)
         return self.subjects[name]
+
+    def add_quota(self, hard):
+        metadata = {"namespace": self.body["metadata"]["namespace"]}
+        self.world.stores["resourcequotas"] = {"quota": {"metadata": metadata, "spec": {"hard": hard}}}
 
     def wait(self, seconds):
         self.world.run(seconds)

@@ -58,6 +58,12 @@ def _cidrs(_context: click.Context, _parameter: click.Parameter, texts: tuple[st
     help="Status writes a second for successful runs on Redis. Failures, edits and requests are not limited.",
 )
 @click.option(
+    "--stage-herds/--no-stage-herds",
+    default=True,
+    show_default=True,
+    help="Create the Jobs of a herd ahead of their slot, with their Pods gated, where stageAhead is unset.",
+)
+@click.option(
     "--listen", metavar="HOST:PORT", callback=_address, help="Serve /healthz, /readyz and /metrics here."
 )
 @click.option("--context", help="The kubeconfig context to use.")
@@ -71,6 +77,7 @@ def command(
     destinations: tuple[str, ...],
     cluster_cidrs: tuple[str, ...],
     routine_status_rate: int,
+    stage_herds: bool,
     listen: tuple[str, int] | None,
     context: str | None,
     log_level: str,
@@ -96,7 +103,14 @@ def command(
         home = lease_namespace or login.credentials.namespace
         served = tuple(dict.fromkeys(namespaces))
         settings = Settings(
-            served, home, shard_selector, destinations, listen, cluster_cidrs, routine_status_rate
+            served,
+            home,
+            shard_selector,
+            destinations,
+            listen,
+            cluster_cidrs,
+            routine_status_rate,
+            stage_herds,
         )
         await Replica(settings, login).run()
 

@@ -7,7 +7,7 @@ import click
 
 from basalt.api.instant import stamp
 from basalt.cadence.zones import DAY
-from basalt.cli import herds, options, output
+from basalt.cli import herd_staging, herds, options, output
 from basalt.cli.scope import Scope, files_or_cluster
 from basalt.cli.timetable import note_followers, timetable_of
 
@@ -58,14 +58,18 @@ def _name(herd: herds.Herd) -> None:
 @files_or_cluster
 @options.start
 def command(scope: Scope, start: int) -> None:
-    """Draw the launches of the coming 24 hours, name the worst herds, and suggest a spread for each."""
+    """Draw the launches of the coming 24 hours, and name the worst herds with their staging and a spread."""
     if not (entries := timetable_of(scope)):
         return
     note_followers(entries)
     day = herds.groups(entries, start)
     launches = herds.load(day)
     _draw(launches, start)
-    for herd in (worst := herds.worst(day, launches, _NAMED)):
+    worst = herds.worst(day, launches, _NAMED)
+    with_quota = herd_staging.namespaces_with_quota(scope) if worst else None
+    for herd in worst:
         _name(herd)
+        for line in herd_staging.describe(herd, day, with_quota):
+            click.echo(f"  {line}")
     if not worst:
         click.echo(f"\nNo herds: the busiest second launches {max(launches.values(), default=0)}.")

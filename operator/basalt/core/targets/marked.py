@@ -129,7 +129,22 @@ def _find_awaited(turn: Turn, mark: Mark) -> None:
         _follow_mark(turn, mark, turn.now)
 
 
+def _may_have_run_while_halted(view: View) -> bool:
+    """An object that a new leader finds halted may have been resumed for a while that no status recorded."""
+    inherited = view.state.mark_is_stale and view.state.saved.through > 0 and view.ledger.pushed is not None
+    return view.definition.halted and inherited and view.now < view.state.handover.at + PATIENCE
+
+
+def _count_while_halted(turn: Turn, mark: Mark) -> None:
+    turn.state.mark_is_stale = False
+    if not turn.ledger.unconfirmed and mark.count > (turn.ledger.pushed or 0):
+        turn.ledger.through = max(turn.ledger.through, mark.position)  # The other slots were not due.
+        _follow_mark(turn, mark, turn.now)
+
+
 def _receive_mark(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
+    if _may_have_run_while_halted(turn) and request.action == turn.plan.action and not turn.state.launching:
+        _count_while_halted(turn, mark)
     if turn.plan.awaits and request.action == turn.plan.action and not turn.state.launching:
         _find_awaited(turn, mark)
     if turn.ledger.unconfirmed and request.action == turn.plan.action:
@@ -197,6 +212,8 @@ class MarkedMessage(Message):
     def clean_up(self, turn: Turn) -> None:
         """Ask Redis about unconfirmed slots, unless a launch is about to bring the answer."""
         if (unconfirmed := turn.ledger.unconfirmed) is None:
+            if turn.definition.halted and turn.plan.action and _may_have_run_while_halted(turn):
+                turn.ask(ReadMark(turn.plan.action))
             return
         if not turn.wait_until(max(unconfirmed.finished_at or 0, turn.state.handover.at) + PATIENCE):
             _stop_asking(turn, "Redis could not be asked for 15 minutes")

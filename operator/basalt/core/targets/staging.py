@@ -1,7 +1,9 @@
-"""`stageAhead`: a slot's Job is created early with its Pods gated, and is no run until its slot."""
+"""Staging: a slot's Job is created early with its Pods gated, and is no run until its slot."""
 
 from basalt.api.policy import ConcurrencyPolicy
+from basalt.core import herds
 from basalt.core.effects import DeletePod, Release, Stage, Unstage
+from basalt.core.groups.membership import is_limited
 from basalt.core.identity import digest
 from basalt.core.jobs import Job
 from basalt.core.targets.target import Forecast
@@ -9,6 +11,8 @@ from basalt.core.turn import Turn, View
 
 LINGER = 10
 """How long a staged Job is kept for a run that has to wait. Its deadline is running meanwhile."""
+TOO_LATE = 2
+"""This close to its slot, a member of a herd is no longer staged."""
 ORPHANED = 60
 """By this age a Pod's Job is in view if it exists, since no view is that stale."""
 
@@ -34,15 +38,33 @@ def is_usable(view: View, job: Job) -> bool:
     return not broken and job.staged == _digest(view) and Unstage(job.name, job.uid) not in view.state.asked
 
 
+def _joins_herds(view: View) -> bool:
+    """A Job that may have to wait for a place or an upstream does not come with the others."""
+    return not (view.seen.herds is None or view.plan.after or (view.seen.member and is_limited(view)))
+
+
+def _may_stage(view: View) -> bool:
+    ahead = view.plan.policy.stage_ahead
+    return _joins_herds(view) if ahead is None else ahead > 0
+
+
+def _lead_in_herd(view: View, due: float) -> float:
+    size = view.seen.herds.size_at(due) if view.seen.herds and view.now < due - TOO_LATE else 0
+    return size and herds.lead_for(size, int(view.definition.owner.prefix[:4], 16) / 0xFFFF)
+
+
 def stage_next(turn: Turn, forecast: Forecast) -> None:
-    if not turn.plan.policy.stage_ahead or turn.ledger.next is None:
+    if turn.ledger.next is None:
+        return
+    due, requested = turn.ledger.next + turn.definition.offset, turn.plan.policy.stage_ahead
+    turn.job_due = due if _joins_herds(turn) else None
+    lead = (requested or _lead_in_herd(turn, due)) if _may_stage(turn) else 0
+    if not lead or turn.wait_until(due - lead):
         return
     run = turn.slot_run(turn.ledger.next)
     existing = turn.seen.jobs.get(run.run_id)
-    if (existing and not existing.gone) or turn.wait_until(turn.due(run) - turn.plan.policy.stage_ahead):
-        return
-    if not forecast.is_held(run):  # Overlap is judged at the slot.
-        turn.ask(Stage(turn.launch_of(run), turn.due(run), _digest(turn)))
+    if (existing is None or existing.gone) and not forecast.is_held(run):  # Overlap is judged at the slot.
+        turn.ask(Stage(turn.launch_of(run), due, _digest(turn), bool(requested)))
 
 
 def release(turn: Turn, job: Job) -> None:
@@ -54,7 +76,7 @@ def release(turn: Turn, job: Job) -> None:
 
 def _keep(turn: Turn, job: Job, forecast: Forecast) -> bool:
     """Keep a held-back Job for as long as its slot may still use it. Returns False once it cannot."""
-    if not turn.plan.policy.stage_ahead or not is_usable(turn, job):
+    if not _may_stage(turn) or not is_usable(turn, job):
         return False
     run = next((run for run in turn.status.waiting if run.run_id == job.run_id), None)
     if run is None:
