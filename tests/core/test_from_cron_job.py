@@ -6,12 +6,13 @@ import pytest
 
 from basalt.api.instant import instant, stamp
 from basalt.api.template_drift import first_difference
+from basalt.core.herds import CALM
 from rig.simulation.cron_job import CronJob
 from rig.simulation.simulation import JOB, Simulation
 
 
-def paired(own=None, seed=0, **theirs):
-    schedule = Simulation({"fromCronJob": {}, **(own or {})}, seed=seed)
+def paired(own=None, seed=0, calm=CALM, **theirs):
+    schedule = Simulation({"fromCronJob": {}, **(own or {})}, seed=seed, calm=calm)
     return schedule, CronJob(schedule.world, **theirs)
 
 
@@ -110,7 +111,7 @@ def test_slots_are_unknown_if_the_cron_job_was_resumed_during_an_outage():
 def test_handing_over_and_back_at_any_moment_loses_no_slot_and_repeats_none(policy, job_time):
     for seed in range(40):
         chance = random.Random(seed)
-        schedule, cron_job = paired(seed=seed, concurrencyPolicy=policy)
+        schedule, cron_job = paired(seed=seed, calm=seed % 2 * CALM, concurrencyPolicy=policy)
         world = schedule.world
         world.job_time, cron_job.lag = job_time, chance.choice((0.01, 0.3, 2))
         for turn in range(8):
@@ -124,6 +125,7 @@ def test_handing_over_and_back_at_any_moment_loses_no_slot_and_repeats_none(poli
 
         assert len(set(ran)) == len(ran), f"seed {seed} repeats a slot"
         assert not world.stopped
+        assert not world.gated_pods
         if job_time < 60 or policy == "Allow":
             assert ran == list(range(int(ran[0]), int(ran[-1]) + 1, 60)), (
                 f"seed {seed}: {list(map(stamp, ran))}"
