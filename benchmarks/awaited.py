@@ -19,7 +19,7 @@ import uvloop
 
 from basalt.actions.outside import launchers
 from basalt.api.names import Kind
-from basalt.api.status import Outcome
+from basalt.api.reasons import Outcome
 from basalt.core.effects import Ended, Started, Verify
 from basalt.core.launch import Launch
 from basalt.core.queue_requests import QueueRequest

@@ -24,7 +24,7 @@ from basalt.actions.outside import launchers
 from basalt.api.action import Action
 from basalt.api.find import Find
 from basalt.api.names import Kind
-from basalt.api.status import Trigger
+from basalt.api.run import Trigger
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Origin, Receipt, Sweep, Swept
 from basalt.egress import Egress, Guard, Secrets

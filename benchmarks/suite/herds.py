@@ -14,7 +14,7 @@ from suite.results import percentiles, say
 from basalt.actions.job_manifest import manifest
 from basalt.api.action import Action
 from basalt.api.names import Kind
-from basalt.api.status import Trigger
+from basalt.api.run import Trigger
 from basalt.core.definition import read
 from basalt.core.herds import lead_for
 from basalt.core.identity import slot_id

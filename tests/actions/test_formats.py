@@ -12,9 +12,10 @@ from basalt.actions.bodies import body_of
 from basalt.api.formats import RECEIVERS, Format
 from basalt.api.hooks import Hook
 from basalt.api.http import Http
+from basalt.api.ledger import Failure
 from basalt.api.reasons import Reason
+from basalt.api.run import Item
 from basalt.api.schedule import ScheduleSpec
-from basalt.api.status import Failure, Item
 from basalt.core.launch import Accepted
 from rig.alertmanager import alertmanager
 from rig.eventually import eventually

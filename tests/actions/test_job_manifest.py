@@ -7,7 +7,7 @@ import pytest
 from basalt.actions.job_manifest import manifest
 from basalt.api.action import Action
 from basalt.api.names import Kind
-from basalt.api.status import Item, Trigger
+from basalt.api.run import Item, Trigger
 from basalt.core.identity import Owner, item_id, slot_id
 from basalt.core.launch import Launch, Origin
 

@@ -6,7 +6,8 @@ import pytest
 
 from basalt.api import history
 from basalt.api.reasons import Outcome, Reason
-from basalt.api.status import Run, Status, Trigger
+from basalt.api.run import Run, Trigger
+from basalt.api.status import Status
 
 START = 1_800_000_000
 

@@ -7,7 +7,7 @@ from aiohttp.test_utils import RawTestServer
 from basalt.api.action import Action
 from basalt.api.find import Find
 from basalt.api.names import Kind
-from basalt.api.status import Trigger
+from basalt.api.run import Trigger
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Origin, Sweep
 from basalt.egress import Egress, Guard, Secrets

@@ -10,8 +10,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
-from basalt.api.reasons import Reason
-from basalt.api.status import Condition, Outcome, RecentProblem, Run, Trigger
+from basalt.api.reasons import Outcome, Reason
+from basalt.api.run import Run, Trigger
+from basalt.api.status import Condition, RecentProblem
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
 from basalt.runtime.object_series import SLICE

@@ -8,7 +8,7 @@ import pytest
 from basalt.api.action import Action
 from basalt.api.names import Kind
 from basalt.api.reasons import Reason
-from basalt.api.status import Trigger
+from basalt.api.run import Trigger
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Origin
 from basalt.runtime import dispatch

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from basalt.api.status import Item
+from basalt.api.run import Item
 from basalt.core.identity import item_key
 from basalt.core.launch import Sweep
 from basalt.core.queue_requests import AwaitEnd, Progress, Unreadable, WatchQueue

@@ -7,7 +7,7 @@ from basalt.actions.job_manifest import manifest
 from basalt.api import names
 from basalt.api.action import Action
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Trigger
+from basalt.api.run import Trigger
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import JOBS
 from basalt.core.effects import Stage

@@ -10,7 +10,7 @@ import orjson
 
 from basalt.api import names, parameters
 from basalt.api.instant import stamp
-from basalt.api.status import Trigger
+from basalt.api.run import Trigger
 from basalt.cadence.zones import era_at
 from basalt.cluster.client import Json
 from basalt.cluster.writes import reference

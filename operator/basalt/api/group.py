@@ -9,8 +9,9 @@ from pydantic.alias_generators import to_camel
 from basalt.api.action import Action
 from basalt.api.base import Model
 from basalt.api.conflicts import Conflict, has
+from basalt.api.ledger import Ledger
 from basalt.api.selector import Selector
-from basalt.api.status import Condition, Ledger, RecentProblem
+from basalt.api.status import Condition, RecentProblem
 
 MAX_LISTED = 20
 

@@ -20,7 +20,8 @@ from itertools import product
 from typing import NamedTuple
 
 from basalt.api.reasons import Outcome, Reason
-from basalt.api.status import Run, Status, Trigger
+from basalt.api.run import Run, Trigger
+from basalt.api.status import Status
 
 MAX_RUNS = 200
 MAX_BYTES = 2048
@@ -35,6 +36,7 @@ _DIGITS = string.digits + string.ascii_lowercase
 _NO_REASON = _DIGITS[-1]
 _NOT_LETTERS = _DIGITS + "*+-"
 _ENTRY = re.compile(r"([A-Z])([0-9a-z]*)(?:\*([0-9a-z]+))?([-+][0-9a-z]*)?")
+_SUCCESS = re.compile(f"[{string.ascii_uppercase[: len(_TRIGGERS)]}]([0-9a-z]*)")
 
 
 class Entry(NamedTuple):
@@ -118,6 +120,12 @@ def decode(history: str) -> list[Entry]:
             if new_step:
                 step = int(new_step, 36) if new_step[1:] else 0
     return found
+
+
+def longest_success(history: str) -> int | None:
+    """The longest duration of a run that succeeded. Nothing else is decoded, so it is quick."""
+    durations = set(_SUCCESS.findall(history[:MAX_BYTES].rpartition(" ")[2]))
+    return max((int(digits or "0", 36) for digits in durations), default=None)
 
 
 def entries(status: Status) -> list[Entry]:

@@ -5,132 +5,20 @@ and gives the CRD their schema.
 """
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import cache
-from typing import Any, Literal, cast
+from typing import Literal
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
-from pydantic.alias_generators import to_camel
+from pydantic import TypeAdapter, ValidationError
 
-from basalt.api.hooks import Hook
 from basalt.api.instant import Instant
-from basalt.api.reasons import Outcome as Outcome
-from basalt.api.reasons import Reason
+from basalt.api.ledger import Ledger
+from basalt.api.reasons import Outcome, Reason
+from basalt.api.run import Part, Run
 from basalt.api.salvage import salvage
 
 
-class Trigger(StrEnum):
-    SCHEDULE = "schedule"
-    MANUAL = "manual"
-    BACKFILL = "backfill"
-
-
-_camel = cache(to_camel)
-
-
-class _Part:
-    __slots__ = ()
-    __pydantic_config__ = ConfigDict(alias_generator=to_camel, use_attribute_docstrings=True)
-
-    def as_json(self) -> dict[str, Any]:
-        """A part with only plain fields, as workers get it."""
-        return {_camel(name): getattr(self, name) for name in cast(tuple[str, ...], self.__slots__)}
-
-
-@dataclass(frozen=True, slots=True)
-class Item(_Part):
-    """A stranded piece of work."""
-
-    id: str
-    """The item's id."""
-    tenant_id: str | None = None
-    """The tenant that it belongs to."""
-
-
-@dataclass(frozen=True, slots=True)
-class Result(_Part):
-    """What one run of a Reconciler did."""
-
-    name: str
-    """The Reconciler's name."""
-    found: int
-    """Items found."""
-    redispatched: int
-    """Items dispatched again."""
-    failed: int
-    """Items whose dispatch failed."""
-    skipped: bool
-    """Whether the whole run was skipped."""
-    truncated: bool
-    """Whether the run stopped before the end, so that the next goes on from there."""
-    duration_ms: int
-    """How long the run took."""
-    reason: Reason | None = None
-    """Why the run did not succeed."""
-    error: str | None = None
-    """The first error."""
-
-
-@dataclass(slots=True, eq=False)
-class Run(_Part):
-    """One slot or request, from being accepted to its outcome."""
-
-    run_id: str
-    """Depends only on the object and the slot or request."""
-    trigger: Trigger
-    """What asked for the run."""
-    scheduled_at: Instant
-    """The nominal slot, or when a manual run was asked for."""
-    started_at: Instant | None = None
-    """When the action was launched."""
-    finished_at: Instant | None = None
-    """When the run ended."""
-    outcome: Outcome | None = None
-    """How the run ended."""
-    reason: Reason | None = None
-    """Why the run did not succeed, or has not started."""
-    message: str | None = None
-    """The reason, for a person."""
-    job_name: str | None = None
-    """The run's Job."""
-    awaited: str | None = None
-    """A digest of the queue from which the run's result is awaited."""
-    count: int | None = None
-    """How many slots the entry stands for, if more than this one."""
-    result: Result | None = None
-    """What a Reconciler's run did."""
-    request: str | None = None
-    """The token or claim that asked for a manual run."""
-    sequence: int | None = None
-    """The order of a run that must be in status before it is launched."""
-    caught_up: bool | None = None
-    """The run is late through an outage, so it waits instead of being skipped."""
-    overdue: bool | None = None
-    """The run has been reported as not started after 15 minutes."""
-    due_at: Instant | None = None
-    """With `after` alone, when the upstreams had succeeded. Its scheduledAt is the latest of theirs."""
-    placed: bool | None = None
-    """The run has a place in its ScheduleGroups, which no Job would show to a new leader."""
-    warned: bool | None = None
-    """The run has been reported as active for longer than warnAfter."""
-    cancelled: bool | None = None
-    """The run is being stopped on request."""
-    requested_at: Instant | None = None
-    """When a retry was asked for. Its scheduledAt is that of the slot."""
-    parameters: dict[str, str] | None = None
-    """The values that a manual run used, if it overrode any."""
-    exit_code: int | None = None
-    """The exit code of the container that failed."""
-    container: str | None = None
-    """The container that failed."""
-    pod_reason: str | None = None
-    """The kubelet's word for the failure, such as OOMKilled or Evicted."""
-    pod_name: str | None = None
-    """The Pod that failed last. It may have been deleted since."""
-
-
 @dataclass(slots=True)
-class RecentProblem(_Part):
+class RecentProblem(Part):
     """Something that did not succeed, with its repeats."""
 
     reason: Reason
@@ -152,7 +40,7 @@ class RecentProblem(_Part):
 
 
 @dataclass(slots=True)
-class Counters(_Part):
+class Counters(Part):
     """Totals since the object was created."""
 
     started: int
@@ -180,7 +68,7 @@ class Counters(_Part):
 
 
 @dataclass(slots=True)
-class Condition(_Part):
+class Condition(Part):
     """Ready, Stalled or LastRunSucceeded."""
 
     type: str
@@ -198,7 +86,7 @@ class Condition(_Part):
 
 
 @dataclass(slots=True)
-class Backfill(_Part):
+class Backfill(Part):
     """The latest backfill request, and its progress."""
 
     request: str
@@ -218,7 +106,7 @@ class Backfill(_Part):
 
 
 @dataclass(frozen=True, slots=True)
-class Answer(_Part):
+class Answer(Part):
     """What came of the latest value of an annotation that asks for something."""
 
     annotation: str
@@ -233,164 +121,8 @@ class Answer(_Part):
     """The run that the request started."""
 
 
-@dataclass(frozen=True, slots=True)
-class Failure(_Part):
-    """What `onFailure` and `onError` are told."""
-
-    reason: Reason
-    """One of a closed list."""
-    message: str
-    """The reason, for a person."""
-    count: int
-    """How many times it has happened since the last notice."""
-    run_id: str
-    """The run that it happened to."""
-    outcome: Outcome | None = None
-    """That run's outcome, if it has one."""
-    job_name: str | None = None
-    """That run's Job."""
-    exit_code: int | None = None
-    """The exit code of the container that failed."""
-    container: str | None = None
-    """The container that failed."""
-    pod_reason: str | None = None
-    """The kubelet's word for the failure, such as OOMKilled or Evicted."""
-    pod_name: str | None = None
-    """The Pod that failed last. It may have been deleted since."""
-
-
-@dataclass(slots=True, eq=False)
-class Notice(_Part):
-    """A call of a hook."""
-
-    hook: Hook
-    """Which hook."""
-    trigger: Trigger
-    """The trigger of the run that it is about."""
-    scheduled_at: Instant
-    """The slot of that run."""
-    failure: Failure | None = None
-    """What went wrong."""
-    item: Item | None = None
-    """The item that failed."""
-    result: Result | None = None
-    """What the run did."""
-    sequence: int | None = None
-    """Its order, from which its id follows."""
-    job_name: str | None = None
-    """The hook's Job, once it exists."""
-    failing_since: Instant | None = None
-    """When the first try to deliver it failed."""
-    recovered: bool | None = None
-    """The object has recovered, so the notice resolves an incident."""
-    parameters: dict[str, str] | None = None
-    """The parameters of the run, if it overrode any."""
-
-
 @dataclass(slots=True)
-class Quiet(_Part):
-    """An hour in which a reason gives no further notice."""
-
-    reason: Reason
-    """The reason."""
-    until: Instant
-    """The end of the hour."""
-    held: Notice | None = None
-    """The latest repeat, with their count, to be sent then."""
-    recovered: bool | None = None
-    """A run has succeeded since the last notice, so the next failure is news."""
-    relapses: int | None = None
-    """How many notices such failures have given in this hour."""
-
-
-@dataclass(frozen=True, slots=True)
-class Served(_Part):
-    """How a slot ended, and with it any others up to the next entry."""
-
-    at: Instant
-    """The slot."""
-    outcome: Outcome | None = None
-    """Unset if it was not served, as in a suspension."""
-    on_request: bool | None = None
-    """It succeeded in a retry or a backfill."""
-
-
-@dataclass(slots=True)
-class SlotRecord(_Part):
-    """What the objects that name this one in `after` need to know of it."""
-
-    slots: list[Served] = field(default_factory=list)
-    """Its latest slots, oldest first."""
-    newest_success: Instant | None = None
-    """The newest scheduledAt of a run that succeeded, other than a repeat of an older slot."""
-    manual_success: Instant | None = None
-    """The newest scheduledAt of a manual run that succeeded. It stands in for the failures before it."""
-
-
-@dataclass(slots=True)
-class Ledger(_Part):
-    """The operator's own bookkeeping."""
-
-    uid: str
-    """The object that it belongs to. A restored object starts afresh."""
-    through: Instant
-    """Every slot up to here has been accepted or counted."""
-    generation: int
-    """The generation that was last acted on."""
-    when: str
-    """A digest of the When fields, by which an edit is noticed."""
-    target: str
-    """A digest of where the action goes."""
-    next: Instant | None = None
-    """The first slot after `through`, if slots are being served."""
-    writer: str | None = None
-    """Tells one write of status from every other."""
-    sequence: int = 0
-    """The latest number given to a run or a notice."""
-    pushed: int | None = None
-    """How many scheduled messages the mark in Redis had counted."""
-    claim: str | None = None
-    """The latest claim of a run-now that was accepted."""
-    skips: int = 0
-    """Overlap skips in a row."""
-    unconfirmed: Run | None = None
-    """Slots that are missed unless the backend says that they were launched."""
-    outbox: list[Notice] = field(default_factory=list)
-    """Hooks still to be called."""
-    quiet: list[Quiet] = field(default_factory=list)
-    """Reasons that gave a notice in the last hour."""
-    resume: str | None = None
-    """Where a Reconciler's next run begins."""
-    finder: str | None = None
-    """A digest of the finder that `resume` belongs to."""
-    deferring: bool = False
-    """The CronJob being replaced still has the slots."""
-    replaces: str | None = None
-    """The CronJob that was last looked for."""
-    never_seen: bool | None = None
-    """That CronJob has never been seen."""
-    source_uid: str | None = None
-    """The CronJob that `fromCronJob` last led to."""
-    source_generation: int | None = None
-    """The generation of that CronJob that was last acted on."""
-    calendar: str | None = None
-    """The Calendar's open days around `next`, by which an edit of it is sorted out."""
-    stood_for: str | None = None
-    """The latest slot that a Calendar placed, and the last day that it stood for."""
-    failed_slot: Instant | None = None
-    """The newest slot that has failed. The success of an older one is no recovery."""
-    record: SlotRecord | None = None
-    """How its slots ended, while another object names it in `after`."""
-    followed: dict[str, Instant] | None = None
-    """With `after` alone, up to which scheduledAt each upstream's successes have had their run."""
-    incident: bool | None = None
-    """A hook has been told of a failure, and of no recovery since."""
-    paused_until: Instant | None = None
-    """When the pause that is in force ends."""
-
-
-@dataclass(slots=True)
-class Status(_Part):
+class Status(Part):
     """What has happened, and what comes next."""
 
     observed_generation: int = -1

@@ -7,8 +7,8 @@ import math
 from collections.abc import Callable, Sequence
 
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
-from basalt.api.reasons import WAITS, Problem, Reason
-from basalt.api.status import Outcome, Run, Trigger
+from basalt.api.reasons import WAITS, Outcome, Problem, Reason
+from basalt.api.run import Run, Trigger
 from basalt.core.conditions import can_launch
 from basalt.core.effects import UpdateCronJob
 from basalt.core.groups import membership

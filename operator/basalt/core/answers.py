@@ -15,7 +15,8 @@ from basalt.api.instant import instant, stamp
 from basalt.api.parameters import MAX_TOTAL
 from basalt.api.reasons import Problem, Reason
 from basalt.api.requests import LATEST, MAX_REQUEST, answer_to, split
-from basalt.api.status import Answer, Run
+from basalt.api.run import Run
+from basalt.api.status import Answer
 from basalt.cadence.errors import quoted
 from basalt.core import cancelling
 from basalt.core.admission import MAX_WAITING

@@ -9,8 +9,8 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
+from basalt.api.ledger import Ledger
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Ledger
 from basalt.cadence import Cadence, day_sets, with_calendar
 from basalt.cadence.day_sets import DaySet
 from basalt.cadence.versions import in_common, only_in

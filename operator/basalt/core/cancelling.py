@@ -1,8 +1,8 @@
 """`basalt/cancel`. A run is marked in status, and the mark is acted on until the run has ended."""
 
-from basalt.api.reasons import Problem, Reason
+from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.requests import ALL, split
-from basalt.api.status import Outcome, Run, Trigger
+from basalt.api.run import Run, Trigger
 from basalt.cadence.errors import quoted
 from basalt.core import lifecycle
 from basalt.core.annotations import Annotation

@@ -16,7 +16,7 @@ Three ideas keep the promises through a crash at any point:
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from basalt.api.status import Run
+from basalt.api.run import Run
 from basalt.core import (
     answers,
     calendars,

@@ -11,7 +11,7 @@ from basalt.api.action import Action
 from basalt.api.find import Find
 from basalt.api.hooks import Hook
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Run
+from basalt.api.run import Run
 from basalt.core.launch import Launch, Mark, Receipt, Sent, Sweep, Swept
 from basalt.core.queue_requests import QueueAnswer, QueueRequest
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 
-from basalt.api.status import Outcome
+from basalt.api.reasons import Outcome
 from basalt.core.jobs import Job
 
 

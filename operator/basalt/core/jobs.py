@@ -8,8 +8,7 @@ from typing import Any
 from basalt.api import names
 from basalt.api.hooks import Hook
 from basalt.api.instant import instant
-from basalt.api.reasons import MAX_MESSAGE, Reason
-from basalt.api.status import Outcome
+from basalt.api.reasons import MAX_MESSAGE, Outcome, Reason
 from basalt.core.identity import run_of_job, sequence_of
 from basalt.core.launch import Origin
 

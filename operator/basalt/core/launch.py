@@ -9,8 +9,9 @@ from basalt.api.action import Action
 from basalt.api.find import Find
 from basalt.api.hooks import Hook
 from basalt.api.instant import stamp
+from basalt.api.ledger import Failure
 from basalt.api.reasons import Problem
-from basalt.api.status import Failure, Item, Result, Trigger
+from basalt.api.run import Item, Result, Trigger
 from basalt.core.identity import Owner
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from basalt.api.policy import ConcurrencyPolicy
-from basalt.api.reasons import IN_TURN, NEEDS_A_PERSON, WAITS, Problem, Reason
-from basalt.api.status import Outcome, Run, Trigger
+from basalt.api.reasons import IN_TURN, NEEDS_A_PERSON, WAITS, Outcome, Problem, Reason
+from basalt.api.run import Run, Trigger
 from basalt.core import admission, lifecycle, notices
 from basalt.core.admission import Backlog
 from basalt.core.conditions import recheck_soon, stall

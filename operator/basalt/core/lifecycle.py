@@ -12,8 +12,9 @@ from enum import IntEnum, auto
 
 from basalt.api import history
 from basalt.api.names import Kind
-from basalt.api.reasons import REFUSALS, Problem, Reason
-from basalt.api.status import Item, Outcome, Result, Run, Status, Trigger
+from basalt.api.reasons import REFUSALS, Outcome, Problem, Reason
+from basalt.api.run import Item, Result, Run, Trigger
+from basalt.api.status import Status
 from basalt.core import notices
 from basalt.core.conditions import set_condition
 from basalt.core.effects import Ended, Report, Started

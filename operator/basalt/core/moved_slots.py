@@ -7,7 +7,7 @@ slot, those days get no other.
 
 import re
 
-from basalt.api.status import Ledger
+from basalt.api.ledger import Ledger
 from basalt.cadence import Cadence, with_calendar
 from basalt.cadence.versions import last_day_behind, without_repeats_of
 from basalt.core.turn import Turn

@@ -1,8 +1,9 @@
 """Which hooks are told of what. A notice is put in status here, and `outbox` launches it afterwards."""
 
 from basalt.api.hooks import HOOKS, Hook
-from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Failure, Item, Notice, Outcome, Quiet, Run, Trigger
+from basalt.api.ledger import Failure, Notice, Quiet
+from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.run import Item, Run, Trigger
 from basalt.core.problems import note_problem
 from basalt.core.trouble import stuck_queue
 from basalt.core.turn import Turn, View

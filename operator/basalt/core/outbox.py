@@ -1,7 +1,7 @@
 """Delivering notices. Each is launched only once status holds it, so a crash neither loses nor renames it."""
 
-from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
-from basalt.api.status import Notice, Outcome
+from basalt.api.ledger import Notice
+from basalt.api.reasons import NEEDS_A_PERSON, Outcome, Problem, Reason
 from basalt.core import notices
 from basalt.core.identity import request_id
 from basalt.core.launch import Accepted, Launch, Receipt, Refused

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from basalt.api.status import Run, Trigger
+from basalt.api.run import Run, Trigger
 from basalt.core.annotations import Pause
 from basalt.core.definition import Definition, with_plan
 from basalt.core.effects import EndPause

@@ -1,7 +1,8 @@
 """`status.recentProblems`: what did not succeed, kept where ordinary runs cannot push it out."""
 
 from basalt.api.reasons import Problem
-from basalt.api.status import RecentProblem, Run
+from basalt.api.run import Run
+from basalt.api.status import RecentProblem
 from basalt.core.effects import Report
 from basalt.core.turn import Turn
 

@@ -2,8 +2,9 @@
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
-from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Backfill, Outcome, Run, Trigger
+from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.run import Run, Trigger
+from basalt.api.status import Backfill
 from basalt.cadence import Cadence
 from basalt.core import lifecycle
 from basalt.core.admission import MAX_WAITING

@@ -2,7 +2,7 @@
 
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Problem
-from basalt.api.status import Run, Trigger
+from basalt.api.run import Run, Trigger
 from basalt.cadence import Cadence
 from basalt.core import lifecycle
 from basalt.core.admission import BACKLOG_FULL, MAX_BACKLOG, SUPERSEDED

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from basalt.api.ledger import Ledger
 from basalt.api.reasons import Problem
-from basalt.api.status import Ledger, Run, Status
+from basalt.api.run import Run
+from basalt.api.status import Status
 from basalt.cadence import Cadence
 from basalt.cadence.day_sets import DaySet
 from basalt.core.causes import Cause

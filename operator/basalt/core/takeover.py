@@ -1,8 +1,9 @@
 """Taking an object over from its stored status, and noting what a write of status has made safe."""
 
-from basalt.api.reasons import Problem, Reason
+from basalt.api.ledger import Ledger
+from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.salvage import LOST_SEQUENCE
-from basalt.api.status import Ledger, Outcome, Status
+from basalt.api.status import Status
 from basalt.core import lifecycle
 from basalt.core.annotations import FIRST_CLAIM
 from basalt.core.definition import Definition

@@ -1,7 +1,7 @@
 """What a person should know of an object that is being served. It becomes the reason of `Ready`."""
 
 from basalt.api.reasons import REFUSALS, Reason
-from basalt.api.status import Run
+from basalt.api.run import Run
 from basalt.core.turn import View
 
 BLOCKED = "Blocked"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from basalt.api.reasons import Problem
-from basalt.api.status import Outcome, Run
+from basalt.api.reasons import Outcome, Problem
+from basalt.api.run import Run
 from basalt.core.effects import Request
 
 

@@ -15,7 +15,7 @@ import orjson
 
 from basalt.api.find import HttpFind
 from basalt.api.reasons import Reason
-from basalt.api.status import Item
+from basalt.api.run import Item
 from basalt.core.identity import item_key
 from basalt.egress import Egress, Refusal
 from basalt.finders.finder import MAX_ID_BYTES, PAGE_SECONDS, FindError, Page, fits

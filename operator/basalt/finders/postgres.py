@@ -12,7 +12,7 @@ import asyncpg
 import orjson
 
 from basalt.api.find import Postgres
-from basalt.api.status import Item
+from basalt.api.run import Item
 from basalt.egress import Egress
 from basalt.finders.finder import MAX_ID_BYTES, PAGE_SECONDS, FindError, Page, fits
 from basalt.finders.postgres_faults import worded

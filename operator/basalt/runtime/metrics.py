@@ -7,8 +7,8 @@ from prometheus_client import Counter, Histogram, Metric, disable_created_metric
 from prometheus_client.core import GaugeMetricFamily
 
 from basalt.api.names import AnyKind, Kind
-from basalt.api.reasons import Reason
-from basalt.api.status import Outcome, Trigger
+from basalt.api.reasons import Outcome, Reason
+from basalt.api.run import Trigger
 from basalt.core.effects import Ended, Report, Started
 from basalt.core.groups.places import Group
 from basalt.core.identity import Owner

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from basalt.api.reasons import IN_TURN, Reason
-from basalt.api.status import Trigger
+from basalt.api.run import Trigger
 from basalt.core.definition import Definition
 from basalt.core.pauses import as_of
 from basalt.core.state import State

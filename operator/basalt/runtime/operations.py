@@ -6,7 +6,7 @@ from collections.abc import Callable
 from basalt import finders
 from basalt.actions.job import JobLauncher
 from basalt.api import names
-from basalt.api.status import Outcome
+from basalt.api.reasons import Outcome
 from basalt.cluster import diagnosis, writes
 from basalt.cluster.client import Api, ApiError
 from basalt.cluster.informer import fill

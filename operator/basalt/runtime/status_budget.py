@@ -7,7 +7,8 @@ those from the mark, so nothing is lost with it.
 import time
 from collections.abc import Callable
 
-from basalt.api.status import Run, Status
+from basalt.api.run import Run
+from basalt.api.status import Status
 from basalt.core.state import State, Urgency
 from basalt.core.targets.kinds import TargetKind
 

@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable, Container, Sequence
 from dataclasses import replace
 
 from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
-from basalt.api.status import Item, Result
+from basalt.api.run import Item, Result
 from basalt.core.identity import item_id, item_key
 from basalt.core.launch import Accepted, Launch, Receipt, Sweep, Swept
 from basalt.egress import Egress, Refusal

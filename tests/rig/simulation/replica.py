@@ -12,7 +12,7 @@ from functools import partial
 
 from basalt.actions.job import JobLauncher
 from basalt.api.reasons import Reason
-from basalt.api.status import Item, Result
+from basalt.api.run import Item, Result
 from basalt.cluster import writes
 from basalt.cluster.client import ApiError
 from basalt.core import effects

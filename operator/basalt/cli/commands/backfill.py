@@ -12,7 +12,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
-from basalt.api.status import Backfill, Trigger
+from basalt.api.run import Trigger
+from basalt.api.status import Backfill
 from basalt.cli import options, output
 from basalt.cli.calendars import Calendars
 from basalt.cli.live import leader

@@ -73,9 +73,8 @@ def duration_of(run: Json, now: float) -> float | None:
 def longest_success(status: Json) -> float | None:
     from basalt.api import history
 
-    if entries := history.decode(status.get("history", "")):
-        durations = [each.duration for each in entries if each.outcome == "Succeeded"]
-        return max((each or 0 for each in durations), default=None)
+    if status.get("history"):
+        return history.longest_success(status["history"])
     successes = (run for run in status.get("recentRuns", ()) if run.get("outcome") == "Succeeded")
     return max((duration_of(run, 0) or 0 for run in successes), default=None)
 

@@ -8,8 +8,10 @@ import math
 from dataclasses import replace
 
 from basalt.api.hooks import Hook
-from basalt.api.reasons import Reason
-from basalt.api.status import Failure, Notice, Outcome, RecentProblem, Status, Trigger
+from basalt.api.ledger import Failure, Notice
+from basalt.api.reasons import Outcome, Reason
+from basalt.api.run import Trigger
+from basalt.api.status import RecentProblem, Status
 from basalt.core import notices
 from basalt.core.groups.memory import GroupMemory
 from basalt.core.groups.places import Group, Member

@@ -7,8 +7,8 @@ that it has ended.
 
 from dataclasses import replace
 
-from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Outcome, Run, Trigger
+from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.run import Run, Trigger
 from basalt.core import notices
 from basalt.core.definition import with_plan
 from basalt.core.effects import ReadMark

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from basalt.api.status import Outcome, RecentProblem
+from basalt.api.reasons import Outcome
+from basalt.api.status import RecentProblem
 
 
 class Usage(NamedTuple):

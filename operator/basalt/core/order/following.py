@@ -1,7 +1,7 @@
 """`after` as a source of slots, and the slots that their upstreams have left behind."""
 
 from basalt.api.policy import CatchUp
-from basalt.api.status import Outcome
+from basalt.api.reasons import Outcome
 from basalt.core import slots
 from basalt.core.admission import MAX_WAITING
 from basalt.core.launching import give_up

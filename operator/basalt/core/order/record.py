@@ -7,7 +7,10 @@ for every slot from its own up to the next entry. One with no outcome stands for
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from basalt.api.status import Outcome, Run, Served, SlotRecord, Status, Trigger
+from basalt.api.ledger import Served, SlotRecord
+from basalt.api.reasons import Outcome
+from basalt.api.run import Run, Trigger
+from basalt.api.status import Status
 from basalt.core.effects import Ended
 from basalt.core.turn import Turn, View
 

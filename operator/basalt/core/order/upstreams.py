@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from basalt.api.instant import stamp
-from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Outcome, Run, SlotRecord, Status, Trigger
+from basalt.api.ledger import SlotRecord
+from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.run import Run, Trigger
+from basalt.api.status import Status
 from basalt.core.order.graph import Node
 from basalt.core.order.record import entry_at, index_after, open_slots
 from basalt.core.turn import View

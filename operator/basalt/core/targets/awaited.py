@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from basalt.api.queue import Queue
-from basalt.api.reasons import REFUSALS, Problem, Reason
-from basalt.api.status import Outcome, Run
+from basalt.api.reasons import REFUSALS, Outcome, Problem, Reason
+from basalt.api.run import Run
 from basalt.core import lifecycle
 from basalt.core.identity import digest
 from basalt.core.queue_requests import AwaitEnd, CheckRun, Following, Progress, Sighting, Unreadable

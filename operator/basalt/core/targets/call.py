@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from basalt.api.reasons import Problem
-from basalt.api.status import Outcome, Run
+from basalt.api.reasons import Outcome, Problem
+from basalt.api.run import Run
 from basalt.core import lifecycle
 from basalt.core.effects import Abandon, Rejoin
 from basalt.core.launch import Accepted, Failed, Launch, Receipt, Sent

@@ -2,7 +2,7 @@
 
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Run
+from basalt.api.run import Run
 from basalt.core import notices
 from basalt.core.conditions import set_condition
 from basalt.core.problems import note_problem

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Outcome, Run
+from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.run import Run
 from basalt.core import lifecycle
 from basalt.core.causes import DELETED
 from basalt.core.effects import DeletePod, Diagnose, Stage, StopJob

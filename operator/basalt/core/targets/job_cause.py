@@ -1,6 +1,6 @@
 """Keeping on a run why its Pods have failed. It is saved at once, as a Pod may soon be gone."""
 
-from basalt.api.status import Run
+from basalt.api.run import Run
 from basalt.core.causes import DELETED, Cause, latest
 from basalt.core.effects import Inspect
 from basalt.core.jobs import Job

@@ -5,8 +5,7 @@ from collections import Counter
 
 from basalt.api.hooks import Hook
 from basalt.api.policy import JobHistory
-from basalt.api.reasons import Reason
-from basalt.api.status import Outcome
+from basalt.api.reasons import Outcome, Reason
 from basalt.core.effects import DeleteJob
 from basalt.core.identity import sequence_of
 from basalt.core.jobs import Job

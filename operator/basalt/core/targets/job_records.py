@@ -1,6 +1,6 @@
 """Finding the Jobs that status does not know of, and making sure that the view of the Jobs can be trusted."""
 
-from basalt.api.status import Outcome
+from basalt.api.reasons import Outcome
 from basalt.core import lifecycle
 from basalt.core.effects import Inspect
 from basalt.core.jobs import Job

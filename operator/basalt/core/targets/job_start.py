@@ -4,7 +4,7 @@ import math
 
 from basalt.api.policy import CatchUp
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Run
+from basalt.api.run import Run
 from basalt.core import lifecycle, notices
 from basalt.core.effects import Diagnose, Inspect
 from basalt.core.jobs import Job

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
-from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Outcome, Run, Trigger
+from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.run import Run, Trigger
 from basalt.core import lifecycle
 from basalt.core.effects import ReadMark
 from basalt.core.launch import NO_MARK, Accepted, Mark

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import ClassVar
 
-from basalt.api.reasons import NEEDS_A_PERSON, Problem
-from basalt.api.status import Outcome, Run
+from basalt.api.reasons import NEEDS_A_PERSON, Outcome, Problem
+from basalt.api.run import Run
 from basalt.core import lifecycle
 from basalt.core.conditions import recheck_soon, stall
 from basalt.core.identity import digest

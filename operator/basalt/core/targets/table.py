@@ -4,7 +4,7 @@ Any object may have Jobs, from an earlier action, a hook or a sweep. So they are
 """
 
 from basalt.api.names import Kind
-from basalt.api.status import Run
+from basalt.api.run import Run
 from basalt.core.effects import Inspect
 from basalt.core.queue_requests import WatchQueue
 from basalt.core.targets import consumption, job_history, job_records, staging

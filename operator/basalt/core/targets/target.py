@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
-from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Outcome, Run, Trigger
+from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.run import Run, Trigger
 from basalt.core import lifecycle
 from basalt.core.launch import Accepted, Launch, Receipt
 from basalt.core.turn import Turn, View

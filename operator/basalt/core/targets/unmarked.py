@@ -2,7 +2,7 @@
 
 import math
 
-from basalt.api.status import Run
+from basalt.api.run import Run
 from basalt.core import lifecycle
 from basalt.core.launch import Accepted
 from basalt.core.targets.awaited import delivered

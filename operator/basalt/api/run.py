@@ -1,0 +1,122 @@
+"""A run as status holds it, and the base of every part of status."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from typing import Any, cast
+
+from pydantic import ConfigDict
+from pydantic.alias_generators import to_camel
+
+from basalt.api.instant import Instant
+from basalt.api.reasons import Outcome, Reason
+
+
+class Trigger(StrEnum):
+    SCHEDULE = "schedule"
+    MANUAL = "manual"
+    BACKFILL = "backfill"
+
+
+_camel = cache(to_camel)
+
+
+class Part:
+    __slots__ = ()
+    __pydantic_config__ = ConfigDict(alias_generator=to_camel, use_attribute_docstrings=True)
+
+    def as_json(self) -> dict[str, Any]:
+        """A part with only plain fields, as workers get it."""
+        return {_camel(name): getattr(self, name) for name in cast(tuple[str, ...], self.__slots__)}
+
+
+@dataclass(frozen=True, slots=True)
+class Item(Part):
+    """A stranded piece of work."""
+
+    id: str
+    """The item's id."""
+    tenant_id: str | None = None
+    """The tenant that it belongs to."""
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Part):
+    """What one run of a Reconciler did."""
+
+    name: str
+    """The Reconciler's name."""
+    found: int
+    """Items found."""
+    redispatched: int
+    """Items dispatched again."""
+    failed: int
+    """Items whose dispatch failed."""
+    skipped: bool
+    """Whether the whole run was skipped."""
+    truncated: bool
+    """Whether the run stopped before the end, so that the next goes on from there."""
+    duration_ms: int
+    """How long the run took."""
+    reason: Reason | None = None
+    """Why the run did not succeed."""
+    error: str | None = None
+    """The first error."""
+
+
+@dataclass(slots=True, eq=False)
+class Run(Part):
+    """One slot or request, from being accepted to its outcome."""
+
+    run_id: str
+    """Depends only on the object and the slot or request."""
+    trigger: Trigger
+    """What asked for the run."""
+    scheduled_at: Instant
+    """The nominal slot, or when a manual run was asked for."""
+    started_at: Instant | None = None
+    """When the action was launched."""
+    finished_at: Instant | None = None
+    """When the run ended."""
+    outcome: Outcome | None = None
+    """How the run ended."""
+    reason: Reason | None = None
+    """Why the run did not succeed, or has not started."""
+    message: str | None = None
+    """The reason, for a person."""
+    job_name: str | None = None
+    """The run's Job."""
+    awaited: str | None = None
+    """A digest of the queue from which the run's result is awaited."""
+    count: int | None = None
+    """How many slots the entry stands for, if more than this one."""
+    result: Result | None = None
+    """What a Reconciler's run did."""
+    request: str | None = None
+    """The token or claim that asked for a manual run."""
+    sequence: int | None = None
+    """The order of a run that must be in status before it is launched."""
+    caught_up: bool | None = None
+    """The run is late through an outage, so it waits instead of being skipped."""
+    overdue: bool | None = None
+    """The run has been reported as not started after 15 minutes."""
+    due_at: Instant | None = None
+    """With `after` alone, when the upstreams had succeeded. Its scheduledAt is the latest of theirs."""
+    placed: bool | None = None
+    """The run has a place in its ScheduleGroups, which no Job would show to a new leader."""
+    warned: bool | None = None
+    """The run has been reported as active for longer than warnAfter."""
+    cancelled: bool | None = None
+    """The run is being stopped on request."""
+    requested_at: Instant | None = None
+    """When a retry was asked for. Its scheduledAt is that of the slot."""
+    parameters: dict[str, str] | None = None
+    """The values that a manual run used, if it overrode any."""
+    exit_code: int | None = None
+    """The exit code of the container that failed."""
+    container: str | None = None
+    """The container that failed."""
+    pod_reason: str | None = None
+    """The kubelet's word for the failure, such as OOMKilled or Evicted."""
+    pod_name: str | None = None
+    """The Pod that failed last. It may have been deleted since."""
