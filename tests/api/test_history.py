@@ -36,6 +36,8 @@ def test_the_last_200_runs_come_back_from_2_kib_however_irregular_they_are(seed)
 
     assert len(text.encode()) <= 2048
     assert history.decode(text) == expected[::-1][:200]
+    successes = [each.duration for each in history.decode(text) if each.outcome is Outcome.SUCCEEDED]
+    assert history.longest_success(text) == max(successes)
 
 
 def test_punctual_successes_take_a_character_each():
@@ -58,6 +60,7 @@ def test_the_oldest_runs_make_way_when_the_text_is_full():
 )
 def test_a_garbled_history_still_takes_the_next_run(garbled):
     history.decode(garbled)
+    history.longest_success(garbled)
 
     assert history.decode(history.add(garbled, run(START)))[0].slot == START
 

@@ -66,6 +66,10 @@ CASES = {
         FAILOVER | series("failing", "0 1x8 stale") | series("failing", "_x11 1x9 0x20", "two"),
         {0: [], 25: []} | {minute: [alert("RunFailing")] for minute in (1, 10, 11, 15)},
     ),
+    "a queue that nobody consumes is told": (
+        LED | series("not_consumed", "_x3 1x20"),
+        {2: [], 4: [alert("QueueNotConsumed")]},
+    ),
     "a stall is told once it has lasted": (LED | series("stalled", "1x90"), {2: [], 4: [alert("Stalled")]}),
     "slots missed before a leader's first scrape are told for an hour": (
         LED | series("last_problem_timestamp_seconds", "_x10 590x80", labels=MISSED),

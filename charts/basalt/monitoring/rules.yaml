@@ -68,6 +68,16 @@ groups:
           summary: "{{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} did not succeed in its last run."
           description: See status.recentRuns for the reason.
 
+      - alert: BasaltQueueNotConsumed
+        expr: |
+          max by (namespace, shard, kind, object_namespace, name) (basalt_object_not_consumed{job="basalt"})
+          unless on (kind, object_namespace, name) basalt_object_suspended{job="basalt"}
+        keep_firing_for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} feeds a queue that nobody consumes."
+          description: A message has waited 15 minutes. Check the workers, and the queue's name.
+
       - alert: BasaltStalled
         expr: |
           max by (namespace, shard, kind, object_namespace, name) (basalt_object_stalled{job="basalt"}) == 1
