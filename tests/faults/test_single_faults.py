@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from basalt.api.instant import instant
 from basalt.cluster.informer import RELIST
 from basalt.cluster.lease import DURATION
 from basalt.cluster.resources import JOBS, LEASES
@@ -77,11 +78,15 @@ def test_schedules_are_listed_once_though_kopf_starts_slowly_and_every_watch_is_
 
 
 def test_a_replica_cut_off_from_the_lease_launches_nothing_and_catches_up_later(place):
+    def expiry():
+        """As standbys see it. The holder lengthens its Lease while the server is slow."""
+        (lease,) = place.cluster.list(LEASES.path(place.namespace))
+        return instant(lease["spec"]["renewTime"]) + lease["spec"]["leaseDurationSeconds"]
+
     (replica,) = start_streams(place, "billing")
     with place.proxy.holding(lambda request: "/leases" in request.path):
-        expiry = time.time() + DURATION
-        time.sleep(DURATION + 4)
-        assert max(place.slots("billing")) <= expiry
+        eventually(lambda: time.time() > expiry() + 4, 60)
+        assert max(place.slots("billing")) <= expiry()
         eventually(lambda: not replica.leading)
         assert replica.alive
 

@@ -78,7 +78,7 @@ def test_a_missing_permission_is_named(cluster, namespace, tmp_path):
         until(lambda: not chart.may(cluster, user, "list", "batch", "cronjobs", namespace))
 
         operator = operators.spawn()
-        message = f"missing permission to list, watch cronjobs.batch in namespace {namespace}"
+        message = f"missing permission to get, list, watch cronjobs.batch in namespace {namespace}"
         assert until(lambda: complaints(operator)) == [message]
         until(lambda: "cronjobs" in operator.get("/readyz")[1])
         assert operator.get("/readyz")[0] == 503
