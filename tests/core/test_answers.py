@@ -236,6 +236,16 @@ def test_a_pause_ends_by_itself_at_its_time(manager, away):
     assert bool(hourly.body["metadata"]["annotations"]) == (manager == "git")
 
 
+def test_a_pause_that_began_and_ended_within_an_outage_is_not_caught_up():
+    hourly = Simulation({**HOURLY, "catchUp": "All"}).wait(5)
+    hourly.outage(3 * 3600 + 60)
+    hourly.annotate({names.PAUSED: "failover", names.PAUSED_UNTIL: TWO})
+
+    assert hourly.wait(3 * 3600 + 120).slots == [TWO, THREE]
+    assert hourly.status["recentProblems"][0]["reason"] == "DefinitionChanged"
+    assert not hourly.body["metadata"]["annotations"]
+
+
 def test_an_end_in_the_past_fires_nothing_from_the_past():
     hourly = Simulation({**HOURLY, "catchUp": "All"}).wait(5)
     hourly.annotate({names.PAUSED_UNTIL: "2027-04-01T00:00:00Z"})

@@ -22,6 +22,14 @@ def _holds(cadence: Cadence | None, slot: int) -> bool:
     return cadence is not None and cadence.holds(slot)
 
 
+def _follow_unseen_pause(turn: Turn) -> None:
+    """A timed pause may have begun and ended with no status recording it. Its slots must not be caught up."""
+    pause, ledger = turn.definition.requests and turn.definition.requests.timed_pause, turn.ledger
+    if pause and pause.until and ledger.next and ledger.through < ledger.next < pause.until <= turn.now:
+        after, until = int(ledger.through), math.ceil(pause.until) - 1
+        slots.give_up_range(turn, after, until, slots.move_past(turn, until), _CHANGED_UNSEEN)
+
+
 def follow_when(turn: Turn) -> None:
     """After an edit, slots begin from now. One that has come and that both cadences hold is kept."""
     ledger, definition, state = turn.ledger, turn.definition, turn.state
@@ -31,6 +39,8 @@ def follow_when(turn: Turn) -> None:
     old, new = state.cadence, None if definition.halted else turn.plan.cadence
     state.cadence = new
     if ledger.when == definition.when and not hidden:
+        if state.resuming and definition.requests:
+            _follow_unseen_pause(turn)
         return
     for run in list(filter(turn.is_delayed, turn.status.waiting)):
         if not _holds(new, int(run.scheduled_at)):

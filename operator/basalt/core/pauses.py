@@ -41,7 +41,10 @@ def follow(turn: Turn) -> None:
     if expected is not None and abs(expected - pause.until) < 1 and unchanged and not definition.halted:
         ledger.through, ledger.when = max(ledger.through, math.ceil(pause.until) - 1), definition.when
     if pause.by_hand and not turn.wait_until(pause.until + TIDY_AFTER):
-        if expected is None and turn.state.unsaved is not Urgency.FIRST:
+        # Until status has got past the pause, the annotations are the only record of it.
+        passed = min(ledger.through, math.ceil(pause.until) - 1)
+        is_saved = not turn.state.resuming and turn.state.saved.through >= passed
+        if expected is None and is_saved and turn.state.unsaved is not Urgency.FIRST:
             turn.ask(EndPause(turn.seen.version))
         else:
             turn.wait_until(turn.now + TIDY_AFTER)
