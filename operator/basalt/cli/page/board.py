@@ -84,8 +84,9 @@ class Board:
             self._rows[key] = self.revision, row
 
     def note_leader(self, leading: bool | None) -> None:
-        if leading is not self.leading:
-            self.leading, self._judged_at = leading, 0
+        if leading is not self.leading and self.bodies:
+            self._judged_at = 0
+        self.leading = leading
 
     def changes(self, since: int) -> Json:
         if time.time() > self._judged_at + REJUDGE:
