@@ -168,8 +168,9 @@ class Replica:
             _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         # The cache is large and holds no cycles, and a full collection would stall a herd.
+        # Failed requests do leave cycles, so young objects are collected before those add up to megabytes.
         gc.freeze()
-        gc.set_threshold(50_000, 20, 100)
+        gc.set_threshold(5_000, 100, 200)
         async with AsyncExitStack() as stack:
             for part in (self._api, self._lease_api, self._egress):
                 stack.push_async_callback(part.close)
