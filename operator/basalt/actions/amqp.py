@@ -18,7 +18,7 @@ from basalt.actions.message import (
 from basalt.actions.unmarked import Unmarked
 from basalt.api.action import Action
 from basalt.api.broker_url import AmqpUrl
-from basalt.api.queue_options import NO_OPTIONS
+from basalt.api.queue_drivers import NO_OPTIONS
 from basalt.api.reasons import Problem, Reason
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Receipt, Refused

@@ -10,7 +10,7 @@ import orjson
 from basalt.actions.message import payload
 from basalt.actions.redis_queue import Driver
 from basalt.api.queue import Queue
-from basalt.api.queue_options import NO_OPTIONS, Options
+from basalt.api.queue_drivers import NO_OPTIONS, Options
 from basalt.core.launch import Launch
 
 # Version 5 keeps a paused queue's jobs on the list `paused`, which overwrites `wait` on resuming. Version 6

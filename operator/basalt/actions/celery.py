@@ -15,7 +15,7 @@ from basalt.actions.sqs import Sqs, SqsQueue
 from basalt.api.action import Action
 from basalt.api.broker_url import AMQP, SQS, RedisUrl, SqsUrl
 from basalt.api.queue import Queue
-from basalt.api.queue_options import NO_OPTIONS
+from basalt.api.queue_drivers import NO_OPTIONS
 from basalt.api.reasons import NEEDS_A_PERSON, Problem
 from basalt.core.identity import Owner
 from basalt.core.launch import NO_MARK, Launch, Mark, Receipt

@@ -18,7 +18,7 @@ from basalt.actions.message import address, fault_of, plain_message, queue_of, r
 from basalt.actions.unmarked import Unmarked
 from basalt.api.action import Action
 from basalt.api.queue import Queue
-from basalt.api.queue_options import NO_OPTIONS
+from basalt.api.queue_drivers import NO_OPTIONS
 from basalt.api.reasons import Problem, Reason
 from basalt.api.secret import SecretKey
 from basalt.api.url_parameters import BadUrl

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
-from typing import Literal, Self
+from typing import Self
 from urllib.parse import unquote, urlsplit
 
 from pydantic import Field, model_validator
@@ -12,10 +12,19 @@ from pydantic.alias_generators import to_camel
 
 from basalt.api import broker_url
 from basalt.api.base import MAX_DOCUMENT_BYTES, Document
-from basalt.api.broker_url import AMQP, REDIS, SENTINEL, SQS, AmqpUrl, BrokerUrl, RedisUrl, SqsUrl
+from basalt.api.broker_url import AMQP, SQS, AmqpUrl, BrokerUrl, RedisUrl, SqsUrl
 from basalt.api.conflicts import Condition, Conflict, has, is_in, matches
 from basalt.api.http import Addressed
-from basalt.api.queue_options import NO_OPTIONS, Options, SecretName
+from basalt.api.queue_drivers import (
+    DRIVERS_OF,
+    NO_OPTIONS,
+    ON_REDIS,
+    SCHEMES_OF,
+    WRONG_SCHEME,
+    DriverName,
+    Options,
+    SecretName,
+)
 from basalt.api.url_parameters import BadUrl
 from basalt.cadence.errors import Code, Invalid
 
@@ -25,43 +34,6 @@ MAX_CELERY_SQS_PAYLOAD = 140 * 1024
 """Celery encodes the arguments in base64 twice."""
 MAX_ROUTING_KEY = 255
 
-_ON_REDIS = ["stream", "bullmq", "celery"]
-_DRIVERS_OF = {
-    "max_length": ["stream"],
-    "prefix": ["bullmq", "celery"],
-    "attempts": ["bullmq"],
-    "backoff": ["bullmq"],
-    "remove_on_complete": ["bullmq"],
-    "remove_on_fail": ["bullmq"],
-    "credentials_from": ["sqs", "celery"],
-    "region": ["sqs", "celery"],
-    "message_group_id": ["sqs", "celery"],
-    "master_name": _ON_REDIS,
-    "sentinel_password_from": _ON_REDIS,
-    "exchange": ["amqp", "celery"],
-    "routing_key": ["amqp", "celery"],
-    "priority": ["amqp", "celery"],
-    "priority_steps": ["celery"],
-    "priority_separator": ["celery"],
-    "expires": ["amqp", "celery"],
-    "args": ["celery"],
-    "result_url": ["celery"],
-    "result_url_from": ["celery"],
-    "result_prefix": ["celery"],
-    "group": ["stream"],
-}
-_SCHEMES_OF = {
-    "stream": (*REDIS, *SENTINEL),
-    "bullmq": (*REDIS, *SENTINEL),
-    "celery": (*REDIS, *SENTINEL, *AMQP, *SQS),
-    "amqp": AMQP,
-    "sqs": ("https", "http"),
-}
-_SCHEME = (
-    "url starts with redis://, valkey:// or sentinel:// for Redis, amqp:// for driver amqp or celery,"
-    " sqs:// for driver celery, or https:// for driver sqs"
-)
-
 
 def _driver_is(*drivers: str) -> Condition:
     return is_in("driver", drivers, default="stream")
@@ -69,13 +41,13 @@ def _driver_is(*drivers: str) -> Condition:
 
 def _misplaced(*options: str) -> str:
     names = " or ".join(f"options.{to_camel(option)}" for option in options)
-    return f"{names} is only for driver {' or '.join(_DRIVERS_OF[options[0]])}; remove it"
+    return f"{names} is only for driver {' or '.join(DRIVERS_OF[options[0]])}; remove it"
 
 
 def _option_conflicts() -> Iterator[Conflict]:
     """One for each set of drivers, since the API server limits what a CRD's rules may cost."""
     groups = defaultdict(list)
-    for option, drivers in _DRIVERS_OF.items():
+    for option, drivers in DRIVERS_OF.items():
         if option != "args":  # CEL cannot see a list whose values may be of any type.
             groups[tuple(drivers)].append(option)
     for suited, options in groups.items():
@@ -84,14 +56,14 @@ def _option_conflicts() -> Iterator[Conflict]:
 
 
 def _suits_the_scheme() -> Condition:
-    patterns = {driver: f"^({'|'.join(each).replace('+', '[+]')})://" for driver, each in _SCHEMES_OF.items()}
+    patterns = {driver: f"^({'|'.join(each).replace('+', '[+]')})://" for driver, each in SCHEMES_OF.items()}
     return reduce(or_, (_driver_is(driver) & matches("url", pattern) for driver, pattern in patterns.items()))
 
 
 class Queue(Addressed):
     """Put a message on a queue."""
 
-    driver: Literal["stream", "bullmq", "celery", "amqp", "sqs"] = "stream"
+    driver: DriverName = "stream"
     """The kind of queue: a Redis Stream, BullMQ, Celery on the URL's broker, RabbitMQ, or Amazon SQS."""
     name: str = Field(min_length=1, max_length=512)
     """The queue's name as its workers know it. For a stream, its key."""
@@ -117,7 +89,7 @@ class Queue(Addressed):
             "driver sqs needs options.credentialsFrom; the operator's own identity is never used",
         ),
         Conflict(_driver_is("sqs") & has("clientCertFrom"), "clientCertFrom means nothing to SQS; remove it"),
-        Conflict(has("url") & ~_suits_the_scheme(), _SCHEME),
+        Conflict(has("url") & ~_suits_the_scheme(), WRONG_SCHEME),
         Conflict(
             _driver_is("bullmq") & matches("name", ":"),
             "the name of a bullmq queue has no colon; put what comes before it in options.prefix",
@@ -135,7 +107,7 @@ class Queue(Addressed):
 
         A Celery broker whose URL is in a Secret counts as marked, since only its launcher learns the scheme.
         """
-        return self.driver in _ON_REDIS and (self.url or "").partition(":")[0] not in (*AMQP, *SQS)
+        return self.driver in ON_REDIS and (self.url or "").partition(":")[0] not in (*AMQP, *SQS)
 
     @property
     def result_backend(self) -> "Queue":
@@ -159,7 +131,7 @@ class Queue(Addressed):
 
     def read_url(self, text: str) -> BrokerUrl:
         """Read the URL of any driver but sqs, and check it against the other fields. Raises BadUrl."""
-        url = broker_url.parse(text, _SCHEMES_OF[self.driver])
+        url = broker_url.parse(text, SCHEMES_OF[self.driver])
         if fault := self._tls_fault(url) or self._option_fault(url):
             raise BadUrl(fault)
         return url
@@ -189,7 +161,7 @@ class Queue(Addressed):
 
     @model_validator(mode="after")
     def _suits_its_driver(self) -> Self:
-        if self.options and self.options.args is not None and self.driver not in _DRIVERS_OF["args"]:
+        if self.options and self.options.args is not None and self.driver not in DRIVERS_OF["args"]:
             raise Invalid(Code.SCHEDULE_CONFLICT, _misplaced("args"))
         url = None
         try:

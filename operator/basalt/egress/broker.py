@@ -8,7 +8,7 @@ from yarl import URL
 
 from basalt.api.broker_url import BrokerUrl, RedisUrl, SqsUrl
 from basalt.api.queue import Queue
-from basalt.api.queue_options import NO_OPTIONS
+from basalt.api.queue_drivers import NO_OPTIONS
 from basalt.api.secret import SecretKey
 from basalt.api.url_parameters import BadUrl, Tls
 from basalt.egress.destination import Destination, bad_url, read_ca, read_url, trust

@@ -3,7 +3,7 @@
 from basalt.actions.celery import DRIVER
 from basalt.actions.readers.layout import Layout
 from basalt.api.queue import Queue
-from basalt.api.queue_options import NO_OPTIONS
+from basalt.api.queue_drivers import NO_OPTIONS
 
 # A message is searched as text, since decoding each would hold Redis up. Its body is in base64.
 _LUA = """

@@ -4,7 +4,7 @@ from operator import attrgetter
 
 from basalt.actions.readers.layout import Layout
 from basalt.actions.stream import record_key
-from basalt.api.queue_options import NO_OPTIONS
+from basalt.api.queue_drivers import NO_OPTIONS
 
 # A run's record holds its entry's id, and then how far it was last seen to have got.
 _LUA = """

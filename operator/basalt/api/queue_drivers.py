@@ -1,4 +1,4 @@
-"""The `options` of a `queue` action."""
+"""The drivers of a `queue` action, with the URLs and the options that each one takes."""
 
 from typing import Annotated, Literal
 
@@ -6,8 +6,47 @@ import orjson
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from basalt.api.base import Model, PositiveDuration
+from basalt.api.broker_url import AMQP, REDIS, SENTINEL, SQS
 from basalt.api.http import MAX_URL
 from basalt.api.secret import OBJECT_NAME, SecretKey
+
+DriverName = Literal["stream", "bullmq", "celery", "amqp", "sqs"]
+ON_REDIS = ["stream", "bullmq", "celery"]
+DRIVERS_OF = {
+    "max_length": ["stream"],
+    "prefix": ["bullmq", "celery"],
+    "attempts": ["bullmq"],
+    "backoff": ["bullmq"],
+    "remove_on_complete": ["bullmq"],
+    "remove_on_fail": ["bullmq"],
+    "credentials_from": ["sqs", "celery"],
+    "region": ["sqs", "celery"],
+    "message_group_id": ["sqs", "celery"],
+    "master_name": ON_REDIS,
+    "sentinel_password_from": ON_REDIS,
+    "exchange": ["amqp", "celery"],
+    "routing_key": ["amqp", "celery"],
+    "priority": ["amqp", "celery"],
+    "priority_steps": ["celery"],
+    "priority_separator": ["celery"],
+    "expires": ["amqp", "celery"],
+    "args": ["celery"],
+    "result_url": ["celery"],
+    "result_url_from": ["celery"],
+    "result_prefix": ["celery"],
+    "group": ["stream"],
+}
+SCHEMES_OF = {
+    "stream": (*REDIS, *SENTINEL),
+    "bullmq": (*REDIS, *SENTINEL),
+    "celery": (*REDIS, *SENTINEL, *AMQP, *SQS),
+    "amqp": AMQP,
+    "sqs": ("https", "http"),
+}
+WRONG_SCHEME = (
+    "url starts with redis://, valkey:// or sentinel:// for Redis, amqp:// for driver amqp or celery,"
+    " sqs:// for driver celery, or https:// for driver sqs"
+)
 
 _Count = Annotated[int, Field(ge=0, le=1_000_000_000, strict=True)]
 MAX_ARGS = 1000
