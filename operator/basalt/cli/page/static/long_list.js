@@ -3,8 +3,9 @@
 import { el, fill } from "./dom.js";
 
 const SPARE = 6;
+const AHEAD = 30;
 
-/** `draw(row)` gives a row's cells, and `shown(rows)` is told which rows are in the document. */
+/** `draw(row)` gives a row's cells. `shown(near, ahead)` is told which rows are in the document, and which follow. */
 export function longList(label, draw, shown = () => {}) {
   const node = el("div.rows", { role: "list", "aria-label": label, onkeydown: move });
   const drawn = new Map();
@@ -31,7 +32,7 @@ export function longList(label, draw, shown = () => {}) {
       if (node.children[offset] !== item) node.insertBefore(item, node.children[offset] ?? null);
     });
     if (focused?.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true });
-    shown(near);
+    shown(near, rows.slice(first + near.length, first + near.length + AHEAD));
   }
 
   function focus(index) {

@@ -40,10 +40,11 @@ export function runsView() {
   const strips = new Map();
   let asking = false;
 
-  /** Runs are fetched only for the rows near the screen. */
-  async function fetchStrips(rows) {
-    const stale = rows.filter((row) => strips.get(row.key)?.version !== row.version).slice(0, AT_ONCE);
-    if (asking || !stale.length || store.phase === "stopped") return;
+  /** Runs are fetched only near the screen, and ahead of it in whole batches, so that a row is drawn once. */
+  async function fetchStrips(near, ahead) {
+    const isStale = (row) => strips.get(row.key)?.version !== row.version;
+    const stale = [...near, ...ahead].filter(isStale).slice(0, AT_ONCE);
+    if (asking || store.phase === "stopped" || !(near.some(isStale) || stale.length === AT_ONCE)) return;
     asking = true;
     const found = await ask("strips", stale.map((row) => ["key", row.key])).catch(() => null);
     asking = false;
