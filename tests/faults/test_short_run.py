@@ -6,7 +6,6 @@ from rig.faults.kinds import LANES
 from rig.faults.related import most_at_once, too_early
 from rig.faults.run import SLOTS_A_SECOND, plan, run
 from rig.faults.tally import Tally
-from rig.faults.tenants import RECOVERY, outside
 
 
 @pytest.mark.control_plane
@@ -28,11 +27,6 @@ def test_the_count_notices_a_repeated_a_lost_and_a_surprise_slot():
     tally = Tally()
     tally.compare("backup", range(1, 4), [1, 1, 3, 9])
     assert (tally.repeated, tally.lost, len(tally.problems)) == (1, 1, 3)
-
-
-def test_a_delay_is_excused_only_if_it_overlaps_another_fault_or_the_recovery_from_it():
-    delays = [(90, 2), (99, 3), (110 + RECOVERY, 4), (111 + RECOVERY, 5)]
-    assert outside([(100, 110)], delays) == [2, 5]
 
 
 def test_the_count_notices_a_group_above_its_limit_and_a_follower_ahead_of_its_upstream():

@@ -20,7 +20,7 @@ from rig.faults.run import SLOTS_A_SECOND, plan, run
 @click.option("--only-noisy-tenant", is_flag=True, help="Run the noisy tenant alone, with no other fault.")
 @click.option(
     "--seconds-for-large",
-    default=240,
+    default=60,
     type=click.IntRange(1),
     help="How long the noisy tenant may take to create its 300 large objects.",
 )

@@ -70,6 +70,9 @@ class Noise:
 
     def begin(self, seconds_for_large):
         """An emulated API server takes seconds over each large object, so their time is limited."""
+        self._deadline = time.time() + seconds_for_large
+        with ThreadPoolExecutor(2) as pool:
+            self.large = sum(pool.map(self._create_large, range(LARGE)))
         for number in range(4):
             crons = [f"@every {seconds}s" for seconds in range(3601, 3617)]
             self._create(f"backfill-{number}", crons=crons, queue=self._queue)
@@ -86,9 +89,6 @@ class Noise:
             persist(
                 self._cluster.patch, self._path(f"backfill-{number}"), {"metadata": {"annotations": request}}
             )
-        self._deadline = time.time() + seconds_for_large
-        with ThreadPoolExecutor(2) as pool:
-            self.large = sum(pool.map(self._create_large, range(LARGE)))
 
     def _create_large(self, number):
         if in_time := time.time() < self._deadline:

@@ -9,7 +9,7 @@ import random
 import statistics
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ from rig.faults import related, tally
 from rig.faults.kinds import DELAY_HAND_OVER, LANES, Faults
 from rig.faults.observer import epoch
 from rig.faults.site import JOB, STALE_BOUND, between, site
-from rig.faults.tenants import RECOVERY, NoisyTenant, resident_mib
+from rig.faults.tenants import NoisyTenant, resident_mib
 
 STREAMS = 16
 SLOTS_A_SECOND = STREAMS + 1
@@ -27,9 +27,8 @@ SLOTS_A_SECOND = STREAMS + 1
 HERD_PERIOD = 120
 BUSY = 0.85
 """The faults are spread over this share of the slots' time, which leaves room for lanes that fall behind."""
-NOISE_LEAD = 60
-"""The noisy tenant begins this long before the other lanes are planned to end, and outlasts them."""
 DRAIN = 240
+"""The wait for the last runs is given up once this long has passed in which none was started."""
 GROWTH_MIB = 12
 """How much the survivor may grow after the first quarter of the run, which warms its caches up."""
 
@@ -71,40 +70,35 @@ class Run:
         self._first = (int(time.time()) + 10) // 2 * 2
         self._seconds = math.ceil(slots / SLOTS_A_SECOND / 2) * 2
         self._last = self._first + self._seconds - 1
-        self._noise_at = self._first + self._seconds * BUSY - NOISE_LEAD if lanes else 0
         self._history, self._memory, self._problems, self._due = [], [], [], {}
 
     def play(self):
         self._create_schedules()
         with ThreadPoolExecutor(len(self._lanes) + 1) as pool:
             lanes = [pool.submit(self._play_lane, *each) for each in self._lanes.items()]
-            if self._tenant:
-                lanes.append(pool.submit(self._play_the_noisy_tenant, lanes[:]))
             while time.time() < self._last or not all(lane.done() for lane in lanes):
                 self._note_memory()
                 time.sleep(2)
+            self._drain()
+            # A deleted Schedule that is still being served must have had the time to show it.
+            time.sleep(max(max(self._faults.deleted.values(), default=0) + STALE_BOUND + 3 - time.time(), 0))
+            self._note_memory()
+            # Last, since its objects slow an emulated API server until the other lanes cannot go on.
+            if self._tenant:
+                lanes.append(pool.submit(self._tenant.play))
         self._problems += [f"a fault did not end: {lane.exception()!r}" for lane in lanes if lane.exception()]
-        with suppress(AssertionError):  # The count says what is missing.
-            eventually(self._is_drained, DRAIN, 2)
-        # A deleted Schedule that is still being served must have had the time to show it.
-        time.sleep(max(max(self._faults.deleted.values(), default=0) + STALE_BOUND + 3 - time.time(), 0))
-        self._note_memory()
         return self._judge()
 
     def _note_memory(self):
-        """What the noisy tenant makes the survivor hold is no leak, and that lane has a limit of its own."""
-        if not (self._tenant and self._memory and time.time() >= self._noise_at):
-            self._memory.append(resident_mib(self._faults.survivor.pid))
+        self._memory.append(resident_mib(self._faults.survivor.pid))
 
-    def _play_the_noisy_tenant(self, others):
-        def wait_for_calm():
-            wait(others)
-            time.sleep(
-                max(max((ended for *_, ended in self._history), default=0) + RECOVERY - time.time(), 0)
-            )
-
-        time.sleep(max(self._noise_at - time.time(), 0))
-        self._tenant.play(wait_for_calm)
+    def _drain(self):
+        """The Job controller takes minutes over the Jobs that the outages have held up."""
+        started = None
+        while started != (started := len(self._site.observer.pods)):
+            with suppress(AssertionError):  # The count says what is missing.
+                eventually(self._is_drained, DRAIN, 4)
+                return
 
     def _create_schedules(self):
         bounds = between(self._first, self._last)
@@ -186,8 +180,7 @@ class Run:
         warm = max(memory[: len(memory) // 4 + 1])
         if memory[-1] > warm + GROWTH_MIB:
             self._problems.append(f"the survivor grew from {warm:.0f} MiB to {memory[-1]:.0f} MiB")
-        spells = [(began, ended) for _, began, ended in self._history]
-        beside_noise, broken = self._tenant.judge(spells) if self._tenant else ("left out", [])
+        beside_noise, broken = self._tenant.judge() if self._tenant else ("left out", [])
         problems = [*self._problems, *broken, *self._faults.unclean_exits, *counted.problems]
         faults = Counter(kind for kind, _, _ in self._history)
         in_time = sum(began <= self._last for _, began, _ in self._history)

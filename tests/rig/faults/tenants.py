@@ -14,9 +14,7 @@ from rig.faults.site import PATIENCE
 
 PROBES = [f"probe-{number}" for number in range(8)]
 CALM = 30
-"""How long the noise goes on at full strength once the other lanes have ended and been recovered from."""
-RECOVERY = 20
-"""For this long after another lane's fault, that fault may explain a delay."""
+"""The noise goes on at full strength for at least this long."""
 MAX_LATENESS, MAX_STATUS_AGE, MAX_MIB = 1, 5, 512
 
 
@@ -25,15 +23,6 @@ def resident_mib(pid):
         return psutil.Process(pid).memory_info().rss / 2**20
     except psutil.NoSuchProcess:
         return 0
-
-
-def outside(spells, samples):
-    """The values of those (moment, value) pairs that no spell of another fault explains."""
-    return [
-        value
-        for at, value in samples
-        if not any(began <= at + value and at <= ended + RECOVERY for began, ended in spells)
-    ]
 
 
 def percentile(values, share):
@@ -48,7 +37,7 @@ class NoisyTenant:
         self._status_ages, self._peak_mib, self._problems = [], 0, []
         self._newcomer_took = self._replica_took = math.inf
 
-    def play(self, wait_for_calm):
+    def play(self):
         site = self._site
         for name in PROBES:
             persist(site.stream, name)
@@ -59,7 +48,6 @@ class NoisyTenant:
             try:
                 tenant.begin(self._seconds_for_large)
                 self._in_place, self._large = time.time(), tenant.large
-                wait_for_calm()
                 until = time.time() + CALM
                 self._newcomer_took = self._time(self._add_a_schedule)
                 self._replica_took = self._time(lambda: site.operators.spawn().wait_until_ready(PATIENCE))
@@ -98,20 +86,20 @@ class NoisyTenant:
             entries = self._site.redis.client.xrange(name)
             added = {epoch(fields["scheduledAt"]): int(id_.split("-")[0]) / 1000 for id_, fields in entries}
             for slot in range(math.ceil(self._began), int(self._ended)):
-                yield slot, added.get(slot, time.time()) - slot
+                yield added.get(slot, time.time()) - slot
 
     def _lease_losses(self):
         for replica in self._site.operators.all:
-            yield from ((epoch(line["time"]), 1) for line in replica.events("lease:lost"))
+            yield from (epoch(line["time"]) for line in replica.events("lease:lost"))
 
-    def judge(self, spells):
-        """A row for the summary, and the promises that were broken. `spells` are the other lanes' faults."""
+    def judge(self):
+        """A row for the summary, and the promises that were broken."""
         if self._ended == math.inf:
             return "never began", ["the noisy tenant never began"]
         # While the objects are being created, the tenant's own requests can saturate the API server.
-        ages = [(at, age) for at, age in self._status_ages if at >= self._in_place]
-        lateness, ages = outside(spells, self._lateness()), outside(spells, ages)
-        losses = outside(spells, (each for each in self._lease_losses() if each[0] >= self._began))
+        ages = [age for at, age in self._status_ages if at >= self._in_place]
+        lateness = [*self._lateness()]
+        losses = [at for at in self._lease_losses() if at >= self._began]
         figures = {
             "p99 lateness": (percentile(lateness, 0.99), MAX_LATENESS, " s"),
             "oldest status": (max(ages, default=math.inf), MAX_STATUS_AGE, " s"),
