@@ -125,3 +125,13 @@ def test_a_pod_that_names_its_node_is_launched_the_ordinary_way():
     )
     assert not hourly.world.stores["jobs"]
     assert hourly.wait(60).slots == [SLOT]
+
+
+@pytest.mark.parametrize(("operation", "kept"), [("Update", False), ("Apply", True)])
+def test_a_released_pod_keeps_its_managed_fields_only_if_someone_has_applied_to_it(operation, kept):
+    hourly, managers = staged(), [{"manager": "other", "operation": operation}]
+    pod = only(hourly.world.stores["pods"])
+    hourly.world.store("pods", pod, metadata={**pod["metadata"], "managedFields": managers})
+
+    assert hourly.wait(31).world.executions
+    assert (only(hourly.world.stores["pods"])["metadata"]["managedFields"] == managers) is kept

@@ -3,6 +3,7 @@
 import time
 
 from basalt.core.herds import CALM
+from basalt.runtime.quotas import REMEMBERED
 from rig.schedules import Workload, job_template, seconds, slot_of, stamp, until
 
 
@@ -51,6 +52,7 @@ def test_a_staged_pod_is_released_at_its_slot_and_its_retry_on_sight(site, tmp_p
     assert work.slots() == [slot, slot]
     assert all(started >= slot for _, started in work.starts())
     assert not gated(site, job)
+    assert not any("managedFields" in pod["metadata"] for pod in site.pods(job))
 
 
 def test_an_edited_suspended_or_deleted_staged_job_never_runs(site, tmp_path):
@@ -103,3 +105,16 @@ def test_a_herd_is_staged_by_default_and_each_of_its_jobs_runs_once(site):
     jobs = [job for schedule in herd for job in schedule.jobs()]
     assert len(jobs) == len(herd)
     assert any("basalt/staged" in job["metadata"]["annotations"] for job in jobs)
+
+
+def test_a_herd_is_not_staged_beside_a_quota_on_pods(site):
+    quota = {"metadata": {"name": "pods"}, "spec": {"hard": {"pods": "1000"}}}
+    site.cluster.create(site.core("resourcequotas"), quota)
+    time.sleep(REMEMBERED)
+    slot = int(time.time()) + 20
+    spec = {"every": "1s", "notBefore": stamp(slot), "notAfter": stamp(slot), "jobTemplate": job_template()}
+    herd = [site.create(f"limited-{n}", **spec) for n in range(CALM + 1)]
+    for schedule in herd:
+        schedule.reaches("started", 1)
+    assert not any("basalt/staged" in job["metadata"]["annotations"] for each in herd for job in each.jobs())
+    site.cluster.delete(f"{site.core('resourcequotas')}/pods")

@@ -116,6 +116,7 @@ class Release:
 
     name: str
     version: str
+    keep_managers: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,6 +49,8 @@ class Pod:
     """It still has the Job controller's finalizer."""
     cause: Cause | None = None
     """Its latest failure."""
+    applied: bool = False
+    """Someone has used server-side apply on it, and so relies on its managedFields."""
 
 
 def _has_run(container: _Json) -> bool:
@@ -123,4 +125,5 @@ def read_pod(body: _Json) -> Pod:
         gate_version=metadata["resourceVersion"] if has_gate(spec) else None,
         tracked=JOB_TRACKING in metadata.get("finalizers", ()),
         cause=read_cause(body),
+        applied=any(each.get("operation") == "Apply" for each in metadata.get("managedFields", ())),
     )

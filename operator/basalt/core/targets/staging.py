@@ -71,7 +71,7 @@ def release(turn: Turn, job: Job) -> None:
     """Lift the gates of an active run's Pods."""
     for pod in turn.seen.pods_of(job) if job.staged else ():
         if pod.gate_version:
-            turn.ask(Release(pod.name, pod.gate_version))
+            turn.ask(Release(pod.name, pod.gate_version, pod.applied))
 
 
 def _keep(turn: Turn, job: Job, forecast: Forecast) -> bool:
