@@ -29,7 +29,7 @@ class Budgeted(VirtualOperator):
         self.bodies[uid] = self.versioned({**self.bodies[uid], "status": status})
         return self.bodies[uid]
 
-    async def serve(self, seconds):
+    async def serve(self, seconds, busy=False):
         self.written.clear()
         for _ in range(seconds):
             self.now += 1
@@ -37,7 +37,7 @@ class Budgeted(VirtualOperator):
                 self.controller.tick(1000)
                 self.controller.work(1000)
                 self.answer()
-                self._writer.pump(False)
+                self._writer.pump(False, busy)
                 await asyncio.sleep(0)
         return self.written
 
@@ -91,3 +91,9 @@ async def test_new_objects_edits_and_requests_do_not_wait(operator):
     assert operator.status("busy", "s50")["observedGeneration"] == 2
     runs = operator.status("busy", "s51")["recentRuns"]
     assert [run["outcome"] for run in runs if run["trigger"] == "manual"] == ["Succeeded"]
+
+
+async def test_status_that_can_wait_does_so_while_the_rules_are_busy(operator):
+    operator.put(manifest("busy", "new", every="day", queue=QUEUE))
+    assert await operator.serve(2, busy=True) == ["new"]
+    assert len(await operator.serve(1)) == 3 * RATE

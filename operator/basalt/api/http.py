@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Annotated, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
@@ -37,6 +38,12 @@ class _FrozenMap(dict[str, V]):
         return hash(frozenset(self.items()))
 
 
+@lru_cache(maxsize=256)
+def _shared(key: SecretKey) -> SecretKey:
+    """One instance for the many objects that name the same Secret."""
+    return key
+
+
 def _headers(headers: Mapping[str, V]) -> Mapping[str, V]:
     for name in headers:
         if not re.fullmatch(_HEADER_NAME, name) or name.lower() in _OWN_HEADERS:
@@ -54,7 +61,7 @@ class Addressed(Model):
 
     url: str | None = Field(default=None, min_length=1, max_length=MAX_URL)
     """The URL. A host without a dot is a Service of this namespace. Keep one with credentials in urlFrom."""
-    url_from: SecretKey | None = None
+    url_from: Annotated[SecretKey, AfterValidator(_shared)] | None = None
     """The Secret key that holds the URL, in place of url."""
     ca_from: SecretKey | None = None
     """The Secret key that holds the PEM certificates to trust for TLS, in place of the public ones."""

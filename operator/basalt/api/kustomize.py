@@ -10,7 +10,7 @@ from typing import Any
 from basalt.api import field_paths, names
 from basalt.api.field_paths import ANY_KEY, Path
 from basalt.api.kinds import SPECS
-from basalt.api.queue_options import SecretName
+from basalt.api.queue_drivers import SecretName
 from basalt.api.secret import SecretKey
 
 Json = dict[str, Any]

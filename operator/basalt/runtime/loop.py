@@ -22,6 +22,8 @@ LONGEST_SLEEP = 1.0
 """Timers are on the wall clock, which may be stepped."""
 HERD = 0.5
 """How long the rules wait for a herd's launches to go out, before they see to its receipts."""
+RECEIPTS = 5
+"""How long status that can wait does so, while the rules have more than `TICK_CHUNK` objects to see to."""
 
 _log = logging.getLogger(__name__)
 
@@ -41,6 +43,7 @@ class Loop:
         self._dispatcher = dispatcher
         self._writer = StatusWriter(controller, api, operations, self.wake, Budget(routine_status_rate))
         self._herd = Burst(self._herd_is_going_out, HERD)
+        self._receipts = Burst(lambda: controller.pending > TICK_CHUNK, RECEIPTS)
         self._term: Handover | None = None
         self._woken = asyncio.Event()
         self._stopping = False
@@ -78,7 +81,7 @@ class Loop:
                 continue
             controller.work(WORK_CHUNK)
             burst = bool(self._executor.burst) and not stopping
-            self._writer.pump(burst)
+            self._writer.pump(burst, busy=bool(self._receipts))
             if behind or controller.pending:
                 await asyncio.sleep(0)
                 continue

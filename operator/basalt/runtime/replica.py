@@ -50,6 +50,15 @@ HOUSEKEEPING = 60
 _log = logging.getLogger(__name__)
 
 
+def tune_garbage_collector() -> None:
+    """The cache is large and holds no cycles, and a full collection would stall a herd.
+
+    Failed requests do leave cycles, so young objects are collected before those add up to megabytes.
+    """
+    gc.freeze()
+    gc.set_threshold(5_000, 100, 200)
+
+
 class Replica:
     def __init__(self, settings: Settings, login: Login) -> None:
         self._settings = settings
@@ -167,10 +176,7 @@ class Replica:
         with suppress(ValueError, OSError):
             _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-        # The cache is large and holds no cycles, and a full collection would stall a herd.
-        # Failed requests do leave cycles, so young objects are collected before those add up to megabytes.
-        gc.freeze()
-        gc.set_threshold(5_000, 100, 200)
+        tune_garbage_collector()
         async with AsyncExitStack() as stack:
             for part in (self._api, self._lease_api, self._egress):
                 stack.push_async_callback(part.close)

@@ -52,12 +52,12 @@ class StatusWriter:
     def busy(self) -> bool:
         return bool(self._tasks) or self._controller.unsaved > 0
 
-    def pump(self, burst: bool) -> None:
-        """Begin as many writes as there is room for."""
+    def pump(self, burst: bool, busy: bool = False) -> None:
+        """Begin as many writes as there is room for. While the rules are `busy`, begin none that can wait."""
         limit, may_write = 2 * PARALLEL, self._may_write
         if burst:
             limit, may_write = PARALLEL_IN_A_BURST, self._may_write_beside_a_herd
-        self._within_budget = self._budget.has_room()
+        self._within_budget = not busy and self._budget.has_room()
         while len(self._tasks) < limit and (write := self._controller.next_write(may_write)):
             if write.kind.can_wait:
                 self._budget.spend()
