@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 
 import yaml
 
-from basalt.api.names import BACKFILL, PAUSED_UNTIL, RUN_CLAIMED, RUN_NOW
+from basalt.api.names import API_VERSION, BACKFILL, PAUSED_UNTIL, RUN_CLAIMED, RUN_NOW
 from basalt.sandbox.parts import free_port
 from basalt.sandbox.programs import program
 from rig.files import schedule as manifest
@@ -205,3 +206,20 @@ def test_skip_pause_and_resume_move_the_next_run(site):
     assert PAUSED_UNTIL not in schedule.get()["metadata"]["annotations"]
     basalt(site, "resume", "yearly")
     until(lambda: schedule.status()["nextRunTime"] == "2092-01-01T00:00:00Z")
+
+
+def test_a_paused_group_holds_its_member_and_is_shown(site):
+    spec = {"selector": {"matchLabels": {"tier": "held"}}}
+    site.apply(
+        {"apiVersion": API_VERSION, "kind": "ScheduleGroup", "metadata": {"name": "held"}, "spec": spec}
+    )
+    member = site.create("member", {"labels": {"tier": "held"}}, every="day")
+    member.condition("Ready", reason="Scheduled")
+
+    basalt(site, "pause", "group:held", "--reason=freeze")
+    assert "freeze" in member.condition("Ready", reason="Paused")["message"]
+    until(lambda: re.search(r"Paused +\S*held.*freeze", basalt(site, "status")[0]))
+    assert "Paused" in basalt(site, "list")[0]
+    basalt(site, "resume", "group:held")
+    member.condition("Ready", reason="Scheduled")
+    site.kubectl("delete", "schedulegroup", "held")

@@ -14,6 +14,7 @@ from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
 from basalt.cli import main
 from rig.brokers import redis_server
+from rig.pods import UNPULLABLE
 from rig.schedules import Declared, served, until
 from rig.webhook import webhook_receiver
 
@@ -106,3 +107,25 @@ def test_every_example_schedule_runs_on_demand(cluster, tmp_path):
         until(lambda: schedules["payouts"].status()["suspended"])
         site.kubectl(*shlex.split(resume))
         until(lambda: not schedules["payouts"].status().get("suspended"))
+
+
+def test_the_scale_down_guides_account_may_run_its_commands_and_no_more(cluster, namespace):
+    guide = (ROOT / "docs/guides/scale-down.md").read_text()
+    manifests = guide.partition("```yaml\n")[2].partition("```")[0]
+    cluster.kubectl("apply", "-n", namespace, "-f", "-", stdin=manifests)
+    for name in "web", "other":
+        cluster.kubectl("create", "deployment", name, f"--image={UNPULLABLE}", "-n", namespace)
+    scaler = f"--as=system:serviceaccount:{namespace}:scaler", "-n", namespace
+
+    replicas = []
+    for schedule in list(yaml.safe_load_all(manifests))[-2:]:
+        (container,) = schedule["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"]
+        cluster.kubectl(*container["args"], *scaler)
+        replicas.append(
+            cluster.get(f"/apis/apps/v1/namespaces/{namespace}/deployments/web")["spec"]["replicas"]
+        )
+    assert replicas == [0, 3]
+    assert (
+        "Forbidden"
+        in cluster.kubectl("scale", "deployment/other", "--replicas=0", *scaler, check=False).stderr
+    )

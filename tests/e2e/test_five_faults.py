@@ -16,7 +16,7 @@ from rig.pods import HUNGRY, LITTLE_MEMORY, UNPULLABLE
 from rig.schedules import RARELY, job_template, served, stamp, until
 
 HEALTHY = int(os.environ.get("BASALT_TEST_HEALTHY", 5))
-"""How many Schedules have nothing wrong. Set it to 195 for a cluster of 200."""
+"""How many Schedules have nothing wrong. Set it to 195 for a cluster of 200 that no other test uses."""
 CAUSES = {
     "hungry": "OOMKilled",
     "imageless": "ImagePullBackOff",
@@ -45,7 +45,10 @@ def shell(site, line, editor=""):
 
 def entries(screen):
     """Each object's lines."""
-    return {each.split()[1].rstrip(":"): each for each in re.findall(r"(?m)^\w+ .*(?:\n {10}.*)+", screen)}
+    return {
+        each.split()[1].rstrip(":").rpartition("/")[2]: each
+        for each in re.findall(r"(?m)^\w+ .*(?:\n {10}.*)+", screen)
+    }
 
 
 @pytest.mark.stand_in_kubelet
@@ -78,8 +81,14 @@ def test_status_names_each_fault_and_its_commands_put_it_right(cluster, tmp_path
         late.reaches("missed", 1)
         late.edit(queue={"url": cluster.redis_url}, startingDeadline=None)
 
+        status = (
+            "basalt status -A"
+            if "BASALT_TEST_HEALTHY" in os.environ
+            else f"basalt status -n {site.namespace}"
+        )
+
         def screen():
-            done = shell(site, f"basalt status -n {site.namespace}")
+            done = shell(site, status)
             found = entries(done.stdout)
             assert done.returncode == 1 and found.keys() == CAUSES.keys(), done
             assert all(cause in found[name] for name, cause in CAUSES.items()), done.stdout
@@ -104,5 +113,5 @@ def test_status_names_each_fault_and_its_commands_put_it_right(cluster, tmp_path
 
         for schedule in (*asked[:3], late):
             schedule.reaches("succeeded", 1)
-        done = shell(site, f"basalt status -n {site.namespace}")
+        done = shell(site, status)
         assert done.returncode == 0 and done.stdout.startswith("Nothing needs a person"), done
