@@ -61,7 +61,7 @@ def names(pages):
 
 
 async def test_pages_stay_small_wherever_the_large_objects_are(server):
-    expected = fill(server, *[1_400_000] * 4, *[10] * 600, *[250_000] * 60, *[10] * 600)
+    expected = fill(server, *[PAGE_BYTES * 2 // 3] * 4, *[10] * 600, *[PAGE_BYTES // 8] * 60, *[10] * 600)
     pages = [page async for page in server.api().pages(PATH)]
     assert names(pages) == expected
     assert max(len(orjson.dumps(page)) for page in pages) <= 2 * PAGE_BYTES
@@ -69,7 +69,7 @@ async def test_pages_stay_small_wherever_the_large_objects_are(server):
 
 
 async def test_small_objects_come_in_full_pages(server):
-    fill(server, *[2000] * (FIRST_PAGE + 2 * PAGE))
+    fill(server, *[PAGE_BYTES // 1000] * (FIRST_PAGE + 2 * PAGE))
     assert [len(page["items"]) async for page in server.api().pages(PATH)] == [FIRST_PAGE, PAGE, PAGE]
 
 

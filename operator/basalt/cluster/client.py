@@ -23,8 +23,11 @@ USER_AGENT = "basalt"
 PAGE = 500
 FIRST_PAGE = 10
 """A server may decode the first page from etcd, and then serve the others from its cache."""
-PAGE_BYTES = 2 * 1024 * 1024
-"""What a page should weigh. None is read past twice this, unless it holds a single object."""
+PAGE_BYTES = 512 * 1024
+"""What a page should weigh, as it takes ten times that once parsed.
+
+None is read past twice this, unless it holds a single object.
+"""
 _RELOAD_PAUSE = 1
 
 

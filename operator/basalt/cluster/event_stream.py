@@ -7,7 +7,7 @@ import aiohttp
 
 from basalt.cluster import decoding
 
-READ_AHEAD = 512 * 1024
+READ_AHEAD = 128 * 1024
 """How many bytes of events a watch reads before it waits for the cache to take them."""
 
 
