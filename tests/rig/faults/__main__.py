@@ -28,7 +28,7 @@ def main(seed, faults, slots, only_noisy_tenant, seconds_for_large):
     """Run three operator replicas under faults, and count every slot. Exits 1 if a promise was broken."""
     folder = Path(tempfile.mkdtemp(prefix="basalt-fault-run-"))
     click.echo(f"Logs are kept in {folder}. To follow the faults, read faults.log there.")
-    lanes, slots = ({}, 60 * SLOTS_A_SECOND) if only_noisy_tenant else (plan(seed, faults), slots)
+    lanes, slots = ({}, 10 * SLOTS_A_SECOND) if only_noisy_tenant else (plan(seed, faults), slots)
     with own_cluster() as cluster:
         try:
             verdict = run(cluster, folder, seed, lanes, slots, seconds_for_large)

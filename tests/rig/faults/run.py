@@ -65,7 +65,7 @@ def _listed(counts):
 class Run:
     def __init__(self, site, seed, lanes, slots, seconds_for_large):
         self._site, self._seed, self._lanes = site, seed, lanes
-        self._faults = Faults(site, replicas=3 if lanes else 1)
+        self._faults = Faults(site, replicas=3)
         self._tenant = NoisyTenant(site, seconds_for_large) if seconds_for_large else None
         self._first = (int(time.time()) + 10) // 2 * 2
         self._seconds = math.ceil(slots / SLOTS_A_SECOND / 2) * 2
@@ -211,6 +211,7 @@ class Run:
             "terms": site.observer.terms,
             "handOvers": self._faults.hand_overs,
             "memory": memory,
+            "statusAges": self._tenant and self._tenant.status_ages,
         }
         (site.folder / "evidence.json").write_text(json.dumps(evidence, indent=1))
         return Verdict(summary, problems, faults, effects)

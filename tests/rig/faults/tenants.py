@@ -34,7 +34,7 @@ class NoisyTenant:
         self._site, self._seconds_for_large, self._large = site, seconds_for_large, 0
         self._over = threading.Event()
         self._began = self._in_place = self._ended = math.inf
-        self._status_ages, self._peak_mib, self._problems = [], 0, []
+        self.status_ages, self._peak_mib, self._problems = [], 0, []
         self._newcomer_took = self._replica_took = math.inf
 
     def play(self):
@@ -77,7 +77,7 @@ class NoisyTenant:
             now, shown = time.time(), self._site.observer.last_scheduled
             # Status is out of date from when the slot after the one that it shows was due.
             stale_since = min(shown[name] for name in PROBES) + 1
-            self._status_ages.append((min(stale_since, now), max(now - stale_since, 0)))
+            self.status_ages.append((min(stale_since, now), max(now - stale_since, 0)))
             sizes = (resident_mib(replica.pid) for replica in self._site.operators.running)
             self._peak_mib = max(self._peak_mib, max(sizes, default=0))
 
@@ -97,7 +97,7 @@ class NoisyTenant:
         if self._ended == math.inf:
             return "never began", ["the noisy tenant never began"]
         # While the objects are being created, the tenant's own requests can saturate the API server.
-        ages = [age for at, age in self._status_ages if at >= self._in_place]
+        ages = [age for at, age in self.status_ages if at >= self._in_place]
         lateness = [*self._lateness()]
         losses = [at for at in self._lease_losses() if at >= self._began]
         figures = {
