@@ -5,12 +5,12 @@ Every request is granted at once, and every status is stored and shown to the ca
 
 import itertools
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.core import effects
-from basalt.core.launch import Accepted, Launch
+from basalt.core.launch import Accepted, Launch, Mark
 from basalt.core.queue_requests import WatchQueue
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
@@ -33,6 +33,7 @@ class VirtualOperator:
         self.launches = defaultdict(list)
         """By namespace and name: each launch's slot, and when it was made."""
         self.crashes = []
+        self._pushed = Counter()
         self._requests = []
         self._versions = itertools.count(1)
 
@@ -66,10 +67,17 @@ class VirtualOperator:
     def answer(self):
         requests, self._requests = self._requests, []
         for entry, state, request in requests:
-            answer = Accepted(self.now) if isinstance(request, Launch) else None
+            answer = Accepted(self.now, mark=self._mark(request)) if isinstance(request, Launch) else None
             if isinstance(request, effects.ReadMark):
                 answer = effects.UNANSWERED
             self.controller.answer(entry, state, request, answer)
+
+    def _mark(self, launch):
+        """Only a stream keeps one here, as if every Celery broker were RabbitMQ."""
+        if launch.action.queue and launch.action.queue.driver == "stream":
+            self._pushed[launch.owner.uid, launch.origin] += 1
+            return Mark(launch.position, self._pushed[launch.owner.uid, launch.origin])
+        return None
 
     def store(self, write):
         self.put({**self.bodies[write.entry.definition.owner.uid], "status": json.loads(write.status)})

@@ -190,3 +190,18 @@ async def test_a_namespace_writes_one_large_object_at_a_time_and_its_small_ones_
     StatusWriter(operator.controller, server, None, lambda: None, Budget(20)).pump(False)
     await asyncio.sleep(0)
     assert server.writing == {"noisy": 2}
+
+
+def test_a_status_that_is_the_only_record_of_a_run_is_not_behind_its_namespaces_others():
+    operator = VirtualOperator()
+    for number in range(50):
+        operator.put(manifest("shop", f"s{number}", every="1s", queue=QUEUE))
+    operator.put(manifest("shop", "amqp", every="1s", queue={**QUEUE, "driver": "amqp", "url": "amqp://mq"}))
+    operator.lead()
+    operator.run(3)
+    operator.now += 1
+    operator.controller.tick(1000)
+    operator.answer()
+    operator.controller.work(1000)
+
+    assert "amqp" in [operator.controller.next_write().entry.definition.owner.name for _ in range(2)]

@@ -67,7 +67,19 @@ async def test_another_namespace_gets_half_of_the_budget(operator):
 
 
 @pytest.mark.parametrize(
-    "action", [{"http": {"url": "http://app"}}, {"queue": {**QUEUE, "driver": "amqp", "url": "amqp://mq"}}]
+    "action",
+    [
+        {"http": {"url": "http://app"}},
+        {"queue": {**QUEUE, "driver": "amqp", "url": "amqp://mq"}},
+        {
+            "queue": {
+                "driver": "celery",
+                "name": "q",
+                "task": "t",
+                "urlFrom": {"name": "rabbitmq", "key": "url"},
+            }
+        },
+    ],
 )
 async def test_runs_whose_only_record_is_status_do_not_wait(operator, action):
     operator.put(manifest("busy", "unmarked", every="1s", **action))

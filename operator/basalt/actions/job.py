@@ -4,19 +4,20 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 
 from basalt.actions.job_manifest import manifest
-from basalt.actions.window import Window
 from basalt.api import names
 from basalt.api.action import Action
 from basalt.api.reasons import Problem, Reason
 from basalt.api.run import Trigger
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import JOBS
+from basalt.cluster.window import Window
 from basalt.core.effects import Stage
 from basalt.core.identity import Owner, job_name, request_id
 from basalt.core.jobs import read_job
 from basalt.core.launch import Accepted, Failed, Launch, Mark, Origin, Receipt, Refused
 from basalt.egress.refusal import NotPermitted, Permit
 
+MOST_AT_ONCE = 32
 _STRICT = {"fieldValidation": "Strict"}
 _INVALID = (400, 422)
 
@@ -43,7 +44,7 @@ class JobLauncher:
     ) -> None:
         """`observe` is shown each Job before its receipt is given, so the rules never wait for a watch."""
         self._api, self._permit, self._observe, self._clock = api, permit, observe, clock
-        self._window = Window()
+        self._window = Window(6, MOST_AT_ONCE, tolerance=5)
 
     @property
     def parallel(self) -> int:

@@ -7,6 +7,7 @@ those from the mark, so nothing is lost with it.
 import time
 from collections.abc import Callable
 
+from basalt.api.ledger import Ledger
 from basalt.api.run import Run
 from basalt.api.status import Status
 from basalt.core.state import State, Urgency
@@ -32,10 +33,21 @@ def headline(status: Status, launching: Run | None = None) -> int:
     return hash(tuple(facts))
 
 
+def _has_a_mark(ledger: Ledger) -> bool:
+    """A Celery broker whose URL is in a Secret may turn out to be no Redis."""
+    return ledger.target.startswith(TargetKind.MARKED) and bool(ledger.pushed)
+
+
+def is_only_record(state: State) -> bool:
+    """Whether a new leader would launch again the runs that status lacks."""
+    ledger, launched = state.ledger, state.status.counters.started > 0
+    return launched and ledger.target not in (TargetKind.JOB, TargetKind.SWEEP) and not _has_a_mark(ledger)
+
+
 def can_wait(state: State, stored_headline: int) -> bool:
     return (
         state.unsaved is Urgency.ROUTINE
-        and state.ledger.target.startswith(TargetKind.MARKED)
+        and _has_a_mark(state.ledger)
         and headline(state.status, state.launching) == stored_headline
     )
 

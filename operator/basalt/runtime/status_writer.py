@@ -10,6 +10,7 @@ from functools import partial
 
 from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError
+from basalt.cluster.window import Window
 from basalt.runtime import journal
 from basalt.runtime.controller import Controller
 from basalt.runtime.faults import Stage
@@ -19,6 +20,8 @@ from basalt.runtime.write_queue import Write, WriteKind
 
 PARALLEL = 8
 """Writes in flight. Beyond this, only a namespace that has none may begin one, up to twice as many."""
+PARALLEL_WHEN_SLOW = 3
+"""For each namespace while the API server is saturated, which leaves room for the others."""
 PARALLEL_URGENT = 2
 """For each namespace. Objects that keep failing always have such a write, and would saturate the server."""
 PARALLEL_IN_A_BURST = 2
@@ -43,6 +46,7 @@ class StatusWriter:
     ) -> None:
         self._budget, self._within_budget = budget, True
         self._controller, self._api, self._operations, self._done = controller, api, operations, done
+        self._window = Window(PARALLEL_WHEN_SLOW, PARALLEL, tolerance=3)
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_flight = Counter[str]()
         self._urgent = Counter[str]()
@@ -79,7 +83,8 @@ class StatusWriter:
             return False
         if kind.urgent and self._urgent[namespace] >= PARALLEL_URGENT:
             return False
-        return len(self._tasks) < PARALLEL or namespace not in self._in_flight
+        going = self._in_flight[namespace]
+        return not going or (going < self._window.size and len(self._tasks) < PARALLEL)
 
     def _may_write_beside_a_herd(self, namespace: str, kind: WriteKind, waiting: int) -> bool:
         if not kind.urgent and (waiting > SMALL_BACKLOG or namespace in self._in_flight):
@@ -114,7 +119,7 @@ class StatusWriter:
             self._controller.wrote(write, landed)
 
     async def _send(self, write: Write) -> bool:
-        owner = write.entry.definition.owner
+        owner, sent = write.entry.definition.owner, time.monotonic()
         try:
             body = await writes.write_status(self._api, owner, write.version, write.status)
         except ApiError as error:
@@ -126,5 +131,6 @@ class StatusWriter:
             if error.status in REFUSED_FOR_ITS_CONTENT:
                 self._controller.note_failing(write.entry, Stage.WRITING)
             return False
+        self._window.note(sent, time.monotonic())
         self._controller.cache.object_stores[owner.kind].put(body)
         return True

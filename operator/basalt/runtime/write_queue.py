@@ -1,8 +1,8 @@
 """Whose status is written next.
 
-Writes are urgent, routine or able to wait, and for a large object or a small one. These kinds take turns, so
-a failure is behind hardly any routine write, and no flood of failures can stop routine status. Within each
-kind, namespaces take turns.
+A write is urgent, the only record of a run, routine, or able to wait. Its object is large or small. These
+kinds take turns, so a failure is behind hardly any routine write, and no flood of failures can stop routine
+status. Within each kind, namespaces take turns.
 """
 
 from collections import OrderedDict
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from basalt.core.state import Saved, State, Urgency
 from basalt.runtime.entry import Entry
 from basalt.runtime.fair_queue import FairQueue
-from basalt.runtime.status_budget import can_wait
+from basalt.runtime.status_budget import can_wait, is_only_record
 
 LARGE = 64 * 1024
 """The API server stores and sends the whole object at each write, so a spec above this size makes it slow."""
@@ -22,6 +22,8 @@ LARGE = 64 * 1024
 
 class WriteKind(NamedTuple):
     urgent: bool
+    only_record: bool
+    """Until it lands, a new leader would launch its runs again."""
     can_wait: bool
     large: bool
 
@@ -46,7 +48,7 @@ class Write:
 
 class WriteQueue:
     def __init__(self) -> None:
-        needs = (True, False), (False, False), (False, True)
+        needs = (True, False, False), (False, True, False), (False, False, False), (False, False, True)
         kinds = (WriteKind(*need, large) for need, large in product(needs, (False, True)))
         self._queues: OrderedDict[WriteKind, FairQueue] = OrderedDict((kind, FairQueue()) for kind in kinds)
         """The kind whose turn it is comes first."""
@@ -57,7 +59,8 @@ class WriteQueue:
 
     def add(self, entry: Entry, state: State) -> None:
         urgent, large = state.unsaved is Urgency.FIRST, entry.spec_bytes > LARGE
-        queue = self._queues[WriteKind(urgent, can_wait(state, entry.stored_headline), large)]
+        only_record = not urgent and is_only_record(state)
+        queue = self._queues[WriteKind(urgent, only_record, can_wait(state, entry.stored_headline), large)]
         if (earlier := self._places.get(entry)) is not queue:
             if earlier is not None:
                 earlier.discard(entry)

@@ -187,6 +187,8 @@ class MarkedMessage(Message):
         turn.state.mark_is_stale = True
 
     def accepted(self, turn: Turn, run: Run, receipt: Accepted) -> None:
+        if receipt.mark is None and turn.ledger.pushed and run.trigger is Trigger.SCHEDULE:
+            turn.ledger.pushed = None  # A Secret now points at a broker that keeps no mark.
         if receipt.mark is None or run.trigger is not Trigger.SCHEDULE:
             super().accepted(turn, run, receipt)
             return

@@ -1,8 +1,10 @@
-"""The number of Jobs in flight, against a server that works on a fixed number of requests at once."""
+"""The number of requests in flight, against a server that works on a fixed number of requests at once."""
 
 import pytest
 
-from basalt.actions.window import FEWEST, MOST, REMEMBERED, TOLERANCE, Window
+from basalt.cluster.window import REMEMBERED, Window
+
+FEWEST, MOST, TOLERANCE = 6, 32, 5
 
 
 def settle(window, cores, service=0.02, now=0.0):
@@ -12,14 +14,14 @@ def settle(window, cores, service=0.02, now=0.0):
 
 
 @pytest.mark.parametrize(("cores", "size"), [(0.5, FEWEST), (2, 2 * TOLERANCE), (64, MOST)])
-def test_it_grows_until_requests_queue(cores, size):
-    window = Window()
+def test_it_settles_where_requests_begin_to_queue(cores, size):
+    window = Window(FEWEST, MOST, TOLERANCE)
     window.note(0, 0.02)
     assert abs(settle(window, cores) - size) <= 1
 
 
 def test_a_server_that_has_become_slower_for_good_is_measured_afresh():
-    window = Window()
+    window = Window(FEWEST, MOST, TOLERANCE)
     window.note(0, 0.002)
     assert settle(window, 64) == FEWEST
     assert settle(window, 64, now=REMEMBERED + 1) == MOST
