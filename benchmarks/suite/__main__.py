@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from suite import chart, group, herds, hold, lone, minutes, queues, scale
+from suite import chart, group, herds, hold, links, lone, minutes, queues, scale
 from suite.results import TABLES, NotReady, Results, say
 
 from basalt.sandbox.programs import cache_folder
@@ -23,13 +23,16 @@ class Scenario:
     contestants: tuple[str, ...]
     one_by_one: bool = False
     """`run` takes one contestant and not a list, so one's failure does not cost the others their turn."""
+    repeated: bool = False
+    """It is run once for each sample."""
 
 
 SCENARIOS = {
-    "jobs": Scenario(herds.jobs, 1000, (*herds.JOBS,), one_by_one=True),
-    "pods": Scenario(herds.pods, 300, (*herds.PODS,)),
+    "jobs": Scenario(herds.jobs, 1000, (*herds.JOBS,), one_by_one=True, repeated=True),
+    "pods": Scenario(herds.pods, 300, (*herds.PODS,), repeated=True),
     "queue": Scenario(queues.queue, 10_000, ("schedulers", "floor"), True),
     "lone": Scenario(lone.lateness, 3, ("basalt", "cronjob")),
+    "links": Scenario(links.links, 20, ("group", "after")),
     "writes": Scenario(lone.writes, 3, ("plain", "ttl", "staged")),
     "hold": Scenario(hold.hold, 10_000, ("tenth", "whole")),
     "minutes": Scenario(minutes.minutes, 10_000, ("basalt",)),
@@ -49,6 +52,9 @@ def _options():
     add("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
     add("--only", type=lambda text: text.split(","), metavar="A,B", help="only these contestants or parts")
     add("--size", type=int, help="objects; for lone, samples; for writes, runs")
+    add(
+        "--samples", type=int, default=1, help="for jobs, pods and hold, which report the median (default: 1)"
+    )
     add("--minutes", type=int, default=10, help="how long minutes runs, at least 2 (default: 10)")
     add(
         "--write-rate",
@@ -76,7 +82,7 @@ def _turns(options):
     for name in options.scenarios:
         scenario = SCENARIOS[name]
         chosen = [each for each in scenario.contestants if not options.only or each in options.only]
-        if chosen:
+        for _ in range(options.samples if scenario.repeated else 1) if chosen else ():
             yield from ((name, scenario, turn) for turn in (chosen if scenario.one_by_one else [chosen]))
 
 

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
@@ -36,6 +37,13 @@ AUDIT_POLICY = {
     "omitStages": ["RequestReceived"],
     "rules": [{"level": "Metadata", "verbs": ["create", "update", "patch", "delete"]}],
 }
+
+
+class Write(NamedTuple):
+    arrived: float
+    answered: float
+    from_basalt: bool
+    what: str
 
 
 def sleep_until(moment):
@@ -84,7 +92,7 @@ class Arena:
     def _warm_up_gates(self):
         pod = objects.template("warm-up", schedulingGates=[{"name": objects.GATE}])["spec"]["template"]
         self.cluster.create(objects.path("pods", "default"), {**pod, "metadata": {"name": "warm-up"}})
-        path, patch = objects.path("pods", "default") + "/warm-up", {"spec": {"schedulingGates": None}}
+        path, patch = objects.path("pods", "default") + "/warm-up", objects.LIFT
         forms = [MERGE_PATCH, STRATEGIC_PATCH] * (WARM_UP // 2)
         in_parallel(lambda form: self.cluster.request("PATCH", path, patch, form, dryRun="All"), forms)
 
@@ -170,15 +178,16 @@ class Arena:
         )
 
     def audited(self, namespace):
-        """Each write in a namespace but for Leases: when it arrived, whether from Basalt, and what it was."""
+        """Each write in a namespace, but for Leases."""
         for line in (self.sandbox.folder / "audit.log").read_text().split("\n")[:-1]:
             event = json.loads(line)
             target = event.get("objectRef", {})
             if target.get("namespace") == namespace and target["resource"] != "leases":
-                arrived = datetime.fromisoformat(event["requestReceivedTimestamp"]).timestamp()
+                times = (event[key] for key in ("requestReceivedTimestamp", "stageTimestamp"))
+                arrived, answered = (datetime.fromisoformat(each).timestamp() for each in times)
                 dry = "dry run" if "dryRun" in event["requestURI"] else None
                 what = filter(None, (event["verb"], target["resource"], target.get("subresource"), dry))
-                yield arrived, event.get("userAgent") == USER_AGENT, " ".join(what)
+                yield Write(arrived, answered, event.get("userAgent") == USER_AGENT, " ".join(what))
 
 
 @contextmanager

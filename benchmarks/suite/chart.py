@@ -19,6 +19,7 @@ PANELS = {
         "{size:,} due at once, until the Pod may be scheduled",
         {
             "basalt": "Basalt",
+            "basalt-from-cronjob": "Basalt, fromCronJob",
             "basalt-unstaged": "Basalt, stageAhead: 0s",
             "cronjob": "CronJob",
             "floor": "Floor: lifting gates",

@@ -1,13 +1,12 @@
 """One ScheduleGroup on virtual time: what a run costs as the group grows. Its members wait in one line."""
 
-import gc
-
 from suite.results import Spoiled
 from suite.scale import SLOTS, START, World, timed
 
 from basalt.api.instant import stamp
 from basalt.api.names import SharedKind
 from basalt.core.launch import Accepted, Launch, Sent
+from basalt.runtime.replica import tune_garbage_collector
 
 LIMIT = 3
 
@@ -49,7 +48,6 @@ def _measure(size):
 
 
 def group(options, results, size, _):
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)  # As a replica does.
+    tune_garbage_collector()
     for each in (size // 50, size // 5, size):
         results.record("group", str(each), _measure(each))

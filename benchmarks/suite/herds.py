@@ -13,7 +13,7 @@ from suite.results import percentiles, say
 
 from basalt.actions.job_manifest import manifest
 from basalt.api.action import Action
-from basalt.api.names import Kind
+from basalt.api.names import HANDED_OVER, Kind
 from basalt.api.run import Trigger
 from basalt.core.definition import read
 from basalt.core.herds import lead_for
@@ -91,18 +91,29 @@ def _bare_posts(make, place, names):
         return percentiles(observer.lateness(names, slot))
 
 
-def _basalt_pods(place, names, staged):
+def _with_templates(place, namespace, names, slot, **spec):
+    return [objects.job_schedule(name, slot, **spec) for name in names]
+
+
+def _from_cron_jobs(place, namespace, names, slot):
+    cron_jobs = [objects.cron_job(name, slot) for name in names]
+    for cron_job in cron_jobs:
+        cron_job["metadata"]["annotations"], cron_job["spec"]["suspend"] = {HANDED_OVER: "true"}, True
+    place.create(objects.path("cronjobs", namespace), cron_jobs)
+    return [objects.schedule(name, fromCronJob={}) for name in names]
+
+
+def _basalt_pods(declare, place, names, staged=True, writes=SET_UP_WRITES, step=1):
     namespace = place.namespace()
     with (
         place.basalt(namespace, shared=True),
         _ungated_pods(place, namespace) as observer,
     ):
         staging = lead_for(len(names)) if staged else 0
-        slot = place.slot_after(SET_UP_WRITES * len(names), staging)
-        spec = {} if staged else {"stageAhead": "0s"}
+        slot = place.slot_after(writes * len(names), staging, step)
         with Observer(place.cluster, objects.path("pods", namespace)) as made:
-            place.schedule(namespace, [objects.job_schedule(name, slot, **spec) for name in names])
-            made.wait_for(names if staged else (), 60 + staging)
+            place.schedule(namespace, declare(place, namespace, names, slot))
+            made.wait_for(names if staged else (), slot - time.time())
         place.await_slot(slot)
         return percentiles(observer.lateness(names, slot))
 
@@ -118,7 +129,7 @@ def _bare_gates(place, names):
     with _ungated_pods(place, namespace) as observer:
         place.wait_for_quiet()
         slot = time.time()
-        in_parallel(lambda pod: place.cluster.patch(pod, {"spec": {"schedulingGates": None}}), pods)
+        in_parallel(lambda pod: place.cluster.patch(pod, objects.LIFT), pods)
         return percentiles(observer.lateness(names, slot))
 
 
@@ -130,10 +141,11 @@ JOBS = {
     "cronjob": partial(_cron_jobs, _jobs),
 }
 PODS = {
-    "basalt": partial(_basalt_pods, staged=True),
+    "basalt": partial(_basalt_pods, _with_templates),
     "floor": _bare_gates,
     "cronjob": partial(_cron_jobs, _ungated_pods),
-    "basalt-unstaged": partial(_basalt_pods, staged=False),
+    "basalt-unstaged": partial(_basalt_pods, partial(_with_templates, stageAhead="0s"), staged=False),
+    "basalt-from-cronjob": partial(_basalt_pods, _from_cron_jobs, writes=SET_UP_WRITES + 1, step=60),
 }
 
 

@@ -1,4 +1,4 @@
-"""Holding many `bullmq` Schedules: idle, through a restart, and then for two slots.
+"""Holding many `bullmq` Schedules: idle, through a restart, and then for a few slots.
 
 Creating the objects takes minutes, so one set serves all of it. `notBefore` keeps them idle at first.
 """
@@ -102,6 +102,6 @@ def hold(options, results, size, parts):
         namespace, names = place.namespace(), objects.names(size)
         with place.basalt(namespace) as operators:
             first = place.slot_after(0, each * size + IDLE + RESTART)
-            queues.every_minute(place, namespace, names, "bullmq", first, first + 60)
+            queues.every_minute(place, namespace, names, "bullmq", first, first + 3600)
             _rest(place, results, operators, namespace, size, first)
-            queues.bullmq_herd(place, results, names, first)
+            queues.bullmq_herd(place, results, operators, names, first, options.samples)

@@ -20,7 +20,7 @@ def _figures(place, namespace, observer, slots):
     if not place.sandbox:
         say(NO_AUDIT_LOG)
         return figures
-    arrivals = sorted(at for at, _, what in place.audited(namespace) if what == "create jobs")
+    arrivals = sorted(each.arrived for each in place.audited(namespace) if each.what == "create jobs")
     sent = percentiles(at - slot for at, slot in zip(arrivals, sorted(slots.values()), strict=True))
     return figures | {"request arrives, p50": sent["p50"], "request arrives, max": sent["max"]}
 
@@ -84,6 +84,8 @@ def writes(options, results, size, variants):
             say(NO_AUDIT_LOG)
             return
         for name, namespace in namespaces.items():
-            counts = Counter(what for at, ours, what in place.audited(namespace) if ours and at > began)
+            counts = Counter(
+                each.what for each in place.audited(namespace) if each.from_basalt and each.arrived > began
+            )
             each = {what: count / size for what, count in sorted(counts.items())}
             results.record("writes", name, {"size": size, "writes a run": counts.total() / size, **each})

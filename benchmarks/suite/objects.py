@@ -5,6 +5,8 @@ import time
 LABEL = "benchmark"
 """Names the Schedule or CronJob on everything that comes of it."""
 GATE = "benchmark/gate"
+LIFT = {"metadata": {"managedFields": [{}]}, "spec": {"schedulingGates": None}}
+"""The cheapest patch that lifts a gate."""
 _GROUPS = {"schedules": "apis/basalt.dev/v1", "jobs": "apis/batch/v1", "cronjobs": "apis/batch/v1"}
 
 

@@ -86,19 +86,42 @@ def every_minute(place, namespace, names, driver, first, last):
     place.schedule(namespace, schedules)
 
 
-def bullmq_herd(place, results, names, slot):
-    """Two slots of Basalt's `bullmq` Schedules, the second with the peer's worker."""
+def bullmq_herd(place, results, operators, names, slot, samples):
+    """One slot of Basalt's `bullmq` Schedules, and then a slot with the peer's worker for each sample.
+
+    After each of those the peer has the machine to itself, and Basalt's replicas start again.
+    """
     url = place.cluster.redis_url
     place.await_slot(slot - 1)
+    writes = place.writes_but_leases()
     with connect(url) as client:
         figures = poll(lambda: queued(client), len(names), slot)
         time.sleep(2)
         drain(client, names, slot)
-    results.record("queue", "basalt-bullmq", figures)
-    with _worker(url, names, slot + 60, max(CONCURRENCIES)) as taken:
-        figures = taken()
-    figures["note"] += ", beside the status backlog"
-    results.record("worker", "basalt-bullmq", figures)
+        results.record("queue", "basalt-bullmq", figures)
+        for sample in range(samples):
+            if sample:
+                operators.start(2)
+                slot = _after_catching_up(client, slot)
+                writes = place.writes_but_leases()
+            began, slot = max(slot, time.time() - 3), slot + 60
+            with _worker(url, names, slot, max(CONCURRENCIES)) as taken:
+                figures = taken()
+            rate = (place.writes_but_leases() - writes) / (time.time() - began)
+            results.record("worker", "basalt-bullmq", figures | {"status writes a second": rate})
+            for operator in sorted(operators.running, key=lambda each: each.leading):
+                operator.dismiss()
+            place.wait_for_quiet()
+            _record_the_peer(results, names)
+
+
+def _after_catching_up(client, slot):
+    """Empty the queue once a new leader has settled. Gives the latest slot that has passed."""
+    time.sleep(10)
+    slot += (time.time() + 8 - slot) // 60 * 60
+    sleep_until(slot + 5)
+    client.delete(WAIT)
+    return int(slot)
 
 
 @contextmanager
@@ -170,12 +193,16 @@ def _floor(names):
         return figures
 
 
+def _record_the_peer(results, names):
+    trials = [_schedulers(names, each) for each in CONCURRENCIES]
+    for table in ("queue", "worker"):
+        results.record(table, "schedulers", min((each[table] for each in trials), key=itemgetter("p99")))
+
+
 def queue(options, results, size, contestant):
     """The peer and the floor. Basalt's rows come from the objects that `hold` and `minutes` create."""
     names = objects.names(size)
     if contestant == "schedulers":
-        trials = [_schedulers(names, each) for each in CONCURRENCIES]
-        for table in ("queue", "worker"):
-            results.record(table, contestant, min((each[table] for each in trials), key=itemgetter("p99")))
+        _record_the_peer(results, names)
     else:
         results.record("queue", contestant, _floor(names))

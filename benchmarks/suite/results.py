@@ -1,12 +1,13 @@
 """The figures: kept in one JSON file as they come, and printed as tables.
 
 The file maps a table's name to its rows, and a row's name to its figures. A rerun replaces only its own rows.
+A row that is recorded several times in one run keeps the sample with the median p99.
 """
 
 import json
 import math
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 
 from rich.console import Console
 from rich.table import Table
@@ -20,6 +21,7 @@ TABLES = {
     "queue": ("Queue Schedules due at once, until the message is in the queue", "schedulers", "floor"),
     "worker": ("The same, until a BullMQ worker has the job", "schedulers", None),
     "lone": ("One Schedule on an idle cluster, until the Job exists", "cronjob", None),
+    "links": ("From the end of one Job until the Job that waited for it exists", None, None),
     "writes": ("API writes for one Job run", None, None),
     "hold": ("Holding Schedules", None, None),
     "minutes": ("Every-minute queue Schedules, minute by minute", None, None),
@@ -67,14 +69,24 @@ def _text(value):
     return "" if value is None else str(value)
 
 
+def _median(samples):
+    """Of an even number, the later of the middle two."""
+    if len(samples) == 1 or "p99" not in samples[-1]:
+        return samples[-1]
+    middle = sorted(samples, key=lambda each: each["p99"])[len(samples) // 2]
+    return middle | {"p99 of each sample": " ".join(_text(each["p99"]) for each in samples)}
+
+
 class Results:
     def __init__(self, path):
         self.path = path
         self.tables = json.loads(path.read_text()) if path.exists() else {}
         self.touched = set()
+        self._samples = defaultdict(list)
 
     def record(self, table, row, figures):
-        self.tables.setdefault(table, {})[row] = figures
+        self._samples[table, row].append(figures)
+        self.tables.setdefault(table, {})[row] = _median(self._samples[table, row])
         self.touched.add(table)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.path.write_text(json.dumps(self.tables, indent=1))

@@ -1,6 +1,5 @@
 """The real controller on virtual time, with no cluster and no broker: time and memory for each object."""
 
-import gc
 import multiprocessing
 import time
 from collections import Counter
@@ -18,6 +17,7 @@ from basalt.core.launch import Accepted, Launch, Mark
 from basalt.core.queue_requests import WatchQueue
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
+from basalt.runtime.replica import tune_garbage_collector
 
 START = 1_800_000_000
 SLOTS = 3
@@ -85,8 +85,7 @@ def timed(function, *arguments):
 
 
 def _measure(size):
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)  # As a replica does.
+    tune_garbage_collector()
     world, process = World(), psutil.Process()
     empty = process.memory_info().rss
     loading, launching, recording = timed(world.load, size), 0, 0
