@@ -14,13 +14,16 @@ from basalt.core.pods import JOB_TRACKING, read_pod
 from rig import chart
 from rig.eventually import eventually
 
-# Only a race makes the Job controller forget the Pod of a Job. Another owner's it always leaves.
+# Only a race makes the Job controller forget the Pod of a Job.
+# From 1.34 at the latest, it leaves another owner's.
 GONE = {"apiVersion": "v1", "kind": "ConfigMap", "name": "gone", "uid": "an-earlier-one", "controller": True}
 HELD = {"ownerReferences": [GONE], "finalizers": [JOB_TRACKING]}
 
 
 @pytest.mark.parametrize("metadata", [{}, HELD], ids=["never deleted", "held by the finalizer"])
 async def test_an_orphan_is_removed(cluster, namespace, tmp_path, monkeypatch, metadata):
+    if metadata and int(cluster.get("/version")["minor"].rstrip("+")) < 34:
+        pytest.skip("this Job controller may remove the finalizer itself, so the Pod cannot be made to stick")
     chart.grant(cluster, namespace, namespace)
     monkeypatch.setenv("KUBECONFIG", str(chart.account_kubeconfig(cluster, tmp_path, namespace)))
     spec = {"containers": [{"name": "main", "image": "busybox"}], "schedulingGates": [{"name": names.STAGED}]}

@@ -125,7 +125,5 @@ def test_the_scale_down_guides_account_may_run_its_commands_and_no_more(cluster,
             cluster.get(f"/apis/apps/v1/namespaces/{namespace}/deployments/web")["spec"]["replicas"]
         )
     assert replicas == [0, 3]
-    assert (
-        "Forbidden"
-        in cluster.kubectl("scale", "deployment/other", "--replicas=0", *scaler, check=False).stderr
-    )
+    assert cluster.kubectl("scale", "deployment/other", "--replicas=0", *scaler, check=False).returncode
+    assert cluster.get(f"/apis/apps/v1/namespaces/{namespace}/deployments/other")["spec"]["replicas"] == 1
