@@ -4,6 +4,8 @@ import { el, fill } from "./dom.js";
 
 const SPARE = 6;
 const AHEAD = 30;
+/** Rows come and go this many at a time, so that most frames of a scroll change nothing. */
+const CHUNK = 4;
 
 /** `draw(row)` gives a row's cells. `shown(near, ahead)` is told which rows are in the document, and which follow. */
 export function longList(label, draw, shown = () => {}) {
@@ -15,8 +17,8 @@ export function longList(label, draw, shown = () => {}) {
   function paint() {
     if (!node.isConnected) return;
     const [top, step] = [node.getBoundingClientRect().top, height()];
-    const first = Math.max(0, Math.floor(-top / step) - SPARE);
-    const near = rows.slice(first, Math.max(first, Math.ceil((innerHeight - top) / step) + SPARE));
+    const first = Math.max(0, Math.floor((-top / step - SPARE) / CHUNK) * CHUNK);
+    const near = rows.slice(first, first + Math.ceil(innerHeight / step) + 2 * SPARE + CHUNK);
     const keys = new Set(near.map((row) => row.key));
     const focused = node.contains(document.activeElement) && document.activeElement;
     for (const [key, item] of drawn) if (!keys.has(key) && drawn.delete(key)) item.remove();
