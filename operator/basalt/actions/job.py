@@ -10,14 +10,12 @@ from basalt.api.reasons import Problem, Reason
 from basalt.api.run import Trigger
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import JOBS
-from basalt.cluster.window import Window
 from basalt.core.effects import Stage
 from basalt.core.identity import Owner, job_name, request_id
 from basalt.core.jobs import read_job
 from basalt.core.launch import Accepted, Failed, Launch, Mark, Origin, Receipt, Refused
 from basalt.egress.refusal import NotPermitted, Permit
 
-MOST_AT_ONCE = 32
 _STRICT = {"fieldValidation": "Strict"}
 _INVALID = (400, 422)
 
@@ -34,6 +32,7 @@ def _refusal(error: ApiError) -> Refused:
 
 class JobLauncher:
     batch = 1
+    parallel = 32
 
     def __init__(
         self,
@@ -44,11 +43,6 @@ class JobLauncher:
     ) -> None:
         """`observe` is shown each Job before its receipt is given, so the rules never wait for a watch."""
         self._api, self._permit, self._observe, self._clock = api, permit, observe, clock
-        self._window = Window(6, MOST_AT_ONCE, tolerance=5)
-
-    @property
-    def parallel(self) -> int:
-        return self._window.size
 
     def route(self, owner: Owner, action: Action) -> Hashable:
         return None
@@ -62,7 +56,7 @@ class JobLauncher:
         job, namespace = manifest(launch, self._clock(), stage), launch.owner.namespace
         name = job_name(launch.owner, launch.run_id)
         try:
-            self._observe(await self._post(namespace, job))
+            self._observe(await self._api.request("POST", JOBS.path(namespace), job, _STRICT))
             return Accepted(self._clock(), job_name=name)
         except ApiError as error:
             if error.reason != "AlreadyExists":
@@ -80,17 +74,13 @@ class JobLauncher:
             return Refused(Problem(Reason.LAUNCH_REFUSED, f"the staged Job {name} is still being deleted"))
         return Accepted(self._clock(), repeat=True, job_name=name)
 
-    async def _post(self, namespace: str, job: Json, **query: str) -> Json:
-        sent = self._clock()
-        created = await self._api.request("POST", JOBS.path(namespace), job, _STRICT | query)
-        self._window.note(sent, self._clock())
-        return created
-
     async def verify(self, owner: Owner, action: Action) -> Problem | None:
         """A strict dry run. Raises `ApiError` if the server is too busy to say."""
         trial = Launch(owner, action, Origin.MANUAL, 0, request_id(owner, 0), Trigger.MANUAL, 0, "UTC")
         try:
-            await self._post(owner.namespace, manifest(trial, 0), dryRun="All")
+            await self._api.request(
+                "POST", JOBS.path(owner.namespace), manifest(trial, 0), {**_STRICT, "dryRun": "All"}
+            )
         except ApiError as error:
             if error.status in (0, 401, 429):
                 raise

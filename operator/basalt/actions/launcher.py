@@ -18,10 +18,8 @@ class Launcher(Protocol):
 
     batch: int
     """The most launches that one call of `launch` takes."""
-
-    @property
-    def parallel(self) -> int:
-        """The most calls at once, for one namespace on one route. It is read again after each call."""
+    parallel: int
+    """The most calls at once, for one namespace on one route."""
 
     def route(self, owner: Owner, action: Action) -> Hashable:
         """Launches on one route share a backend. They may share a call, and wait only for each other."""

@@ -68,7 +68,7 @@ class Dispatcher:
         key = launcher, launcher.route(launch.owner, launch.action)
         queue = self._queues.get(key)
         if queue is None:
-            serve = partial(self._serve, key)
+            serve = partial(self._serve, launcher)
             queue = self._queues[key] = WorkQueue(
                 serve, launcher.parallel, launcher.batch, partial(self._queues.pop, key)
             )
@@ -88,8 +88,7 @@ class Dispatcher:
                 task.cancel()
         return [gathering.receipts[id(launch)] for launch in launches]
 
-    async def _serve(self, key: tuple[Launcher, Hashable], items: Sequence[_Item]) -> None:
-        launcher, _ = key
+    async def _serve(self, launcher: Launcher, items: Sequence[_Item]) -> None:
         self.backlog -= len(items)
         if not (items := self._wanted(items)):
             return
@@ -113,7 +112,6 @@ class Dispatcher:
         finally:
             sender.tasks.pop(first.run_id, None)
             self.calling.pop(id(first), None)
-        self._queues[key].parallel = launcher.parallel
         for (launch, sender), receipt in zip(items, receipts, strict=True):
             sender.receive(launch, receipt)
 

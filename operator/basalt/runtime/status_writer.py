@@ -10,12 +10,12 @@ from functools import partial
 
 from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError
-from basalt.cluster.window import Window
 from basalt.runtime import journal
 from basalt.runtime.controller import Controller
 from basalt.runtime.faults import Stage
 from basalt.runtime.operations import Operations
 from basalt.runtime.status_budget import Budget
+from basalt.runtime.window import Window
 from basalt.runtime.write_queue import Write, WriteKind
 
 PARALLEL = 8

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Awaitable, Hashable
 from contextlib import suppress
 
-from basalt.actions.job import MOST_AT_ONCE, JobLauncher
+from basalt.actions.job import JobLauncher
 from basalt.api.action import Action
 from basalt.cluster.client import Api
 from basalt.core.identity import Owner
@@ -37,7 +37,9 @@ async def _warm_up(timers: Timers, slot: int, dispatcher: Dispatcher, api: Api) 
             launcher = dispatcher.launcher(action)
             if (route := (launcher, launcher.route(owner, action))) not in requests:
                 routes[entry.namespace] += 1
-                opening = api.open_connections(MOST_AT_ONCE) if isinstance(launcher, JobLauncher) else None
+                opening = (
+                    api.open_connections(launcher.parallel) if isinstance(launcher, JobLauncher) else None
+                )
                 requests[route] = asyncio.ensure_future(opening or _open(dispatcher, owner, action))
         if count % 500 == 0:
             await asyncio.sleep(0)

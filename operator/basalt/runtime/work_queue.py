@@ -23,7 +23,7 @@ class WorkQueue(Generic[T]):
         batch: int = 1,
         emptied: Callable[[], object] = lambda: None,
     ) -> None:
-        self._serve, self.parallel, self._batch, self._emptied = serve, parallel, batch, emptied
+        self._serve, self._parallel, self._batch, self._emptied = serve, parallel, batch, emptied
         self._queues: dict[str, deque[T]] = {}
         self._going: dict[str, int] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -45,9 +45,9 @@ class WorkQueue(Generic[T]):
             asyncio.get_running_loop().call_soon(self._pump)
 
     def _next_namespace(self) -> str | None:
-        if self.going < self.parallel:
+        if self.going < self._parallel:
             return next(iter(self._queues), None)
-        if self.going < 4 * self.parallel:
+        if self.going < 4 * self._parallel:
             return next((namespace for namespace in self._queues if namespace not in self._going), None)
         return None
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from basalt.cluster.window import REMEMBERED, Window
+from basalt.runtime.window import REMEMBERED, Window
 
 FEWEST, MOST, TOLERANCE = 6, 32, 5
 
