@@ -2,9 +2,9 @@
 
 import pytest
 
-from basalt.runtime.window import REMEMBERED, Window
+from basalt.runtime.window import REMEMBERED, TOLERANCE, Window
 
-FEWEST, MOST, TOLERANCE = 6, 32, 5
+FEWEST, MOST = 4, 32
 
 
 def settle(window, cores, service=0.02, now=0.0):
@@ -15,13 +15,13 @@ def settle(window, cores, service=0.02, now=0.0):
 
 @pytest.mark.parametrize(("cores", "size"), [(0.5, FEWEST), (2, 2 * TOLERANCE), (64, MOST)])
 def test_it_settles_where_requests_begin_to_queue(cores, size):
-    window = Window(FEWEST, MOST, TOLERANCE)
+    window = Window(FEWEST, MOST)
     window.note(0, 0.02)
     assert abs(settle(window, cores) - size) <= 1
 
 
 def test_a_server_that_has_become_slower_for_good_is_measured_afresh():
-    window = Window(FEWEST, MOST, TOLERANCE)
+    window = Window(FEWEST, MOST)
     window.note(0, 0.002)
     assert settle(window, 64) == FEWEST
     assert settle(window, 64, now=REMEMBERED + 1) == MOST

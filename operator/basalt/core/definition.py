@@ -26,7 +26,7 @@ from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
 from basalt.cadence import Cadence
 from basalt.core import annotations, cron_jobs, herds
-from basalt.core.annotations import Annotation, Requests
+from basalt.core.annotations import Annotation, Pause, Requests
 from basalt.core.identity import Owner, Reference, digest, spread_offset
 from basalt.core.targets.kinds import TargetKind, destination_of
 
@@ -104,6 +104,10 @@ class Definition:
     """The Calendar that the cadence names. `calendars.apply` applies it at the start of each turn."""
     edited_at: float | None = None
     """With `once`: the spec has not changed since this moment."""
+
+    @property
+    def timed_pause(self) -> Pause | None:
+        return self.requests.timed_pause if self.requests else None
 
     @property
     def references(self) -> tuple[Reference, ...]:

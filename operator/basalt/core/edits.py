@@ -24,7 +24,7 @@ def _holds(cadence: Cadence | None, slot: int) -> bool:
 
 def _follow_unseen_pause(turn: Turn) -> None:
     """A timed pause may have begun and ended with no status recording it. Its slots must not be caught up."""
-    pause, ledger = turn.definition.requests and turn.definition.requests.timed_pause, turn.ledger
+    pause, ledger = turn.definition.timed_pause, turn.ledger
     if pause and pause.until and ledger.next and ledger.through < ledger.next < pause.until <= turn.now:
         after, until = int(ledger.through), math.ceil(pause.until) - 1
         slots.give_up_range(turn, after, until, slots.move_past(turn, until), _CHANGED_UNSEEN)
@@ -39,7 +39,7 @@ def follow_when(turn: Turn) -> None:
     old, new = state.cadence, None if definition.halted else turn.plan.cadence
     state.cadence = new
     if ledger.when == definition.when and not hidden:
-        if state.resuming and definition.requests:
+        if state.resuming:
             _follow_unseen_pause(turn)
         return
     for run in list(filter(turn.is_delayed, turn.status.waiting)):

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 from basalt.api.run import Run, Trigger
-from basalt.core.annotations import Pause
 from basalt.core.definition import Definition, with_plan
 from basalt.core.effects import EndPause
 from basalt.core.state import Urgency
@@ -14,13 +13,9 @@ TIDY_AFTER = 2
 """The annotations of a pause outlast it by this long, in which status records that it has ended."""
 
 
-def _timed_pause(definition: Definition) -> Pause | None:
-    return definition.requests.timed_pause if definition.requests else None
-
-
 def as_of(definition: Definition, now: float) -> Definition:
     """The definition without its pause, if that has ended."""
-    pause = _timed_pause(definition)
+    pause = definition.timed_pause
     if pause is None or pause.until is None or now < pause.until or definition.paused != pause.reason:
         return definition
     return with_plan(replace(definition, paused=None), definition.plan)
@@ -29,7 +24,7 @@ def as_of(definition: Definition, now: float) -> Definition:
 def follow(turn: Turn) -> None:
     """Let slots begin from the end of a pause, even if no operator was watching at that moment."""
     ledger, definition = turn.ledger, turn.definition
-    pause = _timed_pause(definition)
+    pause = definition.timed_pause
     expected, ledger.paused_until = ledger.paused_until, None
     if pause is None or pause.until is None:
         return

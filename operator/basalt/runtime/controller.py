@@ -23,7 +23,7 @@ from basalt.runtime.cache import Cache, Entry
 from basalt.runtime.fair_queue import FairQueue
 from basalt.runtime.faults import Stage, internal_error, show_in_status
 from basalt.runtime.outside import Outside
-from basalt.runtime.status_budget import headline
+from basalt.runtime.status_budget import Need, headline
 from basalt.runtime.time_share import TimeShare
 from basalt.runtime.timers import Timers
 from basalt.runtime.write_queue import MayWrite, Write, WriteQueue
@@ -302,7 +302,8 @@ class Controller:
             except Exception as error:  # It stays unsaved, and is tried again after the object's next turn.
                 self.failed(entry, Stage.WRITING, error)
                 continue
-            shown = entry.stored_headline if kind.can_wait else headline(state.status, state.launching)
+            can_wait = kind.need is Need.CAN_WAIT
+            shown = entry.stored_headline if can_wait else headline(state.status, state.launching)
             write = Write(entry, state, entry.version, status, saved, state.unsaved, kind, shown)
             state.unsaved, entry.saving = Urgency.NONE, True
             return write

@@ -17,6 +17,8 @@ from basalt.runtime.logs import crash_fields
 from basalt.runtime.work_queue import WorkQueue
 
 JOB = "job"
+JOBS_GENTLY = 4
+"""Jobs in flight for a small herd. More can saturate the API server, which holds up the Job controller."""
 SHARE_PATIENCE = 30
 """How long a launch waits for its namespace's share before it is refused, to be tried again later."""
 
@@ -69,8 +71,9 @@ class Dispatcher:
         queue = self._queues.get(key)
         if queue is None:
             serve = partial(self._serve, launcher)
+            gently = JOBS_GENTLY if launcher is self._launchers[JOB] else None
             queue = self._queues[key] = WorkQueue(
-                serve, launcher.parallel, launcher.batch, partial(self._queues.pop, key)
+                serve, launcher.parallel, launcher.batch, partial(self._queues.pop, key), gently
             )
         queue.add(launch.owner.namespace, (launch, sender))
         self.backlog += 1

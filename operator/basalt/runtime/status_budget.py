@@ -6,8 +6,8 @@ those from the mark, so nothing is lost with it.
 
 import time
 from collections.abc import Callable
+from enum import IntEnum, auto
 
-from basalt.api.ledger import Ledger
 from basalt.api.run import Run
 from basalt.api.status import Status
 from basalt.core.state import State, Urgency
@@ -15,6 +15,16 @@ from basalt.core.targets.kinds import TargetKind
 
 SAVED_UP = 10
 """How many seconds of unused budget are kept, so that a small herd is written at once."""
+
+
+class Need(IntEnum):
+    """How much it matters that a status is written soon."""
+
+    URGENT = auto()
+    ONLY_RECORD = auto()
+    """Until it lands, a new leader would launch its runs again."""
+    ROUTINE = auto()
+    CAN_WAIT = auto()
 
 
 def headline(status: Status, launching: Run | None = None) -> int:
@@ -33,23 +43,16 @@ def headline(status: Status, launching: Run | None = None) -> int:
     return hash(tuple(facts))
 
 
-def _has_a_mark(ledger: Ledger) -> bool:
-    """A Celery broker whose URL is in a Secret may turn out to be no Redis."""
-    return ledger.target.startswith(TargetKind.MARKED) and bool(ledger.pushed)
-
-
-def is_only_record(state: State) -> bool:
-    """Whether a new leader would launch again the runs that status lacks."""
-    ledger, launched = state.ledger, state.status.counters.started > 0
-    return launched and ledger.target not in (TargetKind.JOB, TargetKind.SWEEP) and not _has_a_mark(ledger)
-
-
-def can_wait(state: State, stored_headline: int) -> bool:
-    return (
-        state.unsaved is Urgency.ROUTINE
-        and _has_a_mark(state.ledger)
-        and headline(state.status, state.launching) == stored_headline
-    )
+def need_of(state: State, stored_headline: int) -> Need:
+    if state.unsaved is Urgency.FIRST:
+        return Need.URGENT
+    ledger = state.ledger
+    # A Celery broker whose URL is in a Secret may turn out to be no Redis, and then nothing is counted.
+    if ledger.pushed and ledger.target.startswith(TargetKind.MARKED):
+        return Need.CAN_WAIT if headline(state.status, state.launching) == stored_headline else Need.ROUTINE
+    if state.status.counters.started and ledger.target not in (TargetKind.JOB, TargetKind.SWEEP):
+        return Need.ONLY_RECORD
+    return Need.ROUTINE
 
 
 class Budget:

@@ -14,7 +14,7 @@ from basalt.runtime import journal
 from basalt.runtime.controller import Controller
 from basalt.runtime.faults import Stage
 from basalt.runtime.operations import Operations
-from basalt.runtime.status_budget import Budget
+from basalt.runtime.status_budget import Budget, Need
 from basalt.runtime.window import Window
 from basalt.runtime.write_queue import Write, WriteKind
 
@@ -46,7 +46,7 @@ class StatusWriter:
     ) -> None:
         self._budget, self._within_budget = budget, True
         self._controller, self._api, self._operations, self._done = controller, api, operations, done
-        self._window = Window(PARALLEL_WHEN_SLOW, PARALLEL, tolerance=3)
+        self._window = Window(PARALLEL_WHEN_SLOW, PARALLEL)
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_flight = Counter[str]()
         self._urgent = Counter[str]()
@@ -63,13 +63,13 @@ class StatusWriter:
             limit, may_write = PARALLEL_IN_A_BURST, self._may_write_beside_a_herd
         self._within_budget = not busy and self._budget.has_room()
         while len(self._tasks) < limit and (write := self._controller.next_write(may_write)):
-            if write.kind.can_wait:
+            if write.kind.need is Need.CAN_WAIT:
                 self._budget.spend()
                 self._within_budget = self._budget.has_room()
             task = asyncio.create_task(self._write(write))
             self._tasks.add(task)
             self._in_flight[write.entry.namespace] += 1
-            if write.kind.urgent:
+            if write.kind.need is Need.URGENT:
                 self._urgent[write.entry.namespace] += 1
             task.add_done_callback(partial(self._finish, write))
             if write.kind.large:
@@ -77,17 +77,17 @@ class StatusWriter:
                 task.add_done_callback(partial(self._pause, write.entry.namespace, time.monotonic()))
 
     def _may_write(self, namespace: str, kind: WriteKind, waiting: int) -> bool:
-        if kind.can_wait and not self._within_budget:
+        if kind.need is Need.CAN_WAIT and not self._within_budget:
             return False
         if kind.large and namespace in self._writing_large:
             return False
-        if kind.urgent and self._urgent[namespace] >= PARALLEL_URGENT:
+        if kind.need is Need.URGENT and self._urgent[namespace] >= PARALLEL_URGENT:
             return False
         going = self._in_flight[namespace]
         return not going or (going < self._window.size and len(self._tasks) < PARALLEL)
 
     def _may_write_beside_a_herd(self, namespace: str, kind: WriteKind, waiting: int) -> bool:
-        if not kind.urgent and (waiting > SMALL_BACKLOG or namespace in self._in_flight):
+        if kind.need is not Need.URGENT and (waiting > SMALL_BACKLOG or namespace in self._in_flight):
             return False
         return self._may_write(namespace, kind, waiting)
 
@@ -102,7 +102,7 @@ class StatusWriter:
         self._tasks.discard(task)
         ended = Counter([write.entry.namespace])
         self._in_flight -= ended
-        if write.kind.urgent:
+        if write.kind.need is Need.URGENT:
             self._urgent -= ended
         self._done()
 

@@ -7,6 +7,8 @@ from functools import partial
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+LONG = 500
+"""A queue that has held more items than this is no longer served gently."""
 
 
 class WorkQueue(Generic[T]):
@@ -14,6 +16,8 @@ class WorkQueue(Generic[T]):
 
     A namespace has at most `parallel` calls going. So do all together, except that a namespace with none
     going may always have one, up to four times that: nobody waits behind another's herd.
+
+    With `gently`, only that many calls are going in place of `parallel`, unless the queue grows `LONG`.
     """
 
     def __init__(
@@ -22,8 +26,10 @@ class WorkQueue(Generic[T]):
         parallel: int,
         batch: int = 1,
         emptied: Callable[[], object] = lambda: None,
+        gently: int | None = None,
     ) -> None:
         self._serve, self._parallel, self._batch, self._emptied = serve, parallel, batch, emptied
+        self._usual = gently or parallel
         self._queues: dict[str, deque[T]] = {}
         self._going: dict[str, int] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -40,12 +46,14 @@ class WorkQueue(Generic[T]):
             queue = self._queues[namespace] = deque()
         queue.append(item)
         self.queued += 1
+        if self.queued > LONG:
+            self._usual = self._parallel
         if not self._scheduled:  # Whatever else is added in this turn of the loop shares the batch.
             self._scheduled = True
             asyncio.get_running_loop().call_soon(self._pump)
 
     def _next_namespace(self) -> str | None:
-        if self.going < self._parallel:
+        if self.going < self._usual:
             return next(iter(self._queues), None)
         if self.going < 4 * self._parallel:
             return next((namespace for namespace in self._queues if namespace not in self._going), None)

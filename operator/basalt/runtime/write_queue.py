@@ -14,17 +14,14 @@ from typing import NamedTuple
 from basalt.core.state import Saved, State, Urgency
 from basalt.runtime.entry import Entry
 from basalt.runtime.fair_queue import FairQueue
-from basalt.runtime.status_budget import can_wait, is_only_record
+from basalt.runtime.status_budget import Need, need_of
 
 LARGE = 64 * 1024
 """The API server stores and sends the whole object at each write, so a spec above this size makes it slow."""
 
 
 class WriteKind(NamedTuple):
-    urgent: bool
-    only_record: bool
-    """Until it lands, a new leader would launch its runs again."""
-    can_wait: bool
+    need: Need
     large: bool
 
 
@@ -48,8 +45,7 @@ class Write:
 
 class WriteQueue:
     def __init__(self) -> None:
-        needs = (True, False, False), (False, True, False), (False, False, False), (False, False, True)
-        kinds = (WriteKind(*need, large) for need, large in product(needs, (False, True)))
+        kinds = (WriteKind(need, large) for need, large in product(Need, (False, True)))
         self._queues: OrderedDict[WriteKind, FairQueue] = OrderedDict((kind, FairQueue()) for kind in kinds)
         """The kind whose turn it is comes first."""
         self._places: dict[Entry, FairQueue] = {}
@@ -58,9 +54,7 @@ class WriteQueue:
         return len(self._places)
 
     def add(self, entry: Entry, state: State) -> None:
-        urgent, large = state.unsaved is Urgency.FIRST, entry.spec_bytes > LARGE
-        only_record = not urgent and is_only_record(state)
-        queue = self._queues[WriteKind(urgent, only_record, can_wait(state, entry.stored_headline), large)]
+        queue = self._queues[WriteKind(need_of(state, entry.stored_headline), entry.spec_bytes > LARGE)]
         if (earlier := self._places.get(entry)) is not queue:
             if earlier is not None:
                 earlier.discard(entry)
