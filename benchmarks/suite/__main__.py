@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from suite import chart, group, herds, hold, links, lone, minutes, queues, scale
+from suite import chart, group, herds, hold, links, lone, queues, scale
 from suite.results import TABLES, NotReady, Results, say
 
 from basalt.sandbox.programs import cache_folder
@@ -35,7 +35,6 @@ SCENARIOS = {
     "links": Scenario(links.links, 20, ("group", "after")),
     "writes": Scenario(lone.writes, 3, ("plain", "ttl", "staged")),
     "hold": Scenario(hold.hold, 10_000, ("tenth", "whole")),
-    "minutes": Scenario(minutes.minutes, 10_000, ("basalt",)),
     "group": Scenario(group.group, 5000, ("basalt",)),
     "scale": Scenario(scale.scale, 100_000, ("basalt",)),
 }
@@ -55,7 +54,7 @@ def _options():
     add(
         "--samples", type=int, default=1, help="for jobs, pods and hold, which report the median (default: 1)"
     )
-    add("--minutes", type=int, default=10, help="how long minutes runs, at least 2 (default: 10)")
+    add("--minutes", type=int, default=10, help="how long hold then fires, or 0 (default: 10)")
     add(
         "--write-rate",
         type=float,
@@ -73,8 +72,8 @@ def _options():
     known = {each for name in options.scenarios for each in SCENARIOS[name].contestants}
     if unknown := {*(options.only or ())} - known:
         parser.error(f"no such contestant: {', '.join(unknown)}")
-    if options.minutes < 2:
-        parser.error("--minutes must be at least 2")
+    if options.minutes and options.minutes < 2:
+        parser.error("--minutes must be 0, or at least 2")
     return options
 
 

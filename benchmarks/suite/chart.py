@@ -11,8 +11,9 @@ PANELS = {
             "basalt": "Basalt",
             "cronjob-tuned": "CronJob, 2,000 QPS and 64 workers",
             "cronjob": "CronJob, default",
-            "floor-with-ticks": "Bare POSTs of Basalt's Jobs",
-            "floor": "Floor: bare POSTs",
+            "floor-with-watches": "Bare POSTs, with two replicas' watches",
+            "floor-with-ticks": "Floor: bare POSTs of the same Jobs",
+            "floor": "Bare POSTs of Jobs with no tick",
         },
     ),
     "pods": (
@@ -28,10 +29,9 @@ PANELS = {
     "queue": (
         "{size:,} due at once, until the message is in the queue",
         {
-            "basalt-stream": "Basalt, stream",
             "basalt-bullmq": "Basalt, bullmq",
             "schedulers": "BullMQ job schedulers",
-            "floor": "Floor: a pipelined script",
+            "floor": "Floor: a script that adds to a stream",
         },
     ),
     "worker": (

@@ -4,6 +4,7 @@ In every turn the Job controller runs at its default rate, and nothing stands in
 """
 
 import time
+from contextlib import ExitStack
 from functools import partial
 
 from suite import objects
@@ -81,10 +82,13 @@ def _jobs_with_ticks(place, namespace, names):
     return [job(*each) for each in enumerate(names, now)]
 
 
-def _bare_posts(make, place, names):
+def _bare_posts(make, place, names, replicas=0):
+    """Each of the `replicas` is only its watches of Jobs and Pods, whose events are read and thrown away."""
     namespace = place.namespace()
     jobs = make(place, namespace, names)
-    with _jobs(place, namespace) as observer:
+    with _jobs(place, namespace) as observer, ExitStack() as watches:
+        for resource in ("jobs", "pods") * replicas:
+            watches.enter_context(Observer(place.cluster, objects.path(resource, namespace)))
         place.wait_for_quiet()
         slot = time.time()
         place.create(objects.path("jobs", namespace), jobs)
@@ -137,6 +141,7 @@ JOBS = {
     "basalt": _basalt_jobs,
     "floor": partial(_bare_posts, _plain_jobs),
     "floor-with-ticks": partial(_bare_posts, _jobs_with_ticks),
+    "floor-with-watches": partial(_bare_posts, _jobs_with_ticks, replicas=2),
     "cronjob-tuned": _tuned_cron_jobs,
     "cronjob": partial(_cron_jobs, _jobs),
 }

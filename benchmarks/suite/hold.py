@@ -1,4 +1,4 @@
-"""Holding many `bullmq` Schedules: idle, through a restart, and then for a few slots.
+"""Holding many `bullmq` Schedules: idle, through a restart, as a herd, and then firing every minute.
 
 Creating the objects takes minutes, so one set serves all of it. `notBefore` keeps them idle at first.
 """
@@ -6,26 +6,18 @@ Creating the objects takes minutes, so one set serves all of it. `notBefore` kee
 import time
 
 import psutil
-from suite import objects, queues
+from suite import minutes, objects, queues
 from suite.arena import arena, in_parallel
+from suite.replicas import memory_of, processes_of
 
 from basalt.cluster.client import FIRST_PAGE, PAGE
+from basalt.runtime.status_budget import SAVED_UP
 from rig.eventually import eventually
 
 IDLE = 20
 RESTART = 100
 """Time set aside for both replicas to start again, and for a bare list."""
 MARGIN = 1.15
-
-
-def processes_of(operators):
-    """The leader, then the standby."""
-    return [psutil.Process(each.pid) for each in sorted(operators.running, key=lambda each: not each.leading)]
-
-
-def memory_of(processes):
-    leader, standby = (process.memory_info().rss / 2**20 for process in processes)
-    return {"leader MiB": leader, "standby MiB": standby}
 
 
 def _wait_until_calm(process):
@@ -84,7 +76,7 @@ def _tenth(place, results, size):
     namespace, never = place.namespace(), int(time.time()) + 86400
     with place.basalt(namespace) as operators:
         began = time.monotonic()
-        queues.every_minute(place, namespace, objects.names(size), "bullmq", never, never + 600)
+        queues.every_minute(place, namespace, objects.names(size), never, never + 600)
         each = (time.monotonic() - began - 1) / size
         _rest(place, results, operators, namespace, size, never)
     return each
@@ -102,6 +94,12 @@ def hold(options, results, size, parts):
         namespace, names = place.namespace(), objects.names(size)
         with place.basalt(namespace) as operators:
             first = place.slot_after(0, each * size + IDLE + RESTART)
-            queues.every_minute(place, namespace, names, "bullmq", first, first + 3600)
+            queues.every_minute(place, namespace, names, first, first + 86400)
             _rest(place, results, operators, namespace, size, first)
-            queues.bullmq_herd(place, results, operators, names, first, options.samples)
+            queues.until_queued(place, results, names, first)
+            time.sleep(2 * SAVED_UP)  # The budget that was saved up while idle is no part of the steady rate.
+            for sample in range(options.samples):
+                slot = queues.start_again(place, operators, first) if sample else first + 60
+                queues.until_taken(place, results, operators, names, slot)
+            if options.minutes:
+                minutes.minutes(place, results, operators, namespace, names, first, options.minutes)

@@ -25,7 +25,8 @@ from rig.eventually import eventually
 from rig.workers import node_modules
 
 POLL = 0.004
-SET_UP_WRITES = 2
+SET_UP_WRITES = 2.9
+"""A Schedule is created and given a status, and the watches of both cost the server almost a third write."""
 STREAM, WAIT = "work", "bull:work:wait"
 CONCURRENCIES = (1, 100)
 """The peer is tried with each, and its best at each measure is the figure."""
@@ -62,7 +63,7 @@ def queued(client):
 
 
 def drain(client, names, slot):
-    """Take Basalt's messages, check that each Schedule sent one for the slot, and count BullMQ's."""
+    """Take Basalt's messages, check that each Schedule sent one for the slot, and count the stream's."""
     entries, jobs, _ = client.pipeline().xrange(STREAM).lrange(WAIT, 0, -1).delete(STREAM, WAIT).execute()
     reads = client.pipeline(transaction=False)
     for job in jobs:
@@ -70,13 +71,13 @@ def drain(client, names, slot):
     ticks = [fields for _, fields in entries] + [json.loads(data)["tick"] for data in reads.execute()[::2]]
     sent = [(tick["scheduleName"], tick["scheduledAt"]) for tick in ticks]
     require_once_each(sent, [(name, stamp(slot)) for name in names])
-    return len(jobs)
+    return len(entries)
 
 
-def every_minute(place, namespace, names, driver, first, last):
+def every_minute(place, namespace, names, first, last):
     secret = {"metadata": {"name": "redis"}, "stringData": {"url": place.cluster.redis_url}}
     place.cluster.create(objects.path("secrets", namespace), secret)
-    queue = {"driver": driver, "name": "work", "urlFrom": {"name": "redis", "key": "url"}}
+    queue = {"driver": "bullmq", "name": "work", "urlFrom": {"name": "redis", "key": "url"}}
     when = {"cron": f"{first % 60} * * * * *", "notBefore": stamp(first), "notAfter": stamp(last)}
     schedules = [
         objects.schedule(name, **when, queue={**queue, "payload": {"n": number}})
@@ -86,42 +87,38 @@ def every_minute(place, namespace, names, driver, first, last):
     place.schedule(namespace, schedules)
 
 
-def bullmq_herd(place, results, operators, names, slot, samples):
-    """One slot of Basalt's `bullmq` Schedules, and then a slot with the peer's worker for each sample.
-
-    After each of those the peer has the machine to itself, and Basalt's replicas start again.
-    """
-    url = place.cluster.redis_url
+def until_queued(place, results, names, slot):
+    """The first slot of Basalt's `bullmq` Schedules."""
     place.await_slot(slot - 1)
-    writes = place.writes_but_leases()
-    with connect(url) as client:
+    with connect(place.cluster.redis_url) as client:
         figures = poll(lambda: queued(client), len(names), slot)
         time.sleep(2)
         drain(client, names, slot)
-        results.record("queue", "basalt-bullmq", figures)
-        for sample in range(samples):
-            if sample:
-                operators.start(2)
-                slot = _after_catching_up(client, slot)
-                writes = place.writes_but_leases()
-            began, slot = max(slot, time.time() - 3), slot + 60
-            with _worker(url, names, slot, max(CONCURRENCIES)) as taken:
-                figures = taken()
-            rate = (place.writes_but_leases() - writes) / (time.time() - began)
-            results.record("worker", "basalt-bullmq", figures | {"status writes a second": rate})
-            for operator in sorted(operators.running, key=lambda each: each.leading):
-                operator.dismiss()
-            place.wait_for_quiet()
-            _record_the_peer(results, names)
+    results.record("queue", "basalt-bullmq", figures)
 
 
-def _after_catching_up(client, slot):
-    """Empty the queue once a new leader has settled. Gives the latest slot that has passed."""
+def until_taken(place, results, operators, names, slot):
+    """A slot with the peer's worker. Then the replicas are stopped, so that the peer has the machine."""
+    began, writes = time.time(), place.writes_but_leases()
+    with _worker(place.cluster.redis_url, names, slot, max(CONCURRENCIES)) as taken:
+        figures = taken()
+    rate = (place.writes_but_leases() - writes) / (time.time() - began)
+    results.record("worker", "basalt-bullmq", figures | {"status writes a second": rate})
+    for operator in sorted(operators.running, key=lambda each: each.leading):
+        operator.dismiss()
+    place.wait_for_quiet()
+    _record_the_peer(results, names)
+
+
+def start_again(place, operators, slot):
+    """Start two replicas, and empty the queue once they have caught up. Gives the next slot."""
+    operators.start(2)
     time.sleep(10)
-    slot += (time.time() + 8 - slot) // 60 * 60
+    slot += (time.time() + 15 - slot) // 60 * 60
     sleep_until(slot + 5)
-    client.delete(WAIT)
-    return int(slot)
+    with connect(place.cluster.redis_url) as client:
+        client.delete(WAIT)
+    return int(slot) + 60
 
 
 @contextmanager
@@ -200,7 +197,7 @@ def _record_the_peer(results, names):
 
 
 def queue(options, results, size, contestant):
-    """The peer and the floor. Basalt's rows come from the objects that `hold` and `minutes` create."""
+    """The peer and the floor. Basalt's rows come from the objects that `hold` creates."""
     names = objects.names(size)
     if contestant == "schedulers":
         _record_the_peer(results, names)

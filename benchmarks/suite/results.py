@@ -16,7 +16,7 @@ BEGAN = time.monotonic()
 
 # For each table: its title, the peer and the floor.
 TABLES = {
-    "jobs": ("Job Schedules due at once, until the Job exists", "cronjob-tuned", "floor"),
+    "jobs": ("Job Schedules due at once, until the Job exists", "cronjob-tuned", "floor-with-ticks"),
     "pods": ("Job Schedules due at once, until the Pod may be scheduled", "cronjob", "floor"),
     "queue": ("Queue Schedules due at once, until the message is in the queue", "schedulers", "floor"),
     "worker": ("The same, until a BullMQ worker has the job", "schedulers", None),
@@ -24,7 +24,7 @@ TABLES = {
     "links": ("From the end of one Job until the Job that waited for it exists", None, None),
     "writes": ("API writes for one Job run", None, None),
     "hold": ("Holding Schedules", None, None),
-    "minutes": ("Every-minute queue Schedules, minute by minute", None, None),
+    "minutes": ("The same Schedules firing every minute, minute by minute", None, None),
     "group": ("One ScheduleGroup on virtual time", None, None),
     "scale": ("The controller on virtual time", None, None),
 }
