@@ -19,8 +19,11 @@ class Budgeted(VirtualOperator):
 
     def __init__(self):
         super().__init__()
-        self.written = []
+        self.written, self.unmarked = [], set()
         self._writer = StatusWriter(self.controller, self, None, self.wake, Budget(RATE, lambda: self.now))
+
+    def _mark(self, launch):
+        return None if launch.owner.name in self.unmarked else super()._mark(launch)
 
     async def request(self, method, path, patch, media_type):
         namespace, _, name = path.split("/")[5:8]
@@ -109,3 +112,15 @@ async def test_status_that_can_wait_does_so_while_the_rules_are_busy(operator):
     operator.put(manifest("busy", "new", every="day", queue=QUEUE))
     assert await operator.serve(2, busy=True) == ["new"]
     assert len(await operator.serve(1)) == 3 * RATE
+
+
+async def test_runs_stop_waiting_once_their_secret_points_at_a_broker_that_keeps_no_mark(operator):
+    operator.put(manifest("busy", "moved", every="1s", queue=QUEUE))
+    await operator.serve(3)
+    assert "moved" not in await operator.serve(2)
+
+    operator.unmarked.add("moved")
+    await operator.serve(2)
+    assert operator.status("busy", "moved")["counters"]["succeeded"] == len(
+        operator.launches["busy", "moved"]
+    )

@@ -8,10 +8,12 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
 from dataclasses import dataclass, field
 
 from basalt.cluster import preflight
-from basalt.cluster.client import Api, ApiError
+from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import CUSTOM, Resource
 from basalt.cluster.store import Body, Store
 
@@ -33,23 +35,36 @@ def is_refusal(status: int) -> bool:
     return 400 <= status < 500 and status not in (408, 410, 429)
 
 
+async def _one_ahead(pages: AsyncIterator[Json]) -> AsyncGenerator[Json, None]:
+    """The same pages. The server works on the next one while the caller takes the last."""
+    coming = asyncio.ensure_future(anext(pages, None))
+    try:
+        while page := await coming:
+            coming = asyncio.ensure_future(anext(pages, None))
+            yield page
+    finally:
+        coming.cancel()
+        await asyncio.gather(coming, return_exceptions=True)
+
+
 async def fill(api: Api, store: Store, path: str, selector: str | None) -> tuple[set[str], int]:
     """Put a list in a store. Gives the uids that it had, and its version."""
     found, newest, version = set[str](), store.newest, 0
-    async for page in api.pages(path, labelSelector=selector):
-        version = int(page["metadata"]["resourceVersion"])
-        if version < newest:
-            store.rewind()
-            newest = 0
-        items, turn_ends = page["items"], 0.0
-        items.reverse()
-        while items:  # Each object is freed before the next page comes.
-            if time.monotonic() > turn_ends:
-                await asyncio.sleep(0)
-                turn_ends = time.monotonic() + TURN
-            body = items.pop()
-            found.add(body["metadata"]["uid"])
-            store.put(body, listed=True)
+    async with aclosing(_one_ahead(api.pages(path, labelSelector=selector))) as pages:
+        async for page in pages:
+            version = int(page["metadata"]["resourceVersion"])
+            if version < newest:
+                store.rewind()
+                newest = 0
+            items, turn_ends = page["items"], 0.0
+            items.reverse()
+            while items:  # Each object is freed as soon as the store has had it.
+                if time.monotonic() > turn_ends:
+                    await asyncio.sleep(0)
+                    turn_ends = time.monotonic() + TURN
+                body = items.pop()
+                found.add(body["metadata"]["uid"])
+                store.put(body, listed=True)
     return found, version
 
 

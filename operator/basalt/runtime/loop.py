@@ -24,6 +24,8 @@ HERD = 0.5
 """How long the rules wait for a herd's launches to go out, before they see to its receipts."""
 RECEIPTS = 5
 """How long status that can wait does so, while the rules have more than `TICK_CHUNK` objects to see to."""
+RECEIPTS_AFTERMATH = 2
+"""It then waits this many times as long again, while the herd's workers are at their busiest."""
 
 _log = logging.getLogger(__name__)
 
@@ -43,7 +45,7 @@ class Loop:
         self._dispatcher = dispatcher
         self._writer = StatusWriter(controller, api, operations, self.wake, Budget(routine_status_rate))
         self._herd = Burst(self._herd_is_going_out, HERD)
-        self._receipts = Burst(lambda: controller.pending > TICK_CHUNK, RECEIPTS)
+        self._receipts = Burst(lambda: controller.pending > TICK_CHUNK, RECEIPTS, RECEIPTS_AFTERMATH)
         self._term: Handover | None = None
         self._woken = asyncio.Event()
         self._stopping = False

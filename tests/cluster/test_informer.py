@@ -1,0 +1,55 @@
+"""Putting a list in a store, while the server works on the next page."""
+
+import asyncio
+
+import pytest
+
+from basalt.cluster import informer
+from basalt.cluster.client import ApiError
+from basalt.cluster.store import Store
+from basalt.runtime.workloads import Callbacks
+
+
+class Server:
+    """Gives two pages of one object each, and then does what `end` does."""
+
+    def __init__(self, end):
+        self.end, self.log = end, []
+        self.store = Store(Callbacks(lambda body: self.log.append(f"put {body['metadata']['uid']}"), None))
+
+    async def pages(self, path, **_):
+        try:
+            for uid in "ab":
+                self.log.append(f"ask {uid}")
+                metadata = {"uid": uid, "namespace": "n", "resourceVersion": "1"}
+                yield {"metadata": metadata, "items": [{"metadata": metadata}]}
+            await self.end()
+        finally:
+            self.log.append("closed")
+
+    def fill(self):
+        return informer.fill(self, self.store, "/", None)
+
+
+async def test_the_next_page_is_asked_for_before_the_last_is_stored():
+    server = Server(lambda: asyncio.sleep(0.01))
+    assert await server.fill() == ({"a", "b"}, 1)
+    assert server.log == ["ask a", "ask b", "put a", "put b", "closed"]
+
+
+async def test_a_later_page_that_fails_fails_the_list():
+    async def expire():
+        raise ApiError(410, "the continue token is too old")
+
+    with pytest.raises(ApiError, match="too old"):
+        await Server(expire).fill()
+
+
+async def test_a_list_that_is_cancelled_leaves_no_request_going():
+    server = Server(asyncio.Event().wait)
+    filling = asyncio.create_task(server.fill())
+    while "put a" not in server.log:
+        await asyncio.sleep(0)
+    filling.cancel()
+    await asyncio.wait([filling])
+    assert server.log[-1] == "closed"
