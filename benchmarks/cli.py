@@ -4,6 +4,7 @@ Each fleet is timed with one object, at the usual size of 600, and at ten times 
 """
 
 import json
+import math
 import random
 import resource
 import subprocess
@@ -13,6 +14,12 @@ import time
 from pathlib import Path
 
 import yaml
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+
+from suite.queues import bullmq_worker
+
+from rig.brokers import redis_server
 
 BASALT = Path(sys.executable).with_name("basalt")
 SIZES = 1, 600, 6000
@@ -124,6 +131,12 @@ def main() -> None:
             (folder / "shop.py").write_text(APP.format(entries=entries))
             arguments = "import", "--celery=shop:app", f"--python={sys.executable}"
             measure(f"import --celery {size:,}", *arguments, folder=folder)
+        for size in SIZES:
+            with (
+                redis_server(folder) as redis,
+                bullmq_worker(redis.url, range(size), math.inf, 1, "0 0 29 2 *"),
+            ):
+                measure(f"import --bullmq {size:,}", "import", "--bullmq", redis.url, "--queue=work")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ class Scenario:
 SCENARIOS = {
     "jobs": Scenario(herds.jobs, 1000, (*herds.JOBS,), one_by_one=True, repeated=True),
     "pods": Scenario(herds.pods, 300, (*herds.PODS,), repeated=True),
-    "queue": Scenario(queues.queue, 10_000, ("schedulers", "floor"), True),
+    "queue": Scenario(queues.queue, 10_000, ("schedulers", "floor"), one_by_one=True, repeated=True),
     "lone": Scenario(lone.lateness, 3, ("basalt", "cronjob")),
     "links": Scenario(links.links, 20, ("group", "after")),
     "writes": Scenario(lone.writes, 3, ("plain", "ttl", "staged")),
@@ -51,9 +51,7 @@ def _options():
     add("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
     add("--only", type=lambda text: text.split(","), metavar="A,B", help="only these contestants or parts")
     add("--size", type=int, help="objects; for lone, samples; for writes, runs")
-    add(
-        "--samples", type=int, default=1, help="for jobs, pods and hold, which report the median (default: 1)"
-    )
+    add("--samples", type=int, default=1, help="for the herds, which report the median (default: 1)")
     add("--minutes", type=int, default=10, help="how long hold then fires, or 0 (default: 10)")
     add(
         "--write-rate",

@@ -36,7 +36,12 @@ PANELS = {
     ),
     "worker": (
         "{size:,} due at once, until a BullMQ worker has the job",
-        {"basalt-bullmq": "Basalt, bullmq", "schedulers": "BullMQ job schedulers"},
+        {
+            "basalt-bullmq": "Basalt, bullmq",
+            "schedulers": "BullMQ job schedulers",
+            "floor-with-pushes": "The writes alone, at the slot",
+            "floor": "Floor: jobs that are already queued",
+        },
     ),
     "lone": ("One on an idle cluster, until the Job exists", {"basalt": "Basalt", "cronjob": "CronJob"}),
 }

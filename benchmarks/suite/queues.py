@@ -4,6 +4,7 @@ One outside poller times every contestant, by asking Redis how many messages hav
 schedulers do most of their work as a worker takes each job, so the time until then is given as well.
 """
 
+import asyncio
 import json
 import math
 import tempfile
@@ -13,11 +14,16 @@ from operator import itemgetter
 from pathlib import Path
 
 import redis
+import uvloop
 from suite import objects
 from suite.arena import in_parallel, sleep_until
+from suite.no_cluster import Operator
 from suite.results import Spoiled, percentiles, require_once_each, say
 
 from basalt.api.instant import stamp
+from basalt.core.state import Handover
+from basalt.runtime.loop import TICK_CHUNK
+from basalt.runtime.replica import tune_garbage_collector
 from basalt.sandbox.programs import program
 from basalt.sandbox.servers import redis_server
 from rig.brokers import running
@@ -100,7 +106,7 @@ def until_queued(place, results, names, slot):
 def until_taken(place, results, operators, names, slot):
     """A slot with the peer's worker. Then the replicas are stopped, so that the peer has the machine."""
     began, writes = time.time(), place.writes_but_leases()
-    with _worker(place.cluster.redis_url, names, slot, max(CONCURRENCIES)) as taken:
+    with bullmq_worker(place.cluster.redis_url, names, slot, max(CONCURRENCIES)) as taken:
         figures = taken()
     rate = (place.writes_but_leases() - writes) / (time.time() - began)
     results.record("worker", "basalt-bullmq", figures | {"status writes a second": rate})
@@ -108,6 +114,7 @@ def until_taken(place, results, operators, names, slot):
         operator.dismiss()
     place.wait_for_quiet()
     _record_the_peer(results, names)
+    _record_the_floors(results, names)
 
 
 def start_again(place, operators, slot):
@@ -135,7 +142,7 @@ def _redis():
 
 
 @contextmanager
-def _worker(url, names, slot, concurrency, pattern=""):
+def bullmq_worker(url, names, slot, concurrency, pattern=""):
     """A BullMQ worker, and with a pattern a job scheduler for each name.
 
     Yields a function that waits until the worker has had every job, and gives the figures for that.
@@ -166,7 +173,7 @@ def _schedulers(names, concurrency):
         size = len(names)
         slot = math.ceil(time.time() + 5 + size / 1500)
         due = (slot + 1) * 1000 * 4096  # A delayed job's score is its time in milliseconds, times 4096.
-        with _worker(url, names, slot, concurrency, objects.daily(slot)) as taken:
+        with bullmq_worker(url, names, slot, concurrency, objects.daily(slot)) as taken:
             figures = poll(lambda: size - client.zcount("bull:work:delayed", 0, due), size, slot)
             return {"queue": figures | {"note": f"worker concurrency {concurrency}"}, "worker": taken()}
 
@@ -190,6 +197,39 @@ def _floor(names):
         return figures
 
 
+def _worker_alone(names):
+    """The floor for a worker: ordinary jobs, which have been in its queue since before the slot."""
+    with _redis() as (url, _):
+        slot = math.ceil(time.time() + 3 + len(names) / 10_000)
+        with bullmq_worker(url, names, slot, max(CONCURRENCIES), slot) as taken:
+            return taken()
+
+
+async def _worker_with_pushes(names):
+    """The floor for whoever writes the jobs at the slot: Basalt's launcher, with no receipt seen to."""
+    with _redis() as (url, _):
+        operator, slot = Operator(lambda *_: None), math.ceil(time.time() + 3 + len(names) / 5000)
+        controller, queue = operator.controller, {"driver": "bullmq", "name": "work", "url": url}
+        for number, name in enumerate(names):
+            operator.declare(name, cron=objects.daily(slot), queue={**queue, "payload": {"n": number}})
+        controller.lead(Handover(*[time.time()] * 3))
+        while controller.pending:
+            controller.work(len(names))
+        tune_garbage_collector()
+        with bullmq_worker(url, names, slot, max(CONCURRENCIES)) as taken:
+            sleep_until(slot)
+            while controller.tick(TICK_CHUNK):
+                await asyncio.sleep(0)
+            figures = await asyncio.to_thread(taken)
+        await operator.egress.close()
+        return figures
+
+
+def _record_the_floors(results, names):
+    results.record("worker", "floor", _worker_alone(names))
+    results.record("worker", "floor-with-pushes", uvloop.run(_worker_with_pushes(names)))
+
+
 def _record_the_peer(results, names):
     trials = [_schedulers(names, each) for each in CONCURRENCIES]
     for table in ("queue", "worker"):
@@ -203,3 +243,4 @@ def queue(options, results, size, contestant):
         _record_the_peer(results, names)
     else:
         results.record("queue", contestant, _floor(names))
+        _record_the_floors(results, names)

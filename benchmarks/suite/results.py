@@ -19,7 +19,7 @@ TABLES = {
     "jobs": ("Job Schedules due at once, until the Job exists", "cronjob-tuned", "floor-with-ticks"),
     "pods": ("Job Schedules due at once, until the Pod may be scheduled", "cronjob", "floor"),
     "queue": ("Queue Schedules due at once, until the message is in the queue", "schedulers", "floor"),
-    "worker": ("The same, until a BullMQ worker has the job", "schedulers", None),
+    "worker": ("The same, until a BullMQ worker has the job", "schedulers", "floor"),
     "lone": ("One Schedule on an idle cluster, until the Job exists", "cronjob", None),
     "links": ("From the end of one Job until the Job that waited for it exists", None, None),
     "writes": ("API writes for one Job run", None, None),

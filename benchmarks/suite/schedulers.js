@@ -1,6 +1,7 @@
 // The peer: BullMQ job schedulers that are all due at one slot, and a worker, without which none is queued.
 // Arguments: URL SIZE PATTERN CONCURRENCY FILE. FILE.ready marks the end of the set-up, and FILE gets each
 // job's name and the time at which the worker had it. With an empty PATTERN there is only the worker.
+// With Unix seconds for PATTERN, ordinary jobs wait in a paused queue, which is resumed at that time.
 const fs = require("node:fs");
 const { Queue, Worker } = require("bullmq6");
 const Redis = require("ioredis");
@@ -10,7 +11,13 @@ const connect = () => new Redis(url, { maxRetriesPerRequest: null });
 
 async function main() {
   const queue = new Queue("work", { connection: connect() });
-  for (let first = 0; pattern && first < size; first += 100) {
+  const resumeAt = Number(pattern) * 1000;
+  if (resumeAt) {
+    await queue.pause();
+    await queue.addBulk(Array.from({ length: Number(size) }, (_, n) => ({ name: `s${n}`, data: { n } })));
+    setTimeout(() => queue.resume(), resumeAt - Date.now() + 1);
+  }
+  for (let first = 0; pattern && !resumeAt && first < size; first += 100) {
     const numbers = Array.from({ length: Math.min(100, size - first) }, (_, index) => first + index);
     await Promise.all(
       numbers.map((n) => queue.upsertJobScheduler(`s${n}`, { pattern, tz: "UTC" }, { name: `s${n}`, data: { n } })),

@@ -1,0 +1,85 @@
+"""With a herd of Schedules on one queue driver, how late the broker confirms their messages.
+
+    python benchmarks/drivers.py [SIZE ...]
+
+The controller, the launchers, Redis and RabbitMQ are real, and no cluster is needed. Each herd comes three
+times, and the median p99 is given. The broker must then hold exactly one message for each slot.
+"""
+
+import asyncio
+import math
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import uvloop
+
+from basalt.api.instant import stamp
+from basalt.core.effects import Started
+from basalt.runtime.replica import tune_garbage_collector
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+
+from suite.no_cluster import Operator
+from suite.results import percentiles
+
+from rig.brokers import redis_server
+from rig.rabbitmq import rabbitmq_server
+
+SAMPLES = 3
+
+
+async def herds(queue, size):
+    """The p99 of each sample."""
+    lateness = []
+    operator = Operator(lambda _, news: isinstance(news, Started) and lateness.append(news.lateness))
+    apart = 1 + size // 2500
+    first = math.ceil((time.time() + 0.5 + size / 4000) / apart) * apart
+    when = {"every": f"{apart}s", "notBefore": stamp(first), "notAfter": stamp(first + apart * SAMPLES - 0.5)}
+    for number in range(size):
+        operator.declare(f"s{number}", **when, queue={**queue, "payload": {"n": number}})
+    serving = asyncio.create_task(operator.serve())
+    async with asyncio.timeout(90):
+        while len(lateness) < SAMPLES * size:
+            await asyncio.sleep(0.1)
+    serving.cancel()
+    await operator.egress.close()
+    return [percentiles(lateness[at : at + size])["p99"] for at in range(0, len(lateness), size)]
+
+
+async def main(sizes):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        redis_server(Path(folder, "redis")) as redis,
+        rabbitmq_server(Path(folder, "rabbitmq")) as rabbitmq,
+    ):
+
+        def in_rabbitmq(name):
+            with rabbitmq.channel() as channel:
+                return channel.queue_delete(name)
+
+        celery = {"driver": "celery", "task": "work"}
+        contestants = {
+            "stream": ({"url": redis.url}, redis.client.xlen),
+            "bullmq": (
+                {"driver": "bullmq", "url": redis.url},
+                lambda name: redis.client.llen(f"bull:{name}:wait"),
+            ),
+            "celery on Redis": ({**celery, "url": redis.url}, redis.client.llen),
+            "amqp": ({"driver": "amqp", "url": rabbitmq.url}, in_rabbitmq),
+            "celery on RabbitMQ": ({**celery, "url": rabbitmq.url}, in_rabbitmq),
+        }
+        tune_garbage_collector()
+        for title, (queue, count) in contestants.items():
+            for size in sizes:
+                redis.client.flushall()
+                rabbitmq.declare("work")
+                samples = await herds({**queue, "name": "work"}, size)
+                assert count("work") == SAMPLES * size, "a message was lost or repeated"
+                print(f"{title:20}{size:7,}  {statistics.median(samples):6.3f} s", flush=True)
+
+
+if __name__ == "__main__":
+    uvloop.run(main([int(each) for each in sys.argv[1:]] or [1000, 10_000]))
