@@ -18,7 +18,7 @@ import uvloop
 
 from basalt.api.instant import stamp
 from basalt.core.effects import Started
-from basalt.runtime.replica import tune_garbage_collector
+from basalt.runtime.garbage import tune_garbage_collector
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 

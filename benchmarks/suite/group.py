@@ -6,7 +6,7 @@ from suite.scale import SLOTS, START, World, timed
 from basalt.api.instant import stamp
 from basalt.api.names import SharedKind
 from basalt.core.launch import Accepted, Launch, Sent
-from basalt.runtime.replica import tune_garbage_collector
+from basalt.runtime.garbage import tune_garbage_collector
 
 LIMIT = 3
 

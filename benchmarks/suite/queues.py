@@ -22,8 +22,8 @@ from suite.results import Spoiled, percentiles, require_once_each, say
 
 from basalt.api.instant import stamp
 from basalt.core.state import Handover
+from basalt.runtime.garbage import tune_garbage_collector
 from basalt.runtime.loop import TICK_CHUNK
-from basalt.runtime.replica import tune_garbage_collector
 from basalt.sandbox.programs import program
 from basalt.sandbox.servers import redis_server
 from rig.brokers import running

@@ -17,7 +17,7 @@ from basalt.core.launch import Accepted, Launch, Mark
 from basalt.core.queue_requests import WatchQueue
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
-from basalt.runtime.replica import tune_garbage_collector
+from basalt.runtime.garbage import tune_garbage_collector
 
 START = 1_800_000_000
 SLOTS = 3

@@ -1,7 +1,6 @@
 """One replica of the operator: its parts, wired together."""
 
 import asyncio
-import gc
 import itertools
 import logging
 import os
@@ -36,6 +35,7 @@ from basalt.runtime.controller import Controller
 from basalt.runtime.coverage import Coverage
 from basalt.runtime.dispatch import JOB, Dispatcher
 from basalt.runtime.executor import Executor
+from basalt.runtime.garbage import collect_when_calm, tune_garbage_collector
 from basalt.runtime.logs import crash_fields
 from basalt.runtime.loop import Loop
 from basalt.runtime.operations import Operations
@@ -48,15 +48,6 @@ RELEASE_TIMEOUT = 4
 HOUSEKEEPING = 60
 
 _log = logging.getLogger(__name__)
-
-
-def tune_garbage_collector() -> None:
-    """The cache is large and holds no cycles, and a full collection would stall a herd.
-
-    Failed requests do leave cycles, so young objects are collected before those add up to megabytes.
-    """
-    gc.freeze()
-    gc.set_threshold(5_000, 100, 200)
 
 
 class Replica:
@@ -141,6 +132,10 @@ class Replica:
             return True, f"ok, but {problems}" if problems else "ok"
         return False, problems or "the view of the cluster is not in sync yet"
 
+    def _calm_for(self) -> float:
+        busy = self.controller.pending or self.dispatcher.backlog or self._executor.burst
+        return 0 if busy else self.controller.timers.earliest - time.time()
+
     async def _keep_house(self) -> None:
         while not any(informer.in_sync or informer.refused for informer in self.coverage.informers):
             await asyncio.sleep(0.5)  # Until the API server answers.
@@ -163,6 +158,7 @@ class Replica:
             group.create_task(self._peers.run())
             group.create_task(self.coverage.run())
             group.create_task(self._keep_house())
+            group.create_task(collect_when_calm(self._calm_for))
             group.create_task(self._ranges.run())
             group.create_task(self._calendars.run())
             group.create_task(self._loop.run())
