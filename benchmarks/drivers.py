@@ -35,7 +35,7 @@ async def herds(queue, size):
     """The p99 of each sample."""
     lateness = []
     operator = Operator(lambda _, news: isinstance(news, Started) and lateness.append(news.lateness))
-    apart = 1 + size // 2500
+    apart = 1 + size // 5000
     first = math.ceil((time.time() + 0.5 + size / 4000) / apart) * apart
     when = {"every": f"{apart}s", "notBefore": stamp(first), "notAfter": stamp(first + apart * SAMPLES - 0.5)}
     for number in range(size):

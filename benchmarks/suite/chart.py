@@ -11,7 +11,7 @@ PANELS = {
             "basalt": "Basalt",
             "cronjob-tuned": "CronJob, 2,000 QPS and 64 workers",
             "cronjob": "CronJob, default",
-            "floor-with-watches": "Bare POSTs, with two replicas' watches",
+            "floor-with-replicas": "Bare POSTs, while two replicas watch",
             "floor-with-ticks": "Floor: bare POSTs of the same Jobs",
             "floor": "Bare POSTs of Jobs with no tick",
         },

@@ -4,7 +4,7 @@ In every turn the Job controller runs at its default rate, and nothing stands in
 """
 
 import time
-from contextlib import ExitStack
+import uuid
 from functools import partial
 
 from suite import objects
@@ -14,7 +14,7 @@ from suite.results import percentiles, say
 
 from basalt.actions.job_manifest import manifest
 from basalt.api.action import Action
-from basalt.api.names import HANDED_OVER, Kind
+from basalt.api.names import HANDED_OVER, OWNER, Kind
 from basalt.api.run import Trigger
 from basalt.core.definition import read
 from basalt.core.herds import lead_for
@@ -82,17 +82,28 @@ def _jobs_with_ticks(place, namespace, names):
     return [job(*each) for each in enumerate(names, now)]
 
 
-def _bare_posts(make, place, names, replicas=0):
-    """Each of the `replicas` is only its watches of Jobs and Pods, whose events are read and thrown away."""
+def _bare_posts(make, place, names):
     namespace = place.namespace()
-    jobs = make(place, namespace, names)
-    with _jobs(place, namespace) as observer, ExitStack() as watches:
-        for resource in ("jobs", "pods") * replicas:
-            watches.enter_context(Observer(place.cluster, objects.path(resource, namespace)))
+    return _post(place, namespace, make(place, namespace, names), names)
+
+
+def _post(place, namespace, jobs, names):
+    with _jobs(place, namespace) as observer:
         place.wait_for_quiet()
         slot = time.time()
         place.create(objects.path("jobs", namespace), jobs)
         return percentiles(observer.lateness(names, slot))
+
+
+def _bare_posts_beside_replicas(place, names):
+    """Two replicas watch, as they must. The Jobs are labelled for no Schedule, so no rule runs on them."""
+    namespace, nobody = place.namespace(), str(uuid.uuid4())
+    jobs = _jobs_with_ticks(place, namespace, names)
+    for job in jobs:
+        for part in (job, job["spec"]["template"]):
+            part["metadata"]["labels"][OWNER] = nobody
+    with place.basalt(namespace):
+        return _post(place, namespace, jobs, names)
 
 
 def _with_templates(place, namespace, names, slot, **spec):
@@ -141,7 +152,7 @@ JOBS = {
     "basalt": _basalt_jobs,
     "floor": partial(_bare_posts, _plain_jobs),
     "floor-with-ticks": partial(_bare_posts, _jobs_with_ticks),
-    "floor-with-watches": partial(_bare_posts, _jobs_with_ticks, replicas=2),
+    "floor-with-replicas": _bare_posts_beside_replicas,
     "cronjob-tuned": _tuned_cron_jobs,
     "cronjob": partial(_cron_jobs, _jobs),
 }
