@@ -2,10 +2,9 @@
 
 import asyncio
 
-import pytest
-
-from basalt.cluster import informer
 from basalt.cluster.client import ApiError
+from basalt.cluster.informer import Informer
+from basalt.cluster.resources import JOBS
 from basalt.cluster.store import Store
 from basalt.runtime.workloads import Callbacks
 
@@ -15,7 +14,8 @@ class Server:
 
     def __init__(self, end):
         self.end, self.log = end, []
-        self.store = Store(Callbacks(lambda body: self.log.append(f"put {body['metadata']['uid']}"), None))
+        store = Store(Callbacks(lambda body: self.log.append(f"put {body['metadata']['uid']}"), None))
+        self.informer = Informer(JOBS, None, None, store)
 
     async def pages(self, path, **_):
         try:
@@ -28,12 +28,12 @@ class Server:
             self.log.append("closed")
 
     def fill(self):
-        return informer.fill(self, self.store, "/", None)
+        return self.informer.list(self)
 
 
 async def test_the_next_page_is_asked_for_before_the_last_is_stored():
     server = Server(lambda: asyncio.sleep(0.01))
-    assert await server.fill() == ({"a", "b"}, 1)
+    assert await server.fill()
     assert server.log == ["ask a", "ask b", "put a", "put b", "closed"]
 
 
@@ -41,8 +41,9 @@ async def test_a_later_page_that_fails_fails_the_list():
     async def expire():
         raise ApiError(410, "the continue token is too old")
 
-    with pytest.raises(ApiError, match="too old"):
-        await Server(expire).fill()
+    server = Server(expire)
+    assert not await server.fill()
+    assert "too old" in server.informer.error
 
 
 async def test_a_list_that_is_cancelled_leaves_no_request_going():

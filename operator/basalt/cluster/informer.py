@@ -47,24 +47,23 @@ async def _one_ahead(pages: AsyncIterator[Json]) -> AsyncGenerator[Json, None]:
         await asyncio.gather(coming, return_exceptions=True)
 
 
-async def fill(api: Api, store: Store, path: str, selector: str | None) -> tuple[set[str], int]:
+async def fill(store: Store, pages: AsyncIterator[Json]) -> tuple[set[str], int]:
     """Put a list in a store. Gives the uids that it had, and its version."""
     found, newest, version = set[str](), store.newest, 0
-    async with aclosing(_one_ahead(api.pages(path, labelSelector=selector))) as pages:
-        async for page in pages:
-            version = int(page["metadata"]["resourceVersion"])
-            if version < newest:
-                store.rewind()
-                newest = 0
-            items, turn_ends = page["items"], 0.0
-            items.reverse()
-            while items:  # Each object is freed as soon as the store has had it.
-                if time.monotonic() > turn_ends:
-                    await asyncio.sleep(0)
-                    turn_ends = time.monotonic() + TURN
-                body = items.pop()
-                found.add(body["metadata"]["uid"])
-                store.put(body, listed=True)
+    async for page in pages:
+        version = int(page["metadata"]["resourceVersion"])
+        if version < newest:
+            store.rewind()
+            newest = 0
+        items, turn_ends = page["items"], 0.0
+        items.reverse()
+        while items:  # Each object is freed as soon as the store has had it.
+            if time.monotonic() > turn_ends:
+                await asyncio.sleep(0)
+                turn_ends = time.monotonic() + TURN
+            body = items.pop()
+            found.add(body["metadata"]["uid"])
+            store.put(body, listed=True)
     return found, version
 
 
@@ -124,7 +123,8 @@ class Informer:
         async with self.listing:
             began = time.monotonic()
             try:
-                self.store.complete(self.namespace, *await fill(api, self.store, self.path, self.selector))
+                async with aclosing(_one_ahead(api.pages(self.path, labelSelector=self.selector))) as pages:
+                    self.store.complete(self.namespace, *await fill(self.store, pages))
             except ApiError as error:
                 self.fail(error)
                 return False

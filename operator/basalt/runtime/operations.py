@@ -97,10 +97,8 @@ class Operations:
         return Fault(problem) if problem else None
 
     async def _relist(self, owner: Owner, resource: Resource, store: Store, expected: list[str]) -> None:
-        selector = f"{names.OWNER}={owner.uid}"
-        store.discard_missing(
-            expected, *await fill(self._api, store, resource.path(owner.namespace), selector)
-        )
+        pages = self._api.pages(resource.path(owner.namespace), labelSelector=f"{names.OWNER}={owner.uid}")
+        store.discard_missing(expected, *await fill(store, pages))
 
     async def _inspect(self, owner: Owner, since: float) -> None:
         if self._clock() - self._staleness() > since:
