@@ -135,3 +135,27 @@ def test_a_released_pod_keeps_its_managed_fields_only_if_someone_has_applied_to_
 
     assert hourly.wait(31).world.executions
     assert (only(hourly.world.stores["pods"])["metadata"]["managedFields"] == managers) is kept
+
+
+def test_a_new_leader_removes_no_staged_job_that_the_last_one_may_have_started():
+    hourly = staged().wait_until("2027-03-01T00:59:59Z")
+    hourly.jam_status(60)
+    hourly.disturb("api", "refused", 3)  # The run starts, but its gate stays and status does not have it.
+    hourly.wait(1.5).freeze(15)
+    hourly.annotate({names.PAUSED: "incident"})  # So the next leader has no use for the Job.
+    hourly.wait(20).crash()
+
+    assert hourly.wait(120).slots == [SLOT]
+    assert (hourly.status["counters"]["succeeded"], hourly.status["counters"]["failed"]) == (1, 0)
+
+
+def test_a_new_leader_with_nothing_to_record_still_removes_a_staged_job_that_has_waited_too_long():
+    waiting = Simulation(
+        {"every": "hour", "stageAhead": "2m", "concurrencyPolicy": "Wait", "jobTemplate": JOB}
+    )
+    waiting.world.job_time = 5000
+    waiting.wait_until("2027-03-01T02:00:02Z").crash()
+    assert len(waiting.world.stores["jobs"]) == 2
+
+    assert len(waiting.wait(60).world.stores["jobs"]) == 1
+    assert len(waiting.wait(1500).slots) == 2

@@ -134,6 +134,10 @@ class State:
     inspect_since: float | None = None
     """The view of the Jobs must be brought up to this moment before any is launched or given up."""
     inspected_up_to: float = 0
+    written: bool = False
+    """A write of status has landed in this term, which voids what any earlier leader had left unsaved."""
+    awaits_write: bool = False
+    """A staged Job is to be removed once that is so."""
     progress: dict[str, JobProgress] = field(default_factory=dict)
 
     # Marked messages.

@@ -32,6 +32,7 @@ def fingerprint(view: View) -> Fingerprint:
         ledger.sequence,
         backfill and backfill.request,
         status.requests,
+        view.state.awaits_write,
     )
     routine: tuple[object, ...] = (
         status.cadence,

@@ -317,6 +317,7 @@ class Controller:
         if state and state.status is write.state.status:  # The same status, though perhaps in a later term.
             if landed:
                 state.saved, entry.stored_headline = write.saved, write.headline
+                state.written |= state is write.state
             else:
                 state.unsaved = max(state.unsaved, write.urgency)
         if state and self.is_current(entry, state):

@@ -13,6 +13,7 @@ LINGER = 10
 """How long a staged Job is kept for a run that has to wait. Its deadline is running meanwhile."""
 TOO_LATE = 2
 """This close to its slot, a member of a herd is no longer staged."""
+CLOCK_SKEW = 10
 ORPHANED = 60
 """By this age a Pod's Job is in view if it exists, since no view is that stale."""
 
@@ -88,12 +89,21 @@ def _keep(turn: Turn, job: Job, forecast: Forecast) -> bool:
     )
 
 
+def _may_have_started_elsewhere(view: View, job: Job) -> bool:
+    """An earlier leader may have the Job's run as active, and may yet record that."""
+    was_due = job.scheduled_at + view.definition.offset <= view.state.handover.at + CLOCK_SKEW
+    return was_due and not view.state.written
+
+
 def remove_unwanted(turn: Turn, forecast: Forecast) -> None:
     staged = [job for job in turn.seen.jobs.values() if job.staged and not job.gone]
     active = {run.run_id for run in turn.status.active} if staged else set()
     for job in staged:
         if job.run_id not in active and is_held_back(turn, job) and not _keep(turn, job, forecast):
-            turn.ask(Unstage(job.name, job.uid))
+            if _may_have_started_elsewhere(turn, job):
+                turn.state.awaits_write = True
+            else:
+                turn.ask(Unstage(job.name, job.uid))
 
 
 def remove_orphans(turn: Turn) -> None:
