@@ -25,6 +25,9 @@ from basalt.core.order.graph import Node
 from basalt.core.pods import Pod
 from basalt.core.queue_requests import Following, WatchQueue
 
+MAX_SKEW = 10
+"""How many seconds the clock of another replica may be ahead."""
+
 
 class Urgency(IntEnum):
     """How soon status should be written."""

@@ -17,7 +17,7 @@ from basalt.api.reasons import Reason
 from basalt.core.decide import Decision, decide, fire
 from basalt.core.effects import Answer, Reply, Request
 from basalt.core.groups import rules as group_rules
-from basalt.core.state import Handover, State, Urgency
+from basalt.core.state import MAX_SKEW, Handover, State, Urgency
 from basalt.core.takeover import summarize, take_back, take_over
 from basalt.runtime.cache import Cache, Entry
 from basalt.runtime.fair_queue import FairQueue
@@ -29,7 +29,6 @@ from basalt.runtime.timers import Timers
 from basalt.runtime.write_queue import MayWrite, Write, WriteQueue
 
 AFTER_A_BUG = 10
-MAX_SKEW = 10
 TIME_SLICE = 0.02
 """After this long, `tick` and `work` begin no further object, so that the event loop can renew the Lease."""
 

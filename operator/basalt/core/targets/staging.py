@@ -6,6 +6,7 @@ from basalt.core.effects import DeletePod, Release, Stage, Unstage
 from basalt.core.groups.membership import is_limited
 from basalt.core.identity import digest
 from basalt.core.jobs import Job
+from basalt.core.state import MAX_SKEW
 from basalt.core.targets.target import Forecast
 from basalt.core.turn import Turn, View
 
@@ -13,7 +14,6 @@ LINGER = 10
 """How long a staged Job is kept for a run that has to wait. Its deadline is running meanwhile."""
 TOO_LATE = 2
 """This close to its slot, a member of a herd is no longer staged."""
-CLOCK_SKEW = 10
 ORPHANED = 60
 """By this age a Pod's Job is in view if it exists, since no view is that stale."""
 
@@ -91,7 +91,7 @@ def _keep(turn: Turn, job: Job, forecast: Forecast) -> bool:
 
 def _may_have_started_elsewhere(view: View, job: Job) -> bool:
     """An earlier leader may have the Job's run as active, and may yet record that."""
-    was_due = job.scheduled_at + view.definition.offset <= view.state.handover.at + CLOCK_SKEW
+    was_due = job.scheduled_at + view.definition.offset <= view.state.handover.at + MAX_SKEW
     return was_due and not view.state.written
 
 
