@@ -1,7 +1,9 @@
-"""The real controller and launchers with no API server. Status is encoded and then discarded."""
+"""The real loop, controller and launchers, with a dictionary in place of the API server."""
 
-import asyncio
+import math
 import time
+
+import orjson
 
 from basalt.actions.outside import launchers
 from basalt.api.names import Kind
@@ -12,7 +14,9 @@ from basalt.core.state import Handover
 from basalt.egress import Egress, Guard, Secrets
 from basalt.runtime.controller import Controller
 from basalt.runtime.dispatch import JOB, Dispatcher
+from basalt.runtime.loop import Loop
 from basalt.runtime.queue_watch import QueueWatch
+from basalt.runtime.settings import Settings
 from rig.virtual_operator import manifest
 
 
@@ -24,8 +28,30 @@ class Sender:
         return True
 
 
+class HeldLease:
+    identity, expires = "benchmark", math.inf
+
+    def __init__(self):
+        self.term = Handover(*[time.time()] * 3)
+
+    def is_held(self):
+        return True
+
+
+class Objects(dict):
+    """By name. It takes each status write at once, and replies with the object as the API server would."""
+
+    async def request(self, method, path, patch, media_type):
+        body, (version, status) = self[path.split("/")[-2]], (each["value"] for each in patch)
+        metadata = {**body["metadata"], "resourceVersion": str(int(version) + 1)}
+        return orjson.loads(orjson.dumps({**body, "metadata": metadata, "status": status}))
+
+
 class Operator:
     """`hear` is told of each run that starts or ends, with the name of its object."""
+
+    burst = False
+    """There is never a herd of Jobs."""
 
     def __init__(self, hear):
         self._hear = hear
@@ -33,10 +59,12 @@ class Operator:
         self.egress = Egress(Guard(["127.0.0.1/32"]), Secrets(None))
         self._dispatcher = Dispatcher({**launchers(self.egress, lambda: True), JOB: None})
         self._queues = QueueWatch(self.egress, lambda: True, self._dispatcher.broker_requests)
-        self._woken = asyncio.Event()
+        self._objects, rate = Objects(), Settings((), "", None, (), None).routine_status_rate
+        loop = Loop(self.controller, HeldLease(), self._objects, self._dispatcher, self, None, rate)
+        self.serve, self.wake = loop.run, loop.wake
 
     def declare(self, name, **spec):
-        body = manifest("bench", name, int(time.time()), **spec)
+        body = self._objects[name] = manifest("bench", name, int(time.time()), **spec)
         body["metadata"]["resourceVersion"] = "1"
         self.controller.cache.object_stores[Kind.SCHEDULE].put(body)
 
@@ -57,22 +85,5 @@ class Operator:
     def withdraw(self, state):
         """The benchmark never steps down."""
 
-    def wake(self):
-        self._woken.set()
-
     def crashed(self, entry, error):
         raise error
-
-    async def serve(self):
-        controller = self.controller
-        controller.lead(Handover(*[time.time()] * 3))
-        while True:
-            self._woken.clear()
-            controller.tick(500)
-            controller.work(50)
-            while write := controller.next_write():
-                controller.wrote(write, True)
-            sleep = 0 if controller.pending else min(controller.timers.earliest - time.time(), 1)
-            timer = asyncio.get_running_loop().call_later(max(sleep, 0), self.wake)
-            await self._woken.wait()
-            timer.cancel()

@@ -106,7 +106,7 @@ def until_queued(place, results, names, slot):
 def until_taken(place, results, operators, names, slot):
     """A slot with the peer's worker. Then the replicas are stopped, so that the peer has the machine."""
     began, writes = time.time(), place.writes_but_leases()
-    with bullmq_worker(place.cluster.redis_url, names, slot, max(CONCURRENCIES)) as taken:
+    with timed_worker(place.cluster.redis_url, names, slot, max(CONCURRENCIES)) as taken:
         figures = taken()
     rate = (place.writes_but_leases() - writes) / (time.time() - began)
     results.record("worker", "basalt-bullmq", figures | {"status writes a second": rate})
@@ -142,7 +142,7 @@ def _redis():
 
 
 @contextmanager
-def bullmq_worker(url, names, slot, concurrency, pattern=""):
+def timed_worker(url, names, slot, concurrency, pattern=""):
     """A BullMQ worker, and with a pattern a job scheduler for each name.
 
     Yields a function that waits until the worker has had every job, and gives the figures for that.
@@ -173,7 +173,7 @@ def _schedulers(names, concurrency):
         size = len(names)
         slot = math.ceil(time.time() + 5 + size / 1500)
         due = (slot + 1) * 1000 * 4096  # A delayed job's score is its time in milliseconds, times 4096.
-        with bullmq_worker(url, names, slot, concurrency, objects.daily(slot)) as taken:
+        with timed_worker(url, names, slot, concurrency, objects.daily(slot)) as taken:
             figures = poll(lambda: size - client.zcount("bull:work:delayed", 0, due), size, slot)
             return {"queue": figures | {"note": f"worker concurrency {concurrency}"}, "worker": taken()}
 
@@ -201,7 +201,7 @@ def _worker_alone(names):
     """The floor for a worker: ordinary jobs, which have been in its queue since before the slot."""
     with _redis() as (url, _):
         slot = math.ceil(time.time() + 3 + len(names) / 10_000)
-        with bullmq_worker(url, names, slot, max(CONCURRENCIES), slot) as taken:
+        with timed_worker(url, names, slot, max(CONCURRENCIES), slot) as taken:
             return taken()
 
 
@@ -216,7 +216,7 @@ async def _worker_with_pushes(names):
         while controller.pending:
             controller.work(len(names))
         tune_garbage_collector()
-        with bullmq_worker(url, names, slot, max(CONCURRENCIES)) as taken:
+        with timed_worker(url, names, slot, max(CONCURRENCIES)) as taken:
             sleep_until(slot)
             while controller.tick(TICK_CHUNK):
                 await asyncio.sleep(0)
