@@ -1,5 +1,6 @@
 """The real loop, controller and launchers, with a dictionary in place of the API server."""
 
+import asyncio
 import math
 import time
 
@@ -18,6 +19,8 @@ from basalt.runtime.loop import Loop
 from basalt.runtime.queue_watch import QueueWatch
 from basalt.runtime.settings import Settings
 from rig.virtual_operator import manifest
+
+WRITE_SECONDS = 0.01
 
 
 class Sender:
@@ -39,9 +42,10 @@ class HeldLease:
 
 
 class Objects(dict):
-    """By name. It takes each status write at once, and replies with the object as the API server would."""
+    """By name. It replies to a status write with the object, as the API server would."""
 
     async def request(self, method, path, patch, media_type):
+        await asyncio.sleep(WRITE_SECONDS)
         body, (version, status) = self[path.split("/")[-2]], (each["value"] for each in patch)
         metadata = {**body["metadata"], "resourceVersion": str(int(version) + 1)}
         return orjson.loads(orjson.dumps({**body, "metadata": metadata, "status": status}))

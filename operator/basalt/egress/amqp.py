@@ -10,10 +10,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
-import aio_pika
-from aio_pika.abc import AbstractExchange
+from aiormq import Channel
+from pamqp.commands import Basic
 
 from basalt.api.broker_url import AmqpUrl
 from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
@@ -25,6 +25,7 @@ from basalt.egress.refusal import NotPermitted, Permit, Refusal, unavailable
 TIMEOUT = 5.0
 MAX_CHANNELS = 16
 MAX_REMEMBERED = 2000
+PERSISTENT = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,9 +155,8 @@ class Amqp:
         fault: BaseException = ConnectionError()
         try:
             async with self._channels:
-                channel = await link.connection.channel(on_return_raises=True)
-                exchange = await channel.get_exchange(group[0][0].exchange, ensure=False)
-                sends = [self._send(link, exchange, *pair, permit) for pair in group]
+                channel = cast(Channel, await link.connection.channel(on_return_raises=True))
+                sends = [self._send(link, channel, *pair, permit) for pair in group]
                 await asyncio.gather(*sends, return_exceptions=True)
                 with suppress(Exception):
                     await channel.close()
@@ -172,7 +172,7 @@ class Amqp:
     async def _send(
         self,
         link: AmqpLink,
-        exchange: AbstractExchange,
+        channel: Channel,
         what: Publication,
         delivery: _Delivery,
         permit: Permit,
@@ -180,22 +180,28 @@ class Amqp:
         if delivery.outcome.done() or not permit():
             delivery.end(NotPermitted())
             return
-        message = aio_pika.Message(
-            what.body,
-            headers=what.headers,
+        properties = Basic.Properties(
+            headers=what.headers or {},
             content_type="application/json",
             content_encoding="utf-8",
-            delivery_mode=aio_pika.DeliveryMode.PERSISTENT,
-            priority=what.priority,
+            delivery_mode=PERSISTENT,
+            priority=what.priority or 0,
             correlation_id=what.id,
-            expiration=what.expiry,
+            expiration=None if what.expiry is None else str(int(what.expiry * 1000)),
             message_id=what.id,
             app_id="basalt",
         )
         link.reader.expect(len(what.body))
         delivery.sent = True
         try:
-            await exchange.publish(message, what.routing_key, mandatory=True)
+            await channel.basic_publish(
+                what.body,
+                exchange=what.exchange,
+                routing_key=what.routing_key,
+                properties=properties,
+                mandatory=True,
+                wait=False,  # This waits for the confirm, but not first for the socket.
+            )
         except Exception as error:
             delivery.end(explain(self._broker.target, error, sent=True))
         else:

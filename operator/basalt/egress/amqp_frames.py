@@ -1,4 +1,4 @@
-"""Bounds what an AMQP server may send, since aio-pika reads and decodes a frame of any announced size."""
+"""Bounds what an AMQP server may send, since aiormq reads and decodes a frame of any announced size."""
 
 import asyncio
 import struct

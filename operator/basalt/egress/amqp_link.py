@@ -1,4 +1,4 @@
-"""One aio-pika connection to RabbitMQ, over a stream that Basalt has dialled through the guard."""
+"""One aiormq connection to RabbitMQ, over a stream that Basalt has dialled through the guard."""
 
 import asyncio
 import logging
@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any, Self
 from urllib.parse import quote
 
-import aio_pika
 import aiormq
 from aiormq import exceptions
 from yarl import URL
@@ -35,7 +34,7 @@ _REFUSALS: tuple[tuple[type[Exception], str], ...] = (
 )
 
 # These log the URL's user and virtual host, whole messages, and whatever the server says.
-for _library in ("aio_pika", "aiormq", "pamqp"):
+for _library in ("aiormq", "pamqp"):
     logging.getLogger(_library).setLevel(logging.CRITICAL + 1)
 
 
@@ -64,8 +63,13 @@ class _Dialled(aiormq.TransportFactory):
         return self._stream
 
 
+class _Connection(aiormq.Connection):
+    FRAME_BUFFER_SIZE = 0
+    """No limit, as a batch is bounded already. With one, each message would wait for its turn to be sent."""
+
+
 class AmqpLink:
-    """It never reconnects by itself, as aio-pika's robust connection would."""
+    """It never reconnects by itself."""
 
     def __init__(self, url: AmqpUrl, reader: BoundedReader, writer: asyncio.StreamWriter) -> None:
         self.reader = reader
@@ -74,8 +78,7 @@ class AmqpLink:
         login = f"{quote(url.user or 'guest', safe='')}:{quote(url.password, safe='')}"
         query = f"heartbeat={HEARTBEAT}&name=basalt&auth={'external' if url.external else 'plain'}"
         address = URL(f"amqp://{login}@dialled/{quote(url.virtual_host, safe='')}?{query}", encoded=True)
-        self.connection = aio_pika.Connection(address)
-        self.connection.kwargs["transport_factory"] = _Dialled(reader, writer)
+        self.connection = _Connection(address, transport_factory=_Dialled(reader, writer))
 
     @classmethod
     async def open(cls, broker: Broker[AmqpUrl], addresses: Sequence[str], node: Node) -> Self:
@@ -84,8 +87,7 @@ class AmqpLink:
         link = cls(broker.url, reader, await dial(reader, addresses, node[1], tls, node[0]))
         try:
             await link.connection.connect()
-            assert link.connection.transport is not None
-            if 0 < link.connection.transport.connection.connection_tune.frame_max < MIN_FRAME:
+            if 0 < link.connection.connection_tune.frame_max < MIN_FRAME:
                 raise ConnectionError
         except BaseException:
             await link.close()
@@ -100,8 +102,8 @@ class AmqpLink:
         """Whether RabbitMQ has stopped reading, as it does under a memory or disk alarm. Does not wait."""
         try:
             async with asyncio.timeout(0):
-                if self.is_open and self.connection.transport:
-                    await self.connection.transport.ready()
+                if self.is_open:
+                    await self.connection.ready()
         except TimeoutError:
             return True
         return False
