@@ -68,3 +68,20 @@ def test_the_runs_of_a_resumption_that_no_status_recorded_are_counted():
     simulation = replay(history)
     assert simulation.status["counters"]["started"] == len(simulation.world.executions) == 4
     assert not simulation.status["counters"].get("missed")
+
+
+def test_a_slot_launched_before_the_clock_was_set_back_is_not_also_counted_as_missed():
+    history = {
+        "seed": 2319,
+        "start": "2027-10-31T00:55:07.900Z",
+        "skew": 1.5,
+        "spec": {"cron": "*/15 * * * * *", "catchUp": "Latest", "queue": QUEUE},
+        "steps": [
+            [135.63, "crash_after", 3],
+            [10.38, "step_clock", -80],
+            [17.42, "crash"],
+            [44.7, "step_clock", 30],
+        ],
+    }
+    simulation = replay(history)
+    assert simulation.status["counters"]["started"] == len(simulation.world.executions)

@@ -197,8 +197,12 @@ class MarkedMessage(Message):
             lifecycle.count_repeat(turn.state)
 
     def maybe_sent_until(self, view: View) -> float:
-        """Asking Redis is cheap, so nothing is staked on the other replica's clock."""
-        return view.state.handover.at - view.definition.offset
+        """Asking Redis is cheap, so nothing is staked on the other replica's clock.
+
+        The clock may even have been set back since then, so any slot is in doubt until Redis is first tried.
+        """
+        state = view.state
+        return (state.handover.at if state.mark_seen or state.refusals else view.now) - view.definition.offset
 
     def give_up_unconfirmed(self, turn: Turn, run: Run, problem: Problem) -> None:
         lifecycle.set_aside(turn, run, problem)
