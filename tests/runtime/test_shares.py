@@ -7,9 +7,10 @@ from collections import Counter
 import pytest
 
 from basalt.core.state import Urgency
-from basalt.runtime import controller, memory_share
+from basalt.runtime import controller, memory_share, status_writer
 from basalt.runtime.status_budget import Budget
 from basalt.runtime.status_writer import StatusWriter
+from basalt.runtime.window import Window
 from rig.virtual_operator import QUEUE, START, VirtualOperator, manifest
 
 
@@ -106,6 +107,21 @@ async def test_a_namespace_can_write_whatever_another_has_in_flight(operator, he
     writer.pump(herd_of_jobs)
     await asyncio.sleep(0)
     assert server.writing == Counter(noisy=noisy, quiet=1, late=1)
+
+
+async def test_a_slow_server_holds_back_a_backlog_but_not_a_namespace_with_few_writes(operator, monkeypatch):
+    monkeypatch.setattr(status_writer, "Window", lambda fewest, _: Window(fewest, fewest))
+    for number in range(4):
+        operator.put(manifest("quiet", f"q{number}", every="1s", queue=QUEUE))
+    operator.run(1)
+    operator.now += 1
+    operator.controller.tick(1000)
+    operator.answer()
+    operator.controller.work(1000)
+    server = SlowServer()
+    StatusWriter(operator.controller, server, None, lambda: None, Budget(20)).pump(False)
+    await asyncio.sleep(0)
+    assert server.writing == {"noisy": 3, "quiet": 5}
 
 
 async def test_a_namespace_has_two_urgent_writes_in_flight_at_most(operator):

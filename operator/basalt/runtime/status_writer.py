@@ -21,7 +21,7 @@ from basalt.runtime.write_queue import Write, WriteKind
 PARALLEL = 8
 """Writes in flight. Beyond this, only a namespace that has none may begin one, up to twice as many."""
 PARALLEL_WHEN_SLOW = 3
-"""For each namespace while the API server is saturated, which leaves room for the others."""
+"""For each namespace with a backlog while the API server is saturated, which leaves room for the others."""
 PARALLEL_URGENT = 2
 """For each namespace. Objects that keep failing always have such a write, and would saturate the server."""
 PARALLEL_IN_A_BURST = 2
@@ -84,7 +84,9 @@ class StatusWriter:
         if kind.need is Need.URGENT and self._urgent[namespace] >= PARALLEL_URGENT:
             return False
         going = self._in_flight[namespace]
-        return not going or (going < self._window.size and len(self._tasks) < PARALLEL)
+        # A few writes are soon over, and in single file each would wait out the server's latency again.
+        share = PARALLEL if waiting <= PARALLEL else self._window.size
+        return not going or (going < share and len(self._tasks) < PARALLEL)
 
     def _may_write_beside_a_herd(self, namespace: str, kind: WriteKind, waiting: int) -> bool:
         if kind.need is not Need.URGENT and (waiting > SMALL_BACKLOG or namespace in self._in_flight):
