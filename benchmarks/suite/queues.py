@@ -124,7 +124,7 @@ def start_again(place, operators, slot):
     slot += (time.time() + 15 - slot) // 60 * 60
     sleep_until(slot + 5)
     with connect(place.cluster.redis_url) as client:
-        client.delete(WAIT)
+        client.delete(WAIT, *client.keys("bull:*"))  # The peer has no finished jobs in its Redis either.
     return int(slot) + 60
 
 

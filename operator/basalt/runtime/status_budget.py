@@ -10,8 +10,10 @@ from enum import IntEnum, auto
 
 from basalt.api.run import Run
 from basalt.api.status import Status
+from basalt.core.launch import Accepted, Launch, Origin
 from basalt.core.state import State, Urgency
 from basalt.core.targets.kinds import TargetKind
+from basalt.runtime.entry import Entry
 
 SAVED_UP = 10
 """How many seconds of unused budget are kept, so that a small herd is written at once."""
@@ -53,6 +55,18 @@ def need_of(state: State, stored_headline: int) -> Need:
     if state.status.counters.started and ledger.target not in (TargetKind.JOB, TargetKind.SWEEP):
         return Need.ONLY_RECORD
     return Need.ROUTINE
+
+
+def is_routine_receipt(entry: Entry, request: object, answer: object) -> bool:
+    """Whether it only tells of a slot that the mark proves, and no run or other object waits to hear that."""
+    return (
+        isinstance(request, Launch)
+        and request.origin is Origin.SCHEDULE
+        and isinstance(answer, Accepted)
+        and answer.mark is not None
+        and not (entry.definition.plan.awaits or entry.member or entry.node or entry.prepared)
+        and not (entry.state and len(entry.state.status.waiting) > 1)
+    )
 
 
 class Budget:
