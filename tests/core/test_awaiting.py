@@ -89,6 +89,22 @@ def test_a_launch_that_status_never_had_is_followed_and_not_overlapped(policy, o
     assert not simulation.world.overlaps
 
 
+def test_a_new_leader_skips_the_slots_that_its_inherited_run_overlaps():
+    simulation = schedule(workers=False, concurrencyPolicy="Forbid").wait(70)
+    simulation.crash()
+    assert counted(simulation.wait(300)) == {"started": 1, "skippedOverlaps": 5}
+    assert not simulation.status["waiting"]
+
+
+@pytest.mark.parametrize("policy", ["Forbid", "Wait", "WaitLatest"])
+def test_slots_in_doubt_are_settled_while_a_later_one_waits_for_an_active_run(policy):
+    simulation = schedule(workers=False, concurrencyPolicy=policy).wait(70)
+    simulation.outage(180)
+    assert counted(simulation.wait(190)) == {"started": 1, "missed": 2}
+    assert len(simulation.status["waiting"]) == 1
+    assert "unknown" not in counted(simulation.wait(1000))
+
+
 @pytest.mark.parametrize("fault", ["lost reply", "crash"])
 def test_a_slot_does_not_overlap_a_backfill_whose_launch_was_not_recorded(fault):
     simulation = schedule(100, concurrencyPolicy="Wait").wait(50)

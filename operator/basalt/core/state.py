@@ -145,6 +145,8 @@ class State:
 
     # Marked messages.
     mark_seen: bool = False
+    inherited_missed: int = 0
+    """How many slots had been called missed at the handover."""
     mark_is_stale: bool = True
     """Redis has not been asked since the handover, or since a reply was lost."""
     edited: bool = False

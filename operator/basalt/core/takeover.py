@@ -109,6 +109,7 @@ def take_over(definition: Definition, status: Status, handover: Handover, not_be
         new=new,
         fault=_stalled(status),
         inherited_generation=ledger.generation,
+        inherited_missed=status.counters.missed,
     )
     state.maybe_sent = frozenset(run.run_id for run in status.waiting) or state.maybe_sent
     if state.fault:

@@ -7,7 +7,7 @@ from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.core.herds import CALM
 from rig.simulation import requests, together
-from rig.simulation.promises import check, is_a_race
+from rig.simulation.promises import check, doubts_end_with_the_faults, is_a_race
 from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
 
 _STARTS = ("2027-03-01T00:00:00.500Z", "2027-03-28T00:55:03.200Z", "2027-10-31T00:55:07.900Z")
@@ -87,6 +87,18 @@ def _edit(rng):
     )
 
 
+def _awaiting(history):
+    """Half of the queues are awaited. In half of those the workers stop, so that a run stays active."""
+    rng, steps = random.Random(f"awaited {history['seed']}"), list(history["steps"])
+    if "queue" not in history["spec"] or rng.randrange(2):
+        return history
+    policy = rng.choice(("Allow", "Forbid", "Forbid", "Wait", "WaitLatest"))
+    if rng.randrange(2):
+        steps.insert(rng.randrange(len(steps)), [0, "stop_workers"])
+    spec = {**history["spec"], "queue": together.AWAITED, "concurrencyPolicy": policy}
+    return {**history, "spec": spec, "steps": steps}
+
+
 def generate(seed, length):
     rng = random.Random(seed)
     kinds = [_fault] * 4 + [_request] * rng.randrange(2) + [_edit] * rng.randrange(2)
@@ -98,7 +110,7 @@ def generate(seed, length):
         "spec": _spec(rng),
         "steps": steps,
     }
-    history = requests.add_to(history)
+    history = _awaiting(requests.add_to(history))
     if seed % 4 == 1:
         history["calm"] = 0  # Even one Job is then a herd, and is staged by default.
     # Neighbours meet the same faults, and nobody edits them or asks them for a run.
@@ -154,6 +166,8 @@ def _take(simulation, name, *arguments):
             requests.take(simulation, name, *arguments)
         case "jobs_take", (seconds, fail):
             world.job_time, world.job_fails = seconds, fail
+        case "stop_workers", _:
+            world.queues.workers_are_up = False
         case _:
             getattr(simulation, name)(*arguments)
 
@@ -175,6 +189,9 @@ def replay(history, deduplicates=True):
     simulation.heal()
     simulation.annotate({names.PAUSED: None})
     simulation.wait(60)
+    for subject in simulation.subjects.values():
+        doubts_end_with_the_faults(subject)
+    simulation.world.queues.start_workers()
     for subject in simulation.subjects.values():
         subject.edit(suspend=True)
     check(simulation.wait(900), history)

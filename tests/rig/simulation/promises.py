@@ -66,10 +66,12 @@ def nothing_is_silent(subject, history):
             assert run["runId"] not in ran, f"{run} was launched"
     if _did(history, "restore"):
         return  # The counters have come from another object.
-    # A call that was started ends as unknown if its leader goes before the reply.
+    # A call that was started ends as unknown if its leader goes before the reply. So does an awaited
+    # message that no status recorded, if the mark cannot tell which slot it was.
+    is_followed = "http" in spec or spec.get("queue", {}).get("awaitResult")
     unanswered = counters["started"] - counters["succeeded"] - counters["failed"]
     cancelled = counters.get("cancelled", 0)
-    assert 0 <= unanswered <= cancelled + (counters["unknown"] if "http" in spec else 0), counters
+    assert 0 <= unanswered <= cancelled + (counters["unknown"] if is_followed else 0), counters
     if "jobTemplate" in spec or "queue" in spec:
         # A staged Job may be stopped before its gate is lifted, and a latecomer may end unseen.
         launched = ran | {each for each in subject.world.stopped if each.startswith(digest(uid))}
@@ -132,6 +134,12 @@ def nothing_stays_gated(subject, history):
     owner = subject.body["metadata"]["uid"]
     pods = subject.world.gated_pods
     assert not [pod for pod in pods if owner in pod["metadata"]["labels"].values()], "still gated"
+
+
+def doubts_end_with_the_faults(subject):
+    """This is asked two minutes after the last fault, while runs may still be active or waiting."""
+    unconfirmed = subject.status["ledger"].get("unconfirmed")
+    assert not unconfirmed, f"Redis was not asked about {unconfirmed}"
 
 
 def check(subject, history):

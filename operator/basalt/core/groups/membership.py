@@ -11,7 +11,6 @@ from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.run import Run, Trigger
 from basalt.core import notices
 from basalt.core.definition import with_plan
-from basalt.core.effects import ReadMark
 from basalt.core.groups import places
 from basalt.core.groups.places import Claim, Member
 from basalt.core.state import Snapshot, State, placed_ids
@@ -43,10 +42,6 @@ def follow(turn: Turn) -> None:
         turn.wait_until(group.policy.paused_until)
     for moment in member.claim.passed.values() if member and member.claim else ():
         turn.wait_until(moment)
-    # An unconfirmed slot holds a place, so the launch that would settle it may never get one.
-    unconfirmed = turn.ledger.unconfirmed and turn.plan.awaits and not turn.state.resuming
-    if unconfirmed and turn.plan.action and not turn.state.launching:
-        turn.ask(ReadMark(turn.plan.action))
 
 
 def takes_a_place(view: View) -> bool:

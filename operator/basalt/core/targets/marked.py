@@ -93,6 +93,7 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
         ledger.through = mark.position
     gained = _messages_gained(turn, mark, covered)
     passed_over, older = max(len(covered) - gained, 0), max(gained - len(covered), 0)
+    missed_here = turn.status.counters.missed - state.inherited_missed
 
     if unconfirmed := lifecycle.take_unconfirmed(state):
         if (missed := (unconfirmed.count or 1) - older) > 0:
@@ -100,6 +101,10 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
             lifecycle.end(turn, turn.slot_run(unconfirmed.scheduled_at, missed), Outcome.MISSED, problem)
     elif older and state.mark_seen:
         lifecycle.reopen_missed(state, older)  # A request that was given up has landed after all.
+    if not state.mark_seen and not state.edited:
+        # If the clock has been set back, the last leader launched slots that came after the handover.
+        unexplained = older - ((unconfirmed.count or 1) if unconfirmed else 0)
+        lifecycle.reopen_missed(state, max(min(unexplained, missed_here), 0))
     if older:
         slot = min(unconfirmed.scheduled_at, mark.position) if unconfirmed else mark.position
         if covered and turn.plan.awaits:
@@ -197,12 +202,8 @@ class MarkedMessage(Message):
             lifecycle.count_repeat(turn.state)
 
     def maybe_sent_until(self, view: View) -> float:
-        """Asking Redis is cheap, so nothing is staked on the other replica's clock.
-
-        The clock may even have been set back since then, so any slot is in doubt until Redis is first tried.
-        """
-        state = view.state
-        return (state.handover.at if state.mark_seen or state.refusals else view.now) - view.definition.offset
+        """Asking Redis is cheap, so nothing is staked on the other replica's clock."""
+        return view.state.handover.at - view.definition.offset
 
     def give_up_unconfirmed(self, turn: Turn, run: Run, problem: Problem) -> None:
         lifecycle.set_aside(turn, run, problem)
@@ -224,5 +225,5 @@ class MarkedMessage(Message):
         if not turn.wait_until(max(unconfirmed.finished_at or 0, turn.state.handover.at) + PATIENCE):
             _stop_asking(turn, "Redis could not be asked for 15 minutes")
             turn.wait_until(turn.now + 0.001)  # A run may have been waiting for the answer.
-        elif turn.plan.action and not turn.state.launching and not turn.status.waiting:
+        elif turn.plan.action and not turn.state.launching:
             turn.ask(ReadMark(turn.plan.action))
