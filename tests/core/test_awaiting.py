@@ -105,6 +105,25 @@ def test_slots_in_doubt_are_settled_while_a_later_one_waits_for_an_active_run(po
     assert "unknown" not in counted(simulation.wait(1000))
 
 
+@pytest.mark.parametrize(("job_time", "outcome"), [(90, "started"), (400, "skippedOverlaps")])
+def test_an_inherited_slot_gives_way_to_a_later_one_only_if_it_was_not_launched(job_time, outcome):
+    simulation = schedule(job_time, concurrencyPolicy="WaitLatest").wait(140)
+    simulation.jam_status(30)
+    simulation.wait(15).outage(30)
+    assert counted(simulation.wait(40))[outcome] == (2 if outcome == "started" else 1)
+    assert len(simulation.status["active"]) == len(simulation.status["waiting"]) == 1
+    assert not simulation.world.overlaps and "missed" not in counted(simulation)
+
+
+def test_a_launch_after_an_edit_that_status_never_had_is_not_overlapped():
+    simulation = schedule(every="hour", workers=False, concurrencyPolicy="Forbid").wait(10)
+    simulation.jam_status(60)
+    simulation.edit(every="minute")
+    simulation.wait(55).crash()
+    assert counted(simulation.wait(120)) == {"started": 1, "skippedOverlaps": 2}
+    assert len(simulation.slots) == 1
+
+
 @pytest.mark.parametrize("fault", ["lost reply", "crash"])
 def test_a_slot_does_not_overlap_a_backfill_whose_launch_was_not_recorded(fault):
     simulation = schedule(100, concurrencyPolicy="Wait").wait(50)

@@ -34,7 +34,7 @@ def test_runs_take_their_workers_outcomes_after_a_failover_and_nothing_piles_up(
         leader.kill()
         site.operators.leader(but=leader)
         sweep.reaches("succeeded", sweep.count("succeeded") + 3)
-        beat.reaches("skippedOverlaps", 3)
+        beat.reaches("skippedOverlaps", beat.count("skippedOverlaps") + 3)
         assert [broker.client.llen(f"bull:{name}:wait") for name in ("jobs", "items")] == [1, 2]
 
         with (

@@ -42,11 +42,7 @@ def _drop(turn: Turn, run: Run) -> None:
     elif run.trigger is not Trigger.SCHEDULE:
         call_unknown(turn, run, "no reply was recorded, and then it was cancelled")
     else:
-        # Unconfirmed slots share one reason, and those that were not cancelled must still be told of.
-        other = turn.ledger.unconfirmed
-        give_up(
-            turn, run, Problem(other.reason, other.message or "") if other and other.reason else CANCELLED
-        )
+        give_up(turn, run, CANCELLED)
 
 
 def carry_out(turn: Turn) -> None:

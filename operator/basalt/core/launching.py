@@ -36,6 +36,16 @@ def give_up(turn: Turn, run: Run, problem: Problem) -> None:
         lifecycle.end(turn, run, Outcome.MISSED, problem)
 
 
+def _skip(turn: Turn, run: Run, skip: Skip) -> None:
+    target = target_of(turn)
+    if skip.outcome is Outcome.MISSED:
+        give_up(turn, run, skip.problem)
+    elif skip.outcome is Outcome.SKIPPED and target.may_have_been_sent(turn, run):
+        target.give_up_unconfirmed(turn, run, skip.problem)
+    else:
+        lifecycle.end(turn, run, skip.outcome, skip.problem)
+
+
 def admit(turn: Turn) -> Iterator[Run]:
     """Yield the waiting runs that may start. Each is judged after the one before has been launched."""
     state = turn.state
@@ -62,10 +72,8 @@ def admit(turn: Turn) -> Iterator[Run]:
         if verdict is START and turn.seen.member and membership.must_be_placed(run, turn):
             membership.place(turn, run)
             verdict = verdict if target_of(turn).records_first else Wait(Why.PLACE_WRITE)
-        if isinstance(verdict, Skip) and verdict.outcome is Outcome.MISSED:
-            give_up(turn, run, verdict.problem)
-        elif isinstance(verdict, Skip):
-            lifecycle.end(turn, run, verdict.outcome, verdict.problem)
+        if isinstance(verdict, Skip):
+            _skip(turn, run, verdict)
         elif isinstance(verdict, Wait):
             turn.wait_until(min(verdict.until, admission.deadline_of(run, turn)))
             _note_wait(turn, run, verdict, view)

@@ -214,8 +214,11 @@ def deliver(turn: Turn, run: Run, at: float) -> None:
 
 
 def set_aside(turn: Turn, run: Run, problem: Problem) -> None:
-    """The run is missed for this reason, unless its broker has it. It joins any others of its kind."""
+    """The run ends for this reason, unless its broker has it. It joins any others of its kind."""
     earlier = take_unconfirmed(turn.state)
+    if earlier and earlier.reason and problem.reason in (Reason.CANCELLED, Reason.OVERLAP):
+        # The slots share one reason, and those that were missed must still be told of.
+        problem = Problem(earlier.reason, earlier.message or "")
     _move(turn.state, run, UNCONFIRMED)
     run.count = (run.count or 1) + ((earlier.count or 1) if earlier else 0)
     run.finished_at = earlier.finished_at if earlier else turn.now

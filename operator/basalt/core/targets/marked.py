@@ -15,7 +15,7 @@ from basalt.core import lifecycle
 from basalt.core.effects import ReadMark
 from basalt.core.launch import NO_MARK, Accepted, Mark
 from basalt.core.targets.awaited import call_lost, delivered
-from basalt.core.targets.target import ASK_AGAIN, Receiver, call_unknown
+from basalt.core.targets.target import ASK_AGAIN, Forecast, Prepared, Receiver, call_unknown
 from basalt.core.targets.unmarked import Message
 from basalt.core.turn import Turn, View
 
@@ -98,7 +98,8 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
     if unconfirmed := lifecycle.take_unconfirmed(state):
         if (missed := (unconfirmed.count or 1) - older) > 0:
             problem = Problem(unconfirmed.reason or Reason.SUPERSEDED, unconfirmed.message or "")
-            lifecycle.end(turn, turn.slot_run(unconfirmed.scheduled_at, missed), Outcome.MISSED, problem)
+            outcome = Outcome.SKIPPED if problem.reason is Reason.OVERLAP else Outcome.MISSED
+            lifecycle.end(turn, turn.slot_run(unconfirmed.scheduled_at, missed), outcome, problem)
     elif older and state.mark_seen:
         lifecycle.reopen_missed(state, older)  # A request that was given up has landed after all.
     if not state.mark_seen and not state.edited:
@@ -181,10 +182,16 @@ class MarkedMessage(Message):
             return
         super().launch(turn, run)
 
-    def _may_hide_a_run(self, view: View, run: Run) -> bool:
-        others = (each for each in view.status.waiting if each is not run)
+    def prepare(self, turn: Turn, forecast: Forecast) -> Prepared | None:
+        return None if turn.plan.awaits and self._may_hide_a_run(turn) else super().prepare(turn, forecast)
+
+    def _may_hide_a_run(self, view: View, but: Run | None = None) -> bool:
+        state, others = view.state, (each for each in view.status.waiting if each is not but)
+        # The last leader may have acted on an edit, and launched a slot that no status has ever expected.
+        unexpected = state.edited and not state.mark_seen
         return view.ledger.unconfirmed is not None or (
-            view.state.mark_is_stale and any(self.may_have_been_sent(view, each) for each in others)
+            state.mark_is_stale
+            and (unexpected or any(self.may_have_been_sent(view, each) for each in others))
         )
 
     def note_lost_reply(self, turn: Turn, run: Run) -> None:

@@ -21,8 +21,6 @@ class Message(Target):
         state, plan, slot = turn.state, turn.plan, turn.ledger.next
         if slot is None or plan.cadence is None or state.refusals or turn.status.waiting:
             return None
-        if plan.awaits and turn.ledger.unconfirmed:
-            return None  # The mark may yet reveal an active run.
         if not forecast.starts(run := turn.slot_run(slot)):
             return None
         at, following = turn.due(run), plan.cadence.next_after(int(slot))
