@@ -316,3 +316,24 @@ def test_after_alone_refuses_the_fields_that_it_would_ignore(field):
     with pytest.raises(ValidationError, match="after with no frequency"):
         ScheduleSpec.model_validate(job("x", **field))
     assert not ScheduleSpec.model_validate(job("x", at="01:00", **field)).follows_only
+
+
+@pytest.mark.parametrize(("job_time", "minutes"), [(2, [1, 2, 3, 6]), (70, [1, 3])])
+def test_a_slot_that_no_status_recorded_releases_no_follower_of_the_missed_slots_after_it(job_time, minutes):
+    x = cluster(job(every="minute", concurrencyPolicy="Forbid"))
+    report = x.add("report", job("x", every="minute", catchUp="All"))
+    x.world.job_time = job_time
+    x.wait(30).jam_status(170)
+    x.wait(160).outage(200)
+    x.wait(225)
+    assert report.slots == [f"2027-03-01T00:0{minute}:00Z" for minute in minutes]
+
+
+def test_a_manual_run_stands_in_for_no_missed_slot_after_it():
+    x = cluster(job(every="minute"))
+    report = x.add("report", job("x", every="minute", catchUp="All"))
+    x.world.job_time = 2
+    x.wait(5).run_now()
+    x.wait(5).outage(300)
+    assert x.wait(320).status["counters"]["missed"] == 4
+    assert report.slots == ["2027-03-01T00:05:00Z"]

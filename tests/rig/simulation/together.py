@@ -57,9 +57,8 @@ class Witness:
     def _is_released(self, slot):
         """x has a slot every 30 seconds, and a later manual run stands in for one."""
         needed = slot - slot % 30
-        if needed < self._simulation.eras[0].since:
-            needed = 0  # It has had no slot yet.
-        return any(at == needed or (manual and at >= needed) for at, manual in self._successes)
+        since = needed if needed >= self._simulation.eras[0].since else 0  # It may have had no slot yet.
+        return any(at == needed or (manual and at >= since) for at, manual in self._successes)
 
     def _note_start(self, uid, run_id, origin, slot):
         if origin in RUN_ORIGINS and self._at_work() >= self._limit:

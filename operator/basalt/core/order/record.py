@@ -41,13 +41,23 @@ def _slot_after(view: View, moment: float) -> int | None:
     return view.plan.cadence.next_after(int(moment)) if view.plan.cadence else None
 
 
+def _note_earlier_slots(view: View, record: SlotRecord, run: Run) -> None:
+    """The run stands for `count` slots. Slots that were launched, and are known, may lie among them."""
+    cadence, later, left = view.plan.cadence, int(run.scheduled_at), (run.count or 1) - 1
+    known = (view.definition.created, *open_slots(view.status), *(entry.at for entry in record.slots))
+    for slot in sorted({int(slot) for slot in known if slot < later}, reverse=True):
+        if cadence is None or left <= 0:
+            break
+        if (first := cadence.next_after(slot)) and first < later:
+            _put(record, Served(first, run.outcome))
+            left -= cadence.count(slot, later - 1, limit=left)
+        later = slot
+
+
 def _note_slot(view: View, record: SlotRecord, run: Run) -> None:
     at = run.scheduled_at
-    if run.count:  # It stands for all the slots since the one before it.
-        known = (*open_slots(view.status), *(entry.at for entry in record.slots))
-        before = max((slot for slot in known if slot < at), default=None)
-        if before and (first := _slot_after(view, before)) and first < at:
-            _put(record, Served(first, run.outcome))
+    if run.count:
+        _note_earlier_slots(view, record, run)
     _put(record, Served(at, run.outcome))
     if run.outcome is Outcome.SUCCEEDED:
         record.newest_success = max(record.newest_success or 0, at)
@@ -65,6 +75,15 @@ def _note_repeat(view: View, record: SlotRecord, at: float) -> None:
     later = (*open_slots(view.status), *(entry.at for entry in record.slots))
     if not any(at < slot <= view.now for slot in later):
         record.newest_success = max(record.newest_success or 0, at)
+
+
+def _bound_manual_success(view: View, record: SlotRecord) -> None:
+    """A manual run stands in for the slots before it, so no entry may cover slots on both sides of it."""
+    index = index_after(record, record.manual_success or 0)
+    if 0 < index < len(record.slots) and (outcome := record.slots[index - 1].outcome):
+        following = _slot_after(view, record.manual_success or 0)
+        if outcome is not Outcome.SUCCEEDED and following and following < record.slots[index].at:
+            _put(record, Served(following, outcome))
 
 
 def _note(view: View, record: SlotRecord, run: Run) -> None:
@@ -115,9 +134,11 @@ def keep(turn: Turn) -> None:
         return
     if ledger.record is None:
         ledger.record = _begin(turn)
-    for effect in turn.effects:
-        if isinstance(effect, Ended):
-            _note(turn, ledger.record, effect.run)
+    ended = [effect.run for effect in turn.effects if isinstance(effect, Ended)]
+    for run in sorted(ended, key=lambda run: bool(run.count)):  # A range fills the gaps between the others.
+        _note(turn, ledger.record, run)
+    if ended:
+        _bound_manual_success(turn, ledger.record)
     if not turn.state.resuming:
         _note_unserved(turn, ledger.record)
     _trim(ledger.record)
