@@ -54,7 +54,6 @@ class Model(BaseModel):
         extra="forbid",
         frozen=True,
         json_schema_extra=_attach_rules,
-        use_attribute_docstrings=True,
     )
     rules: ClassVar[tuple[Rule, ...]] = ()
     conflicts: ClassVar[tuple[Conflict, ...]] = ()

@@ -21,7 +21,7 @@ MAX_CODES = 16
 MAX_DAYS = 1000
 CLOSED_DAYS_SHOWN = 10
 
-_AS_STATUS = ConfigDict(alias_generator=to_camel, use_attribute_docstrings=True)
+_AS_STATUS = ConfigDict(alias_generator=to_camel)
 
 
 def _only_known_codes(schema: dict[str, Any]) -> None:

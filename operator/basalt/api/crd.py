@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from basalt.api import names
+from basalt.api.descriptions import WithDescriptions
 from basalt.api.kinds import CUSTOM_KINDS, Column, CustomKind
 
 Json = dict[str, Any]
@@ -58,8 +59,8 @@ def _column(column: Column) -> Json:
 
 
 def _definition(kind: CustomKind) -> Json:
-    spec = _flatten(kind.spec.model_json_schema(), _NOT_IN_SPEC)
-    state = _flatten(TypeAdapter(kind.status).json_schema(), _NOT_IN_STATUS)
+    spec = _flatten(kind.spec.model_json_schema(schema_generator=WithDescriptions), _NOT_IN_SPEC)
+    state = _flatten(TypeAdapter(kind.status).json_schema(schema_generator=WithDescriptions), _NOT_IN_STATUS)
     schema = {
         "type": "object",
         "description": kind.description,

@@ -42,7 +42,7 @@ class GroupSpec(Limit):
 class GroupStatus:
     """Who belongs to the group, and who has its places."""
 
-    __pydantic_config__ = ConfigDict(alias_generator=to_camel, use_attribute_docstrings=True)
+    __pydantic_config__ = ConfigDict(alias_generator=to_camel)
 
     observed_generation: int = -1
     """The generation of the spec that has been checked."""

@@ -23,7 +23,7 @@ _camel = cache(to_camel)
 
 class Part:
     __slots__ = ()
-    __pydantic_config__ = ConfigDict(alias_generator=to_camel, use_attribute_docstrings=True)
+    __pydantic_config__ = ConfigDict(alias_generator=to_camel)
 
     def as_json(self) -> dict[str, Any]:
         """A part with only plain fields, as workers get it."""

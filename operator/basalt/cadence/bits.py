@@ -10,7 +10,11 @@ def pack(numbers: Iterable[int]) -> int:
 
 def unpack(bits: int) -> list[int]:
     """The members, in rising order."""
-    return [number for number in range(bits.bit_length()) if bits >> number & 1]
+    members = []
+    while bits:
+        members.append(highest := bits.bit_length() - 1)
+        bits ^= 1 << highest
+    return members[::-1]
 
 
 def first(bits: int, least: int = 0) -> int | None:

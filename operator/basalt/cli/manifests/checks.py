@@ -36,11 +36,13 @@ class Verdict(NamedTuple):
     findings: list[Finding]
 
 
-def _pruned(value: Any, depth: int = 0) -> Any:
+def _pruned(value: dict[str, Any], depth: int = 1) -> dict[str, Any]:
     """Remove the fields that are null, as the API server does."""
-    if isinstance(value, dict) and depth < MAX_DEPTH:
-        return {key: _pruned(each, depth + 1) for key, each in value.items() if each is not None}
-    return value
+    return {
+        key: _pruned(each, depth + 1) if isinstance(each, dict) and depth < MAX_DEPTH else each
+        for key, each in value.items()
+        if each is not None
+    }
 
 
 def _models(annotation: Any) -> Iterator[type[BaseModel]]:

@@ -6,7 +6,7 @@ from basalt.api.names import Kind
 from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
 from basalt.cli.manifests.objects import Finding, Manifest
-from basalt.core.order.graph import find_cycle
+from basalt.core.order.cycles import find_cycle
 
 _Key = tuple[str, str]
 _PATH = ("spec", "after")

@@ -1,15 +1,12 @@
 """Who follows whom in one namespace, and what makes an `after` unusable."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status import Status
 from basalt.core.definition import Plan
-
-_T = TypeVar("_T")
+from basalt.core.order.cycles import find_cycle
 
 
 @dataclass(slots=True, eq=False)
@@ -36,23 +33,6 @@ class Node:
             message = _check(self)
             self._fault, self.checked = Problem(Reason.UPSTREAM_UNUSABLE, message) if message else None, True
         return self._fault
-
-
-def find_cycle(start: _T, upstreams_of: Callable[[_T], Iterable[_T]]) -> list[_T] | None:
-    """A shortest way from `start` through its upstreams back to itself, with `start` at both ends."""
-    reached_from: dict[_T, _T] = {}
-    pending = deque([start])
-    while pending and start not in reached_from:
-        for upstream in upstreams_of(current := pending.popleft()):
-            if upstream not in reached_from:
-                reached_from[upstream] = current
-                pending.append(upstream)
-    if start not in reached_from:
-        return None
-    way = [start, reached_from[start]]
-    while way[-1] != start:
-        way.append(reached_from[way[-1]])
-    return way[::-1]
 
 
 def _check(node: Node) -> str | None:
