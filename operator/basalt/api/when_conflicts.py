@@ -37,8 +37,8 @@ _DAILY_OR_RARER = Condition(
     lambda when: not _is_below_a_day(when),
 )
 _SOME_CRONS = has("crons") & Condition("size(self.crons) > 0", lambda when: when.crons)
-_REVERSED_BOUNDS = Condition(
-    "has(self.notBefore) && has(self.notAfter) && self.notAfter < self.notBefore", _bounds_are_reversed
+_REVERSED_BOUNDS = (
+    has("notBefore") & has("notAfter") & Condition("self.notAfter < self.notBefore", _bounds_are_reversed)
 )
 _CRON = has("cron", "crons")
 _MONTHLY = is_in("every", ["month"])

@@ -101,6 +101,8 @@ def skipped_slots(value: str) -> list[float]:
 
 
 def read_requests(metadata: Mapping[str, Any], pause: Pause | None) -> Requests | None:
+    if "annotations" not in metadata:
+        return None
     # One character more than the limit is kept, by which a request is known to be too long.
     asked = {key: found for key in ANSWERED if (found := read(metadata, key, MAX_REQUEST + 1))}
     timed_pause = pause if pause and pause.until is not None else None

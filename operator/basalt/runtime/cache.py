@@ -153,7 +153,8 @@ class Cache:
             definition = from_cron_job.follow(definition, cron_job)
             size = len(source.spec) + (cron_job.template_size if cron_job else 0)
         entry.spec_bytes = size
-        share = self._shares.setdefault(entry.namespace, MemoryShare())
+        if (share := self._shares.get(entry.namespace)) is None:
+            share = self._shares[entry.namespace] = MemoryShare()
         self._follow_share([other for other in share.put(entry) if other is not entry])
         return (
             definition

@@ -60,7 +60,9 @@ class MemoryShare:
         return self._settle()
 
     def _place(self, entry: Entry) -> int:
-        return bisect_left(self._entries, _age(entry), key=_age)
+        age, entries = _age(entry), self._entries
+        is_newest = not entries or _age(entries[-1]) < age
+        return len(entries) if is_newest else bisect_left(entries, age, key=_age)
 
     def _take_out(self, index: int) -> None:
         if index < self._admitted:

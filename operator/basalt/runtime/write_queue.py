@@ -7,7 +7,6 @@ status. Within each kind, namespaces take turns.
 
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
@@ -29,8 +28,7 @@ MayWrite = Callable[[str, WriteKind, int], bool]
 """Whether a namespace may begin a write of this kind now, given how many of them it has waiting."""
 
 
-@dataclass(frozen=True, slots=True)
-class Write:
+class Write(NamedTuple):
     """A status to be written, if the object is still at `version`."""
 
     entry: Entry

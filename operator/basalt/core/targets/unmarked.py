@@ -21,6 +21,8 @@ class Message(Target):
         state, plan, slot = turn.state, turn.plan, turn.ledger.next
         if slot is None or plan.cadence is None or state.refusals or turn.status.waiting:
             return None
+        if turn.status.observed_generation != turn.definition.generation:
+            return None  # The verdict on the spec is about to bring another turn.
         if not forecast.starts(run := turn.slot_run(slot)):
             return None
         at, following = turn.due(run), plan.cadence.next_after(int(slot))
