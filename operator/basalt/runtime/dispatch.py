@@ -92,6 +92,8 @@ class Dispatcher:
         return [gathering.receipts[id(launch)] for launch in launches]
 
     async def _serve(self, launcher: Launcher, items: Sequence[_Item]) -> None:
+        if items[0][0].action.http:
+            await asyncio.sleep(0)  # A call is slow to set up, so the messages that are due with it go first.
         self.backlog -= len(items)
         if not (items := self._wanted(items)):
             return

@@ -18,6 +18,8 @@ from basalt.runtime.status_writer import StatusWriter
 
 TICK_CHUNK = 500
 WORK_CHUNK = 50
+TURNS_TO_SEND = 2
+"""The turns of the event loop after which a launch has been batched and written to its broker."""
 LONGEST_SLEEP = 1.0
 """Timers are on the wall clock, which may be stepped."""
 HERD = 0.5
@@ -86,8 +88,9 @@ class Loop:
             self._woken.clear()
             self._follow_lease()
             stopping = self._stopping
-            if not stopping:
-                controller.tick(TICK_CHUNK)
+            if not stopping and controller.tick(TICK_CHUNK) and not controller.timers.behind:
+                for _ in range(TURNS_TO_SEND):
+                    await asyncio.sleep(0)
             behind = controller.timers.behind and not stopping
             giving_way = bool(self._workers) and not stopping
             controller.put_off_receipts(giving_way)
