@@ -151,7 +151,7 @@ rules:
   # A Lease's name is a hash of the namespaces and the shard selector, so the rule cannot name it.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, list, create, update]
+    verbs: [get, list, watch, create, update]
 ---
 # Source: basalt/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1

@@ -45,6 +45,41 @@ async def test_one_of_many_leads_and_a_release_hands_over_at_once(server, elect,
     assert spec(server)["leaseTransitions"] == 1
 
 
+async def test_a_standby_hears_of_a_release_between_two_polls(server, elect, start, until, monkeypatch):
+    leader = elect("a")
+    await until(leader.is_held)
+    standby = elect("b")
+    start(standby.watch_for_release())
+    watches = []
+    server.interfere = lambda request: asyncio.sleep(0, watches.append("watch" in request.query))
+    await until(lambda: any(watches))
+    monkeypatch.setattr(leases, "POLL", 3600)
+    await asyncio.sleep(0.1)
+    leader.running.cancel()
+    await leader.release()
+    await until(standby.is_held)
+
+
+async def test_a_standby_that_may_not_watch_the_lease_still_takes_over(server, elect, start, until):
+    refused = []
+
+    async def refuse_watches(request):
+        if "watch" in request.query:
+            refused.append(request)
+            return 403
+        return None
+
+    server.interfere, leader = refuse_watches, elect("a")
+    await until(leader.is_held)
+    standby = elect("b")
+    watching = start(standby.watch_for_release())
+    await until(lambda: len(refused) > 1)
+    leader.running.cancel()
+    await leader.release()
+    await until(standby.is_held)
+    assert not watching.done()
+
+
 async def test_a_standby_waits_until_a_dead_leader_has_surely_stopped(elect, until):
     leader = elect("a")
     await until(leader.is_held)

@@ -4,12 +4,13 @@ import asyncio
 import math
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
 import aiohttp
 import orjson
+from aiohttp.http import HttpProcessingError
 
 from basalt.cluster import decoding
 from basalt.cluster.credentials import Credentials, NoCluster
@@ -209,6 +210,20 @@ class Api:
             if not query["continue"]:
                 return
             del page, content
+
+    async def watch(self, path: str, name: str, version: str, seconds: int) -> AsyncGenerator[Json, None]:
+        """One small object as it changes after a version. A refusal or a failure only ends the stream."""
+        query = {"watch": "1", "fieldSelector": f"metadata.name={name}", "resourceVersion": version}
+        with suppress(aiohttp.ClientError, HttpProcessingError, TimeoutError, ValueError):
+            async with self._session.get(
+                self.login.credentials.server + path,
+                params=query | {"timeoutSeconds": str(seconds)},
+                timeout=aiohttp.ClientTimeout(total=seconds + 1),
+                raise_for_status=True,
+            ) as response:
+                async for line in response.content:
+                    if (event := orjson.loads(line)).get("type") == "MODIFIED":
+                        yield event["object"]
 
     async def list(self, path: str, **selectors: str | None) -> list[Json]:
         return [item async for page in self.pages(path, **selectors) for item in page["items"]]

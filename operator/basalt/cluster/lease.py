@@ -13,7 +13,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 
 from basalt.api.instant import instant
@@ -28,6 +28,7 @@ ROUND_TRIPS = 8
 MARGIN = 1
 RENEW = 1.0
 POLL = 0.25
+WATCH = 60
 LABELS = {"app.kubernetes.io/name": "basalt"}
 SELECTOR = ",".join(map("=".join, LABELS.items()))
 
@@ -45,6 +46,7 @@ class Lease:
         self._record: Json | None = None
         self._seen_at = -math.inf
         self._failing = False
+        self._released = asyncio.Event()
         self._latencies = deque([0.0], maxlen=6)
         self.expires = -math.inf
         """On the monotonic clock."""
@@ -92,7 +94,24 @@ class Lease:
                     self._failing = True
                     _log.warning("lease:unreachable", extra={"error": str(error)})
             pause = RENEW if self._is_ours() and not self._failing else POLL
-            await asyncio.sleep(began + pause - time.monotonic())
+            with suppress(TimeoutError):
+                async with asyncio.timeout(began + pause - time.monotonic()):
+                    await self._released.wait()
+            self._released.clear()
+
+    async def watch_for_release(self) -> None:
+        """Cut a standby's pause short when the holder lets go. Without this, the next poll finds that."""
+        path = LEASES.path(self.namespace)
+        while True:
+            version = (self._record or {}).get("metadata", {}).get("resourceVersion")
+            if version and not self._is_ours():
+                async with aclosing(self._api.watch(path, self.name, version, WATCH)) as changes:
+                    async for record in changes:
+                        if self._is_ours():
+                            break
+                        if not record.get("spec", {}).get("holderIdentity"):
+                            self._released.set()
+            await asyncio.sleep(RENEW if version else POLL)
 
     def _spec(self) -> Json:
         return self._record.get("spec", {}) if self._record else {}

@@ -1,6 +1,5 @@
 """Naming what an installation lacks, before it shows as a failed run."""
 
-import asyncio
 from collections.abc import Sequence
 
 from basalt.api.names import Kind
@@ -40,7 +39,6 @@ async def missing_permissions(api: Api, namespaces: Sequence[str], lease_namespa
         *((namespace, PERMISSIONS) for namespace in served),
         (lease_namespace, LEASE_PERMISSIONS),
     ]
-    missing: list[str | None] = []
-    for namespace, needed in scopes:
-        missing += await asyncio.gather(*(_lacks(api, namespace, *need) for need in needed.items()))
+    # One at a time, since in a rolling update the old leader is handing over at this very moment.
+    missing = [await _lacks(api, namespace, *need) for namespace, needed in scopes for need in needed.items()]
     return [message for message in missing if message]

@@ -71,5 +71,5 @@ RANGE_PERMISSIONS: dict[Resource, tuple[str, ...]] = {
 }
 """Optional, and granted only with all namespaces. The one Service that is read is `kubernetes`."""
 
-LEASE_PERMISSIONS: dict[Resource, tuple[str, ...]] = {LEASES: ("get", "list", "create", "update")}
+LEASE_PERMISSIONS: dict[Resource, tuple[str, ...]] = {LEASES: ("get", "list", "watch", "create", "update")}
 """In the Lease's namespace."""

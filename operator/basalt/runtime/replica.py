@@ -155,6 +155,7 @@ class Replica:
     async def _serve(self) -> None:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._watches.run())
+            group.create_task(self.lease.watch_for_release())
             group.create_task(self._peers.run())
             group.create_task(self.coverage.run())
             group.create_task(self._keep_house())
