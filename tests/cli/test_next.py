@@ -24,6 +24,8 @@ def labelled(name, **labels):
         ("team in (a, b),tier==1", "y"),
         ("team notin (a,b)", "z"),
         ("team=c", ""),
+        ("tier>0,tier<2", "y"),
+        ("tier>1", ""),
     ],
 )
 def test_a_selector_picks_objects_in_files(selector, names):
@@ -32,8 +34,9 @@ def test_a_selector_picks_objects_in_files(selector, names):
     assert [each["name"] for each in json.loads(done.stdout)] == list(names)
 
 
-def test_a_bad_selector_is_refused():
-    done = basalt("next", "-l", "team in a", stdin=as_list([labelled("x")]))
+@pytest.mark.parametrize("selector", ["team in a", "team=a,", ",team", "team in (a", "!team=a", "tier>x"])
+def test_a_bad_selector_is_refused(selector):
+    done = basalt("next", "-l", selector, stdin=as_list([labelled("x")]))
     assert (done.exit_code, "no label selector" in done.stderr) == (2, True)
 
 

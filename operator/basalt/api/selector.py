@@ -1,4 +1,4 @@
-"""Label selectors: the structured kind in a spec, and the text kind that names a shard."""
+"""Label selectors: the structured kind in a spec, and the text kind that `-l` and a shard take."""
 
 import re
 from collections.abc import Mapping
@@ -15,8 +15,16 @@ MAX_VALUES = 256
 
 _Key = Annotated[str, Field(min_length=1, max_length=317, pattern=r"^([a-z0-9.-]+/)?[A-Za-z0-9_.-]+$")]
 _Value = Annotated[str, Field(max_length=63, pattern=r"^[A-Za-z0-9_.-]*$")]
-_TERM = re.compile(r"(?:\([^)]*\)|[^,])+")
-_PARTS = re.compile(r"\s*(!?)\s*([^\s=!<>(]+)\s*(==|!=|=|<|>|in|notin|)(.*)", re.DOTALL)
+_BETWEEN_COMMAS = re.compile(r"(?:^|,)((?:\([^()]*\)|[^,])*)")
+_TERM = re.compile(
+    r"!\s*(?P<absent>[\w./-]+)"
+    r"|(?P<key>[\w./-]+)(?:"
+    r"\s*(?P<sign>==?|!=)\s*(?P<value>[\w.-]*)"
+    r"|\s+(?P<word>in|notin)\s*\((?P<values>[\w\s.,-]*)\)"
+    r"|\s*<\s*(?P<below>\d+)"
+    r"|\s*>\s*(?P<above>\d+)"
+    r")?"
+)
 
 
 class Operator(StrEnum):
@@ -49,18 +57,28 @@ def selects(terms: Terms, labels: Mapping[str, str]) -> bool:
 
 
 def _term(text: str) -> Term:
-    if (parts := _PARTS.fullmatch(text)) is None:
-        raise ValueError(f"{text!r} is no term of a label selector")
-    absent, key, operator, rest = parts.groups()
-    if operator in ("<", ">"):
-        return Term(key, range(int(rest)) if operator == "<" else range(int(rest) + 1, 2**63))
-    values = frozenset(value.strip() for value in rest.strip().strip("()").split(","))
-    return Term(key, values if operator else None, bool(absent) or operator in ("!=", "notin"))
+    if (term := _TERM.fullmatch(text.strip())) is None:
+        raise ValueError(f"{text!r} is no label selector; write the likes of team=billing or 'tier in (a,b)'")
+    if term["absent"]:
+        return Term(term["absent"], None, negated=True)
+    if term["below"]:
+        return Term(term["key"], range(int(term["below"])))
+    if term["above"]:
+        return Term(term["key"], range(int(term["above"]) + 1, 2**63))
+    if not (term["sign"] or term["word"]):
+        return Term(term["key"], None)
+    values = frozenset(value.strip() for value in (term["value"] or term["values"] or "").split(","))
+    return Term(term["key"], values, negated=term["sign"] == "!=" or term["word"] == "notin")
+
+
+def split(selector: str | None) -> list[str]:
+    """The text of each term."""
+    return _BETWEEN_COMMAS.findall(selector) if selector and not selector.isspace() else []
 
 
 def parse(selector: str | None) -> Terms:
     """Read a selector as `kubectl get -l` takes it. Raises ValueError."""
-    return tuple(_term(text) for text in _TERM.findall(selector or "") if text.strip())
+    return tuple(_term(text) for text in split(selector))
 
 
 _TAKES_VALUES = is_in("operator", [Operator.IN, Operator.NOT_IN])

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from basalt.api import names
+from basalt.api import names, selector
 from basalt.api.names import Kind
 from basalt.api.when import When
 from basalt.cadence import Cadence
-from basalt.cli import label_selector, output
+from basalt.cli import output
 from basalt.cli.calendars import Calendars, Unusable
 from basalt.cli.manifests.checks import check
 from basalt.cli.manifests.cron_job_links import linked
@@ -104,11 +104,13 @@ def timetable_of(scope: Scope) -> list[Entry]:
     """The objects in the scope's files, or with no files, in its cluster."""
     if scope.files:
         try:
-            is_selected = label_selector.parse(scope.selector or "")
+            terms = selector.parse(scope.selector)
         except ValueError as error:
             raise click.BadParameter(str(error), param_hint="--selector") from None
         entries = timetable(scope.read(), scope.namespace or "default")
-        selected = [each for each in entries if is_selected(each.manifest.metadata.get("labels") or {})]
+        selected = [
+            each for each in entries if selector.selects(terms, each.manifest.metadata.get("labels") or {})
+        ]
         if entries and not selected:
             click.echo("No Schedule or Reconciler has those labels.", err=True)
         return selected

@@ -11,11 +11,11 @@ is in. We look there once someone else has written a status there. Its holder ca
 import asyncio
 import logging
 import math
-import re
 import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from basalt.api.selector import split
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.informer import is_refusal
 from basalt.cluster.lease import DURATION, SELECTOR, Lease
@@ -26,7 +26,6 @@ SHARD_SELECTOR = "basalt/shard-selector"
 POLL = 1.0
 POLL_IN_AN_OVERLAP = 0.25
 _ALL = "*"
-_TERM = re.compile(r"(?:\([^)]*\)|[^,])+")
 
 Namespaces = Collection[str | None]
 """None stands for all of them."""
@@ -35,7 +34,7 @@ _log = logging.getLogger(__name__)
 
 
 def _terms(selector: str | None) -> frozenset[str]:
-    return frozenset(_TERM.findall("".join((selector or "").split())))
+    return frozenset("".join(term.split()) for term in split(selector))
 
 
 def _common(ours: Namespaces, theirs: Namespaces) -> set[str | None]:
