@@ -102,6 +102,33 @@ def test_a_new_leader_counts_a_holder_that_status_or_its_watches_do_not_show(sta
     assert running(group) == ["b"]
 
 
+def test_an_unrecorded_job_holds_its_place_while_the_new_leaders_clock_is_behind_its_slot():
+    group, a, b = backups(1, "ab")
+    at(group, "00:59:58").jam_status(5)
+    at(group, "01:00:02").crash()
+    group.step_clock(-60)
+    b.run_now()
+
+    assert running(at(group, "00:59:50")) == ["a"]
+    finish(a)
+    assert running(group) == ["b"]
+    at(group, "01:00:10")
+    assert a.status["counters"]["succeeded"] == 1
+
+
+@pytest.mark.parametrize("policy", ["Forbid", "Wait", "WaitLatest", "Replace"])
+def test_no_run_overlaps_an_unrecorded_job_while_the_new_leaders_clock_is_behind_its_slot(policy):
+    x = cluster({"at": "01:00", "jobTemplate": JOB, "concurrencyPolicy": policy})
+    at(x, "00:59:58").jam_status(5)
+    at(x, "01:00:02").crash()
+    x.step_clock(-60)
+    x.run_now()
+
+    assert running(at(x, "00:59:50")) == ["x"]
+    finish(x)
+    assert [each.origin for each in x.executions] == ["schedule", "manual"]
+
+
 @pytest.mark.parametrize("steps", range(12))
 def test_awaited_messages_keep_the_limit_wherever_the_leader_dies(steps):
     group = cluster(limit(1))

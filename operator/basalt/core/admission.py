@@ -208,7 +208,7 @@ def has_room(run: Run, view: Backlog) -> Verdict:
     if policy is ConcurrencyPolicy.ALLOW:
         crowded = is_patient(run) and sum(map(is_patient, active)) >= MAX_CATCHING_UP
         return _EARLIER_RUNS if crowded or len(active) >= MAX_ACTIVE else START
-    if view.blocked:
+    if view.blocked or view.state.jobs_ahead:
         return _EARLIER_RUNS
     replacing = policy is ConcurrencyPolicy.REPLACE and can_launch(view)
     if replacing and (replaced := [other for other in active if _replaces(run, other, view)]):

@@ -137,6 +137,8 @@ class State:
     inspect_since: float | None = None
     """The view of the Jobs must be brought up to this moment before any is launched or given up."""
     inspected_up_to: float = 0
+    jobs_ahead: int = 0
+    """Jobs at work that status lacks, and whose slots are still to come by this leader's clock."""
     written: bool = False
     """A write of status has landed in this term, which voids what any earlier leader had left unsaved."""
     awaits_write: bool = False

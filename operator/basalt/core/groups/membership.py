@@ -86,7 +86,7 @@ def _held(view: View) -> int:
         held.add(state.launching.run_id)
     if view.ledger.unconfirmed and view.plan.awaits:  # A worker may have its message.
         held.add(view.ledger.unconfirmed.run_id)
-    return len(held)
+    return len(held) + state.jobs_ahead
 
 
 def has_place(run: Run, view: View, member: Member) -> bool:

@@ -48,6 +48,16 @@ def _strays(view: View) -> list[Job]:
     ]
 
 
+def _count_ahead(view: View) -> int:
+    """The last leader's clock was ahead of this one's. Such a Job is adopted when its slot comes."""
+    horizon = max(view.ledger.through, view.now - view.definition.offset)
+    return sum(
+        job.origin is Origin.SCHEDULE and not (job.outcome or job.gone or is_held_back(view, job))
+        for job in view.seen.jobs.values()
+        if job.scheduled_at > horizon and all(run.run_id != job.run_id for run in view.status.active)
+    )
+
+
 def _anything_at_stake(view: View) -> bool:
     if view.seen.member and view.seen.member.limits and not view.state.new:
         return True  # Its Jobs decide whether other members may start.
@@ -84,6 +94,7 @@ def receive_list(turn: Turn, request: Inspect, _: None) -> None:
 def observe(turn: Turn) -> bool:
     """Start each waiting run whose Job exists. Returns False if the Jobs must be listed first."""
     state, jobs = turn.state, turn.seen.jobs
+    state.jobs_ahead = _count_ahead(turn) if jobs else 0
     if not (jobs or state.inspect_since or turn.status.active):
         return True
     if not any(isinstance(request, Inspect) for request in state.asked):
