@@ -30,8 +30,8 @@ def _pause_for(subject, seconds):
     until = int(world.now) + seconds + 0.5
 
     def end():
-        if world.now < until:  # The clock has been set back.
-            world.later(until - world.now + 0.001, end)
+        if world.now < until:  # The clock may be stepped meanwhile, in either direction.
+            world.later(min(until - world.now + 0.001, 0.5), end)
         else:
             subject.annotate({})  # It begins a new era.
 
