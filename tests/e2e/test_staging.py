@@ -1,6 +1,7 @@
 """`stageAhead` with the real Job controller: a gated Pod waits for its slot, and none is left behind."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from basalt.core.herds import CALM
 from basalt.runtime.quotas import REMEMBERED
@@ -87,6 +88,12 @@ def test_a_gated_pod_that_outlives_its_job_is_deleted(site):
     assert gated(site, again)
 
 
+def side_by_side(write, items):
+    """Other tests may be saturating the API server, and every write must land before the slot."""
+    with ThreadPoolExecutor(len(items)) as pool:
+        return list(pool.map(write, items))
+
+
 def test_a_herd_is_staged_by_default_and_each_of_its_jobs_runs_once(site):
     def spec(slot):
         return {"every": "1s", "notBefore": stamp(slot), "notAfter": stamp(slot)}
@@ -97,8 +104,7 @@ def test_a_herd_is_staged_by_default_and_each_of_its_jobs_runs_once(site):
     assert not site.cluster.list(site.jobs_path, labelSelector="basalt/schedule=herd-0")
 
     slot = int(time.time()) + 25
-    for schedule in herd:
-        schedule.edit(**spec(slot))
+    side_by_side(lambda schedule: schedule.edit(**spec(slot)), herd)
     for schedule in herd:
         (run,) = schedule.reaches("succeeded", 1)["recentRuns"]
         assert seconds(run["startedAt"]) >= slot
@@ -113,7 +119,7 @@ def test_a_herd_is_not_staged_beside_a_quota_on_pods(site):
     time.sleep(REMEMBERED)
     slot = int(time.time()) + 20
     spec = {"every": "1s", "notBefore": stamp(slot), "notAfter": stamp(slot), "jobTemplate": job_template()}
-    herd = [site.create(f"limited-{n}", **spec) for n in range(CALM + 1)]
+    herd = side_by_side(lambda n: site.create(f"limited-{n}", **spec), range(CALM + 1))
     for schedule in herd:
         schedule.reaches("started", 1)
     assert not any("basalt/staged" in job["metadata"]["annotations"] for each in herd for job in each.jobs())
