@@ -17,7 +17,7 @@ import yaml
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
-from suite.queues import bullmq_worker
+from suite.queues import timed_worker
 
 from rig.brokers import redis_server
 
@@ -134,7 +134,7 @@ def main() -> None:
         for size in SIZES:
             with (
                 redis_server(folder) as redis,
-                bullmq_worker(redis.url, range(size), math.inf, 1, "0 0 29 2 *"),
+                timed_worker(redis.url, range(size), math.inf, 1, "0 0 29 2 *"),
             ):
                 measure(f"import --bullmq {size:,}", "import", "--bullmq", redis.url, "--queue=work")
 
