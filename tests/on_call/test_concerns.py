@@ -3,10 +3,10 @@
 import pytest
 
 from basalt.api import names
-from basalt.cli.live import leader
+from basalt.cli.live import leases
 from basalt.cli.triage import advice
 from basalt.cli.triage.concerns import Outlook, in_detail, next_launch
-from basalt.cluster import lease
+from basalt.cluster import lease, peers
 from rig.simulation.simulation import JOB, QUEUE, Simulation
 
 HOUR = 3600
@@ -128,7 +128,7 @@ def test_waiting_in_turn_is_no_fault_and_any_other_reason_is_passed_on(reason, s
     schedule = hourly()
     run = {"runId": "a-1", "trigger": "schedule", "scheduledAt": "2027-03-01T03:00:00Z"}
     schedule.status["waiting"] = [run | {"reason": reason, "message": "why"}]
-    assert [each.cause for each in judged(schedule)] == [f"{reason}: why"] * stuck
+    assert [(each.cause, each.needs_a_person) for each in judged(schedule)] == [(f"{reason}: why", stuck)]
     assert not stuck or advice.steps(schedule.body, judged(schedule)[0], advice.Setting())
 
 
@@ -167,4 +167,5 @@ def test_a_cancelled_run_and_a_refused_request_need_nobody():
 
 
 def test_commands_look_for_the_labels_that_the_operator_gives_its_lease():
-    assert leader.SELECTOR == lease.SELECTOR
+    assert leases.SELECTOR == lease.SELECTOR
+    assert (leases.NAMESPACES, leases.SHARD_SELECTOR) == (peers.NAMESPACES, peers.SHARD_SELECTOR)

@@ -202,6 +202,27 @@ def test_it_follows_the_cluster_and_says_when_it_cannot(tab, room, broken):
     tab.shows("Disconnected from basalt ui")
 
 
+def test_it_shows_who_waits_for_whom_and_gives_no_all_clear_without_a_lease_in_view(tab, room):
+    group, dump, vacuum = scenes.in_line()
+    room.put(dump, vacuum, group, *scenes.crowd(1))
+    with basalt_ui(room.kubeconfig) as process:
+        tab.open(process.url)
+        tab.shows("Nothing needs a person", "h1")
+        tab.shows("1 waiting", ".verdict")
+        assert tab.texts(".row .badge") == ["Waiting", "Blocking", "Blocking", "Scheduled"]
+        waits, holds, *_ = tab.texts(".row .cause")
+        assert "a place in ScheduleGroup x · for " in waits and holds == "holds up vacuum"
+        tab.click('a[title="shop/x"]')
+        tab.shows("its places are taken by dump", ".concern")
+        tab.press("Escape")
+
+        room.put(group, event="DELETED")
+        room.refuse = lambda request: 403 if "leases" in request.path else None
+        tab.shows("It is unknown whether an operator is serving", "h1")
+        tab.shows("you may not list its Leases", "#banners")
+        assert tab.texts("#link") == ["Unverified"] and "Blocking" not in tab.texts(".row .badge")
+
+
 def test_it_says_that_it_is_loading_until_it_has_the_whole_list(tab, room):
     released = []
 

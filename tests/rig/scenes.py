@@ -87,6 +87,16 @@ def paused():
     return until_now(simulation)
 
 
+def in_line():
+    """A group of one place. `dump` has had it for some minutes, and `vacuum` waits."""
+    group = begin({"selector": {}, "maxActive": 1}, 0.25)
+    group.world.job_time = HOUR
+    for name, later in (("dump", 240), ("vacuum", 300)):
+        group.add(name, {"once": stamp(int(group.world.now + later)), "jobTemplate": JOB})
+    until_now(group)
+    return [named(group.subjects[name], f"shop/{name}") for name in ("x", "dump", "vacuum")]
+
+
 def named(simulation, name, **labels):
     """The Schedule, as `namespace/name`."""
     (namespace, name), body = name.split("/"), simulation.body

@@ -32,6 +32,7 @@ class Showroom:
 
     def reset(self):
         self.leading = True
+        self.lease_annotations = {"basalt/namespaces": "*", "basalt/shard-selector": ""}
         self.logs = {}
         """By the Pod's name."""
         self.refuse = lambda request: None
@@ -63,7 +64,13 @@ class Showroom:
 
         if plural == "leases":
             spec = {"holderIdentity": "a", "renewTime": stamp(time.time() - (0 if self.leading else 600))}
-            return web.json_response({"metadata": {}, "items": [{"spec": spec}]})
+            lease = {
+                "metadata": {"namespace": "basalt-system", "annotations": self.lease_annotations},
+                "spec": spec,
+            }
+            return web.json_response(
+                {"metadata": {}, "items": [lease] if namespace in (None, "basalt-system") else []}
+            )
         if name[1:] == ["log"]:
             return web.Response(body=self.logs.get(name[0], b""))
         if name:

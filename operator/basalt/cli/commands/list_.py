@@ -7,24 +7,48 @@ import orjson
 
 from basalt.api.instant import instant, stamp
 from basalt.cli import output
-from basalt.cli.live import leader
+from basalt.cli.live import leader, leases
 from basalt.cli.live.bodies import salvaging, title
 from basalt.cli.live.connection import connect
 from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, any_namespace, selecting
-from basalt.cli.triage import runs
-from basalt.cli.triage.concerns import RECENT, Outlook, calm_state, concerns_of, next_launch
+from basalt.cli.triage import runs, waits
+from basalt.cli.triage.concerns import RECENT, Concern, Outlook, State, calm_state, concerns_of, next_launch
 from basalt.cluster import decoding
 from basalt.cluster.client import Json
 
-_HEADS = ("NAMESPACE", "NAME", "CADENCE", "ZONE", "STATE", "ACTIVE", "LAST RUN", "NEXT RUN")
-_YIELDING = (("CADENCE", 18), ("ACTIVE", 0), ("ZONE", 0), ("CADENCE", 0), ("LAST RUN", 0), ("STATE", 12))
+_HEADS = ("NAMESPACE", "NAME", "CADENCE", "ZONE", "STATE", "ACTIVE", "LAST RUN", "NEXT RUN", "WAITS")
+_YIELDING = (
+    ("CADENCE", 18),
+    ("ACTIVE", 0),
+    ("ZONE", 0),
+    ("CADENCE", 0),
+    ("WAITS", 40),
+    ("LAST RUN", 0),
+    ("WAITS", 20),
+    ("STATE", 12),
+)
+
+
+def _wait(concern: Concern, now: float) -> str | None:
+    """For how long and for what a run has been waiting, or whom the object holds up."""
+    if concern.state is State.BLOCKING:
+        return concern.message
+    if concern.state is State.WAITING or (
+        concern.state is State.STUCK and concern.run and "startedAt" not in concern.run
+    ):
+        what = concern.message.removeprefix("waiting for ")
+        return f"{output.span(now - concern.at)}: {what}" if concern.at else what
+    return None
 
 
 @salvaging
 def _row(body: Json, outlook: Outlook) -> list[str]:
     status, last = body.get("status") or {}, "-"
-    worst = next((each for each in concerns_of(body, outlook) if each.needs_a_person), None)
+    concerns = concerns_of(body, outlook)
+    worst = next((each for each in concerns if each.needs_a_person), None)
+    in_line = concerns and concerns[0].state in (State.WAITING, State.BLOCKING)
+    calm = concerns[0].state if in_line else calm_state(body)
     if recent := status.get("recentRuns"):
         age = outlook.now - instant(recent[0].get("finishedAt") or recent[0]["scheduledAt"])
         last = f"{runs.state_of(recent[0])} {output.span(age)}"
@@ -33,10 +57,11 @@ def _row(body: Json, outlook: Outlook) -> list[str]:
         title(body),
         status.get("cadence") or "-",
         status.get("timeZone") or "-",
-        f"{worst.state}:{worst.reason}" if worst else calm_state(body),
+        f"{worst.state}:{worst.reason}" if worst else calm,
         str(status.get("activeCount") or 0),
         last,
         stamp(following) if (following := next_launch(body, outlook)) else "-",
+        "; ".join(filter(None, (_wait(each, outlook.now) for each in concerns))) or "-",
     )
     return [printable(cell) for cell in cells]
 
@@ -67,28 +92,37 @@ def _printable(body: Json) -> Json:
     help="Print in this format. `wide` is the table with nothing cut or left out.",
 )
 def command(scope: Scope, form: str | None) -> None:
-    """List the Schedules and Reconcilers. Warns on standard error if no operator seems to serve them."""
+    """List the Schedules and Reconcilers. Warns on standard error unless an operator is seen to lead."""
     as_data, bodies, rows, late = form in ("json", "yaml"), [], [], None
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
-        leading, now = cluster.run(leader.is_leading(cluster.api)), time.time()
-        outlook = Outlook(now, now - RECENT, leading)
+        seen = cluster.run(leases.leadership(cluster.api, cluster.namespace))
+        companions = [] if as_data else list(cluster.companions(scope.selector))
+        leading, now = seen.leading, time.time()
+        outlook = Outlook(
+            now, now - RECENT, leading, reaches=seen.reaches, holders=waits.holders_in(companions)
+        )
         for body in cluster.each(scope.selector):
             late = late or leader.overdue_work(body, now - leader.LONGEST_LAG if leading else now, leading)
+            if not late and outlook.leaves_out(body):
+                late = f"no leader's Lease covers {title(body)}"
             if as_data:
                 bodies.append(_printable(body))
             else:
                 rows.append(_row(body, outlook))
-        for body in () if as_data else cluster.companions(scope.selector):
+        for body in companions:
             if concerns_of(body, outlook):
                 rows.append(_row(body, outlook))
-    first = 0 if scope.everywhere else 1
+    shown = slice(0 if scope.everywhere else 1, None if any(row[-1] != "-" for row in rows) else -1)
     if form and as_data:
         output.data({"apiVersion": "v1", "kind": "List", "items": bodies}, form)
     elif not rows:
         click.echo(f"No Schedule or Reconciler was found in {cluster.where}.", err=True)
     elif form:
-        output.table(_HEADS[first:], [row[first:] for row in rows])
+        output.table(_HEADS[shown], [row[shown] for row in rows])
     else:
-        output.fitted(_HEADS[first:], [row[first:] for row in rows], _YIELDING)
-    if sign := late or (leading is False and leader.NO_LEASE):
+        output.fitted(_HEADS[shown], [row[shown] for row in rows], _YIELDING)
+    if sign := late or (leading is False and leases.NO_LEASE):
         click.secho(f"Warning: no operator seems to be leading: {sign}.", fg="yellow", err=True)
+    elif seen.doubt and (rows or bodies):
+        doubt = f"Warning: it cannot be told whether an operator is serving, as {seen.doubt}."
+        click.secho(printable(doubt), fg="yellow", err=True)

@@ -11,13 +11,14 @@ import click
 
 from basalt.api.instant import stamp
 from basalt.cli import options, output
-from basalt.cli.live import leader
+from basalt.cli.live import leader, leases
 from basalt.cli.live.bodies import COMPANIONS, title
 from basalt.cli.live.connection import connect
 from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, any_namespace, selecting
-from basalt.cli.triage import advice
+from basalt.cli.triage import advice, waits
 from basalt.cli.triage.concerns import (
+    ALL_WELL,
     RANK,
     Concern,
     Outlook,
@@ -50,15 +51,23 @@ class _Case:
     def worst(self) -> Concern:
         return self.concerns[0]
 
+    @property
+    def place(self) -> tuple[int, float]:
+        """Within a state the newest comes first, but the longest wait."""
+        at = self.worst.at or 0
+        return RANK[self.worst.state], at if self.worst.state is State.WAITING else -at
+
 
 @dataclass(slots=True)
 class _Survey:
     outlook: Outlook
+    doubt: str | None = None
+    """Why it cannot be told whether an operator is serving."""
     setting: advice.Setting = field(default_factory=advice.Setting)
     total: int = 0
     cases: list[_Case] = field(default_factory=list)
     idle: Counter[str] = field(default_factory=Counter)
-    """How many objects are in each calm state but Scheduled."""
+    """How many objects are in each calm state but Scheduled, or are waiting."""
     due: list[tuple[float, str, str, str]] = field(default_factory=list)
     """When each is next launched, with its kind, namespace and name."""
 
@@ -73,11 +82,13 @@ def _survey(bodies: Iterator[Json], outlook: Outlook) -> _Survey:
         if body["kind"] in COMPANIONS:
             continue
         survey.total += 1
-        if (state := calm_state(body)) not in ("Scheduled", "Following") and not concerns:
+        if not concerns and (state := calm_state(body)) not in ALL_WELL:
             survey.idle[state] += 1
+        elif concerns and concerns[0].state is State.WAITING:
+            survey.idle[State.WAITING] += 1
         if outlook.now - leader.LATE <= (when := next_launch(body, outlook) or 0) <= outlook.now + HOUR:
             survey.due.append((when, body["kind"], metadata["namespace"], metadata["name"]))
-    survey.cases.sort(key=lambda case: (RANK[case.worst.state], -(case.worst.at or 0)))
+    survey.cases.sort(key=lambda case: case.place)
     survey.due.sort()
     return survey
 
@@ -116,10 +127,10 @@ def _entry(cases: list[_Case], survey: _Survey, scope: Scope, in_full: bool) -> 
     (case, *alike), room = cases, output.width() - len(_INDENT)
     now, concerns = survey.outlook.now, in_detail(case.body, survey.outlook) or case.concerns
     worst, name = concerns[0], title(case.body, scope.everywhere)
-    going = worst.state in (State.STALLED, State.UNSERVED, State.STUCK)
+    going = worst.state in (State.STALLED, State.UNSERVED, State.STUCK, State.WAITING)
     age = f" {'for ' * going}{output.span(now - worst.at)}{' ago' * (not going)}" if worst.at else ""
     others = dict.fromkeys(each.state for each in concerns if each.state is not worst.state)
-    also = [each.lower() for each in others if RANK[each] <= RANK[State.PAUSED]]
+    also = [each.lower() for each in others if RANK[each] <= RANK[State.WAITING]]
     aside = f" (also {', '.join(also)})" if also else ""
     text = printable(f"{name}{age}{aside}: {worst.cause}")
     first, *rest = textwrap.wrap(
@@ -129,6 +140,9 @@ def _entry(cases: list[_Case], survey: _Survey, scope: Scope, in_full: bool) -> 
     label = click.style(worst.state.ljust(len(_INDENT)), fg=colour, bold=worst.needs_a_person)
     yield label + first.replace(name, click.style(name, bold=True), 1)
     yield from (_INDENT + line for line in rest)
+    for each in concerns[1:]:
+        if each.state is State.BLOCKING:
+            yield _INDENT + output.cut(printable(f"It {each.cause}."), room)
     if alike:
         names = [title(each.body, scope.everywhere) for each in alike[:20]]
         lead = f"Also {worst.reason}: "
@@ -149,10 +163,19 @@ def _report(survey: _Survey, scope: Scope, where: str) -> Iterator[str]:
     among = f"({output.counted(survey.total, 'object')} in {where}{idle})"
     if survey.outlook.leading is False:
         yield click.style(
-            f"No operator is leading, so nothing is launched: {leader.NO_LEASE}.", "red", bold=True
+            f"No operator is leading, so nothing is launched: {leases.NO_LEASE}.", "red", bold=True
         )
         yield f"{_INDENT}  {click.style(advice.find_operator(scope.context), fg='cyan')}"
         verdict = verdict.replace("Nothing", "Nothing else")
+    elif survey.doubt:
+        doubt = printable(f"It cannot be told whether an operator is serving, as {survey.doubt}.")
+        yield click.style(doubt, "yellow", bold=True)
+        if survey.doubt == leases.FORBIDDEN:
+            yield click.style(f"{_INDENT}  # An admin can allow that, in the operator's namespace:", dim=True)
+            yield from (
+                f"{_INDENT}  {click.style(each, fg='cyan')}" for each in advice.let_see_leases(scope.context)
+            )
+        verdict = verdict if needy else "The stored status shows no fault, but may be out of date"
     yield f"{click.style(verdict, bold=True)} {among}."
     entries = _entries([case for case in survey.cases if case.worst.state is not State.LAGGING])
     if entries:
@@ -164,7 +187,8 @@ def _report(survey: _Survey, scope: Scope, where: str) -> Iterator[str]:
     yield ""
     if lagging := [case.worst.at or now for case in survey.cases if case.worst.state is State.LAGGING]:
         behind = f"{output.counted(len(lagging), 'object')} is up to {output.span(now - min(lagging))} behind"
-        yield f"The status of {behind}. That is usual under load, and is no missed run."
+        usual = "That is usual under load, and is no missed run."
+        yield f"The status of {behind}. {'No operator may be running.' if survey.doubt else usual}"
     names = [
         f"{title({'kind': kind, 'metadata': {'namespace': namespace, 'name': name}}, scope.everywhere)} "
         f"in {output.span(when - now)}"
@@ -198,14 +222,18 @@ def _as_json(survey: _Survey) -> Json:
 @selecting
 @any_namespace
 def command(scope: Scope, since: float, form: str | None) -> None:
-    """Show what failed, was missed, or is stuck, stalled or paused, and what is due in the next hour.
+    """Show what failed, was missed, or is stuck, stalled, paused or waiting, and what is due soon.
 
-    Exits with 1 if anything needs a person.
+    Exits with 1 if anything needs a person, or if no operator can be seen to serve.
     """
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
-        leading, now = cluster.run(leader.is_leading(cluster.api)), time.time()
-        bodies = chain(cluster.each(scope.selector), cluster.companions(scope.selector))
-        survey = _survey(bodies, Outlook(now, now - since, leading))
+        seen = cluster.run(leases.leadership(cluster.api, cluster.namespace))
+        companions, now = list(cluster.companions(scope.selector)), time.time()
+        outlook = Outlook(
+            now, now - since, seen.leading, reaches=seen.reaches, holders=waits.holders_in(companions)
+        )
+        survey = _survey(chain(cluster.each(scope.selector), companions), outlook)
+        survey.doubt = seen.doubt
         lost = (case.body for case in survey.cases if any(each.state in _LOST for each in case.concerns))
         survey.setting = cluster.run(advice.setting_for(cluster.api, scope.context, lost))
     if form:
@@ -216,5 +244,5 @@ def command(scope: Scope, since: float, form: str | None) -> None:
         )
     else:
         click.echo(f"No Schedule or Reconciler was found in {cluster.where}.", err=True)
-    if (leading is False and survey.total) or any(case.worst.needs_a_person for case in survey.cases):
+    if (survey.total and not seen.leading) or any(case.worst.needs_a_person for case in survey.cases):
         raise click.exceptions.Exit(1)

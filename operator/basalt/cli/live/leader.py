@@ -1,17 +1,16 @@
 """Signs that no operator is serving an object, taken only from what the user is allowed to read."""
 
 import time
-from contextlib import suppress
 from typing import NamedTuple
 
 import click
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
+from basalt.cli.live import leases
 from basalt.cli.live.bodies import salvaging, status_of, title
 from basalt.cli.live.connection import Cluster
-from basalt.cluster.client import Api, ApiError, Json
-from basalt.cluster.resources import LEASES
+from basalt.cluster.client import Json
 from basalt.core import annotations
 
 LATE = 30
@@ -20,9 +19,6 @@ LONGEST_LAG = 15 * 60
 """Under load, a leader launches first and writes status later. It is never this many seconds behind."""
 LONGEST_REDIS_LAG = 2 * 3600
 """Redis itself records which messages were sent, so their successes are written to status at leisure."""
-SELECTOR = "app.kubernetes.io/name=basalt"
-"""Finds the operator's Leases and Pods. Importing it from `cluster.lease` would load all the rules."""
-NO_LEASE = "no replica holds a Lease"
 
 pickup = click.option(
     "--pickup-timeout",
@@ -76,22 +72,9 @@ def obstacle(body: Json) -> str | None:
     return None
 
 
-async def is_leading(api: Api) -> bool | None:
-    """Whether any replica holds a Lease, or None if the user may not list Leases.
-
-    True does not prove that an object is served, as the Lease may be for other namespaces.
-    """
-    with suppress(ApiError):
-        specs = [each.get("spec", {}) for each in await api.list(LEASES.path(), labelSelector=SELECTOR)]
-        renewals = [
-            instant(spec["renewTime"]) for spec in specs if spec.get("holderIdentity") and "renewTime" in spec
-        ]
-        return max(renewals, default=0) >= time.time() - LATE
-    return None
-
-
 def unheld_lease(cluster: Cluster) -> str | None:
-    return NO_LEASE if cluster.run(is_leading(cluster.api)) is False else None
+    found = cluster.run(leases.leadership(cluster.api, cluster.namespace))
+    return leases.NO_LEASE if found.leading is False else None
 
 
 class LeaderCheck:

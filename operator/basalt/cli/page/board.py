@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 from basalt.api import names
 from basalt.api.instant import instant
-from basalt.cli.live.bodies import COMPANIONS, salvaging
-from basalt.cli.triage import runs
-from basalt.cli.triage.concerns import RANK, Outlook, calm_state, concerns_of, next_launch
+from basalt.cli.live.bodies import COMPANIONS, GROUP, PREFIXES, salvaging
+from basalt.cli.live.leases import Leadership
+from basalt.cli.triage import runs, waits
+from basalt.cli.triage.concerns import RANK, Outlook, calm_state, concerns_of, next_launch, summed_up
 from basalt.cluster.client import Json
 
 REJUDGE = 15
@@ -25,9 +26,11 @@ def row_of(body: Json, outlook: Outlook) -> Json:
     if concerns := concerns_of(body, outlook):
         worst = concerns[0]
         row |= {"state": worst.state.value, "rank": RANK[worst.state], "needs": worst.needs_a_person}
-        row |= {"cause": worst.cause, "at": worst.at}
+        row |= {"cause": summed_up(concerns), "at": worst.at}
     else:
         row |= {"state": calm_state(body), "rank": len(RANK)}
+        if row["state"] == "WaitingForCronJob":
+            row["cause"] = next(each["message"] for each in status["conditions"] if each["type"] == "Ready")
     if last := (status.get("active") or status.get("recentRuns") or [None])[0]:
         at = last.get("finishedAt") or last.get("startedAt") or last["scheduledAt"]
         row["last"] = runs.state_of(last), instant(at)
@@ -55,27 +58,45 @@ class Board:
         self._rows: dict[str, tuple[int, Json | None]] = {}
         """Each row and the revision that last changed it, in that order. None is one that has gone."""
         self._judged_at = time.time()
-        self.leading: bool | None = None
+        self.leadership = Leadership()
+        self._groups: dict[str, waits.Holders] = {}
+        """For each group in which members wait, the holders of its places."""
+        self._holders: waits.Holders = {}
         self.heard_at: float | None = None
         """While the cluster is out of reach, when it last was not. Objects are judged as of then."""
 
     @property
     def outlook(self) -> Outlook:
         now = self.heard_at or time.time()
-        return Outlook(now, now - self._window, self.leading)
+        seen = self.leadership
+        return Outlook(now, now - self._window, seen.leading, reaches=seen.reaches, holders=self._holders)
 
     def put(self, bodies: Iterable[Json]) -> None:
-        outlook = self.outlook
         for body in bodies:
             key = key_of(body)
             self.bodies[key] = _trimmed(body)
-            row = row_of(body, outlook)
+            row = row_of(body, self.outlook)
             self._set(key, row if "cause" in row or body["kind"] not in COMPANIONS else None)
+            if body["kind"] == GROUP:
+                self._note_line(key, waits.holders_in([body]))
 
     def remove(self, keys: Iterable[str]) -> None:
         for key in keys:
             self.bodies.pop(key, None)
             self._set(key, None)
+            self._note_line(key, {})
+
+    def _note_line(self, key: str, holders: waits.Holders) -> None:
+        """A holder's row says whom it keeps waiting, though its own status has not changed."""
+        if holders == (before := self._groups.get(key, {})):
+            return
+        self._groups = {name: each for name, each in (self._groups | {key: holders}).items() if each}
+        self._holders = waits.holders_in(self.bodies[name] for name in self._groups)
+        for namespace, title in {*before, *holders}:
+            prefix, _, name = title.rpartition(":")
+            body = self.bodies.get(f"{PREFIXES.get(prefix)}/{namespace}/{name}")
+            if body and body["kind"] not in COMPANIONS:
+                self._set(key_of(body), row_of(body, self.outlook))
 
     def _set(self, key: str, row: Json | None) -> None:
         if self._rows.get(key, (0, None))[1] != row:
@@ -83,10 +104,10 @@ class Board:
             self._rows.pop(key, None)
             self._rows[key] = self.revision, row
 
-    def note_leader(self, leading: bool | None) -> None:
-        if leading is not self.leading and self.bodies:
+    def note_leadership(self, seen: Leadership) -> None:
+        if seen != self.leadership and self.bodies:
             self._judged_at = 0
-        self.leading = leading
+        self.leadership = seen
 
     def changes(self, since: int) -> Json:
         if time.time() > self._judged_at + REJUDGE:

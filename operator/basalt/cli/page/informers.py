@@ -5,7 +5,7 @@ import time
 from contextlib import aclosing
 
 from basalt.api.names import Kind
-from basalt.cli.live import leader, streams
+from basalt.cli.live import leases, streams
 from basalt.cli.live.bodies import COMPANIONS, RESOURCES
 from basalt.cli.live.connection import explain, not_installed
 from basalt.cli.page.board import Board, key_of
@@ -25,7 +25,7 @@ class Informers:
         """For each kind that has been tried, why it is not being followed."""
 
     async def run(self) -> None:
-        self._board.note_leader(await leader.is_leading(self._api))
+        await self._read_leases()
         await asyncio.gather(self._poll_leases(), *map(self._follow, RESOURCES))
 
     def state(self) -> Json:
@@ -40,10 +40,13 @@ class Informers:
             return {"phase": "live", "why": refusal}
         return {"phase": "forbidden" if refusal else "missing", "why": refusal or not_installed(self._api)}
 
+    async def _read_leases(self) -> None:
+        self._board.note_leadership(await leases.leadership(self._api, self.namespace))
+
     async def _poll_leases(self) -> None:
         while True:
             await asyncio.sleep(LEASE_POLL)
-            self._board.note_leader(await leader.is_leading(self._api))
+            await self._read_leases()
 
     def _note(self, kind: str, fault: ApiError | None) -> None:
         self._faults[kind] = fault

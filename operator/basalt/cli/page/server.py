@@ -80,8 +80,15 @@ class Server:
             raise web.HTTPBadRequest(text="since must be a revision")
         state = self._informers.state()
         changes = {} if state["phase"] == "loading" else self._board.changes(int(since))
-        facts = {"now": time.time(), "leading": self._board.leading, "about": self._about}
-        return _json(state | changes | facts | {"findOperator": advice.find_operator(self._context)})
+        seen = self._board.leadership
+        facts = {
+            "now": time.time(),
+            "about": self._about,
+            "leading": seen.leading,
+            "doubt": seen.doubt,
+            "findOperator": advice.find_operator(self._context),
+        }
+        return _json(state | changes | facts)
 
     async def _strips(self, request: web.Request) -> web.Response:
         bodies, now = self._board.bodies, self._board.outlook.now
@@ -105,12 +112,12 @@ class Server:
 
     def _body(self, request: web.Request) -> Json:
         if body := self._board.bodies.get(request.query.get("key", "")):
-            return salvaged(body)
+            return body
         raise web.HTTPNotFound
 
     async def _object(self, request: web.Request) -> web.Response:
         body, outlook = self._body(request), self._board.outlook
-        status, concerns = body["status"], in_detail(body, outlook)
+        status, concerns = salvaged(body)["status"], in_detail(body, outlook)
         setting = await advice.setting_for(
             self._api, self._context, [body] if any(each.slots > 1 for each in concerns) else []
         )
@@ -134,7 +141,7 @@ class Server:
         )
 
     async def _log(self, request: web.Request) -> web.Response:
-        body, tail = self._body(request), bytearray()
+        body, tail = salvaged(self._body(request)), bytearray()
         if (run := runs.find_run(body["status"], request.query.get("run", ""))) is None:
             return _json({"why": "status no longer has that run"})
         try:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from basalt.api.instant import instant, stamp
 from basalt.api.names import Kind
-from basalt.cli.live import leader
+from basalt.cli.live import leases
 from basalt.cli.live.bodies import RESOURCES, salvaging, title
 from basalt.cli.triage import runs
 from basalt.cli.triage.concerns import Concern, State
@@ -92,10 +92,18 @@ def find_operator(context: str | None) -> str:
         "pods",
         "-A",
         "-l",
-        leader.SELECTOR,
+        leases.SELECTOR,
         *(("--context", context) if context else ()),
     )
     return shlex.join(words)
+
+
+def let_see_leases(context: str | None) -> list[str]:
+    """What an admin runs so that a user can be told whether an operator is serving."""
+    where = ("-n", leases.USUAL_HOME, *(("--context", context) if context else ()))
+    role = ("role", "basalt-leases", "--verb=list", "--resource=leases")
+    binding = ("rolebinding", "basalt-leases", "--role=basalt-leases", "--group=GROUP")
+    return [shlex.join(("kubectl", "create", *each, *where)) for each in (role, binding)]
 
 
 def _first_of(commands: _Commands, last: str, count: int) -> str | None:
@@ -137,6 +145,9 @@ def _stuck(commands: _Commands, concern: Concern, run: Json) -> Iterator[Step]:
             if "jobName" in run:
                 yield Step(commands.basalt("logs", "--run", run["runId"]))
             yield Step(cancel, "if it hangs")
+        case "WaitingForGroup":
+            look = commands.line("basalt", "status")
+            yield Step(look, "see whether the run that has the group's place hangs")
         case "BackendUnavailable":
             yield Step(remark="Bring the backend back. The launch is being retried.")
             if secret := spec.get("queue", {}).get("urlFrom", {}).get("name"):

@@ -42,7 +42,7 @@ def cadence_of(body: Json, sources: "Sources | None" = None) -> Cadence | None:
     return sources.cadence(when, body["metadata"]["namespace"]) if sources else None
 
 
-def _offset(body: Json) -> int:
+def offset_of(body: Json) -> int:
     metadata, spread = body["metadata"], body["spec"].get("spread")
     return int(spread_offset(metadata["namespace"], metadata["name"], spread and duration.parse(spread)))
 
@@ -50,7 +50,7 @@ def _offset(body: Json) -> int:
 def launch_after(body: Json, now: float) -> int | None:
     if (cadence := cadence_of(body)) is None:
         return None
-    offset = _offset(body)
+    offset = offset_of(body)
     slot = cadence.next_after(int(now) - offset)
     return slot and slot + offset
 
@@ -80,5 +80,5 @@ def launches(body: Json, start: int, sources: "Sources") -> Launches:
     first = int(instant(following) - start) // STEP
     if (cadence := cadence_of(body, sources)) is None:
         return ((first, 1),) if 0 <= first < STEPS else ()
-    found = _per_step(cadence, _offset(body), start)
+    found = _per_step(cadence, offset_of(body), start)
     return tuple(each for each in found if each[0] >= first) if found and found[0][0] < first else found

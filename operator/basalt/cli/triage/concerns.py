@@ -1,7 +1,7 @@
 """The checks that find what is wrong with an object. `CHECKS` lists them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from basalt.api import names
@@ -9,8 +9,9 @@ from basalt.api.instant import instant
 from basalt.api.names import Kind
 from basalt.cli import output
 from basalt.cli.live import leader
-from basalt.cli.live.bodies import salvaging
-from basalt.cli.triage import runs
+from basalt.cli.live.bodies import GROUP, salvaging, title
+from basalt.cli.live.leases import Reach
+from basalt.cli.triage import runs, waits
 from basalt.cluster.client import Json
 
 RECENT = 12 * 3600
@@ -18,8 +19,9 @@ RECENT = 12 * 3600
 SHORTEST_HANG = 15 * 60
 UNUSUAL = 3
 """A run seems to hang once it has taken this many times as long as the longest recent success."""
-_IN_TURN = frozenset({"WaitingForGroup", "UpstreamNotDone"})
 _SERVED = frozenset(Kind)
+ALL_WELL = ("Scheduled", "Following")
+"""The calm states of an object whose work is being done."""
 
 
 class State(StrEnum):
@@ -33,11 +35,14 @@ class State(StrEnum):
     UNKNOWN = "Unknown"
     WARNING = "Warning"
     PAUSED = "Paused"
+    WAITING = "Waiting"
+    BLOCKING = "Blocking"
     RECOVERED = "Recovered"
     LAGGING = "Lagging"
 
 
 RANK = {state: rank for rank, state in enumerate(State)}
+_SELF_EXPLAINED = (State.PAUSED, State.BLOCKING)
 
 
 @dataclass(slots=True)
@@ -57,7 +62,7 @@ class Concern:
 
     @property
     def cause(self) -> str:
-        words = self.message if self.state is State.PAUSED else runs.explained(self.reason, self.message)
+        words = self.message if self.state in _SELF_EXPLAINED else runs.explained(self.reason, self.message)
         return f"{words} ({self.slots:,} slots)" if self.slots > 1 else words
 
     @property
@@ -76,6 +81,13 @@ class Outlook:
     """Whether any replica holds a Lease, if the user may know."""
     thorough: bool = False
     """Also count missed slots in the long history. That is too slow for any but the objects on screen."""
+    reaches: frozenset[Reach] = frozenset()
+    """What the replicas that hold a Lease serve."""
+    holders: waits.Holders = field(default_factory=dict)
+
+    def leaves_out(self, body: Json) -> bool:
+        """Whether operators lead, and none of them for this object."""
+        return bool(self.reaches) and not any(reach.has(body["metadata"]) for reach in self.reaches)
 
 
 @dataclass(slots=True)
@@ -108,9 +120,11 @@ def stalled(subject: _Subject) -> Iterator[Concern]:
 
 def unserved(subject: _Subject) -> Iterator[Concern]:
     outlook = subject.outlook
-    if subject.body["kind"] in _SERVED and (
-        work := leader.overdue(subject.body, outlook.now, outlook.leading)
-    ):
+    if subject.body["kind"] not in _SERVED:
+        return
+    if outlook.leaves_out(subject.body):
+        yield Concern(State.UNSERVED, "NoOperator", "no leader's Lease covers its namespace and labels")
+    elif work := leader.overdue(subject.body, outlook.now, outlook.leading):
         if outlook.leading is False or work.since < outlook.now - leader.LONGEST_LAG:
             yield Concern(State.UNSERVED, "NoOperator", f"no operator has {work.undone}", work.since)
         else:
@@ -119,7 +133,9 @@ def unserved(subject: _Subject) -> Iterator[Concern]:
 
 def is_blocked(run: Json) -> bool:
     """A run with no outcome says what is in its way. Waiting for its turn is no fault."""
-    return "reason" in run and not ("outcome" in run or run.get("cancelled") or run["reason"] in _IN_TURN)
+    return "reason" in run and not (
+        "outcome" in run or run.get("cancelled") or run["reason"] in waits.IN_TURN
+    )
 
 
 def blocked(subject: _Subject) -> Iterator[Concern]:
@@ -154,7 +170,39 @@ def overdue(subject: _Subject) -> Iterator[Concern]:
     late = next((run for run in runs.unfinished(subject.status) if run.get("overdue")), None)
     if late and not any(blocked(subject)) and not any(hanging(subject)):
         since = instant(late.get("startedAt") or late["scheduledAt"])
-        yield Concern(State.STUCK, "Overdue", "a run has not started after 15 minutes", since, late)
+        message = late.get("message") or "a run has not started after 15 minutes"
+        yield Concern(State.STUCK, late.get("reason") or "Overdue", message, since, late)
+
+
+def waiting(subject: _Subject) -> Iterator[Concern]:
+    """A run that waits for its turn needs nobody. But its work has not been done, so it is shown."""
+    status, now = subject.status, subject.outlook.now
+    for run in status.get("waiting", ()):
+        if is_blocked(run) or run.get("overdue") or run.get("cancelled"):
+            continue
+        since = waits.since(subject.body, run)
+        if "reason" in run:
+            yield Concern(State.WAITING, run["reason"], run.get("message", ""), since, run)
+            return
+        # With no reason, a run is about to be launched, unless it has been due for a while.
+        if status.get("active") and (since or 0) < now - leader.LATE and not any(hanging(subject)):
+            ahead = status["active"][0]
+            message = f"waiting for run {ahead.get('jobName') or ahead['runId']} to end"
+            yield Concern(State.WAITING, "EarlierRun", message, since, run)
+            return
+
+
+def blocking(subject: _Subject) -> Iterator[Concern]:
+    body, holders = subject.body, subject.outlook.holders
+    if body["kind"] == GROUP:
+        message = waits.line_of(subject.status)
+    else:
+        in_groups = holders.get((body["metadata"]["namespace"], title(body)), ()) if holders else ()
+        message = (
+            waits.held_up_by(subject.status, in_groups) if in_groups or "holdsUp" in subject.status else None
+        )
+    if message:
+        yield Concern(State.BLOCKING, "HoldsUp", message)
 
 
 def unconsumed(subject: _Subject) -> Iterator[Concern]:
@@ -218,6 +266,48 @@ def lost(subject: _Subject) -> Iterator[Concern]:
                 break
 
 
+def abandoned(subject: _Subject) -> Iterator[Concern]:
+    """Cancelling a run that cannot start is half of the cure. Its slot is missed until it has run."""
+    status, body = subject.status, subject.body
+    if not status.get("counters", {}).get("cancelled"):
+        return
+    obstacles = {
+        each["scheduledAt"]: each
+        for each in status.get("recentProblems", ())
+        if "runId" in each and "outcome" not in each and each["reason"] != "RunningLong"
+    }
+    known = runs.finished(status) if obstacles else []
+    mended = {run["scheduledAt"] for run in known if run.get("outcome") == "Succeeded"}
+    cancelled = [run for run in known if run.get("reason") == "Cancelled"]
+    succeeded_at = instant(status.get("lastSuccessfulTime") or "1970-01-01T00:00Z")
+    for named in (run for run in cancelled if run["scheduledAt"] in obstacles):
+        obstacle = obstacles[named["scheduledAt"]]
+        at = instant(named.get("finishedAt") or obstacle["lastTime"])
+        superseded = succeeded_at > at
+        if at < subject.outlook.since and (superseded or body.get("spec", {}).get("suspend")):
+            continue
+        # A problem names only one run. The slots that were cancelled with it stood in the same line.
+        together = (
+            run
+            for run in cancelled
+            if run["trigger"] == "schedule"
+            and "finishedAt" in run
+            and abs(instant(run["finishedAt"]) - at) < 60
+        )
+        for run in (named, *together):
+            # A later run does the work of a Reconciler's run, and of a manual one that retried no slot.
+            no_slot = body["kind"] == Kind.RECONCILER or (
+                run["trigger"] == "manual" and "requestedAt" not in run
+            )
+            if run["scheduledAt"] not in mended and not (superseded and no_slot):
+                why = runs.explained(obstacle["reason"], obstacle["message"])
+                message = (
+                    f"a run was cancelled before it could start, and has not run since; it had met {why}"
+                )
+                yield Concern(State.MISSED, "Cancelled", message, at, run)
+                return
+
+
 def _is_successful_rerun(run: Json) -> bool:
     return run.get("outcome") == "Succeeded" and run.get("trigger") != "schedule"
 
@@ -254,7 +344,22 @@ def paused(subject: _Subject) -> Iterator[Concern]:
         yield Concern(State.PAUSED, "Paused", ready.get("message", "").removeprefix("paused: "))
 
 
-CHECKS = (stalled, unserved, blocked, hanging, overdue, unconsumed, failed, lost, warned, pointless, paused)
+CHECKS = (
+    stalled,
+    unserved,
+    blocked,
+    hanging,
+    overdue,
+    unconsumed,
+    failed,
+    lost,
+    abandoned,
+    warned,
+    pointless,
+    paused,
+    waiting,
+    blocking,
+)
 
 
 @salvaging
@@ -270,6 +375,12 @@ def concerns_of(body: Json, outlook: Outlook) -> list[Concern]:
     return sorted(found, key=lambda concern: RANK[concern.state]) if found else found
 
 
+def summed_up(concerns: list[Concern]) -> str:
+    """The worst concern's cause, and whom the object holds up."""
+    others = (each.cause for each in concerns[1:] if each.state is State.BLOCKING)
+    return "; it ".join((concerns[0].cause, *others))
+
+
 def in_detail(body: Json, outlook: Outlook) -> list[Concern]:
     return concerns_of(body, replace(outlook, thorough=True))
 
@@ -277,8 +388,12 @@ def in_detail(body: Json, outlook: Outlook) -> list[Concern]:
 @salvaging
 def calm_state(body: Json) -> str:
     """A word for an object with no concern, such as Scheduled or Suspended."""
-    conditions = (body.get("status") or {}).get("conditions", ())
-    return next((str(each["reason"]) for each in conditions if each["type"] == "Ready"), "Pending")
+    status = body.get("status") or {}
+    ready = (str(each["reason"]) for each in status.get("conditions", ()) if each["type"] == "Ready")
+    state = next(ready, "Pending")
+    # Nobody need look at a run that a person has cancelled, but its work has not been done.
+    undone = not status.get("active") and (status.get("recentRuns") or [{}])[0].get("reason") == "Cancelled"
+    return "Cancelled" if undone and state in ALL_WELL else state
 
 
 @salvaging

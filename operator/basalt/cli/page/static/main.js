@@ -7,7 +7,14 @@ import { clock, command, icon, notice, number, sentence } from "./parts.js";
 import { runsView } from "./runs_view.js";
 import { follow, store } from "./store.js";
 
-const LINKS = { loading: "Loading", live: "Live", forbidden: "Forbidden", missing: "Not installed" };
+const LINKS = {
+  loading: "Loading",
+  live: "Live",
+  unsure: "Unverified",
+  leaderless: "No operator",
+  forbidden: "Forbidden",
+  missing: "Not installed",
+};
 const main = document.querySelector("main");
 const byId = (id) => document.getElementById(id);
 const lists = { "": runsView(), day: dayView() };
@@ -45,6 +52,8 @@ function banners() {
     live && store.why && banner("warn", "Some objects are hidden.", sentence(store.why)),
     live && store.leading === false && store.rows.size > 0 &&
       banner("bad", "Nothing is being launched.", "No replica of the operator holds a Lease.", command(store.findOperator)),
+    live && store.doubt && store.rows.size > 0 &&
+      banner("warn", "What you see may be out of date.", `It cannot be told whether an operator is serving, as ${store.doubt}.`),
   ];
 }
 
@@ -53,8 +62,10 @@ function drawFrame(path) {
   const needy = store.sorted.filter((row) => row.needs).length;
   const page = path === "day" ? "Coming day" : path.split("/")[2];
   document.title = `${needy ? `(${number(needy)}) ` : ""}${page ? `${page} · ` : ""}Basalt`;
-  document.body.dataset.phase = phase;
-  fill(byId("link"), LINKS[phase] ?? "Disconnected");
+  // A current view of the cluster is no current status, unless an operator is writing that.
+  const link = phase !== "live" || store.leading ? phase : store.doubt ? "unsure" : "leaderless";
+  document.body.dataset.phase = link;
+  fill(byId("link"), LINKS[link] ?? "Disconnected");
   fill(byId("about"), about && [about.cluster, about.namespace ?? "all namespaces", about.selector].filter(Boolean).join(" · "));
   fill(byId("banners"), banners());
   byId("to-runs").ariaCurrent = path === "" ? "page" : null;

@@ -4,7 +4,7 @@ import { el, fill } from "./dom.js";
 import { query } from "./filters.js";
 import { logPanel } from "./log_panel.js";
 import {
-  badge, command, icon, moment, notice, number, objectLink, relative, seconds, strip, toneOf, took, zone,
+  age, badge, command, icon, moment, notice, number, objectLink, relative, seconds, strip, toneOf, took, zone,
 } from "./parts.js";
 import { ask, store } from "./store.js";
 
@@ -29,12 +29,12 @@ function summary(key, { row, counters, lastSuccess, hasRuns }) {
   ];
 }
 
-function concern({ state, message, steps }) {
+function concern({ state, message, at, steps }) {
   const step = (each) => el("li", {}, each.command && command(each.command), each.remark && el("span", {}, each.remark));
   return el(
     `section.card.concern.${toneOf(state)}`,
     {},
-    el("h2", {}, icon(state), state),
+    el("h2", {}, icon(state), state, at && el("span.faint", {}, age(state, seconds(at)))),
     el("p", {}, message),
     steps.length > 0 && el("ol", { "aria-label": "What to do" }, steps.map(step)),
   );

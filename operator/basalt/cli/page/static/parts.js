@@ -31,6 +31,7 @@ const LOOKS = {
   Succeeded: ["good", "check"],
   Active: ["busy", "play"],
   Waiting: ["busy", "dots"],
+  Blocking: ["busy", "glass"],
   Skipped: ["calm", "dash"],
   Cancelled: ["calm", "cross"],
 };
@@ -57,6 +58,9 @@ function span(length) {
 }
 
 export const relative = (at) => (at > now() ? `in ${span(at - now())}` : `${span(now() - at)} ago`);
+
+/** When a concern arose, or for one that goes on, for how long it has. */
+export const age = (state, at) => (["Waiting", "Stuck"].includes(state) ? `for ${span(Math.max(now() - at, 0))}` : relative(at));
 
 export function took(length) {
   if (length == null) return "";

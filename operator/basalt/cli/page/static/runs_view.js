@@ -3,7 +3,7 @@
 import { el, fill } from "./dom.js";
 import { filters, nothingFound } from "./filters.js";
 import { longList } from "./long_list.js";
-import { badge, counted, icon, moment, number, objectLink, relative, strip } from "./parts.js";
+import { age, badge, counted, icon, moment, number, objectLink, relative, strip } from "./parts.js";
 import { ask, now, store } from "./store.js";
 
 const AT_ONCE = 20;
@@ -29,10 +29,13 @@ function verdict() {
   if (store.leading === false) [tone, shape, words] = ["bad", "Stalled", "No operator is leading"];
   else if (needy) [tone, shape, words] = ["bad", "Stalled", `${number(needy)} need${needy === 1 ? "s" : ""} a person`];
   else if (store.phase !== "live") [tone, shape, words] = ["calm", "Unknown", "The present state is unknown"];
+  else if (!store.leading) [tone, shape, words] = ["warn", "Unknown", "It is unknown whether an operator is serving"];
+  else if (store.why) [tone, shape, words] = ["calm", "Unknown", "No fault among the objects that you may see"];
+  const waiting = store.sorted.filter((row) => row.state === "Waiting").length;
   const facts = `${counted(store.sorted.length, "object")} in ${counted(namespaces, "namespace")}`;
   return [
     el(`span.seal.${tone}`, {}, icon(shape)),
-    el("div", {}, el("h1", {}, words), el("p", {}, `${facts} · ${number(active)} running`)),
+    el("div", {}, el("h1", {}, words), el("p", {}, `${facts} · ${number(active)} running${waiting ? ` · ${number(waiting)} waiting` : ""}`)),
   ];
 }
 
@@ -56,7 +59,7 @@ export function runsView() {
   function draw(row) {
     const last = row.last && `${row.last[0] === "Active" ? "Running, started" : row.last[0]} ${relative(row.last[1])}`;
     const cause = row.cause
-      ? el("p.cause", {}, row.cause, row.at && el("span.faint", {}, ` · ${relative(row.at)}`))
+      ? el("p.cause", {}, row.cause, row.at && el("span.faint", {}, ` · ${age(row.state, row.at)}`))
       : el("p.cause.faint", {}, last || "No run yet");
     const runs = strips.get(row.key)?.runs;
     return [badge(row.state), nameCell(row), cause, runs ? strip(row.key, runs) : el("div.strip"), nextCell(row)];
