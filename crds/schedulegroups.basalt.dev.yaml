@@ -1155,6 +1155,9 @@ spec:
                   sourceGeneration:
                     type: integer
                     description: The generation of that CronJob that was last acted on.
+                  sourceSpec:
+                    type: string
+                    description: Its cadence and policy as JSON, by which its slots are counted while it is absent.
                   calendar:
                     type: string
                     description: The Calendar's open days around `next`, by which an edit of it is sorted out.

@@ -148,6 +148,8 @@ class Ledger(Part):
     """The CronJob that `fromCronJob` last led to."""
     source_generation: int | None = None
     """The generation of that CronJob that was last acted on."""
+    source_spec: str | None = None
+    """Its cadence and policy as JSON, by which its slots are counted while it is absent."""
     calendar: str | None = None
     """The Calendar's open days around `next`, by which an edit of it is sorted out."""
     stood_for: str | None = None

@@ -27,6 +27,7 @@ class CronJob:
     uid: str
     version: str
     generation: int
+    created: float
     suspended: bool
     handed_over: bool
     settings: bytes
@@ -53,6 +54,14 @@ def manager_for(owner: Owner) -> str:
     return f"basalt-{digest(owner.uid)}"
 
 
+def stored_spec(schedule: Mapping[str, Any]) -> str | None:
+    """What a Schedule's status remembers of its CronJob."""
+    match schedule:
+        case {"status": {"ledger": {"sourceSpec": str(stored)}}}:
+            return stored
+    return None
+
+
 def read_cron_job(body: Mapping[str, Any], keep_template: bool) -> CronJob:
     metadata, spec, status = body["metadata"], body["spec"], body.get("status", {})
     template = orjson.dumps(spec.get("jobTemplate", {}))
@@ -61,6 +70,7 @@ def read_cron_job(body: Mapping[str, Any], keep_template: bool) -> CronJob:
         metadata["uid"],
         metadata["resourceVersion"],
         metadata.get("generation", 0),
+        time_in(metadata.get("creationTimestamp")) or 0,
         suspended=spec.get("suspend", False),
         handed_over=is_handed_over(body),
         settings=bytes(memoryview(orjson.dumps({key: spec[key] for key in _SETTINGS if key in spec}))),

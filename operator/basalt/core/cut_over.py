@@ -3,11 +3,16 @@
 The CronJob's `lastScheduleTime` says how far it has got, and the Schedule serves the slots after that. With
 `fromCronJob` the Schedule also writes that field, onto the version of the CronJob that it saw suspended,
 before each launch. So whoever has written a slot there owns it, and the CronJob can be resumed at any moment.
+Any other slot that the Schedule has dealt with is written there afterwards, or the CronJob would make it up.
 """
+
+import math
 
 import orjson
 
+from basalt.api import names
 from basalt.api.reasons import Problem, Reason
+from basalt.api.run import Trigger
 from basalt.api.template_drift import first_difference
 from basalt.core import lifecycle, slots
 from basalt.core.admission import SETTLE
@@ -21,6 +26,7 @@ from basalt.core.targets.target import call_unknown
 from basalt.core.turn import Turn, View
 
 IN_SYNC = "TemplateInSync"
+MAX_STORED_SPEC = 2048
 _TURNED_OFF = Problem(Reason.DEFINITION_CHANGED, "its CronJob was turned off before it could be launched")
 
 
@@ -88,6 +94,16 @@ def _yield_slots(turn: Turn, cron_job: CronJob) -> None:
         )
 
 
+def _give_up_gap(turn: Turn, cron_job: CronJob) -> None:
+    """A running CronJob has been made again. It makes up no slot from before its creation."""
+    if not (turn.definition.halted or turn.ledger.deferring):
+        slots.accept_up_to(turn, int(cron_job.created))
+    gap = Problem(Reason.CRON_JOB_NOT_FOUND, f"there was no CronJob {cron_job.name} at the slot")
+    for run in slots.waiting_slots(turn):
+        if run.scheduled_at <= cron_job.created:
+            give_up(turn, run, gap)
+
+
 def _follow_source(turn: Turn, cron_job: CronJob) -> None:
     ledger, state = turn.ledger, turn.state
     if ledger.source_uid != cron_job.uid or ledger.source_generation != cron_job.generation:
@@ -142,12 +158,16 @@ def note_repair(turn: Turn, request: RepairCronJob, _: None) -> None:
 def defer(turn: Turn) -> None:
     """Work out which slots are the CronJob's, and whether it still takes them."""
     ledger, state, cron_jobs = turn.ledger, turn.state, turn.seen.cron_jobs
+    last = turn.plan.source and turn.plan.source.last
+    ledger.source_spec = last if last and len(last) <= MAX_STORED_SPEC else None
     if not (cron_jobs or turn.plan.policy.replaces_cron_job or ledger.replaces or ledger.deferring):
         return
     if not turn.plan.fault:
         _report_absence(turn)
         _report_drift(turn)
     for cron_job in cron_jobs:
+        if turn.plan.source and not cron_job.suspended and ledger.source_uid not in (None, cron_job.uid):
+            _give_up_gap(turn, cron_job)
         _yield_slots(turn, cron_job)
         if turn.plan.source and not cron_job.gone:
             _follow_source(turn, cron_job)
@@ -160,25 +180,58 @@ def defer(turn: Turn) -> None:
         ledger.deferring = False
     elif ledger.deferring:
         ledger.deferring = not _settle(turn)
-    if ledger.deferring and turn.plan.source and (claimed := cron_jobs[0].claimed_by(turn.definition.owner)):
-        slots.accept_up_to(
-            turn, int(claimed)
-        )  # A leader may have claimed a slot, and died before its launch.
+    if ledger.deferring and turn.plan.source and not turn.definition.halted:
+        # A leader may have claimed a slot, and died before its launch.
+        for cron_job in cron_jobs:
+            slots.accept_up_to(turn, int(cron_job.claimed_by(turn.definition.owner)))
+
+
+def why_it_waits(view: View) -> str:
+    """The message of `WaitingForCronJob`. Nothing on the Schedule can stop a CronJob that has the slots."""
+    name = next((each.name for each in view.seen.cron_jobs if not (each.suspended or each.gone)), None)
+    if name is None:
+        return "the CronJob has just been suspended, and its controller may have a launch under way"
+    if view.definition.paused is not None or view.plan.suspend:
+        stop = "suspend: true" if view.definition.paused is None else "the pause"
+        return f"CronJob {name} goes on running, as {stop} holds back only the Schedule; suspend the CronJob"
+    annotated = f" and annotated {names.HANDED_OVER}" if view.plan.source else ""
+    return f"CronJob {name} has the slots until it is suspended{annotated}"
+
+
+def _slot_dealt_with(turn: Turn, cron_job: CronJob) -> int | None:
+    """The newest slot, if it is no longer to be run and the CronJob does not know that."""
+    cadence, definition, until = turn.plan.cadence, turn.definition, int(turn.ledger.through)
+    if cadence is None or turn.ledger.deferring:
+        return None
+    if definition.halted:
+        # With replacesCronJob, a pause is also the first step of a rollback by hand, which drops no slot.
+        if not (turn.plan.source and cron_job.handed_over):
+            return None
+        until = int(turn.now - definition.offset)
+        turn.wait_until((cadence.next_after(until) or math.inf) + definition.offset)
+    after = int(max(cron_job.last_slot or 0, definition.created))
+    slot = max(cadence.newest(after, until, 1), default=None) if after < until else None
+    waiting = [run.scheduled_at for run in turn.status.waiting if run.trigger is Trigger.SCHEDULE]
+    return None if slot in waiting else slot
 
 
 def keep_current(turn: Turn) -> None:
-    """Tell a CronJob of its Schedule's successes and Jobs. Its own `Forbid` then holds if it is resumed."""
-    if not turn.plan.source or not turn.seen.cron_jobs or (cron_job := turn.seen.cron_jobs[0]).gone:
-        return
-    if any(isinstance(request, UpdateCronJob) for request in turn.state.asked):
-        return
-    owner, jobs = turn.definition.owner, turn.seen.jobs
-    running = [
-        jobs[run.run_id] for run in turn.status.active if run.run_id in jobs and not jobs[run.run_id].gone
-    ]
-    ours = () if cron_job.allows_overlap else tuple((job.name, job.uid) for job in running)
-    active = (*(each for each in cron_job.active if not run_of_job(owner.uid, each[0])), *ours)
-    success = int(turn.status.last_successful_time or 0)
-    succeeded = success if success > (cron_job.last_success or 0) else None
-    if succeeded or set(active) != set(cron_job.active):
-        turn.ask(UpdateCronJob(cron_job.name, cron_job.version, last_success=succeeded, active=active))
+    """Tell a CronJob of its Schedule's slots, successes and Jobs, which it goes by if it is resumed."""
+    for cron_job in turn.seen.cron_jobs:
+        if cron_job.gone or any(isinstance(request, UpdateCronJob) for request in turn.state.asked):
+            continue
+        slot, succeeded, active = _slot_dealt_with(turn, cron_job), None, cron_job.active
+        if turn.plan.source:
+            success = int(turn.status.last_successful_time or 0)
+            succeeded = success if success > (cron_job.last_success or 0) else None
+            active = _active_jobs(turn, cron_job)
+        if slot or succeeded or set(active) != set(cron_job.active):
+            turn.ask(UpdateCronJob(cron_job.name, cron_job.version, slot, succeeded, active))
+
+
+def _active_jobs(view: View, cron_job: CronJob) -> tuple[tuple[str, str], ...]:
+    """Its own Jobs, and those of the Schedule that its policy must count."""
+    jobs, uid = view.seen.jobs, view.definition.owner.uid
+    running = (job for run in view.status.active if (job := jobs.get(run.run_id)) and not job.gone)
+    ours = () if cron_job.allows_overlap else ((job.name, job.uid) for job in running)
+    return (*(each for each in cron_job.active if not run_of_job(uid, each[0])), *ours)

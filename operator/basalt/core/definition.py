@@ -45,6 +45,8 @@ class Source:
     name: str
     spec: bytes
     """The Schedule's own spec, as JSON."""
+    last: str | None = None
+    """The CronJob's cadence and policy when it was last seen, as JSON."""
     resolved: bool = False
     seen: object = None
     """What the plan was made from, of the CronJob."""
@@ -251,12 +253,8 @@ def read(kind: AnyKind, body: Mapping[str, Any], earlier: Definition | None = No
     else:
         plan = read_plan(kind, spec := body.get("spec", {}))
         if "fromCronJob" in spec and not plan.fault:
-            plan = replace(
-                plan,
-                source=Source(
-                    spec["fromCronJob"].get("name") or owner.name, bytes(memoryview(orjson.dumps(spec)))
-                ),
-            )
+            name, own = spec["fromCronJob"].get("name") or owner.name, bytes(memoryview(orjson.dumps(spec)))
+            plan = replace(plan, source=Source(name, own, cron_jobs.stored_spec(body)))
     pause = annotations.read_pause(metadata)
     paused = pause.reason if pause else None
     return Definition(

@@ -7,7 +7,7 @@ that is worth a write is in the fingerprint. What is in neither goes along with 
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
-from basalt.core import calendars, once, pauses
+from basalt.core import calendars, cut_over, once, pauses
 from basalt.core.conditions import set_condition
 from basalt.core.effects import Ended, Report, Started
 from basalt.core.groups import membership
@@ -45,6 +45,7 @@ def fingerprint(view: View) -> Fingerprint:
         ledger.replaces,
         ledger.never_seen,
         ledger.source_generation,
+        ledger.source_spec,
         ledger.calendar,
         ledger.unconfirmed,
         ledger.paused_until,
@@ -98,6 +99,8 @@ def _fault(turn: Turn) -> Problem | None:
 
 
 def _readiness(view: View) -> tuple[str, str]:
+    if view.ledger.deferring:
+        return "WaitingForCronJob", cut_over.why_it_waits(view)
     if view.definition.paused is not None:
         return "Paused", f"paused: {view.definition.paused}"
     if view.plan.source and any(each.suspended and not each.handed_over for each in view.seen.cron_jobs):
@@ -107,12 +110,6 @@ def _readiness(view: View) -> tuple[str, str]:
         )
     if view.plan.suspend:
         return "Suspended", "no slots are served; manual runs still work"
-    if view.ledger.deferring:
-        running = (each.name for each in view.seen.cron_jobs if not (each.suspended or each.gone))
-        if (name := next(running, None)) is None:
-            return "WaitingForCronJob", "the CronJob is suspended, and the Schedule is about to take over"
-        annotated = f" and annotated {names.HANDED_OVER}" if view.plan.source else ""
-        return "WaitingForCronJob", f"CronJob {name} has the slots until it is suspended{annotated}"
     if found := trouble(view):
         return found
     if view.plan.follows_only:
@@ -146,7 +143,7 @@ def _describe(turn: Turn) -> None:
     if turn.state.launching:
         return  # Its receipt brings a write anyway.
     status.cadence, status.time_zone = (cadence.words, cadence.zone) if cadence else (None, None)
-    status.suspended = turn.plan.suspend or definition.paused is not None
+    status.suspended = (turn.plan.suspend or definition.paused is not None) and not turn.ledger.deferring
     status.next_run_time = pauses.next_launch(turn)
     if status.waiting and (delayed := next(filter(turn.is_delayed, status.waiting), None)):
         status.next_run_time = turn.due(delayed)

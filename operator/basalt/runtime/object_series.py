@@ -38,6 +38,11 @@ def _is_paused(definition: Definition, state: State) -> bool:
     return definition.paused is not None or bool(by_a_group)
 
 
+def _suspended(definition: Definition, state: State) -> Samples:
+    """Not while its CronJob has the slots, as that goes on running."""
+    return _sample((definition.plan.suspend or _is_paused(definition, state)) and not state.ledger.deferring)
+
+
 def _next_run(definition: Definition, state: State) -> Samples:
     slot = state.ledger.next
     if slot is None or definition.halted or state.ledger.deferring:
@@ -87,7 +92,7 @@ _FAMILIES: dict[str, tuple[str, Callable[[Definition, State], Samples]]] = {
     ),
     "suspended": (
         "Present while the object is suspended or paused.",
-        lambda definition, state: _sample(int(definition.plan.suspend or _is_paused(definition, state))),
+        _suspended,
     ),
     "waiting_since_timestamp_seconds": (
         "Since when the oldest run that has not started has waited.",
