@@ -1208,6 +1208,93 @@ spec:
                   incident:
                     type: boolean
                     description: A hook has been told of a failure, and of no recovery since.
+                  incidents:
+                    items:
+                      description: What PagerDuty or an Alertmanager should show.
+                      properties:
+                        trigger:
+                          type: string
+                          description: The trigger of the run that it is about.
+                        scheduledAt:
+                          description: The slot of that run.
+                          type: string
+                        since:
+                          description: When it was opened.
+                          type: string
+                        changedAt:
+                          description: When there was last a failure, or a member recovered.
+                          type: string
+                        sequence:
+                          description: The number of the latest change that the pager must be told of.
+                          type: integer
+                        failure:
+                          description: What went wrong.
+                          properties:
+                            reason:
+                              description: One of a closed list.
+                              type: string
+                            message:
+                              description: The reason, for a person.
+                              type: string
+                            count:
+                              description: How many times it has happened since the last notice.
+                              type: integer
+                            runId:
+                              description: The run that it happened to.
+                              type: string
+                            outcome:
+                              type: string
+                              description: That run's outcome, if it has one.
+                            jobName:
+                              type: string
+                              description: That run's Job.
+                            exitCode:
+                              type: integer
+                              description: The exit code of the container that failed.
+                            container:
+                              type: string
+                              description: The container that failed.
+                            podReason:
+                              type: string
+                              description: The kubelet's word for the failure, such as OOMKilled or Evicted.
+                            podName:
+                              type: string
+                              description: The Pod that failed last. It may have been deleted since.
+                          type: object
+                        item:
+                          description: The item that failed.
+                          properties:
+                            id:
+                              description: The item's id.
+                              type: string
+                            tenantId:
+                              type: string
+                              description: The tenant that it belongs to.
+                          type: object
+                        number:
+                          type: integer
+                          description: Tells the incidents of a group apart.
+                        members:
+                          additionalProperties:
+                            description: Why a run did not succeed, or has not started.
+                            type: string
+                          type: object
+                          description: The members of a group that keep it open. If this is unset, any member does.
+                        resolvedAt:
+                          type: string
+                          description: When it was resolved.
+                        relapses:
+                          type: integer
+                          description: How many times in a row it was opened again within an hour.
+                        toldTo:
+                          type: string
+                          description: A digest of the pager that has taken its latest change.
+                        failingSince:
+                          type: string
+                          description: Since when the pager has not taken it.
+                      type: object
+                    type: array
+                    description: What a pager has open, and what it has lately been told to resolve.
                   pausedUntil:
                     type: string
                     description: When the pause that is in force ends.

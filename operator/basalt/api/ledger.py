@@ -78,6 +78,38 @@ class Quiet(Part):
     """How many notices such failures have given in this hour."""
 
 
+@dataclass(slots=True, eq=False)
+class Incident(Part):
+    """What PagerDuty or an Alertmanager should show."""
+
+    trigger: Trigger
+    """The trigger of the run that it is about."""
+    scheduled_at: Instant
+    """The slot of that run."""
+    since: Instant
+    """When it was opened."""
+    changed_at: Instant
+    """When there was last a failure, or a member recovered."""
+    sequence: int
+    """The number of the latest change that the pager must be told of."""
+    failure: Failure | None = None
+    """What went wrong."""
+    item: Item | None = None
+    """The item that failed."""
+    number: int | None = None
+    """Tells the incidents of a group apart."""
+    members: dict[str, Reason] | None = None
+    """The members of a group that keep it open. If this is unset, any member does."""
+    resolved_at: Instant | None = None
+    """When it was resolved."""
+    relapses: int | None = None
+    """How many times in a row it was opened again within an hour."""
+    told_to: str | None = None
+    """A digest of the pager that has taken its latest change."""
+    failing_since: Instant | None = None
+    """Since when the pager has not taken it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Served(Part):
     """How a slot ended, and with it any others up to the next entry."""
@@ -162,5 +194,7 @@ class Ledger(Part):
     """With `after` alone, up to which scheduledAt each upstream's successes have had their run."""
     incident: bool | None = None
     """A hook has been told of a failure, and of no recovery since."""
+    incidents: list[Incident] | None = None
+    """What a pager has open, and what it has lately been told to resolve."""
     paused_until: Instant | None = None
     """When the pause that is in force ends."""

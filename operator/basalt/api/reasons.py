@@ -59,6 +59,7 @@ class Reason(StrEnum):
     GROUP_UNUSABLE = "GroupUnusable"
     # No run's outcome.
     WAITING_FOR_GROUP = "WaitingForGroup"
+    WAITING_FOR_HOOK = "WaitingForHook"
     RUNNING_LONG = "RunningLong"
     REQUEST_REFUSED = "RequestRefused"
     POD_NOT_STARTED = "PodNotStarted"
@@ -94,7 +95,9 @@ NEEDS_A_PERSON = frozenset(
 )
 """Refusals that no retry will cure, and that therefore make an object `Stalled`."""
 REFUSALS = NEEDS_A_PERSON | {Reason.BACKEND_UNAVAILABLE, Reason.LAUNCH_REFUSED}
-IN_TURN = frozenset({Reason.WAITING_FOR_GROUP, Reason.UPSTREAM_NOT_DONE, Reason.UPSTREAM_FAILED})
+IN_TURN = frozenset(
+    {Reason.WAITING_FOR_GROUP, Reason.WAITING_FOR_HOOK, Reason.UPSTREAM_NOT_DONE, Reason.UPSTREAM_FAILED}
+)
 """A run that waits for one of these is not overdue."""
 WAITS = IN_TURN | {Reason.UPSTREAM_UNUSABLE, Reason.GROUP_UNUSABLE}
 """What a run says while other objects keep it waiting."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from basalt.api.action import Action
 from basalt.api.ledger import Ledger
 from basalt.api.reasons import Problem
 from basalt.api.run import Run
@@ -21,6 +22,7 @@ from basalt.core.herds import Herds
 from basalt.core.identity import Owner, request_id
 from basalt.core.item_jobs import NO_ITEM_JOBS, ItemJobs
 from basalt.core.jobs import Job
+from basalt.core.launch import Launch
 from basalt.core.order.graph import Node
 from basalt.core.pods import Pod
 from basalt.core.queue_requests import Following, WatchQueue
@@ -57,9 +59,11 @@ def placed_ids(status: Status) -> tuple[str, ...]:
 
 def open_ids(owner: Owner, status: Status) -> tuple[str, ...]:
     notices = status.ledger.outbox if status.ledger else ()
+    incidents = (status.ledger and status.ledger.incidents) or ()
     return (
         *(run.run_id for run in (*status.active, *status.waiting)),
         *(request_id(owner, notice.sequence or 0) for notice in notices),
+        *(request_id(owner, incident.sequence) for incident in incidents if not incident.told_to),
     )
 
 
@@ -84,6 +88,18 @@ class JobProgress:
     started: bool = False
     lost_at: float | None = None
     """When the Job was found to be gone."""
+
+
+@dataclass(slots=True)
+class Paging:
+    """What a leader remembers of an object's pager."""
+
+    action: Action | None = None
+    """The hook that has its incidents."""
+    last_calls: list[Launch] = field(default_factory=list)
+    """The calls that resolve them at a pager which the hook no longer names."""
+    next_at: dict[int, float] = field(default_factory=dict)
+    """By an incident's sequence, when it is next sent."""
 
 
 @dataclass(slots=True, eq=False)
@@ -126,6 +142,9 @@ class State:
     retry_at: float = 0
     maybe_sent: frozenset[str] = frozenset()
     """Waiting runs that may have been launched already."""
+
+    # Hooks.
+    paging: Paging | None = None
 
     # Groups.
     next_in_line: Run | None = None

@@ -124,6 +124,7 @@ def take_back(definition: Definition, earlier: State, handover: Handover) -> Sta
     state = take_over(definition, earlier.status, handover)
     state.saved, state.unsaved, state.new = earlier.saved, Urgency(earlier.unsaved), earlier.new
     state.cadence, state.edited = earlier.cadence, earlier.edited
+    state.paging = earlier.paging
     if earlier.resuming:
         state.handover = Handover(handover.at, earlier.handover.last_seen, handover.last_launch)
     return state

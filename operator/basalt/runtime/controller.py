@@ -168,11 +168,11 @@ class Controller:
         entry.state = None
 
     def removed(self, entry: Entry) -> None:
+        if self.leading:
+            self._outside.removed(entry)
         self._drop_state(entry)
         for entries in self.failing.values():
             entries.discard(entry)
-        if self.leading:
-            self._outside.removed(entry)
 
     def answer(self, entry: Entry, state: State, request: Request, answer: Answer) -> None:
         if self.is_current(entry, state):

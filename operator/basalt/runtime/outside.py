@@ -15,7 +15,10 @@ class Outside(Protocol):
         """Stop whatever is under way for this state."""
 
     def removed(self, entry: Entry) -> None:
-        """An object that this replica led has been deleted, or has moved to another shard."""
+        """An object that this replica led has been deleted, or has moved to another shard.
+
+        The entry still has its state, if it had any.
+        """
 
     def wake(self) -> None:
         """There is new work for `tick`, `work` or `next_write`."""
