@@ -61,6 +61,39 @@ def test_an_edit_reaches_every_user_and_fires_nothing_from_the_past():
     assert first.status["nextRunTime"] == "2027-03-02T09:00:00Z"
 
 
+MONTHLY = {"every": "month", "at": "18:00"}
+
+
+@ACTIONS
+@pytest.mark.parametrize("upgraded", ["12-29T20", "12-30T20", "12-31T10"])
+def test_a_slot_that_new_holiday_data_moves_into_the_past_is_counted(action, upgraded):
+    payroll = using({}, "2027-12-29T00:00:00.500Z", businessDay="last", **MONTHLY, **action)
+    payroll.wait_until(f"2027-{upgraded}:00:00Z").outage(20)
+    write_calendar(payroll, publicHolidays=["SE"])
+    payroll.wait_until("2028-01-02T00:00:00Z")
+    counted = missed(payroll) + payroll.status["counters"]["unknown"]  # A call leaves no trace to ask.
+    assert (days(payroll), counted) == ((["12-30"], 0) if upgraded == "12-29T20" else ([], 1))
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        {"businessDay": "last"},
+        {"businessDay": 1},
+        *({"dayOfMonth": day, "onClosedDay": rule} for day in (29, 30, 31) for rule in ("Next", "Previous")),
+    ],
+    ids=str,
+)
+def test_a_new_leader_with_another_weekend_runs_or_counts_each_month_once(when):
+    """29 January 2027 is a Friday. Israel works on the Sunday instead."""
+    for day in ("01-28", "01-29", "01-30", "01-31", "02-01"):
+        monthly = using({}, "2027-01-28T00:00:00.500Z", **MONTHLY, **when)
+        monthly.wait_until(f"2027-{day}T20:00:00Z").outage(20)
+        write_calendar(monthly, publicHolidays=["IL"])
+        monthly.wait_until("2027-02-03T00:00:00Z")
+        assert len(monthly.slots) + missed(monthly) == 1, (day, monthly.slots)
+
+
 def test_an_edit_that_changes_none_of_its_slots_costs_an_object_no_write():
     weekly = using({}, every="week", daysOfWeek=["fri"]).wait(60)
     writes = weekly.writes

@@ -1,8 +1,10 @@
 """A Calendar: which days are open, for the Schedules and Reconcilers that name it."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from operator import or_
 from typing import Annotated, Any, ClassVar
 
 from pydantic import ConfigDict, Field, with_config
@@ -15,6 +17,7 @@ from basalt.api.when import MAX_DAYS_OF_WEEK, at_most, read_by, text
 from basalt.cadence import day_sets, days, open_days, plain, public_holidays
 from basalt.cadence.day_sets import DaySet
 from basalt.cadence.errors import Code
+from basalt.cadence.public_holidays import Place
 
 CALENDAR = "Calendar"
 MAX_CODES = 16
@@ -35,8 +38,24 @@ def _only_known_codes(schema: dict[str, Any]) -> None:
     ]
 
 
+def _only_known_categories(schema: dict[str, Any]) -> None:
+    known = public_holidays.categories()
+    schema["x-kubernetes-validations"] = [
+        {
+            "rule": f"self.all(name, {when_rules.is_one_of(known, 'name')})",
+            "message": f"{Code.CALENDAR_INVALID}: categories has an unknown name; "
+            f"write one of {', '.join(known)}",
+        }
+    ]
+
+
+_Categories = Annotated[
+    tuple[Annotated[str, read_by(public_holidays.check_category), text(public_holidays.MAX_LENGTH)], ...],
+    Field(max_length=MAX_CODES, json_schema_extra=_only_known_categories),
+    at_most(MAX_CODES, "categories", Code.CALENDAR_INVALID),
+]
 _Codes = Annotated[
-    tuple[Annotated[str, read_by(public_holidays.closed), text(public_holidays.MAX_LENGTH)], ...],
+    tuple[Annotated[str, read_by(public_holidays.check), text(public_holidays.MAX_LENGTH)], ...],
     Field(max_length=MAX_CODES, json_schema_extra=_only_known_codes),
     at_most(MAX_CODES, "publicHolidays", Code.CALENDAR_INVALID),
 ]
@@ -91,24 +110,53 @@ class CalendarSpec(Model):
     rules: ClassVar[tuple[Rule, ...]] = when_rules.WEEKEND
 
     public_holidays: _Codes = ()
-    """Closes the public holidays of countries (DE), regions (DE-BY) or markets (NYSE)."""
-    weekend: _Weekend = ("sat", "sun")
-    """The weekdays that are closed; sat and sun if left out. Write [] for none."""
+    """Closes the public holidays and the weekends of countries (DE), regions (DE-BY) or markets (NYSE)."""
+    categories: _Categories = ()
+    """Further kinds of holiday to close in those places, such as bank or government."""
+    weekend: _Weekend | None = None
+    """The weekdays that are closed. Write [] for none. If left out, it is the weekend of each place in
+    publicHolidays, or sat and sun if that is empty."""
     closed: _Closed = ()
     """Further closed days (2027-12-24), or ranges with both ends included (2027-12-27/2027-12-31)."""
     open: _Open = ()
     """Days or ranges that are open, whatever the other fields say."""
 
+    @cached_property
+    def _places(self) -> dict[str, Place]:
+        return {
+            code: public_holidays.place(code, frozenset(self.categories)) for code in self.public_holidays
+        }
+
+    @cached_property
+    def _closed(self) -> int:
+        return day_sets.of_ranges(map(plain.closed_days, self.closed))
+
+    @cached_property
+    def opened(self) -> DaySet:
+        return DaySet(day_sets.of_ranges(map(plain.closed_days, self.open)))
+
     def _named_days(self) -> int:
-        found = day_sets.of_ranges(map(plain.closed_days, self.closed))
-        for code in self.public_holidays:
-            found |= public_holidays.closed(code)
-        return found
+        return reduce(or_, (each.holidays for each in self._places.values()), self._closed)
 
     @cached_property
     def open_days(self) -> DaySet:
-        opened = day_sets.of_ranges(map(plain.closed_days, self.open))
-        return open_days.of(map(plain.weekday, self.weekend), self._named_days(), opened)
+        if self.weekend is None and self._places:
+            days_off = reduce(or_, (each.days_off for each in self._places.values()), self._closed)
+            return open_days.of((), days_off, self.opened.bits)
+        weekend = open_days.WEEKEND if self.weekend is None else map(plain.weekday, self.weekend)
+        return open_days.of(weekend, self._named_days(), self.opened.bits)
+
+    def missing_holidays(self, today: date, until: date) -> str | None:
+        """Says whose holidays are unknown between two days. `closed` makes up for a year that it names."""
+        for year in range(today.year, until.year + 1):
+            first = days.number(date(year, 1, 1))
+            ended = [code for code, each in self._places.items() if year >= (each.unknown_from or math.inf)]
+            if ended and not DaySet(self._closed).among(first, days.number(date(year + 1, 1, 1)) - first):
+                return (
+                    f"the holiday data of {' and '.join(ended)} ends before {year}, so holidays in {year} "
+                    "count as open; list them in closed, or upgrade Basalt"
+                )
+        return None
 
     def next_closed_days(self, today: date) -> list[ClosedDay]:
         closed, day = DaySet(self._named_days() & ~self.open_days.bits), days.number(today) - 1
@@ -116,7 +164,9 @@ class CalendarSpec(Model):
         while len(found) < CLOSED_DAYS_SHOWN and (day := closed.first(day + 1)) < days.END:
             found.append(day)
         years = {days.calendar_date(day).year for day in found}
-        lists = [public_holidays.named(code, years) for code in self.public_holidays]
+        lists = [
+            public_holidays.named(code, years, frozenset(self.categories)) for code in self.public_holidays
+        ]
         names = ("; ".join(dict.fromkeys(each[day] for each in lists if day in each)) for day in found)
         return [
             ClosedDay(str(days.calendar_date(day)), name or "closed")

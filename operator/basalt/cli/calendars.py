@@ -53,7 +53,11 @@ class Calendars:
         """The slots of an object in that namespace. Raises `Unusable`."""
         if when.calendar is None:
             return when.cadence
-        home, _, name = when.calendar.rpartition("/")
+        return with_calendar(when.cadence, self.spec(when.calendar, namespace).open_days)
+
+    def spec(self, reference: str, namespace: str) -> CalendarSpec:
+        """The Calendar that an object in that namespace names. Raises `Unusable`."""
+        home, _, name = reference.rpartition("/")
         home = home or namespace
         if self._cluster and home not in self._listed:
             self._listed[home] = self._list(self._cluster, home)
@@ -66,4 +70,4 @@ class Calendars:
             self._specs[key] = check_any_kind(self._manifests[key])[0]
         if not isinstance(spec := self._specs[key], CalendarSpec):
             raise Unusable(f"calendar: Calendar {home}/{name} is invalid")
-        return with_calendar(when.cadence, spec.open_days)
+        return spec

@@ -117,11 +117,11 @@ def _sort_out_the_past(turn: Turn, new: Cadence) -> None:
         gained = only_in(new, old)
 
     # A slot that only the new version holds is not fired, but it is counted if someone may be waiting for it.
-    if state.resuming:
-        slots.give_up_range(
-            turn, max(after, int(state.handover.last_seen)), until, taken, _CHANGED_UNSEEN, gained
-        )
-    elif new.fields.follows_open_days and expected and expected > until and not new.holds(int(expected)):
+    unseen_since = max(after, int(state.handover.last_seen)) if state.resuming else until
+    if slots.give_up_range(turn, unseen_since, until, taken, _CHANGED_UNSEEN, gained):
+        return
+    # New holiday data comes with a new leader, and may move the slot to before the last one stopped.
+    if new.fields.follows_open_days and expected and expected > until and not new.holds(int(expected)):
         moved = gained.newest(after, until, 1)
         slots.give_up_range(turn, max(moved, default=until + 1) - 1, until, taken, _MOVED_BACK, gained)
 

@@ -9,7 +9,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, Literal
 
 import orjson
@@ -32,6 +32,8 @@ from basalt.runtime.logs import crash_fields
 
 POLL = 0.25
 AFTER_A_FAILURE = 5
+NOTICE = timedelta(days=60)
+"""So long before its holiday data ends, a Calendar says so."""
 
 _log = logging.getLogger(__name__)
 
@@ -48,6 +50,8 @@ def status_of(reading: Reading, stored: Any, today: date, now: float) -> Json:
     """Safe to call in a thread."""
     fault = Problem(Reason.INVALID_DEFINITION, reading.fault) if reading.fault else None
     reason, message = (fault.reason.value, fault.message) if fault else ("Valid", "")
+    if reading.spec and (missing := reading.spec.missing_holidays(today, today + NOTICE)):
+        reason, message = "HolidaysUnknown", missing
     status = CalendarStatus(reading.generation, reading.spec.next_closed_days(today) if reading.spec else [])
     for kind, is_true in (("Ready", not fault), ("Stalled", bool(fault))):
         holds: Literal["True", "False"] = "True" if is_true else "False"

@@ -6,27 +6,12 @@ import click
 
 from basalt.api.from_cron_job import is_handed_over
 from basalt.api.schedule import ScheduleSpec
-from basalt.api.when import When
 from basalt.cli import options, output
-from basalt.cli.calendars import Calendars, Unusable
-from basalt.cli.manifests import cron_job_links, order, retention
+from basalt.cli.calendars import Calendars
+from basalt.cli.manifests import closed_days, cron_job_links, order, retention
 from basalt.cli.manifests.checks import check_any_kind
 from basalt.cli.manifests.files import read_files
 from basalt.cli.manifests.objects import Finding, Manifest
-
-
-def _slot_warnings(manifest: Manifest, spec: When, namespace: str, calendars: Calendars) -> list[Finding]:
-    try:
-        cadence = calendars.cadence(spec, manifest.key(namespace)[0])
-    except Unusable as error:
-        return [manifest.finding(("spec", "calendar"), str(error), warning=True)]
-    if not (spec.once or spec.calendar) or cadence.next_after(now := int(time.time())) is not None:
-        return []
-    if spec.calendar and spec.cadence.next_after(now) is not None:
-        message = f"calendar: {spec.calendar} closes every day that would have a slot; see onClosedDay"
-        return [manifest.finding(("spec", "calendar"), message, warning=True)]
-    message = "once: no slot is left, so an object that is created now never runs"
-    return [manifest.finding(("spec", "once"), message, warning=True)] if spec.once else []
 
 
 @click.command("validate")
@@ -54,8 +39,7 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
         if all(finding.warning for finding in found):
             valid.append(each)
         findings += found
-        if isinstance(spec, When):
-            findings += _slot_warnings(each, spec, namespace, calendars)
+        findings += closed_days.warnings(each, spec, namespace, calendars, now)
         if isinstance(spec, ScheduleSpec) and (warning := retention.growth(spec, now)):
             findings.append(each.finding(("spec", "queue"), warning, warning=True))
     findings += cron_job_links.hand_over_faults(manifests, namespace)

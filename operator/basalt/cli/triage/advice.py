@@ -29,6 +29,7 @@ _EDITS = {
     "NoMembers": "correct the selector",
     "AlreadyPassed": "move `once` into the future",
     "CalendarUnusable": "correct `calendar`, or create the Calendar",
+    "HolidaysUnknown": "list that year's holidays in `closed`",
     "CronJobNotFound": "correct or remove replacesCronJob",
 }
 _WORDS = {

@@ -20,6 +20,7 @@ SHORTEST_HANG = 15 * 60
 UNUSUAL = 3
 """A run seems to hang once it has taken this many times as long as the longest recent success."""
 _SERVED = frozenset(Kind)
+_POINTLESS = ("NoMembers", "AlreadyPassed", "HolidaysUnknown")
 ALL_WELL = ("Scheduled", "Following")
 """The calm states of an object whose work is being done."""
 
@@ -334,8 +335,8 @@ def warned(subject: _Subject) -> Iterator[Concern]:
 
 
 def pointless(subject: _Subject) -> Iterator[Concern]:
-    """A valid object that can do nothing is a mistake."""
-    if (ready := subject.conditions.get("Ready")) and ready["reason"] in ("NoMembers", "AlreadyPassed"):
+    """A valid object that cannot do what it is for is a mistake."""
+    if (ready := subject.conditions.get("Ready")) and ready["reason"] in _POINTLESS:
         yield _of_condition(State.WARNING, ready)
 
 
