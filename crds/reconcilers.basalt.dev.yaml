@@ -2641,6 +2641,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               waiting:
@@ -2757,6 +2760,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               recentRuns:
@@ -2873,6 +2879,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               history:
@@ -3168,6 +3177,9 @@ spec:
                       podName:
                         type: string
                         description: The Pod that failed last. It may have been deleted since.
+                      podGone:
+                        type: boolean
+                        description: When the run ended, Kubernetes had deleted that Pod and its log.
                     type: object
                   outbox:
                     description: Hooks still to be called.

@@ -899,6 +899,9 @@ spec:
                       podName:
                         type: string
                         description: The Pod that failed last. It may have been deleted since.
+                      podGone:
+                        type: boolean
+                        description: When the run ended, Kubernetes had deleted that Pod and its log.
                     type: object
                   outbox:
                     description: Hooks still to be called.

@@ -2645,6 +2645,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               waiting:
@@ -2761,6 +2764,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               recentRuns:
@@ -2877,6 +2883,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               history:
@@ -3172,6 +3181,9 @@ spec:
                       podName:
                         type: string
                         description: The Pod that failed last. It may have been deleted since.
+                      podGone:
+                        type: boolean
+                        description: When the run ended, Kubernetes had deleted that Pod and its log.
                     type: object
                   outbox:
                     description: Hooks still to be called.

@@ -2547,6 +2547,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               waiting:
@@ -2663,6 +2666,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               recentRuns:
@@ -2779,6 +2785,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               history:
@@ -3074,6 +3083,9 @@ spec:
                       podName:
                         type: string
                         description: The Pod that failed last. It may have been deleted since.
+                      podGone:
+                        type: boolean
+                        description: When the run ended, Kubernetes had deleted that Pod and its log.
                     type: object
                   outbox:
                     description: Hooks still to be called.

@@ -59,4 +59,7 @@ ITEM = "basalt/item"
 TTL = "basalt/ttl"
 STOPPED = "basalt/stopped"
 
+# The annotation on a run's Pods that names the ScheduleGroups in which it was launched.
+GROUPS = "basalt/groups"
+
 FIELD_MANAGER = "basalt"

@@ -64,6 +64,7 @@ class Reason(StrEnum):
     REQUEST_REFUSED = "RequestRefused"
     POD_NOT_STARTED = "PodNotStarted"
     OVERDUE = "Overdue"
+    STAGING_REFUSED = "StagingRefused"
     NOT_CONSUMED = "NotConsumed"
     HOOK_FAILED = "HookFailed"
     BACKFILL_REFUSED = "BackfillRefused"

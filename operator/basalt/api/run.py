@@ -120,3 +120,5 @@ class Run(Part):
     """The kubelet's word for the failure, such as OOMKilled or Evicted."""
     pod_name: str | None = None
     """The Pod that failed last. It may have been deleted since."""
+    pod_gone: bool | None = None
+    """When the run ended, Kubernetes had deleted that Pod and its log."""

@@ -74,6 +74,8 @@ class Diagnose:
 
     run_id: str
     uid: str
+    container: str | None = None
+    """Look instead for a probe that has had this container of the Pod killed. Answered by a Pod reason."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +85,14 @@ class StopJob:
     name: str
     uid: str
     reason: Reason
+
+
+@dataclass(frozen=True, slots=True)
+class StopPod:
+    """Delete a Pod that works on without its Job."""
+
+    name: str
+    uid: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +122,7 @@ class Unstage:
 
 @dataclass(frozen=True, slots=True)
 class Release:
-    """Lift a staged Pod's gate, if it is still at this version."""
+    """Lift a staged Pod's gate, if it is still at this version. Answered by admission's refusal, or None."""
 
     name: str
     version: str
@@ -159,8 +169,9 @@ class RepairCronJob:
 
 CronJobRequest = ReadCronJob | UpdateCronJob | RepairCronJob
 Staging = Stage | Unstage | Release | DeletePod
+Stop = StopJob | StopPod
 Operation = (
-    Verify | Inspect | ReadMark | Claim | EndPause | Diagnose | StopJob | DeleteJob | Staging | CronJobRequest
+    Verify | Inspect | ReadMark | Claim | EndPause | Diagnose | Stop | DeleteJob | Staging | CronJobRequest
 )
 Request = Launch | Sweep | QueueRequest | Rejoin | Operation
 

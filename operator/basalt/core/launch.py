@@ -1,6 +1,6 @@
 """What the core hands to an action, and what the action hands back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -59,6 +59,8 @@ class Launch:
     """A notice that resolves an incident. Without a `failure`, it is only for chats and pagers."""
     timeout: float | None = None
     """The run's timeout."""
+    groups: tuple[str, ...] = ()
+    """The ScheduleGroups that the run counts in."""
     maybe_sent: bool = False
     """An earlier try may have reached the backend."""
     on_sent: Callable[[], None] | None = field(default=None, compare=False)
@@ -154,7 +156,7 @@ class Sweep:
     resume: str | None
     """Where the run before stopped, as it told us; None for the beginning."""
     timeout: float
-    busy: frozenset[str]
+    busy: Set[str] = field(compare=False)
     """The `item_key` of each item that is left alone, as its Job is going or its message waits."""
 
 

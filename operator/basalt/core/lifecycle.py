@@ -41,7 +41,8 @@ TRANSITIONS = {
     WAITING: (LAUNCHING, ACTIVE, UNCONFIRMED, ENDED, NEW),
     # A broker's mark can show that a launch has arrived before its receipt does.
     LAUNCHING: (WAITING, ACTIVE, ENDED),
-    ACTIVE: (ENDED,),
+    # A staged Job whose gate cannot be lifted has not been launched after all.
+    ACTIVE: (ENDED, NEW),
     # Both of these come back as new runs, for the slots that they stood for.
     UNCONFIRMED: (NEW,),
     ENDED: (NEW,),
@@ -134,6 +135,14 @@ def start(turn: Turn, run: Run, at: float) -> None:
     turn.effects.append(Started(run, at - turn.due(run)))
 
 
+def put_back(state: State, run: Run) -> None:
+    """Nothing of an active run has begun, and it has to be launched in another way."""
+    _move(state, run, NEW)
+    _move(state, run, WAITING)
+    state.status.counters.started -= 1
+    run.started_at = run.job_name = run.reason = run.message = None
+
+
 def end(
     turn: Turn,
     run: Run,
@@ -205,6 +214,12 @@ def _note_failure(turn: Turn, run: Run, problem: Problem) -> None:
         slot = run.scheduled_at - (turn.definition.offset if run.trigger is Trigger.MANUAL else 0)
         turn.ledger.failed_slot = max(turn.ledger.failed_slot or 0, min(slot, turn.now))
         set_condition(turn, "LastRunSucceeded", False, problem.reason, problem.message)
+
+
+def fail_items(turn: Turn, items: Run, problem: Problem) -> None:
+    """Jobs that a sweep made have failed. `items` stands for them, and is no run of the object."""
+    _note_failure(turn, items, problem)
+    notices.tell(turn, items, problem)
 
 
 def deliver(turn: Turn, run: Run, at: float) -> None:

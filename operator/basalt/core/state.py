@@ -21,6 +21,7 @@ from basalt.core.groups.places import Member
 from basalt.core.herds import Herds
 from basalt.core.identity import Owner, request_id
 from basalt.core.item_jobs import NO_ITEM_JOBS, ItemJobs
+from basalt.core.job_progress import JobProgress
 from basalt.core.jobs import Job
 from basalt.core.launch import Launch
 from basalt.core.order.graph import Node
@@ -76,18 +77,6 @@ class Handover:
     """Until when whoever had it before was certainly watching."""
     last_launch: float
     """Until when they may have been launching."""
-
-
-@dataclass(slots=True)
-class JobProgress:
-    """What a leader has learnt of an active run's Job and Pods."""
-
-    next_look: float
-    """When Events may next be searched for what keeps its Pods from starting."""
-    interval: float
-    started: bool = False
-    lost_at: float | None = None
-    """When the Job was found to be gone."""
 
 
 @dataclass(slots=True)
@@ -199,6 +188,12 @@ class Snapshot:
     calendar: DaySet | Problem | None = None
     """The open days of the definition's Calendar, or why there are none. None while they are being read."""
     item_jobs: ItemJobs = field(default=NO_ITEM_JOBS, kw_only=True)
+    namesakes: Sequence[tuple[Mapping[str, Job], Mapping[str, Mapping[str, Pod]]]] = field(
+        default=(), kw_only=True
+    )
+    """The `jobs` and `pods` that deleted objects of the same name have left."""
+    staging_refused: str | None = field(default=None, kw_only=True)
+    """Why no Job is staged in its namespace, if the API server has refused to lift a gate there."""
     member: Member | None = None
     """Its standing in the groups that select it, if any do."""
     groups_unseen: bool = False

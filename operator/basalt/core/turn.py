@@ -71,6 +71,7 @@ class View:
             self.zone,
             parameters=self.parameters(run.parameters),
             timeout=self.plan.policy.timeout,
+            groups=tuple(self.status.groups or ()),
             maybe_sent=maybe_sent,
         )
 

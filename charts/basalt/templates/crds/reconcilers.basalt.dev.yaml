@@ -2646,6 +2646,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               waiting:
@@ -2762,6 +2765,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               recentRuns:
@@ -2878,6 +2884,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               history:
@@ -3173,6 +3182,9 @@ spec:
                       podName:
                         type: string
                         description: The Pod that failed last. It may have been deleted since.
+                      podGone:
+                        type: boolean
+                        description: When the run ended, Kubernetes had deleted that Pod and its log.
                     type: object
                   outbox:
                     description: Hooks still to be called.

@@ -2548,6 +2548,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               waiting:
@@ -2664,6 +2667,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               recentRuns:
@@ -2780,6 +2786,9 @@ spec:
                     podName:
                       type: string
                       description: The Pod that failed last. It may have been deleted since.
+                    podGone:
+                      type: boolean
+                      description: When the run ended, Kubernetes had deleted that Pod and its log.
                   type: object
                 type: array
               history:
@@ -3075,6 +3084,9 @@ spec:
                       podName:
                         type: string
                         description: The Pod that failed last. It may have been deleted since.
+                      podGone:
+                        type: boolean
+                        description: When the run ended, Kubernetes had deleted that Pod and its log.
                     type: object
                   outbox:
                     description: Hooks still to be called.

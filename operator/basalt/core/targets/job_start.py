@@ -7,10 +7,10 @@ from basalt.api.reasons import Problem, Reason
 from basalt.api.run import Run
 from basalt.core import lifecycle, notices
 from basalt.core.effects import Diagnose, Inspect
+from basalt.core.job_progress import JobProgress
 from basalt.core.jobs import Job
 from basalt.core.notices import OVERDUE
 from basalt.core.pods import Pod, Progress
-from basalt.core.state import JobProgress
 from basalt.core.turn import Turn, View
 
 FIRST_LOOK = 3
