@@ -2605,6 +2605,10 @@ spec:
                     caughtUp:
                       type: boolean
                       description: The run is late through an outage, so it waits instead of being skipped.
+                    gaveWay:
+                      type: boolean
+                      description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                        so it is not skipped.
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
@@ -2724,6 +2728,10 @@ spec:
                     caughtUp:
                       type: boolean
                       description: The run is late through an outage, so it waits instead of being skipped.
+                    gaveWay:
+                      type: boolean
+                      description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                        so it is not skipped.
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
@@ -2843,6 +2851,10 @@ spec:
                     caughtUp:
                       type: boolean
                       description: The run is late through an outage, so it waits instead of being skipped.
+                    gaveWay:
+                      type: boolean
+                      description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                        so it is not skipped.
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
@@ -3140,6 +3152,10 @@ spec:
                       caughtUp:
                         type: boolean
                         description: The run is late through an outage, so it waits instead of being skipped.
+                      gaveWay:
+                        type: boolean
+                        description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                          so it is not skipped.
                       overdue:
                         type: boolean
                         description: The run has been reported as not started after 15 minutes.

@@ -862,6 +862,10 @@ spec:
                       caughtUp:
                         type: boolean
                         description: The run is late through an outage, so it waits instead of being skipped.
+                      gaveWay:
+                        type: boolean
+                        description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                          so it is not skipped.
                       overdue:
                         type: boolean
                         description: The run has been reported as not started after 15 minutes.

@@ -65,7 +65,8 @@ spec:
             description: Which days are open. Each Schedule or Reconciler reads them in its own time zone.
             properties:
               publicHolidays:
-                description: Closes the public holidays of countries (DE), regions (DE-BY) or markets (NYSE).
+                description: Closes the public holidays and the weekends of countries (DE), regions (DE-BY) or markets
+                  (NYSE).
                 items:
                   maxLength: 32
                   type: string
@@ -141,13 +142,30 @@ spec:
                     XJPX XJSE XK XKAR XKK XKLS XKRX XLIS XLJU XLON XMAD XMEX XMIL XMUS XNAS XNSE XNYS XNZE XOSL
                     XPAR XPHS XPRA XSAU XSES XSHE XSHG XSIF XSTC XSTO XSWX XTAI XTAL XTSE XWAR XWBO XZAG YE YEM
                     YT ZA ZAF ZM ZMB ZSE ZW ZWE '.contains(' ' + code + ' '))
+              categories:
+                description: Further kinds of holiday to close in those places, such as bank or government.
+                items:
+                  maxLength: 32
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-validations:
+                - message: 'CALENDAR_INVALID: categories has an unknown name; write one of albanian, armed_forces,
+                    armenian, bank, bosnian, catholic, christian, de_facto, government, half_day, hebrew, hindu,
+                    islamic, optional, optional_women, orthodox, protestant, public, restricted_settlement, roma,
+                    sabian, school, serbian, turkish, unofficial, vlach, workday, yazidi'
+                  rule: self.all(name, ' albanian armed_forces armenian bank bosnian catholic christian de_facto
+                    government half_day hebrew hindu islamic optional optional_women orthodox protestant public
+                    restricted_settlement roma sabian school serbian turkish unofficial vlach workday yazidi '.contains('
+                    ' + name + ' '))
               weekend:
-                description: The weekdays that are closed; sat and sun if left out. Write [] for none.
                 items:
                   maxLength: 32
                   type: string
                 maxItems: 14
                 type: array
+                description: The weekdays that are closed. Write [] for none. If left out, it is the weekend of
+                  each place in publicHolidays, or sat and sun if that is empty.
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_INVALID_TIME: weekend must list weekdays; write names such as sat'
                   rule: self.all(day, day.matches(r'(?i)^(?:sun(?:day)?|mon(?:day)?|tue(?:sday)?|wed(?:nesday)?|thu(?:rsday)?|fri(?:day)?|sat(?:urday)?)$'))

@@ -2609,6 +2609,10 @@ spec:
                     caughtUp:
                       type: boolean
                       description: The run is late through an outage, so it waits instead of being skipped.
+                    gaveWay:
+                      type: boolean
+                      description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                        so it is not skipped.
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
@@ -2728,6 +2732,10 @@ spec:
                     caughtUp:
                       type: boolean
                       description: The run is late through an outage, so it waits instead of being skipped.
+                    gaveWay:
+                      type: boolean
+                      description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                        so it is not skipped.
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
@@ -2847,6 +2855,10 @@ spec:
                     caughtUp:
                       type: boolean
                       description: The run is late through an outage, so it waits instead of being skipped.
+                    gaveWay:
+                      type: boolean
+                      description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                        so it is not skipped.
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
@@ -3144,6 +3156,10 @@ spec:
                       caughtUp:
                         type: boolean
                         description: The run is late through an outage, so it waits instead of being skipped.
+                      gaveWay:
+                        type: boolean
+                        description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                          so it is not skipped.
                       overdue:
                         type: boolean
                         description: The run has been reported as not started after 15 minutes.

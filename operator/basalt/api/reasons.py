@@ -71,6 +71,7 @@ class Reason(StrEnum):
     CLOCK_BEHIND = "ClockBehind"
     CRON_JOB_NOT_FOUND = "CronJobNotFound"
     TEMPLATE_DIFFERS = "TemplateDiffers"
+    NOT_AWAITED = "NotAwaited"
 
     @classmethod
     def _missing_(cls, value: object) -> "Reason | None":

@@ -98,6 +98,8 @@ class Run(Part):
     """The order of a run that must be in status before it is launched."""
     caught_up: bool | None = None
     """The run is late through an outage, so it waits instead of being skipped."""
+    gave_way: bool | None = None
+    """The slot came on time and is late through a backfill, a catch-up or a retry, so it is not skipped."""
     overdue: bool | None = None
     """The run has been reported as not started after 15 minutes."""
     due_at: Instant | None = None

@@ -2512,6 +2512,10 @@ spec:
                     caughtUp:
                       type: boolean
                       description: The run is late through an outage, so it waits instead of being skipped.
+                    gaveWay:
+                      type: boolean
+                      description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                        so it is not skipped.
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
@@ -2631,6 +2635,10 @@ spec:
                     caughtUp:
                       type: boolean
                       description: The run is late through an outage, so it waits instead of being skipped.
+                    gaveWay:
+                      type: boolean
+                      description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                        so it is not skipped.
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
@@ -2750,6 +2758,10 @@ spec:
                     caughtUp:
                       type: boolean
                       description: The run is late through an outage, so it waits instead of being skipped.
+                    gaveWay:
+                      type: boolean
+                      description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                        so it is not skipped.
                     overdue:
                       type: boolean
                       description: The run has been reported as not started after 15 minutes.
@@ -3047,6 +3059,10 @@ spec:
                       caughtUp:
                         type: boolean
                         description: The run is late through an outage, so it waits instead of being skipped.
+                      gaveWay:
+                        type: boolean
+                        description: The slot came on time and is late through a backfill, a catch-up or a retry,
+                          so it is not skipped.
                       overdue:
                         type: boolean
                         description: The run has been reported as not started after 15 minutes.
