@@ -16,6 +16,8 @@ class Exchange:
 
     def __init__(self, backend, label, act):
         self.backend, self.label, self.act = backend, label, act
+        self.takes = 0
+        """How long the backend works before it replies. `act` may set it."""
 
     def __await__(self):
         return (yield self)

@@ -34,11 +34,18 @@ class Backends:
     async def _call(self, launch):
         if launch.on_sent:
             launch.on_sent()
-        call = (launch.owner.uid, launch.run_id, launch.origin, launch.scheduled_at)
+
+        def serve():
+            status, exchange.takes = self._world.call(launch)
+            return status
+
+        exchange = Exchange("http", launch.run_id, serve)
         try:
-            await Exchange("http", launch.run_id, lambda: self._world.execute(*call))
+            status = await exchange
         except Unanswered:
             return Failed(Problem(Reason.HTTP_FAILED, "no reply"), passing=True)
+        if status >= 300:
+            return Failed(Problem(Reason.HTTP_FAILED, f"it answered {status}"), passing=status >= 500)
         return Accepted(self._clock())
 
     async def verify(self, owner, action):
@@ -84,7 +91,8 @@ class Backends:
                 poll()
 
         def poll():
-            later(max(0.5, (self._world.elapsed - began) / 100), lambda: wanted() and run(look_at_run()))
+            pause = max(0.5, (self._world.elapsed - began) / 100, queues.quiet_for(request.run_id))
+            later(pause, lambda: wanted() and run(look_at_run()))
 
         later(60, look_at_queue) if isinstance(request, WatchQueue) else poll()
 

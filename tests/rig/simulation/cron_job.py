@@ -48,7 +48,7 @@ class CronJob:
         world, seen = self._world, self.body
         if seen is None:
             return
-        status, slot = seen["status"], int(world.now) // 60 * 60
+        status, slot = seen["status"], self._latest_slot()
         active = [each for each in status.get("active", ()) if self._is_going(each)]
         last = instant(status.get("lastScheduleTime") or seen["metadata"]["creationTimestamp"])
         forbidden = active and seen["spec"].get("concurrencyPolicy") == "Forbid"
@@ -57,17 +57,27 @@ class CronJob:
         elif slot > last and not seen["spec"].get("suspend") and not forbidden:
             world.later(self.lag, lambda: self._launch(seen, slot))
             return
-        world.later(0.25, self._sync)
+        self._rest()
+
+    def _latest_slot(self):
+        return int(self._world.now) // 60 * 60
+
+    def _rest(self):
+        self._world.later(0.25, self._sync)
+
+    def _run(self, job, slot):
+        world, name = self._world, job["metadata"]["name"]
+        owner = world.stores["objects"]["x"]["metadata"]["uid"]
+        world.overlaps += [(by, other, name) for by, other in world.running.values() if by == owner]
+        world.running[job["metadata"]["uid"]] = owner, name
+        world.later(world.job_time, lambda: world.finish(job, "Complete"))
 
     def _launch(self, seen, slot):
         world, name = self._world, f"{self._name}-{slot // 60}"
         if (job := world.stores["jobs"].get(name)) is None:
             job = world.store("jobs", {"metadata": {"name": name}, "spec": JOB["spec"], "status": {}})
-            owner = world.stores["objects"]["x"]["metadata"]["uid"]
             self.slots.append(stamp(slot))
-            world.overlaps += [(by, other, name) for by, other in world.running.values() if by == owner]
-            world.running[job["metadata"]["uid"]] = owner, name
-            world.later(world.job_time, lambda: world.finish(job, "Complete"))
+            self._run(job, slot)
         active = [*seen["status"].get("active", ()), {"name": name, "uid": job["metadata"]["uid"]}]
 
         def record():

@@ -50,6 +50,10 @@ class Queues:
                 ending = Progress.FAILED if world.job_fails else Progress.SUCCEEDED
                 world.later(world.job_time, lambda each=message, to=ending: setattr(each, "progress", to))
 
+    def quiet_for(self, run_id):
+        """For how long a look at the message is known to find nothing new."""
+        return 0
+
     def look(self, queue, run_id, withdraw):
         message = self.messages.get(run_id)
         if message is None or message.queue != queue.name:

@@ -12,7 +12,7 @@ from functools import partial
 
 from basalt.actions.job import JobLauncher
 from basalt.api.reasons import Reason
-from basalt.api.run import Item, Result
+from basalt.api.run import Result
 from basalt.cluster import writes
 from basalt.cluster.client import ApiError
 from basalt.core import effects
@@ -30,7 +30,6 @@ from rig.simulation.api_server import SimulatedApi, Unanswered
 from rig.simulation.backends import Backends
 from rig.simulation.world import is_watched
 
-ITEMS = [Item("1"), Item("2"), Item("3")]
 RESOURCES = ("objects", "jobs", "pods", "cronjobs", "calendars")
 
 
@@ -161,7 +160,7 @@ class Replica:
         def arrive():
             reply = None if trouble in ("refused", "dropped") else exchange.act()
             if trouble != "late":
-                work = world.call_time if exchange.backend == "http" else 0
+                work = exchange.takes + (world.api_time if exchange.backend in ("api", "jobs") else 0)
                 wait = {None: work, "refused": 0}.get(trouble, 3) + world.chance(label, 0.002, 0.05)
                 self._later(wait, lambda: resume(Unanswered(trouble != "refused") if trouble else reply))
 
@@ -241,13 +240,15 @@ class Replica:
         return (await self._backends.launcher(launch.action).launch([launch]))[0]
 
     async def _sweep(self, order, wanted):
-        sent = 0
-        for item in ITEMS:
+        sent, items = 0, self._world.stranded(order)
+        if items is None:
+            return Swept(Result("x", 0, 0, 0, False, False, 0, Reason.FIND_FAILED, "no such table"), None)
+        for item in items:
             if wanted():
                 launch = replace(order.launch, item=item, run_id=item_id(order.launch.run_id, item))
                 sent += isinstance(await self._launch(launch), Accepted)
-        reason = None if sent == len(ITEMS) else Reason.ITEM_FAILED
-        return Swept(Result("x", len(ITEMS), sent, len(ITEMS) - sent, False, False, 0, reason), None)
+        reason = None if sent == len(items) else Reason.ITEM_FAILED
+        return Swept(Result("x", len(items), sent, len(items) - sent, False, False, 0, reason), None)
 
     def withdraw(self, state):
         """Requests check for themselves whether they are still wanted."""

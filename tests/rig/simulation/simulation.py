@@ -18,7 +18,7 @@ LEASE = 6
 
 
 class Simulation(Subject):
-    """It is also its own first object, which is named x. `add` gives it more."""
+    """It is also its own first object, which is named x. `add` gives it more. With no spec, it has no x."""
 
     def __init__(
         self,
@@ -29,22 +29,26 @@ class Simulation(Subject):
         annotations=None,
         leader=True,
         calm=CALM,
+        world=World,
     ):
         """`calm` is the most Jobs that are no herd. With None, herds are not staged."""
         self.calm = calm
-        self.world = World(instant(start), seed)
+        self.world = world(instant(start), seed)
         self.subjects, self.told = {"x": self}, []
         self.server = ApiServer(self.world, self.subjects)
         self._skew, self._names = skew, itertools.count()
         self._troubles, self._jammed_until, self._away_until = {}, 0, 0
         self._gone_at = 0
         self.leader, self.standby = None, self._start_replica()
-        super().__init__(self.world, "x", spec, annotations)
+        if spec is None:
+            del self.subjects["x"]
+        else:
+            super().__init__(self.world, "x", spec, annotations)
         if leader:
             self._elect()
 
-    def add(self, name, spec, annotations=None):
-        self.subjects[name] = Subject(self.world, name, spec, annotations)
+    def add(self, name, spec, annotations=None, labels=None):
+        self.subjects[name] = Subject(self.world, name, spec, annotations, labels)
         return self.subjects[name]
 
     def add_quota(self, hard):

@@ -22,7 +22,7 @@ class Era:
 
 
 class Subject:
-    def __init__(self, world, name, spec, annotations=None):
+    def __init__(self, world, name, spec, annotations=None, labels=None):
         self.world, self.name = world, name
         self.kind = (
             Kind.RECONCILER if "find" in spec else SharedKind.GROUP if "selector" in spec else Kind.SCHEDULE
@@ -30,7 +30,7 @@ class Subject:
         self.eras, self.last_status = [], {}
         self.writes = 0
         self._managers = {}
-        self._create({"spec": spec}, annotations or {})
+        self._create({"spec": spec}, annotations or {}, labels)
 
     @property
     def body(self):
@@ -78,14 +78,11 @@ class Subject:
         if self.eras:
             self.eras[-1].until = min(self.eras[-1].until, self.world.now)
 
-    def _create(self, body, annotations):
+    def _create(self, body, annotations, labels=None):
         self._managers = dict.fromkeys(annotations, ("git", int(self.world.now)))
+        metadata = {"name": self.name, "generation": 1, "annotations": annotations}
         self._store(
-            {
-                **body,
-                "kind": self.kind,
-                "metadata": {"name": self.name, "generation": 1, "annotations": annotations},
-            }
+            {**body, "kind": self.kind, "metadata": metadata | ({"labels": labels} if labels else {})}
         )
 
     def edit(self, **fields):
@@ -117,7 +114,7 @@ class Subject:
         uid = self.body["metadata"]["uid"]
         self.world.delete("objects", self.name)
         for name, job in list(self.world.stores["jobs"].items()):
-            if job["metadata"]["labels"].get(names.OWNER) == uid:
+            if job["metadata"].get("labels", {}).get(names.OWNER) == uid:
                 self.world.delete("jobs", name)
 
     def restore(self, with_status):

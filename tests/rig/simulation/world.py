@@ -11,6 +11,7 @@ from hashlib import blake2b
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
+from basalt.api.run import Item
 from basalt.core.launch import Mark, Origin
 from rig.simulation.queues import Queues
 
@@ -41,6 +42,7 @@ def container(name="main", **state):
     return {"name": name, "state": state}
 
 
+ITEMS = [Item("1"), Item("2"), Item("3")]
 RUNNING = {"phase": "Running", "containerStatuses": [container(running={})]}
 
 
@@ -64,6 +66,8 @@ class World:
         self.pod_stop_time = 0
         """How long a Pod outlives its Job's failure, as it does before Kubernetes 1.31."""
         self.call_time, self.missing_secret = 0, False
+        self.api_time = 0
+        """How long the API server takes to reply."""
         self.deduplicates = True
 
     @property
@@ -126,6 +130,15 @@ class World:
 
     def execute(self, uid, run_id, origin, slot):
         self.executions.append(Execution(uid, run_id, origin, slot, self.now))
+
+    def call(self, launch):
+        """An endpoint is called. Gives the status of its reply, and how long that takes."""
+        self.execute(launch.owner.uid, launch.run_id, launch.origin, launch.scheduled_at)
+        return 200, self.call_time
+
+    def stranded(self, sweep):
+        """The items that a Reconciler finds, or None if the search fails."""
+        return ITEMS
 
     def mark_key(self, owner, action, origin):
         queue = action.queue
