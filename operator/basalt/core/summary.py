@@ -52,6 +52,7 @@ def fingerprint(view: View) -> Fingerprint:
         [(notice, notice.failing_since) for notice in ledger.outbox] if ledger.outbox else None,
         ledger.incidents and [(each.told_to, each.failing_since, each.failure) for each in ledger.incidents],
         [(run.reason, run.pod_name, run.pod_reason) for run in status.active] if status.active else None,
+        [run.message for run in status.active if run.awaited] if status.active else None,
         *status.conditions,
     )
     if view.seen.member or view.seen.node or status.groups:
