@@ -121,7 +121,7 @@ async def test_a_slow_server_holds_back_a_backlog_but_not_a_namespace_with_few_w
     server = SlowServer()
     StatusWriter(operator.controller, server, None, lambda: None, Budget(20)).pump(False)
     await asyncio.sleep(0)
-    assert server.writing == {"noisy": 3, "quiet": 5}
+    assert server.writing == {"noisy": 2, "quiet": 5}
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ async def test_a_slow_server_holds_back_a_backlog_but_not_a_namespace_with_few_w
         ({"a": 1200}, 20, {"a": 8}),
         ({"a": 1300}, 20, {"a": 1}),
         ({"a": 650, "b": 650}, 20, {"a": 1}),
-        ({"a": 1300, "quiet": 3}, 20, {"a": 1, "quiet": 3}),
+        (dict.fromkeys("abcdefghijklmnopqrstuvwxyz", 50), 20, {"a": 1}),
         ({"a": 2500}, 40, {"a": 2}),
     ],
 )
@@ -150,7 +150,7 @@ async def test_routine_status_that_is_far_behind_does_not_saturate_a_slow_server
     assert server.writing == writing
 
 
-async def test_a_namespace_has_two_urgent_writes_in_flight_at_most(operator):
+async def test_namespaces_share_two_urgent_writes_in_flight(operator):
     operator.run(1)
     operator.now += 1
     operator.controller.tick(1000)
@@ -160,7 +160,7 @@ async def test_a_namespace_has_two_urgent_writes_in_flight_at_most(operator):
     server = SlowServer()
     StatusWriter(operator.controller, server, None, lambda: None, Budget(20)).pump(False)
     await asyncio.sleep(0)
-    assert server.writing == {"noisy": 2, "quiet": 1}
+    assert server.writing == {"noisy": 1, "quiet": 1}
 
 
 def large(number, size=250 * 1024, namespace="noisy"):

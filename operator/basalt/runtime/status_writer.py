@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -19,14 +20,14 @@ from basalt.runtime.window import Window
 from basalt.runtime.write_queue import Write, WriteKind
 
 PARALLEL = 8
-"""Writes in flight. Beyond this, only a namespace that has none may begin one, up to twice as many."""
+"""Writes in flight, for all namespaces together."""
 PARALLEL_WHEN_SLOW = 3
-"""For each namespace with a backlog while the API server is saturated, which leaves room for the others."""
+"""For a backlog while the API server is saturated, which leaves room for its other clients."""
 PARALLEL_URGENT = 2
-"""For each namespace. Objects that keep failing always have such a write, and would saturate the server."""
+"""Objects that keep failing always have such a write, and would saturate the server."""
 PARALLEL_IN_A_BURST = 2
 SMALL_BACKLOG = 100
-"""A namespace with no more routine writes waiting than this yields to no herd of Jobs and no backlog."""
+"""A backlog of no more routine writes than this does not yield to a herd of Jobs."""
 PAUSE_AFTER_LARGE = 3
 """A namespace writes one large object at a time, and then pauses this many times as long as that took."""
 PAUSE = 1
@@ -49,7 +50,6 @@ class StatusWriter:
         self._window = Window(PARALLEL_WHEN_SLOW, PARALLEL)
         self._tasks: set[asyncio.Task[None]] = set()
         self._in_flight = Counter[str]()
-        self._urgent = Counter[str]()
         self._in_flight_by_kind = Counter[WriteKind]()
         self._writing_large: set[str] = set()
 
@@ -59,7 +59,7 @@ class StatusWriter:
 
     def pump(self, burst: bool, busy: bool = False) -> None:
         """Begin as many writes as there is room for. While the rules are `busy`, begin none that can wait."""
-        limit, may_write = 2 * PARALLEL, self._may_write
+        limit, may_write = math.inf, self._may_write
         if burst:
             limit, may_write = PARALLEL_IN_A_BURST, self._may_write_beside_a_herd
         self._within_budget = not busy and self._budget.has_room()
@@ -71,33 +71,31 @@ class StatusWriter:
             self._tasks.add(task)
             self._in_flight[write.entry.namespace] += 1
             self._in_flight_by_kind[write.kind] += 1
-            if write.kind.need is Need.URGENT:
-                self._urgent[write.entry.namespace] += 1
             task.add_done_callback(partial(self._finish, write))
             if write.kind.large:
                 self._writing_large.add(write.entry.namespace)
                 task.add_done_callback(partial(self._pause, write.entry.namespace, time.monotonic()))
 
-    def _may_write(self, namespace: str, kind: WriteKind, waiting: int) -> bool:
-        if kind.need is Need.CAN_WAIT and not self._budget_allows(kind, waiting):
+    def _may_write(self, namespace: str, kind: WriteKind, backlog: int) -> bool:
+        going = self._in_flight_by_kind[kind]
+        if kind.need is Need.CAN_WAIT and not (
+            self._within_budget and going < self._budget.most_in_flight(self._controller.unsaved)
+        ):
             return False
         if kind.large and namespace in self._writing_large:
             return False
-        if kind.need is Need.URGENT and self._urgent[namespace] >= PARALLEL_URGENT:
+        # One more is allowed, so that a namespace whose writes hang cannot hold every place.
+        spare = namespace not in self._in_flight
+        if kind.need is Need.URGENT and going >= PARALLEL_URGENT + spare:
             return False
-        going = self._in_flight[namespace]
         # A few writes are soon over, and in single file each would wait out the server's latency again.
-        share = PARALLEL if waiting <= PARALLEL else self._window.size
-        return not going or (going < share and len(self._tasks) < PARALLEL)
+        limit = PARALLEL if backlog <= PARALLEL else self._window.size
+        return not going or len(self._tasks) < limit + spare
 
-    def _budget_allows(self, kind: WriteKind, waiting: int) -> bool:
-        most = self._budget.most_in_flight(self._controller.unsaved)
-        return self._within_budget and (waiting <= SMALL_BACKLOG or self._in_flight_by_kind[kind] < most)
-
-    def _may_write_beside_a_herd(self, namespace: str, kind: WriteKind, waiting: int) -> bool:
-        if kind.need is not Need.URGENT and (waiting > SMALL_BACKLOG or namespace in self._in_flight):
+    def _may_write_beside_a_herd(self, namespace: str, kind: WriteKind, backlog: int) -> bool:
+        if kind.need is not Need.URGENT and (backlog > SMALL_BACKLOG or namespace in self._in_flight):
             return False
-        return self._may_write(namespace, kind, waiting)
+        return self._may_write(namespace, kind, backlog)
 
     def _pause(self, namespace: str, began: float, task: asyncio.Task[None]) -> None:
         def end() -> None:
@@ -108,11 +106,8 @@ class StatusWriter:
 
     def _finish(self, write: Write, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
-        ended = Counter([write.entry.namespace])
-        self._in_flight -= ended
+        self._in_flight -= Counter([write.entry.namespace])
         self._in_flight_by_kind[write.kind] -= 1
-        if write.kind.need is Need.URGENT:
-            self._urgent -= ended
         self._done()
 
     async def _write(self, write: Write) -> None:

@@ -25,7 +25,10 @@ class WriteKind(NamedTuple):
 
 
 MayWrite = Callable[[str, WriteKind, int], bool]
-"""Whether a namespace may begin a write of this kind now, given how many of them it has waiting."""
+"""Whether a namespace may begin a write of this kind now, given its backlog.
+
+As namespaces take turns, each of its waiting writes counts once for every namespace that has any.
+"""
 
 
 class Write(NamedTuple):
@@ -66,7 +69,7 @@ class WriteQueue:
     def pop(self, may_write: MayWrite | None = None) -> tuple[Entry, WriteKind] | None:
         for kind, queue in self._queues.items():
             for namespace, waiting in queue.namespaces.items():
-                if may_write is None or may_write(namespace, kind, len(waiting)):
+                if may_write is None or may_write(namespace, kind, len(waiting) * len(queue.namespaces)):
                     self._queues.move_to_end(kind)
                     entry = queue.pop(namespace)
                     del self._places[entry]

@@ -1,0 +1,47 @@
+"""A backlog of status gets no more of a slow API server for being spread over many namespaces."""
+
+import asyncio
+from collections import Counter
+
+import pytest
+
+from basalt.runtime import status_writer
+from basalt.runtime.status_budget import Budget
+from basalt.runtime.status_writer import PARALLEL_URGENT, PARALLEL_WHEN_SLOW, StatusWriter
+from basalt.runtime.window import Window
+from rig.virtual_operator import QUEUE, VirtualOperator, manifest
+
+
+class SlowServer(Counter):
+    async def request(self, method, path, *_, **__):
+        self[path.split("/")[5]] += 1
+        await asyncio.Event().wait()
+
+
+@pytest.mark.parametrize("each", [1, 20])
+@pytest.mark.parametrize(
+    ("action", "urgent", "most"),
+    [
+        ({"queue": QUEUE}, False, PARALLEL_WHEN_SLOW),
+        ({"queue": {**QUEUE, "driver": "amqp", "url": "amqp://mq"}}, False, PARALLEL_WHEN_SLOW),
+        ({"queue": QUEUE}, True, PARALLEL_URGENT),
+    ],
+    ids=["can wait", "only record", "urgent"],
+)
+async def test_many_namespaces_get_one_write_more_than_one_would(monkeypatch, each, action, urgent, most):
+    monkeypatch.setattr(status_writer, "Window", lambda fewest, _: Window(fewest, fewest))
+    operator, server = VirtualOperator(), SlowServer()
+    for namespace in range(20):
+        for number in range(each):
+            operator.put(manifest(f"team-{namespace}", f"s{number}", every="1s", **action))
+    operator.lead()
+    operator.run(2)
+    operator.now += 1
+    operator.controller.tick(1000)
+    operator.answer()
+    operator.controller.work(1000)
+    for entry in operator.cache.entries.values() if urgent else ():
+        operator.controller.hurry(entry)
+    StatusWriter(operator.controller, server, None, lambda: None, Budget(20)).pump(False)
+    await asyncio.sleep(0)
+    assert list(server.values()) == [1] * (most + 1)
