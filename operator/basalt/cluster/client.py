@@ -30,6 +30,8 @@ PAGE_BYTES = 512 * 1024
 None is read past twice this, unless it holds a single object.
 """
 _RELOAD_PAUSE = 1
+_REREAD_PAUSE = 10
+"""Credentials that are due but not refused are read at most this often, as when the last reading failed."""
 
 
 class ApiError(Exception):
@@ -53,34 +55,48 @@ class _TooLong(ApiError):
 
 
 class Login:
-    """Holds the credentials for sessions on any thread, and reads them again when they are refused."""
+    """Holds the credentials for sessions on any thread, and reads them again when they are old or refused."""
 
     def __init__(self, load: Callable[[], Credentials]) -> None:
         self.credentials = load()
         self._load = load
-        self._loaded_at = 0.0
+        self._loaded_at = -math.inf
+        self._due = time.monotonic() + self.credentials.fresh_for
         self._lock = threading.Lock()
 
-    def _renew(self, refused: Credentials) -> None:
+    def _renew(self, used: Credentials) -> None:
         with self._lock:
-            if self.credentials is refused and time.monotonic() > self._loaded_at + _RELOAD_PAUSE:
+            if self.credentials is used and time.monotonic() > self._loaded_at + _RELOAD_PAUSE:
                 try:
                     with suppress(NoCluster):
-                        self.credentials = self._load()
+                        self.credentials = (used.reread or self._load)()
+                        self._due = time.monotonic() + max(self.credentials.fresh_for, _REREAD_PAUSE)
                 finally:
                     self._loaded_at = time.monotonic()
+
+    async def _refused(self, used: Credentials) -> None:
+        # Waiting for a renewal that is under way would hold a thread for each refused request.
+        if not self._lock.locked():
+            await asyncio.to_thread(self._renew, used)
 
     async def __call__(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
         """Sign a request, as an aiohttp middleware."""
         credentials = self.credentials
+        if time.monotonic() > self._due and not self._lock.locked():
+            self._due = time.monotonic() + _REREAD_PAUSE
+            # The request goes ahead with the old ones, so that a slow exec plugin cannot cost the Lease.
+            threading.Thread(target=self._renew, args=[credentials], daemon=True).start()
         if credentials.authorization:
             request.headers["Authorization"] = credentials.authorization
-        response = await send(request)
-        # Waiting for a renewal that is under way would hold a thread for each refused request.
-        if response.status == 401 and not self._lock.locked():
-            await asyncio.to_thread(self._renew, credentials)
+        try:
+            response = await send(request)
+        except aiohttp.ClientSSLError:  # The cluster's CA may have been replaced.
+            await self._refused(credentials)
+            raise
+        if response.status == 401:
+            await self._refused(credentials)
         return response
 
     def session(self, *middlewares: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession:
