@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from basalt.api.names import Kind
-from basalt.cluster import informer, kopf_thread, watches
+from basalt.cluster import client, informer, kopf_thread, watches
 from basalt.cluster.client import FIRST_PAGE
 from basalt.cluster.informer import Informer
 from basalt.cluster.resources import JOBS, KINDS
@@ -105,7 +105,8 @@ async def test_a_watch_starts_beside_a_long_list_and_proves_nothing_without_it(
     monkeypatch.setattr(informer, "RELIST", 3)
     for module in (watches, kopf_thread):
         monkeypatch.setattr(module, "WATCH", 1)
-    path, ending, ends = SCHEDULES.path("a"), asyncio.Event(), [end]
+    path, ending, ends = SCHEDULES.path("a"), asyncio.Event(), [end] * (client.PAGE_RETRIES + 1)
+    monkeypatch.setattr(client, "PAGE_RETRY_PAUSE", 0)
 
     async def hold_the_second_page(request):
         if "continue" in request.query and ends:

@@ -2,10 +2,11 @@
 
 import asyncio
 import math
+import re
 import threading
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import aiohttp
@@ -29,6 +30,12 @@ PAGE_BYTES = 512 * 1024
 
 None is read past twice this, unless it holds a single object.
 """
+PAGE_RETRIES, PAGE_RETRY_PAUSE = 3, 1
+_METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+_UNPAGED_TIMEOUT = aiohttp.ClientTimeout(total=60)
+_NAMESPACE = re.compile(rb'"namespace": ?"([a-z0-9-]{1,63})"')
+_OVERLAP = 100
+"""More bytes than that pattern can match."""
 _RELOAD_PAUSE = 1
 _REREAD_PAUSE = 10
 """Credentials that are due but not refused are read at most this often, as when the last reading failed."""
@@ -44,6 +51,8 @@ class ApiError(Exception):
         """As the server names it, such as AlreadyExists or Conflict."""
         self.maybe_sent = sent and (status == 0 or status >= 500)
         """The request may have taken effect all the same."""
+        self.continuation: str | None = None
+        """For a list that has expired, the token with which it can go on at a newer version."""
 
 
 class _TimedOut(ApiError):
@@ -121,7 +130,7 @@ class Login:
 
 
 class Api:
-    """A pool of connections to the API server. Every method raises `ApiError`, and retries nothing."""
+    """A pool of connections to the API server. Every method raises `ApiError`, and repeats no write."""
 
     def __init__(self, login: Login, timeout: float = 20) -> None:
         self.login = login
@@ -150,6 +159,27 @@ class Api:
         media_type: str = "application/json",
         longest: float = math.inf,
     ) -> tuple[int, bytes]:
+        data = None if body is None else orjson.dumps(body)
+        async with self._open(
+            method, path, query, {"Content-Type": media_type}, self._timeout, data
+        ) as reply:
+            chunks = []
+            while chunk := await reply.content.readany():
+                chunks.append(chunk)
+                if reply.content.total_bytes > longest:
+                    raise _TooLong(0, "the API server's reply is too long")
+            return reply.status, b"".join(chunks)
+
+    @asynccontextmanager
+    async def _open(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, str] | None,
+        headers: Mapping[str, str],
+        limit: aiohttp.ClientTimeout,
+        data: bytes | None = None,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
         server = self.login.credentials.server
         if self._session.closed:
             raise ApiError(0, "this process is stopping", sent=False)
@@ -158,17 +188,12 @@ class Api:
                 method,
                 server + path,
                 params=query,
-                data=None if body is None else orjson.dumps(body),
-                headers={"Content-Type": media_type, "Accept-Encoding": "identity"},
-                timeout=self._timeout,
+                data=data,
+                headers={**headers, "Accept-Encoding": "identity"},
+                timeout=limit,
                 allow_redirects=False,
             ) as response:
-                chunks = []
-                while chunk := await response.content.readany():
-                    chunks.append(chunk)
-                    if response.content.total_bytes > longest:
-                        raise _TooLong(0, "the API server's reply is too long")
-                return response.status, b"".join(chunks)
+                yield response
         except aiohttp.ClientProxyConnectionError as error:
             proxy = f"{error.host}:{error.port}"
             raise ApiError(
@@ -197,27 +222,43 @@ class Api:
                 return None
             raise
 
-    async def pages(self, path: str, **selectors: str | None) -> AsyncIterator[Json]:
-        """A consistent list, a page at a time. The keywords are `labelSelector` and `fieldSelector`.
+    async def pages(
+        self, path: str, *, persistent: bool = False, begin_small: bool = False, **selectors: str | None
+    ) -> AsyncIterator[Json]:
+        """A list, a page at a time. The selectors are `labelSelector` and `fieldSelector`.
 
         The server counts a page in objects, whatever their size. So each page is sized by the one before,
         and one that turns out too long or too slow is dropped and asked for again with fewer objects.
+
+        A `persistent` list does not give up what it has read. It asks again for a page that failed, and it
+        goes on at a newer version if its own expires. Any other list is consistent.
         """
         query = {name: value for name, value in selectors.items() if value}
-        limit, ceiling = FIRST_PAGE, PAGE
+        limit, ceiling, failures = 1 if begin_small else FIRST_PAGE, PAGE, 0
         while True:
             longest = 2 * PAGE_BYTES if limit > 1 else math.inf
             try:
                 status, content = await self._exchange(
                     "GET", path, query=query | {"limit": str(limit)}, longest=longest
                 )
-            except (_TooLong, _TimedOut) as error:
+                page = await parse_reply(status, content)
+            except ApiError as error:
+                begun = "continue" in query
                 # A server that is silent about the first few objects is not held up by their size.
-                if limit == 1 or (isinstance(error, _TimedOut) and "continue" not in query):
+                if limit > 1 and (isinstance(error, _TooLong) or (isinstance(error, _TimedOut) and begun)):
+                    limit = ceiling = max(limit // 8, 1)
+                    continue
+                failures += 1
+                if not (persistent and begun and failures <= PAGE_RETRIES):
                     raise
-                limit = ceiling = max(limit // 8, 1)
+                if error.continuation:
+                    query["continue"] = error.continuation
+                elif error.status in (0, 429) or error.status >= 500:
+                    await asyncio.sleep(PAGE_RETRY_PAUSE)
+                else:
+                    raise
                 continue
-            page = await parse_reply(status, content)
+            failures = 0
             ceiling = min(2 * ceiling, PAGE)
             if page["items"]:
                 limit = min(max(len(page["items"]) * PAGE_BYTES // len(content), 1), ceiling)
@@ -226,6 +267,25 @@ class Api:
             if not query["continue"]:
                 return
             del page, content
+
+    async def namespaces(self, path: str, version: int, **selectors: str | None) -> set[str]:
+        """The namespaces that have such objects, at that version or a later one. It may name a few more.
+
+        Only a list with no pages is sure to come from the server's watch cache, where it costs little even
+        beside large objects. It may then be of any length, so it is searched as it arrives and never parsed.
+        """
+        query = {name: value for name, value in selectors.items() if value}
+        query |= {"resourceVersion": str(version), "resourceVersionMatch": "NotOlderThan"}
+        found, text = set[bytes](), b""
+        async with self._open("GET", path, query, {"Accept": _METADATA_ONLY}, _UNPAGED_TIMEOUT) as reply:
+            if reply.status != 200:
+                await parse_reply(reply.status, await reply.read())
+            while chunk := await reply.content.readany():
+                text = text[-_OVERLAP:] + chunk
+                found.update(_NAMESPACE.findall(text))
+        if not text.rstrip().endswith(b"}"):
+            raise ApiError(0, "the API server answered with no JSON")
+        return {each.decode() for each in found}
 
     async def watch(self, path: str, name: str, version: str, seconds: int) -> AsyncGenerator[Json, None]:
         """One small object as it changes after a version. A refusal or a failure only ends the stream."""
@@ -242,7 +302,11 @@ class Api:
                         yield event["object"]
 
     async def list(self, path: str, **selectors: str | None) -> list[Json]:
-        return [item async for page in self.pages(path, **selectors) for item in page["items"]]
+        return [
+            item
+            async for page in self.pages(path, persistent=False, begin_small=False, **selectors)
+            for item in page["items"]
+        ]
 
 
 async def parse_reply(status: int, content: bytes) -> Json:
@@ -256,5 +320,8 @@ async def parse_reply(status: int, content: bytes) -> Json:
         message = answer.get("message") or f"the API server answered {status}"
         if status < 300:
             raise ApiError(0, f"{message}, but with no JSON")
-        raise ApiError(status, message, reason=answer.get("reason", ""))
+        error = ApiError(status, message, reason=answer.get("reason", ""))
+        if status == 410:
+            error.continuation = answer.get("metadata", {}).get("continue")
+        raise error
     return answer

@@ -8,7 +8,7 @@ An object on which the keeper fails is logged and counted, and the others are pa
 
 import logging
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -63,7 +63,7 @@ class Store:
         metadata, version = body["metadata"], _version(body)
         uid, namespace = metadata["uid"], metadata["namespace"]
         # What is older than a list and was not in it has been deleted since.
-        floor = 0 if listed else self._listed.get(namespace) or self._listed.get(None, 0)
+        floor = 0 if listed else max(self._listed.get(namespace, 0), self._listed.get(None, 0))
         if version > floor and self._is_news(uid, version):
             self.newest = max(self.newest, version)
             try:
@@ -101,9 +101,17 @@ class Store:
             if (known := self._known.get(uid)) and known[0] <= version:
                 self.discard(uid, version)
 
-    def complete(self, namespace: str | None, found: set[str], version: int) -> None:
-        """A whole list of a namespace, or of all, has been `put`."""
-        expected = [uid for uid, known in self._known.items() if namespace in (None, known[1])]
+    @property
+    def namespaces(self) -> set[str]:
+        return {known[1] for known in self._known.values()}
+
+    def complete(
+        self, namespace: str | None, found: set[str], version: int, but: Container[str] = ()
+    ) -> None:
+        """A whole list has been `put`: of one namespace, or of all `but` those that are listed apart."""
+        expected = [
+            uid for uid, (_, at, _) in self._known.items() if namespace in (None, at) and at not in but
+        ]
         self.discard_missing(expected, found, version)
         self._listed[namespace] = version
 

@@ -51,7 +51,7 @@ class Watches:
         """Keep the stores current."""
         async with self._tasks:
             for informer in self._informers.values():
-                self._tasks.create_task(informer.audit(self._api))
+                self._tasks.create_task(informer.run(self._api))
             while True:
                 while not await self._look_for_crds() or self._missing >= set(KINDS.values()):
                     await asyncio.sleep(1)

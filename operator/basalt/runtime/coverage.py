@@ -3,6 +3,9 @@
 Objects are halted while a watch that they depend on is out of sync, and while another operator serves their
 namespace. A kind of Basalt's own holds up only that kind. Jobs, Pods and CronJobs hold up their namespace.
 A kind that is only referred to halts nothing here, as it bears only on the objects that name it.
+
+While a namespace's list is slow, only some of its objects are known. A group could then let too many run, so
+the whole namespace is halted.
 """
 
 import asyncio
@@ -10,12 +13,13 @@ import logging
 import math
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from basalt.api.names import Kind
 from basalt.cluster.informer import STALE, Informer
 from basalt.cluster.lease import Lease
 from basalt.cluster.peers import Peers
-from basalt.cluster.resources import GROUPS, KINDS, REFERENCED
+from basalt.cluster.resources import CALENDARS, GROUPS, KINDS, REFERENCED
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
 
@@ -30,8 +34,31 @@ _KIND_OF = {resource: kind for kind, resource in KINDS.items()}
 _log = logging.getLogger(__name__)
 
 
+class _Halt(NamedTuple):
+    """Both times are on the wall clock."""
+
+    since: float
+    """Since when nobody has served the objects."""
+    last_seen: float
+    """Until when somebody was certainly watching them."""
+
+
+def _halts(informer: Informer) -> bool:
+    return informer.resource not in REFERENCED or (informer.slow and informer.resource != CALENDARS)
+
+
 def _scope(informer: Informer) -> Scope:
-    return _KIND_OF.get(informer.resource), informer.namespace
+    return None if informer.slow else _KIND_OF.get(informer.resource), informer.namespace
+
+
+def _overlap(one: Scope, other: Scope) -> bool:
+    return all(None in pair or pair[0] == pair[1] for pair in zip(one, other, strict=True))
+
+
+def _problem(informer: Informer) -> str:
+    if informer.slow:
+        return informer.error or f"the list of {informer} is slow, and has not been read whole yet"
+    return informer.error or f"the view of {informer} is out of date"
 
 
 class Coverage:
@@ -42,19 +69,20 @@ class Coverage:
         self._controller, self._lease = controller, lease
         self._starting, self._started_at = True, time.monotonic()
         self._stale = set(informers)
-        self._halting = {informer for informer in informers if informer.resource not in REFERENCED}
-        self._halted: dict[Scope, float] = {}
-        """Since when nobody has served each, on the wall clock."""
+        self._halted: dict[Scope, _Halt] = {}
         self._contested: dict[str, float] = {}
         self._hidden: set[str | None] = set()
         """The namespaces whose groups cannot be watched."""
+
+    def _all(self) -> list[Informer]:
+        return [each for informer in self.informers for each in (informer, *informer.apart.values())]
 
     def _current_at(self) -> dict[str | None, float]:
         """For each namespace, up to when the view is complete for at least one kind."""
         own: dict[str | None, float] = {}
         needed: dict[str | None, float] = {}
-        for informer in self._halting:
-            times, pick = (own, max) if informer.resource in _KIND_OF else (needed, min)
+        for informer in filter(_halts, self.informers):
+            times, pick = (own, max) if _scope(informer)[0] else (needed, min)
             times[informer.namespace] = pick(
                 times.get(informer.namespace, informer.current_at), informer.current_at
             )
@@ -62,22 +90,22 @@ class Coverage:
 
     def in_sync_until(self) -> float:
         """When there will be nothing left to serve if no further proof comes, on the monotonic clock."""
-        return -math.inf if self._starting else max(self._current_at().values()) + STALE
+        return -math.inf if self._starting else max(self._current_at().values(), default=-math.inf) + STALE
 
     def in_sync(self) -> bool:
         return time.monotonic() < self.in_sync_until()
 
     def staleness(self) -> float:
         """How many seconds old the view of an object that is being served may be, at worst."""
-        current = (informer.current_at for informer in self._halting - self._stale)
+        current = (each.current_at for each in self._all() if _halts(each) and each not in self._stale)
         return time.monotonic() - min(current, default=-math.inf)
 
     @property
     def failing(self) -> list[Informer]:
         return [
             informer
-            for informer in self.informers
-            if informer.error or (informer in self._stale and not self._starting)
+            for informer in self._all()
+            if informer.error or (informer in self._stale and (informer.slow or not self._starting))
         ]
 
     @property
@@ -88,7 +116,7 @@ class Coverage:
 
     def problems(self) -> list[str]:
         """Why some objects are not served, or soon will not be."""
-        failures = (informer.error or f"the view of {informer} is out of date" for informer in self.failing)
+        failures = map(_problem, self.failing)
         ceded = (
             f"{f'namespace {namespace}' if namespace else 'every namespace'} is served under the Lease {name}"
             for namespace, name in self.peers.ceded.items()
@@ -96,15 +124,19 @@ class Coverage:
         return [*dict.fromkeys(failures), *ceded]
 
     def _has_started(self) -> bool:
-        """A new replica must not replace an old one while it is still listing what that one serves."""
-        patient = time.monotonic() < self._started_at + STALE
-        return all(
-            informer.in_sync or informer.refused or (informer.error and not patient)
-            for informer in self.informers
+        """A new replica must not replace an old one while it is still listing what that one serves.
+
+        It stops waiting for a slow namespace only for the sake of the others.
+        """
+        patient, informers = time.monotonic() < self._started_at + STALE, self._all()
+        unlisted = [each for each in informers if not (each.in_sync or each.refused)]
+        slow = {each.namespace for each in unlisted if each.slow}
+        return any(each.namespace not in slow for each in informers) and all(
+            (each.error or each.slow) and not patient for each in unlisted
         )
 
     def update(self) -> None:
-        stale = {informer for informer in self.informers if not informer.in_sync}
+        stale = {informer for informer in self._all() if not informer.in_sync}
         if not self._starting:
             for informer in stale - self._stale:
                 _log.error("watch:halted", extra={**informer.about, "error": informer.error})
@@ -116,7 +148,7 @@ class Coverage:
         oldest = time.monotonic() - STALE
         self.peers.announce(namespace for namespace, at in self._current_at().items() if at > oldest)
         self._halt_only(
-            {*map(_scope, stale & self._halting), *((None, namespace) for namespace in self.peers.ceded)}
+            {*map(_scope, filter(_halts, stale)), *((None, namespace) for namespace in self.peers.ceded)}
         )
 
     def _follow_groups(self, stale: Sequence[Informer]) -> None:
@@ -130,16 +162,21 @@ class Coverage:
 
     def _halt_only(self, scopes: set[Scope]) -> None:
         now, shared, term = time.time(), self.peers.shared, self._lease.term
+        ended = {scope: self._halted.pop(scope) for scope in self._halted.keys() - scopes}
         for scope in scopes:
             if scope not in self._halted:
                 self._controller.halt(*scope)
-            if scope not in self._halted or (shared and (scope[1] is None or shared & {scope[1], None})):
-                self._halted[scope] = now
-        for scope in self._halted.keys() - scopes:
-            since = self._halted.pop(scope)
+                before = (halt.last_seen for other, halt in ended.items() if _overlap(scope, other))
+                self._halted[scope] = _Halt(now, min([now - STALE, *before]))
+            halt = self._halted[scope]
+            if shared and (scope[1] is None or shared & {scope[1], None}):
+                self._halted[scope] = _Halt(now, now - STALE)
+            elif term and term.at > halt.since:  # The last leader may have stopped long before we started.
+                self._halted[scope] = _Halt(halt.since, min(halt.last_seen, term.last_seen))
+        for scope, halt in ended.items():
             # Whoever served the namespace may have gone on launching until we saw it stop.
-            last_launch = min(max(since + POLL, term.last_launch if term else 0), now)
-            self._controller.resume(*scope, handover=Handover(now, since - STALE, last_launch))
+            last_launch = min(max(halt.since + POLL, term.last_launch if term else 0), now)
+            self._controller.resume(*scope, handover=Handover(now, halt.last_seen, last_launch))
 
     def _report_contests(self) -> None:
         now = time.monotonic()

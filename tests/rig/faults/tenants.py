@@ -16,6 +16,9 @@ PROBES = [f"probe-{number}" for number in range(8)]
 CALM = 30
 """The noise goes on at full strength for at least this long."""
 MAX_LATENESS, MAX_STATUS_AGE, MAX_MIB = 1, 5, 512
+MAX_UNREADY = 90
+"""However long the noisy namespace takes to list, a new replica is ready for the others within this."""
+SECONDS_FOR_EACH_LARGE = 4
 
 
 def resident_mib(pid):
@@ -35,7 +38,7 @@ class NoisyTenant:
         self._over = threading.Event()
         self._began = self._in_place = self._ended = math.inf
         self.status_ages, self._peak_mib, self._problems = [], 0, []
-        self._newcomer_took = self._replica_took = math.inf
+        self._newcomer_took = self._replica_took = self._whole_took = math.inf
 
     def play(self):
         site = self._site
@@ -50,7 +53,7 @@ class NoisyTenant:
                 self._in_place, self._large = time.time(), tenant.large
                 until = time.time() + CALM
                 self._newcomer_took = self._time(self._add_a_schedule)
-                self._replica_took = self._time(lambda: site.operators.spawn().wait_until_ready(PATIENCE))
+                self._add_a_replica()
                 time.sleep(max(until - time.time(), 0))
                 self._problems += [f"nothing says what is wrong with {name}" for name in tenant.unnamed()]
             finally:
@@ -71,6 +74,26 @@ class NoisyTenant:
         site.stream("newcomer")
         with suppress(AssertionError):  # The verdict says how long it took.
             eventually(lambda: "newcomer" in site.observer.ready, 60, 0.05)
+
+    @property
+    def _max_until_whole(self):
+        return PATIENCE + SECONDS_FOR_EACH_LARGE * self._large
+
+    def _add_a_replica(self):
+        """It may halt the noisy namespace for a while, and no other that exists."""
+        site, began = self._site, time.time()
+        replica = site.operators.spawn().wait_until_ready(PATIENCE)
+        self._replica_took = time.time() - began
+        if f"in namespace {site.namespace}" in (text := replica.get("/readyz")[1]):
+            self._problems.append(f"a new replica is ready without the quiet namespace: {text}")
+
+        def is_whole():
+            status, text = replica.get("/readyz")
+            return status == 200 and f"in namespace {site.noisy}" not in text
+
+        with suppress(AssertionError):  # The verdict says that it never was.
+            eventually(is_whole, self._max_until_whole, 1)
+            self._whole_took = time.time() - began
 
     def _sample(self):
         while not self._over.wait(0.1):
@@ -106,7 +129,8 @@ class NoisyTenant:
             "new Schedule Ready after": (self._newcomer_took, MAX_STATUS_AGE, " s"),
             "Leases lost": (len(losses), 1, ""),
             "peak memory": (self._peak_mib, MAX_MIB, " MiB"),
-            "new replica ready after": (self._replica_took, PATIENCE, " s"),
+            "new replica ready after": (self._replica_took, MAX_UNREADY, " s"),
+            "with the noisy namespace after": (self._whole_took, self._max_until_whole, " s"),
         }
         shown = {name: f"{name} {value:.3g}{unit}" for name, (value, _, unit) in figures.items()}
         broken = [shown[name] for name, (value, limit, _) in figures.items() if value >= limit]
