@@ -103,6 +103,16 @@ async def test_behind_a_pooler_the_schema_holds_and_channel_binding_is_not_waive
         assert "offers no TLS" in await answer(f"{url}?channel_binding=require")
 
 
+async def test_a_poolers_refusal_names_its_cause(db, answer):
+    with db.pgbouncer() as port:
+        for login in {"password": "wrong"}, {"user": "stranger"}:
+            assert "the user name or the password in the URL is wrong" in await answer(
+                db.url(port=port, **login)
+            )
+        assert "the database in the URL does not exist" in await answer(db.url("absent", port=port))
+        assert "refuses a setting" in await answer(f"{db.url(port=port)}?options=-c%20work_mem%3D1MB")
+
+
 async def test_a_server_in_the_wrong_role_is_not_read(db, answer):
     assert "target_session_attrs=standby" in await answer(f"{db.url()}?target_session_attrs=standby")
     assert await answer(f"{db.url()}?target_session_attrs=prefer-standby") == "1"

@@ -33,6 +33,17 @@ _POLICY = (
     "whose owner is exempt from the policy"
 )
 _SEVERAL = "it has several statements; write one SELECT"
+# PgBouncer gives all its refusals the state of a protocol violation, so only its words tell them apart.
+_POOLER = {
+    "authentication failed|auth failed|no such user": _MEANING["28P01"],
+    'database ".*" does not exist': _MEANING["3D000"],
+    "no such database|database does not allow connections": "the pooler does not serve the URL's database",
+    "login rejected|SSL required": _MEANING["28000"],
+    "no more connections|connections exceeded": "the pooler has too many connections",
+    "unsupported startup parameter": "the pooler refuses a setting in the URL, such as one in options",
+    "server login|client_login_timeout": "the pooler cannot log in to the server",
+    "query_wait_timeout": "the pooler has no connection to the server to spare",
+}
 # Connection, authorisation, database name, resources, and shutdown.
 _OUTAGE = ("08", "28", "3D", "53300", "57P")
 
@@ -44,6 +55,11 @@ def worded(error: asyncpg.PostgresError, subject: str, seconds: float, source: s
         meaning = _POLICY
     elif state == "42601" and error.server_source_function == "exec_parse_message":
         meaning = _SEVERAL
+    elif state == "08P01":
+        found = (words for phrases, words in _POOLER.items() if re.search(phrases, str(error)))
+        meaning = next(
+            found, "a pooler has refused it, or the protocol was violated; the server's log says why"
+        )
     elif state == "57014":
         meaning = f"it was cancelled; a statement may take {seconds:g}s (find.postgres.timeout)"
     else:
