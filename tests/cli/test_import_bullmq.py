@@ -151,3 +151,68 @@ def test_the_password_is_never_printed(tmp_path):
     assert done.specs["q/a"]["queue"]["urlFrom"] == {"name": "redis", "key": "uri"}
     assert "misspelt: has no job scheduler" in done.said and "cannot read from Redis" in refused.said
     assert "hunter2" not in done.output + refused.output
+
+
+DAY = 24 * HOUR
+AT = 4 * HOUR + 244_000
+RETRIES = {"attempts": 3, "backoff": {"type": "exponential", "delay": 2000}, "removeOnComplete": 10}
+
+
+def left_by_a_worker(broker, queue, score, due, fields, repeat, delay=DAY - 45, **more):
+    """Write a scheduler and its next job as BullMQ leaves them once a worker has run the job before."""
+    key = f"bull:{queue}:repeat"
+    options = {**RETRIES, "repeat": repeat, "delay": delay, "timestamp": due - delay, "repeatJobKey": "a"}
+    job = {
+        "name": "n",
+        "data": '{"a":1}',
+        "opts": json.dumps(options),
+        "timestamp": due - delay,
+        "delay": delay,
+    }
+    broker.client.zadd(key, {"a": score})
+    broker.client.hset(f"{key}:a", mapping={"name": "n", "every": DAY, "ic": 1, "data": '{"a":1}', **fields})
+    broker.client.hset(f"{key}:a:{score}", mapping=job | more)
+    return run_import("--bullmq", broker.url, "--queue", queue)
+
+
+TEMPLATE = {"opts": json.dumps(RETRIES)}
+# The score, when the job is due, the scheduler's other fields, and the offset in the job.
+STORES = {
+    "scheduler-5.41": (SOON, SOON + AT, TEMPLATE, AT),
+    "scheduler-5.58.9": (SOON + AT, SOON + AT, TEMPLATE | {"offset": AT}, None),
+    "repeatable-5.41": (SOON, SOON + AT, {}, AT),
+    "repeatable-5.81": (SOON, SOON, {}, AT),
+}
+
+
+@pytest.mark.parametrize("store", STORES)
+def test_what_has_run_before_keeps_its_time_and_its_options(broker, store):
+    score, due, fields, offset = STORES[store]
+    repeat = {"every": DAY, "count": 2} | ({"offset": offset} if offset else {})
+    done = left_by_a_worker(broker, store, score, due - 3, fields, repeat)
+    assert slots(done, f"{store}/a", SOON // 1000 - 1, YEAR, count=2) == [due // 1000, (due + DAY) // 1000]
+    assert done.specs[f"{store}/a"]["queue"]["options"] == {
+        "attempts": 3,
+        "backoff": {"type": "exponential", "delay": "2s"},
+        "removeOnComplete": {"count": 10},
+    }
+
+
+def test_a_job_that_was_added_late_keeps_the_schedulers_time(broker):
+    repeat = {"every": DAY, "count": 2, "offset": AT}
+    done = left_by_a_worker(broker, "late", SOON, SOON + AT + HOUR, TEMPLATE, repeat, delay=0)
+    assert slots(done, "late/a", SOON // 1000, YEAR, count=1) == [(SOON + AT) // 1000]
+
+
+def test_a_limit_goes_by_the_count_in_the_next_job(broker):
+    done = left_by_a_worker(broker, "limit", SOON, SOON, {"ic": 2}, {"every": DAY, "count": 3, "limit": 4})
+    assert done.specs["limit/a"]["notAfter"] == stamp((SOON + DAY) // 1000)
+
+
+def test_a_scheduler_whose_last_job_has_run_is_left_out(broker):
+    past = SOON - 9 * DAY
+    kept = left_by_a_worker(broker, "ended", past, past, TEMPLATE, {"every": DAY}, finishedOn=past)
+    broker.client.delete(f"bull:ended:repeat:a:{past}")
+    removed = run_import("--bullmq", broker.url, "--queue", "ended")
+    for done in kept, removed:
+        assert done.objects == [] and "ended/a: left out: it has ended" in done.said

@@ -2,9 +2,9 @@
 
 import json
 import re
+import time
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from basalt.cli.importers import bullmq_timing, entries
 from basalt.cli.importers.broker_address import Address, address
@@ -33,6 +33,8 @@ _NOT_THE_JOBS = {
     "omc",
 }
 _DROPPED = {"kl": "keepLogs", "stackTraceLimit": "stackTraceLimit"}
+_READING = 60
+"""Seconds for which a job that has gone may just have been run while the queue was being read."""
 
 
 def _mapping(text: str | None, what: str) -> Json:
@@ -76,21 +78,42 @@ def _dropped(options: Json) -> Iterator[str]:
     return (f"The option {name} is not sent, so BullMQ's default applies." for name in names)
 
 
+def _due(stored: Stored, options: Json, offset: int) -> int:
+    """When the next job is due. Some versions add the job's offset to the scheduler's score, and some do not.
+
+    The job's timestamp and delay tell which, but they can be some milliseconds off. A job that was added late
+    has no delay.
+    """
+    score, added, delay = int(stored.next), stored.job.get("timestamp"), options.get("delay")
+    if added is None:
+        return score
+    due = int(added) + (int(delay) if isinstance(delay, int | float) else 0)
+    nearest = min(score, score + offset, key=lambda each: abs(each - due))
+    return due if delay and abs(nearest - due) > 1000 else nearest
+
+
 def _repeat(stored: Stored, options: Json) -> tuple[bullmq_timing.Repeat, int]:
-    """The repeat options, and when the next job is due."""
-    of_job: Any = _mapping(stored.job.get("opts"), "options").get("repeat") or options.get("repeat") or {}
-    fields = {**(of_job if isinstance(of_job, dict) else {}), **stored.fields}
-    repeat = bullmq_timing.Repeat.model_validate(fields | present({"count": stored.fields.get("ic")}))
-    # A scheduler's next time includes its offset, and a repeatable job's does not.
-    return repeat, int(stored.next) + (0 if "ic" in stored.fields else repeat.offset or 0)
+    """The repeat options, and when the next job is due. A limit goes by the count in the job."""
+    of_job: Json = options["repeat"] if isinstance(options.get("repeat"), dict) else {}
+    counted = present({"count": of_job.get("count") or stored.fields.get("ic")})
+    repeat = bullmq_timing.Repeat.model_validate(of_job | stored.fields | counted)
+    offset = repeat.offset if of_job.get("offset") else 0
+    return repeat, _due(stored, options, offset or 0)
+
+
+def _has_ended(stored: Stored) -> bool:
+    """A worker adds the next job as it takes one, so a scheduler with no job to come never fires again."""
+    if stored.job and "finishedOn" not in stored.job:
+        return False
+    return "ic" not in stored.fields or stored.next / 1000 < time.time() - _READING
 
 
 def _convert(broker: Address, now: int, stored: Stored) -> Converted:
-    is_scheduler = "ic" in stored.fields
-    if not (stored.fields and (is_scheduler or stored.job)):
+    if not stored.fields or _has_ended(stored):
         raise Unmatched("it has ended, or an early BullMQ stored it; add it again with upsertJobScheduler")
-    template = stored.fields if is_scheduler else stored.job
-    data, options = _mapping(template.get("data"), "data"), _mapping(template.get("opts"), "options")
+    # A worker copies the options from one job to the next. A repeatable job has them nowhere else.
+    data = _mapping(stored.fields.get("data") or stored.job.get("data"), "data")
+    options = _mapping(stored.job.get("opts") or stored.fields.get("opts"), "options")
     if "tick" in data:
         raise Unmatched("its data has the key tick, which Basalt sets")
     known = _CARRIED | _NOT_THE_JOBS | _DROPPED.keys()
