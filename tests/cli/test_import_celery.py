@@ -162,3 +162,81 @@ def test_an_app_that_does_not_load_gives_the_cause_without_its_password(tmp_path
     monkeypatch.chdir(tmp_path)
     done = run_import("--celery=shop:app", f"--python={sys.executable}")
     assert done.code == 1 and "OSError: cannot reach redis://***redis" in done.said
+
+
+@pytest.fixture
+def import_app(tmp_path, monkeypatch):
+    def run(settings, code="", *arguments):
+        (tmp_path / "shop.py").write_text(APP.format(settings=settings) + code)
+        monkeypatch.chdir(tmp_path)
+        return run_import("--celery=shop", f"--python={sys.executable}", *arguments)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("settings", "options", "words"),
+    [
+        ({"backend": "redis://redis/1"}, None, "Imported 2"),
+        (
+            {
+                "result_backend": "redis://redis/2",
+                "result_backend_transport_options": {"global_keyprefix": "a:"},
+            },
+            {"resultUrl": "redis://redis/2", "resultPrefix": "a:"},
+            "Imported 2",
+        ),
+        (
+            {"backend": "redis://:hunter2@redis/2"},
+            {"resultUrlFrom": {"name": "celery-broker", "key": "result-url"}},
+            "in the key result-url of the Secret celery-broker",
+        ),
+        ({}, None, "the app has no result backend"),
+        ({"backend": "rpc://"}, None, "result backend is not Redis"),
+        (
+            {"backend": "redis://redis/2", "result_serializer": "pickle"},
+            None,
+            "not store results as plain JSON",
+        ),
+    ],
+)
+def test_the_result_backend_is_carried_or_said_to_be_of_no_use(import_app, settings, options, words):
+    done = import_app({"broker": "redis://redis/1", **settings})
+    assert done.specs["A b"]["queue"].get("options") == options
+    assert done.code == 0 and words in done.said and "hunter2" not in done.output
+
+
+@pytest.mark.parametrize(("version", "is_named"), [((5, 6, 2), True), ((5, 6, 3), False)])
+def test_a_task_that_ignores_its_result_is_named_where_no_message_overrides_that(
+    import_app, version, is_named
+):
+    code = (
+        f"import celery\ncelery.VERSION = {version}\n@app.task(name='t', ignore_result=True)\ndef t(): pass"
+    )
+    done = import_app({"broker": "redis://redis", "backend": "redis://redis"}, code)
+    assert (len(done.specs), "The task has ignore_result" in done.said) == (2, is_named)
+
+
+@pytest.mark.parametrize(
+    ("transport", "region"),
+    [({}, "eu-north-1"), ({"predefined_queues": {"celery": {"region": "sa-east-1"}}}, "sa-east-1")],
+)
+def test_the_region_of_sqs_is_the_one_that_kombu_uses(import_app, monkeypatch, transport, region):
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "eu-north-1")
+    done = import_app({"broker": "sqs://", "broker_transport_options": transport})
+    assert done.specs["A b"]["queue"]["options"]["region"] == region
+
+
+def test_expire_seconds_leaves_no_entry_out(import_app):
+    done = import_app(
+        {"broker": "redis://redis"}, "app.conf.beat_schedule['a_b']['options'] = {'expire_seconds': 9}"
+    )
+    assert (len(done.specs), done.code) == (2, 0) and "expire_seconds is not sent" in done.said
+
+
+def test_nothing_is_printed_for_a_scheduler_whose_entries_cannot_be_known(import_app):
+    settings = {"broker": "redis://redis", "beat_scheduler": "shop:Mine"}
+    code = "from celery.beat import Scheduler\nclass Mine(Scheduler): pass"
+    done = import_app(settings, code)
+    assert (done.objects, done.code) == ([], 1) and "only the code of Mine knows" in done.said
+    assert len(import_app(settings, code, "--scheduler=celery.beat:PersistentScheduler").specs) == 2

@@ -34,6 +34,9 @@ def _secret_key(_ctx: click.Context, _param: click.Parameter, value: str | None)
     metavar="COMMAND",
     help="The app's own Python, such as 'kubectl exec -i deploy/beat -- python'. Default: the active one.",
 )
+@click.option(
+    "--scheduler", metavar="CLASS", help="What beat's own --scheduler is, if its command line has one."
+)
 @click.option("--bullmq", "redis_url", metavar="URL", help="Import BullMQ's job schedulers from this Redis.")
 @click.option("--queue", "queues", metavar="[PREFIX:]NAME", multiple=True, help="A BullMQ queue. Repeatable.")
 @click.option(
@@ -50,6 +53,7 @@ def command(
     folder: Path | None,
     app: str | None,
     python: str | None,
+    scheduler: str | None,
     redis_url: str | None,
     queues: tuple[str, ...],
     url_from: Json | None,
@@ -68,6 +72,7 @@ def command(
         ((app or redis_url) and of_cron_jobs, "-f, -A, --context and --keep-cronjobs are only for CronJobs"),
         (folder and not keep, "--component needs --keep-cronjobs"),
         (python and not app, "--python needs --celery"),
+        (scheduler and not app, "--scheduler needs --celery"),
         (bool(redis_url) != bool(queues), "--bullmq URL and --queue NAME go together"),
         (url_from and not (app or redis_url), "--url-from needs --celery or --bullmq"),
         ("" in (app, redis_url), "the value of --celery or --bullmq is empty"),
@@ -77,7 +82,8 @@ def command(
     if app:
         from basalt.cli.importers import celery_app, celery_entries
 
-        report = celery_entries.imported(celery_app.describe(app, python), url_from, scope.namespace, start)
+        found = celery_app.describe(app, python, scheduler)
+        report = celery_entries.imported(found, url_from, scope.namespace, start)
     elif redis_url:
         from basalt.cli.importers import bullmq_schedulers, bullmq_store
 

@@ -18,11 +18,19 @@ class Address:
     remarks: list[str]
 
 
+def is_printable(url: str) -> bool:
+    return all(_PLAIN.fullmatch(each) for each in url.split(";"))
+
+
+def is_local(url: str) -> bool:
+    return bool(_LOOPBACK.search(url))
+
+
 def address(url: str, url_from: Json | None, secret: str) -> Address:
     """`url_from` is the user's own choice, and `secret` is the name to use without one."""
     if url_from:
         return Address({"urlFrom": url_from}, url_from["name"], [])
-    if not all(_PLAIN.fullmatch(each) for each in url.split(";")):
+    if not is_printable(url):
         remark = (
             "The broker's URL may hold credentials, so the Schedules read it from a Secret. Create that with "
             f"kubectl create secret generic {secret} --from-literal=url=URL, or name the app's own with "
@@ -33,4 +41,4 @@ def address(url: str, url_from: Json | None, secret: str) -> Address:
         "The broker's URL names this machine, which the operator cannot reach from a cluster. Edit the url, "
         "or name a Secret that has it with --url-from SECRET:KEY."
     )
-    return Address({"url": url}, secret, [remark] if _LOOPBACK.search(url) else [])
+    return Address({"url": url}, secret, [remark] if is_local(url) else [])

@@ -31,12 +31,13 @@ def without_credentials(text: str) -> str:
     return _CREDENTIALS.sub("***", text)
 
 
-def describe(app: str, python: str | None) -> dict[str, Any]:
+def describe(app: str, python: str | None, scheduler: str | None) -> dict[str, Any]:
     """What `celery_probe` finds. The app's own output is dropped, as it may hold credentials."""
     probe = Path(celery_probe.__file__).read_bytes()
     try:
         command = shlex.split(python) if python else [_default_python()]
-        done = subprocess.run([*command, "-", app], input=probe, capture_output=True, timeout=TIMEOUT)
+        command += ["-", app, *([scheduler] if scheduler else [])]
+        done = subprocess.run(command, input=probe, capture_output=True, timeout=TIMEOUT)
     except subprocess.TimeoutExpired:
         raise click.ClickException(f"{app} did not load within {TIMEOUT} s") from None
     except (OSError, ValueError) as error:

@@ -1,15 +1,18 @@
 """The entries of a Celery app's beat schedule as Schedules. `celery_probe` says what each entry holds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from basalt.api import broker_url
 from basalt.api.broker_url import AMQP, REDIS, SENTINEL, SQS
+from basalt.api.instant import stamp
 from basalt.api.url_parameters import BadUrl
 from basalt.api.when import When
 from basalt.cadence import days
 from basalt.cli.importers import clock_changes, entries, intervals
 from basalt.cli.importers.broker_address import Address, address
 from basalt.cli.importers.celery_app import without_credentials
+from basalt.cli.importers.celery_results import DO_NOT_AWAIT, Results, results
 from basalt.cli.importers.cron_fields import written
 from basalt.cli.importers.entries import Converted, Unmatched, present
 from basalt.cli.importers.readable import duration, readable
@@ -30,7 +33,23 @@ _CAVEATS = {
     "unregistered": "The app has no task of this name. Unless another app's workers have, each run fails.",
     "customSender": "The app overrides apply_async or send_task. That code does not run for a Schedule.",
     "ignore_result": "The option ignore_result is not sent, so the task's own setting decides.",
+    "expire_seconds": "The option expire_seconds is not sent, as only the DatabaseScheduler reads it.",
+    "edited": "Beat's store differs from beat_schedule. The Schedule follows the store, as a running beat "
+    "does. Beat would go back to beat_schedule at its next start.",
 }
+_NO_RESULT = (
+    f"The task has ignore_result, which a message cannot override before Celery 5.6.3. {DO_NOT_AWAIT} "
+    "Or else remove ignore_result first."
+)
+_STORE = (
+    "For all: the entries were read from the store of {}. Once beat has stopped, an entry that the app or an "
+    "admin adds or changes there has no effect."
+)
+_SENTRY = (
+    "For all: the app has Sentry's monitor_beat_tasks on, or may turn it on as beat starts. Beat makes those "
+    "check-ins, so each monitor will report missed runs. Delete the monitors, or put sentry_sdk.monitor on "
+    "each task."
+)
 _HOOKS = (
     "For all: the app has handlers of before_task_publish, which do not run for a Schedule. Any header that "
     "they add, such as for tracing, is not sent."
@@ -64,6 +83,7 @@ def _crontab(
 class _App:
     broker: Json
     address: Address
+    results: Results
     deadline: float | None
     start: int
 
@@ -76,7 +96,10 @@ class _App:
             raise Unmatched(without_credentials(reason))
         converted = self._timing(entry)
         converted.spec["queue"] = self._queue(entry)
-        converted.notes += [note for key, note in _CAVEATS.items() if entry[key]]
+        converted.notes += [note for key, note in _CAVEATS.items() if entry.get(key)]
+        if entry["storesNoResult"] and self.results.readable:
+            converted.notes.append(_NO_RESULT)
+        converted.spec |= {key: stamp(int(entry[key])) for key in ("notBefore", "notAfter") if key in entry}
         return converted
 
     def _timing(self, entry: Json) -> Converted:
@@ -98,6 +121,7 @@ class _App:
             "args": entry["args"],
             "expires": None if entry["expires"] is None else duration(entry["expires"]),
             "priority": entry["priority"],
+            **self.results.options,
             **self._broker_options(entry),
         }
         if exchange and self.scheme in AMQP:
@@ -114,9 +138,11 @@ class _App:
         if self.scheme in AMQP:
             return {}
         if self.scheme in SQS:
+            prefix = transport.get("queue_name_prefix")
+            own = (self.broker["regions"].get(f"{prefix or ''}{name}") for name in entry["queues"])
             return {
-                "prefix": transport.get("queue_name_prefix"),
-                "region": transport.get("region"),
+                "prefix": prefix,
+                "region": next(own, None) or self.broker["region"],
                 "messageGroupId": entry["MessageGroupId"],
                 "credentialsFrom": None if "@" in self.broker["url"] else {"name": secret},
             }
@@ -131,7 +157,7 @@ class _App:
 
     def remarks(self) -> list[str]:
         """What the user must still supply for the broker."""
-        remarks, secret = list(self.address.remarks), self.address.secret
+        remarks, secret = [*self.address.remarks, *self.results.remarks], self.address.secret
         if self.broker["settings"]:
             remarks.append(
                 f"The app sets {' and '.join(self.broker['settings'])}. Basalt reads only the URL, so write "
@@ -141,7 +167,12 @@ class _App:
             remarks.append(f"Put Sentinel's password in the key sentinel-password of the Secret {secret}.")
         if self.scheme in SQS and "@" not in self.broker["url"]:
             remarks.append(f"Put AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in the Secret {secret}.")
-        if self.broker["predefinedQueues"]:
+        if self.scheme in SQS and not self.broker["region"]:
+            remarks.append(
+                "Neither the app nor this environment names a region. If beat's own environment does, as in "
+                "AWS_DEFAULT_REGION, write it in options.region."
+            )
+        if self.broker["regions"]:
             remarks.append(
                 "The app has predefined_queues. Basalt looks each queue up by its name, so check that it has "
                 "that name in SQS, in the account of the credentials."
@@ -158,14 +189,27 @@ def imported(found: Json, url_from: Json | None, namespace: str | None, start: i
         report.findings.append(Finding("The app's broker", f"its URL {fault}", warning=bool(url_from)))
         if not url_from:
             return report
-    app = _App(found["broker"], address(url, url_from, "celery-broker"), found["deadline"], start)
-    entries.add_all(report, found["entries"], app.convert, namespace)
+    broker = address(url, url_from, "celery-broker")
+    backend = results(found["results"], found["broker"], broker.secret)
+    app = _App(found["broker"], broker, backend, found["deadline"], start)
+    enabled = {key: entry for key, entry in found["entries"].items() if not entry.get("disabled")}
+    entries.add_all(report, enabled, app.convert, namespace)
     if report.objects:
-        report.remarks += [*([_HOOKS] if found["publishHooks"] else []), *app.remarks()]
-    if found["scheduler"]:
-        message = (
-            "this scheduler may keep entries of its own, or edits of these, in a database. Only "
-            "beat_schedule was read, so compare the two before you stop beat"
-        )
-        report.findings.append(Finding(found["scheduler"], message, warning=True))
+        shared = {_HOOKS: "publishHooks", _SENTRY: "monitored", _STORE.format(found.get("store")): "store"}
+        report.remarks += [*(remark for remark, key in shared.items() if found.get(key)), *app.remarks()]
+    report.findings += _scheduler_findings(found)
     return report
+
+
+def _scheduler_findings(found: Json) -> Iterator[Finding]:
+    for key, entry in found["entries"].items():
+        if entry.get("disabled"):
+            yield Finding(key, "left out, as it is disabled or has expired", warning=True)
+    for package in found.get("installed", ()):
+        message = "it is installed. If beat's command line names its scheduler, give that with --scheduler"
+        yield Finding(package, message, warning=True)
+    if name := found.get("customScheduler"):
+        yield Finding(name, "what this scheduler's own code adds or changes was not read", warning=True)
+    if why := found.get("unknownSchedule"):
+        advice = "To import beat_schedule as it is written, add --scheduler celery.beat:PersistentScheduler"
+        yield Finding("Beat's scheduler", f"{why}, so nothing is imported. {advice}")

@@ -1,7 +1,7 @@
 """Prints what a Celery app's beat would send, as one line of JSON after `MARKER`. It sends nothing.
 
 This file is piped into the app's own Python, which may be old and has no Basalt. So it keeps to the syntax of
-Python 3.7, and imports only Celery and Kombu. It follows beat's steps up to the point of publishing. It never
+Python 3.7, and imports only what the app has. It follows beat's steps up to the point of publishing. It never
 calls `apply_async`, which an app may have overridden to take a lock, or configured to run the task at once.
 """
 
@@ -12,7 +12,9 @@ import os
 import sys
 import time
 import traceback
+from functools import partial
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 MARKER = "basalt-beat-schedule:"
@@ -28,8 +30,10 @@ _TRANSPORT_OPTIONS = (
     "priority_steps",
     "sep",
     "master_name",
-    "region",
 )
+_CLEANUP = "celery.backend_cleanup"
+# What decides when an entry is sent, and which call a worker then makes.
+_ESSENTIALS = ("unmatched", "disabled", "crontab", "zone", "seconds", "task", "args", "kwargs", "queues")
 
 
 class Unmatched(Exception):
@@ -120,12 +124,14 @@ def _call(app: Any, entry: dict[str, Any]) -> dict[str, Any]:
     call["args"], call["kwargs"] = _arguments(app, args, kwargs, serializer)
     if not isinstance(options.get("expires", 0), (int, float)):
         raise Unmatched("its option expires is not a number of seconds")
-    for key in ("expires", "priority", "ignore_result", "MessageGroupId"):
+    for key in ("expires", "priority", "ignore_result", "expire_seconds", "MessageGroupId"):
         call[key] = options.pop(key, None)
     others = sorted(key for key, value in options.items() if value and key not in _HARMLESS | _ROUTING)
     if others:
         raise Unmatched(f"a Schedule cannot send the option {' or '.join(others)}")
     celery = import_module("celery")
+    # Before 5.6.3 a worker goes by the task's setting, whatever the message asks for.
+    call["storesNoResult"] = bool(task and task.ignore_result) and celery.VERSION[:3] < (5, 6, 3)
     call["customSender"] = type(app).send_task is not celery.Celery.send_task or bool(
         task and type(task).apply_async is not celery.Task.apply_async
     )
@@ -138,18 +144,146 @@ def _entries(app: Any) -> dict[str, Any]:
     if backend and app.conf.result_expires:
         kind, _ = import_module("celery.app.backends").by_url(backend, app.loader)
         if not kind.supports_autoexpire:
-            name, daily = "celery.backend_cleanup", import_module("celery.schedules").crontab(0, 4)
-            entries.setdefault(name, {"task": name, "schedule": daily, "options": {"expires": 12 * 3600}})
+            daily, options = import_module("celery.schedules").crontab(0, 4), {"expires": 12 * 3600}
+            entries.setdefault(_CLEANUP, {"task": _CLEANUP, "schedule": daily, "options": options})
     return entries
 
 
-def _entry(app: Any, entry: dict[str, Any]) -> dict[str, Any]:
+def _entry(app: Any, read: Any) -> dict[str, Any]:
+    """`read()` gives the entry in the form that beat_schedule has."""
     try:
-        return {**_timing(app, entry), **_call(app, entry)}
+        entry = read()
+        if not entry.get("enabled", True):
+            return {"disabled": True}
+        return {**_timing(app, entry), **_call(app, entry), **entry.get("bounds", {})}
     except Unmatched as error:
         return {"unmatched": str(error)}
     except Exception as error:  # The app's routers may raise anything, and one entry must not hide the rest.
         return {"unmatched": f"Celery cannot read or route it ({type(error).__name__}: {error})"}
+
+
+def _of_row(row: Any) -> dict[str, Any]:
+    """A PeriodicTask as django-celery-beat reads it. Its own entry class would write to a faulty row."""
+    if not row.enabled or (row.expires and row.expires.timestamp() <= time.time()):
+        return {"enabled": False}
+    if row.one_off:
+        raise Unmatched("it is a one-off task; write a Schedule with once for it")
+    schedule, codec = row.schedule, import_module("kombu.utils.json")
+    if row.crontab and not row.interval:
+        fields = schedule.minute, schedule.hour, schedule.day_of_week, schedule.day_of_month
+        crontab = import_module("celery.schedules").crontab
+        schedule = crontab(*fields, month_of_year=schedule.month_of_year, nowfun=schedule.nowfun)
+    options = {key: getattr(row, key) for key in ("queue", "exchange", "routing_key", "priority")}
+    options.update(expires=row.expire_seconds or None, headers=codec.loads(row.headers or "{}"))
+    bounds = {"notBefore": row.start_time, "notAfter": row.expires}
+    return {
+        "task": row.task,
+        "schedule": schedule,
+        "args": codec.loads(row.args or "[]"),
+        "kwargs": codec.loads(row.kwargs or "{}"),
+        "options": {key: value for key, value in options.items() if value not in (None, "")},
+        "bounds": {key: value.timestamp() for key, value in bounds.items() if value},
+    }
+
+
+def _in_database(_app: Any) -> dict[str, Any]:
+    rows = import_module("django_celery_beat.models").PeriodicTask.objects.order_by("name")
+    return {row.name: partial(_of_row, row) for row in rows.select_related("crontab", "interval")}
+
+
+def _in_redis(app: Any) -> dict[str, Any]:
+    redbeat = import_module("redbeat.schedulers")
+    conf, load = redbeat.ensure_conf(app), redbeat.RedBeatSchedulerEntry.load_definition
+    keys = sorted(redbeat.get_redis(app).zrange(conf.schedule_key, 0, -1))
+    return {key[len(conf.key_prefix) :]: partial(load, key, app) for key in keys}
+
+
+_STORES = {"django_celery_beat": _in_database, "redbeat": _in_redis}
+
+
+def _stored(app: Any, package: str, written: dict[str, Any]) -> dict[str, Any]:
+    """The entries that a running beat takes from its store. It copies beat_schedule there as it starts."""
+    try:
+        readers = _STORES[package](app)
+    except Exception as error:  # Its text may quote a password.
+        raise Unmatched(f"the store of {package} cannot be read ({type(error).__name__})") from None
+    if _CLEANUP not in written:  # django-celery-beat adds it even where it does nothing.
+        readers.pop(_CLEANUP, None)
+    entries = {name: _entry(app, read) for name, read in readers.items()}
+    for name, entry in entries.items():
+        entry["edited"] = name in written and _differ(entry, written[name], _ESSENTIALS)
+    return entries
+
+
+def _differ(one: dict[str, Any], other: dict[str, Any], keys: Any) -> bool:
+    return any(one.get(key) != other.get(key) for key in keys)
+
+
+def _unless_in_store(app: Any, written: dict[str, Any]) -> dict[str, Any]:
+    """Beat's command line may name a scheduler that the app is set up for, so keep what both would send."""
+    is_set_up = {
+        "django_celery_beat": "django_celery_beat.models" in sys.modules,
+        "redbeat": any("redbeat_" in str(key).lower() for key in app.conf),
+    }
+    for package in filter(is_set_up.get, _STORES):
+        stored = _stored(app, package, written)
+        doubt = f"beat_schedule and the store of {package} differ on it; name beat's with --scheduler"
+        for name in {**written, **stored} if stored else ():
+            ours, theirs = written.get(name, {"disabled": True}), stored.get(name, {"disabled": True})
+            is_same = not _differ(ours, theirs, {*ours, *theirs} - {"edited"})
+            written[name] = ours if is_same else {"unmatched": doubt}
+    return written
+
+
+def _schedule(app: Any, name: str | None) -> dict[str, Any]:
+    """The entries that the scheduler `name` would send, or else the app's own scheduler."""
+    written = {str(key): _entry(app, entry.copy) for key, entry in _entries(app).items()}
+    beat, imports = import_module("celery.beat"), import_module("celery.utils.imports")
+    aliases = dict(imports.load_extension_class_names("celery.beat_schedulers"))
+    kind = imports.symbol_by_name(name or app.conf.beat_scheduler, aliases)
+    if kind in (beat.Scheduler, beat.PersistentScheduler):
+        if name:
+            return {"entries": written}
+        return {"entries": _unless_in_store(app, written), "installed": list(filter(find_spec, _STORES))}
+    packages = [each.__module__.partition(".")[0] for each in kind.__mro__]
+    custom = None if packages[0] in _STORES else kind.__name__
+    store = next((each for each in packages if each in _STORES), None)
+    if store:
+        absent = {
+            "unmatched": f"it is not in the store of {store}; import where beat runs, once it has started"
+        }
+        entries = {**dict.fromkeys(written, absent), **_stored(app, store, written)}
+        return {"entries": entries, "store": store, "customScheduler": custom}
+    if not issubclass(kind, beat.PersistentScheduler):
+        raise Unmatched(f"only the code of {custom} knows which entries it sends")
+    return {"entries": written, "customScheduler": custom}
+
+
+def _results(app: Any) -> dict[str, Any]:
+    conf, options = app.conf, app.conf.get("result_backend_transport_options") or {}
+    settings = ("redis_port", "redis_db", "redis_username", "redis_password", "redis_backend_use_ssl")
+    backend = app.backend_cls or conf.result_backend
+    is_compressed = conf.result_compression and import_module("celery").VERSION[:2] >= (5, 7)
+    return {
+        "url": None if backend in (None, "", "disabled") else str(backend),
+        "isJson": conf.result_serializer == "json" and not is_compressed,
+        "prefix": options.get("global_keyprefix"),
+        "masterName": options.get("master_name"),
+        "sentinelPassword": bool((options.get("sentinel_kwargs") or {}).get("password")),
+        "settings": [key for key in settings if conf.get(key)],
+    }
+
+
+def _is_monitored() -> bool:
+    """Whether Sentry watches beat, or may be set up to once beat has started."""
+    sentry = sys.modules.get("sentry_sdk")
+    if sentry is None:
+        return False
+    client = sentry.get_client() if hasattr(sentry, "get_client") else sentry.Hub.current
+    integration = client.get_integration("celery")
+    if integration is None:
+        return bool(import_module("celery.signals").beat_init.receivers)
+    return bool(getattr(integration, "monitor_beat_tasks", False))
 
 
 def _broker(app: Any) -> dict[str, Any]:
@@ -158,40 +292,47 @@ def _broker(app: Any) -> dict[str, Any]:
     url = urls if isinstance(urls, str) else ";".join(urls)
     if conf.broker_transport == "sqs" and url.startswith("http"):
         url = f"sqs://{url.partition('://')[2]}"
+    region, queues = options.get("region"), options.get("predefined_queues") or {}
+    if url.lower().startswith("sqs:") and not region:
+        region = import_module("boto3").Session().region_name  # As Kombu does.
     return {
         "url": url,
+        "region": region,
+        "regions": {name: queue.get("region") for name, queue in queues.items()},
         "options": {key: options[key] for key in _TRANSPORT_OPTIONS if options.get(key)},
         "sentinelPassword": bool((options.get("sentinel_kwargs") or {}).get("password")),
-        "predefinedQueues": bool(options.get("predefined_queues")),
         "settings": [
             key
             for key in ("broker_use_ssl", "broker_user", "broker_password", "broker_vhost", "broker_port")
             if conf.get(key)
-        ],
+        ]
+        + [key for key in ("is_secure", "port") if options.get(key)],
     }
 
 
-def describe(name: str) -> dict[str, Any]:
+def describe(name: str, scheduler: str | None = None) -> dict[str, Any]:
     sys.path.insert(0, os.getcwd())
     app = import_module("celery.app.utils").find_app(name)
     if not isinstance(app, import_module("celery").Celery):
         raise TypeError(f"{name} is a {type(app).__name__}, not a Celery app")
     app.loader.import_default_modules()
     app.finalize()
-    stores = [each for each in ("django_celery_beat", "redbeat") if each in sys.modules]
-    scheduler = str(app.conf.beat_scheduler)
-    return {
-        "entries": {str(key): _entry(app, entry) for key, entry in _entries(app).items()},
+    found = {
         "broker": _broker(app),
+        "results": _results(app),
         "deadline": app.conf.get("beat_cron_starting_deadline"),
-        "scheduler": next(iter(stores), None) if scheduler.startswith("celery.beat") else scheduler,
         "publishHooks": bool(import_module("celery.signals").before_task_publish.receivers),
+        "monitored": _is_monitored(),
     }
+    try:
+        return {**found, **_schedule(app, scheduler)}
+    except Unmatched as error:
+        return {**found, "entries": {}, "unknownSchedule": str(error)}
 
 
 if __name__ == "__main__":
     try:
-        result = describe(sys.argv[1])
+        result = describe(*sys.argv[1:])
     except Exception as error:
         result = {"error": "".join(traceback.format_exception_only(type(error), error)).strip()}
     sys.stdout.flush()
