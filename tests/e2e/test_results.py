@@ -1,8 +1,11 @@
 """Real operators await real workers, across a failover."""
 
 import json
+import os
+import subprocess
 
 from rig.brokers import redis_server
+from rig.operators import BASALT
 from rig.schedules import served
 from rig.webhook import Answer, always, webhook_receiver
 from rig.workers import bullmq_worker, celery_worker
@@ -23,12 +26,21 @@ def test_runs_take_their_workers_outcomes_after_a_failover_and_nothing_piles_up(
         sweep = site.declare("Reconciler", "sweep", **often, find=find, redispatch=redispatch)
         raises = site.declare("Schedule", "raises", queue={**celery, "payload": {"error": "zqmarkerzq"}})
         late = site.declare("Schedule", "late", timeout="2s", queue={**bull, "name": "unread"})
-        for each in raises, late:
+        taken = site.declare("Schedule", "taken", queue={**celery, "name": "taken"})
+        for each in raises, late, taken:
             each.condition("Ready")
             each.annotate("basalt/run-now", "go")
 
         assert late.reaches("failed", 1)["recentRuns"][0]["reason"] == "TimedOut"
         assert broker.client.llen("bull:unread:wait") == 0
+        taken.reaches("started", 1)
+        assert broker.client.rpop("taken")
+        command = [BASALT, "cancel", "taken", "-n", site.namespace, "--pickup-timeout=90"]
+        said = subprocess.check_output(
+            command, env={**os.environ, "KUBECONFIG": str(cluster.kubeconfig)}, text=True
+        )
+        assert "has ended as Cancelled" in said and "one that has begun goes on" in said
+
         raises.reaches("started", 1)
         leader = site.operators.leader()
         leader.kill()
