@@ -1,7 +1,9 @@
 """Reading back what real, unmodified workers have made of Basalt's messages."""
 
 import asyncio
+import re
 import time
+from pathlib import Path
 
 import pytest
 from celery import Celery
@@ -235,3 +237,186 @@ async def test_a_result_is_found_under_the_backends_own_prefix(runs, broker, pre
     app = Celery(backend=broker.url, result_backend_transport_options={"global_keyprefix": prefix})
     app.backend.mark_as_done(task.run_id, "text")
     assert await runs.progress(task) == [Progress.SUCCEEDED]
+
+
+async def test_a_result_is_found_where_celery_5_4_adds_an_underscore(runs, broker):
+    task = await runs.send("celery", name="tasks", resultPrefix="shop:")
+    broker.client.set(f"shop:_celery-task-meta-{task.run_id}", '{"status": "SUCCESS", "result": null}')
+    assert await runs.progress(task) == [Progress.SUCCEEDED]
+
+
+async def test_a_task_with_no_result_names_the_database_and_the_key(runs, broker):
+    task = await runs.send("celery", name="tasks", resultUrl=f"{broker.url}/2", resultPrefix="shop")
+    broker.client.rpop("tasks")
+    (seen,) = await runs.look(task, withdraw=True)
+    assert seen.progress is Progress.UNSEEN
+    assert f"database 2 at 127.0.0.1:{broker.port} has no key shop_celery-task-meta-" in seen.evidence
+
+
+@drivers
+async def test_after_its_secret_is_pointed_at_another_redis_a_run_has_no_outcome(
+    runs, outside, broker, driver
+):
+    action = runs.action(driver, name="work" if driver == "stream" else "list")
+    del action["queue"]["url"]
+    action["queue"]["urlFrom"] = outside.secret("redis", url=broker.url)
+    launch = launch_of(action)
+    assert isinstance(await outside.send(launch), Accepted)
+    outside.secret("redis", url=f"{broker.url}/5")
+    outside.egress.secrets.drop("shop", "redis")
+    (seen,) = await runs.look(launch, withdraw=True)
+    assert seen.progress in (Progress.LOST, Progress.UNSEEN)
+    assert "database 5 at the URL in key url of Secret redis" in seen.evidence
+
+
+def read(client, consumer="worker"):
+    """The ids of the entries that the consumer is given."""
+    return [each[0] for _, entries in client.xreadgroup("g", consumer, {"work": ">"}) for each in entries]
+
+
+@pytest.fixture
+async def used(runs, broker):
+    """The client of a stream from which the consumers `worker` and `other` have acknowledged entries."""
+    for consumer in "worker", "other":
+        entry = await runs.send("stream")
+        broker.client.xack("work", "g", *read(broker.client, consumer))
+        (seen,) = await runs.look(entry)
+        assert seen.progress is Progress.SUCCEEDED and "does not have it pending" in seen.evidence
+    return broker.client
+
+
+def trim_and_claim(client, _entry):
+    client.xtrim("work", 0, approximate=False)
+    client.xautoclaim("work", "g", "other", 0)
+
+
+def make_the_group_anew(client, _entry):
+    client.xgroup_destroy("work", "g")
+    client.xgroup_create("work", "g", "$")
+    client.xgroup_createconsumer("work", "g", "worker")
+
+
+def delete_every_consumer(client, _entry):
+    for name in "worker", "other":
+        client.xgroup_delconsumer("work", "g", name)
+
+
+@pytest.mark.parametrize("is_watched", [True, False])
+@pytest.mark.parametrize("drop", [trim_and_claim, make_the_group_anew, delete_every_consumer])
+async def test_an_entry_that_is_dropped_while_pending_has_not_succeeded(runs, used, drop, is_watched):
+    entry = await runs.send("stream")
+    (entry_id,) = read(used)
+    if is_watched:
+        assert await runs.progress(entry) == [Progress.TAKEN]
+    drop(used, entry_id)
+    assert await runs.progress(entry) == [Progress.LOST]
+
+
+async def test_deleting_a_consumer_loses_only_the_entries_that_it_held(runs, used):
+    dropped = await runs.send("stream")
+    read(used)
+    finished = await runs.send("stream")
+    ids = read(used, "other")
+    assert await runs.progress(dropped, finished) == [Progress.TAKEN] * 2
+    used.xgroup_delconsumer("work", "g", "worker")
+    used.xack("work", "g", *ids)
+    assert await runs.progress(dropped, finished) == [Progress.LOST, Progress.SUCCEEDED]
+
+
+async def test_an_entry_that_is_deleted_while_pending_and_then_claimed_has_not_succeeded(runs, used):
+    entry = await runs.send("stream")
+    used.xdel("work", *read(used))
+    assert await runs.progress(entry) == [Progress.TAKEN]
+    used.xautoclaim("work", "g", "other", 0)
+    assert await runs.progress(entry) == [Progress.LOST]
+
+
+@pytest.mark.parametrize("grows", [False, True])
+async def test_an_entry_that_its_group_is_moved_past_has_not_succeeded(runs, used, grows):
+    await asyncio.sleep(0.05)  # The consumers' last reads are then plainly older than the entry.
+    entry = await runs.send("stream")
+    used.xgroup_setid("work", "g", "$")
+    if grows:
+        used.xadd("work", {"n": 1})
+    assert await runs.progress(entry) == [Progress.LOST]
+
+
+async def test_entries_succeed_in_a_group_that_cannot_count_its_reads(runs, used):
+    used.xgroup_setid("work", "g", "$")
+    entries = [await runs.send("stream") for _ in range(3)]
+    for entry in entries:
+        ((_, ((entry_id, _),)),) = used.xreadgroup("g", "worker", {"work": ">"}, count=1)
+        used.xack("work", "g", entry_id)
+        used.xdel("work", entry_id)
+        assert await runs.progress(entry) == [Progress.SUCCEEDED]
+
+
+async def test_a_record_of_an_earlier_release_names_no_consumer_and_is_followed(runs, used):
+    entry = await runs.send("stream")
+    (entry_id,) = read(used)
+    used.set(f"basalt:{{work}}:{entry.run_id}:work", f"{entry_id} taken")
+    used.xack("work", "g", entry_id)
+    assert await runs.progress(entry) == [Progress.SUCCEEDED]
+
+
+def user_of_the_manual(broker, row, database=0, **words):
+    """The URL of a user with the rights of one row of the manual's table."""
+    manual = (Path(__file__).parents[2] / "docs/queues.md").read_text()
+    (commands,) = re.findall(r"`(\+@scripting[^`]*)`", manual)
+    (keys,) = re.findall(rf"^\| {row} \| `(~[^`]*)`", manual, re.MULTILINE)
+    keys = re.sub(r"<(\w+)>", lambda word: words.get(word[1], ""), keys)
+    name = f"user{database}"
+    broker.client.execute_command("ACL", "SETUSER", name, "on", ">word", *keys.split(), *commands.split())
+    return f"redis://{name}:word@127.0.0.1:{broker.port}/{database}"
+
+
+@pytest.mark.parametrize(
+    ("driver", "words", "options"),
+    [
+        ("stream", {"name": "work"}, {}),
+        ("bullmq", {"name": "list", "prefix": "bull"}, {}),
+        ("celery", {"name": "list"}, {"priority": 6}),
+        (
+            "celery",
+            {"name": "list", "prefix": "a:", "resultPrefix": "b:"},
+            {"prefix": "a:", "resultPrefix": "b:"},
+        ),
+    ],
+)
+async def test_the_acl_of_the_manual_is_enough_to_await_a_run(runs, outside, broker, driver, words, options):
+    action = runs.action(driver, name=words["name"], **options)
+    del action["queue"]["url"]
+    url = user_of_the_manual(broker, f"`{driver}`", **words)
+    action["queue"]["urlFrom"] = outside.secret("redis", url=url)
+    first, second = launch_of(action), launch_of(action)
+    assert all(isinstance(each, Accepted) for each in await outside.send_all([first, second]))
+    assert await runs.reader.oldest(first.owner, first.action.queue)
+    assert await runs.progress(first, withdraw=True) == [Progress.WITHDRAWN]
+    assert await runs.progress(second, withdraw=False) == [Progress.WAITING]
+    if driver == "stream":
+        broker.client.xack("work", "g", *read(broker.client))
+        assert await runs.progress(second) == [Progress.SUCCEEDED]
+    assert broker.client.acl_log() == []
+
+
+async def test_a_result_backend_of_its_own_needs_rights_to_results_only(runs, outside, broker):
+    url = user_of_the_manual(broker, "Celery's result backend", 2)
+    task = await runs.send("celery", name="tasks", resultUrlFrom=outside.secret("results", url=url))
+    broker.client.rpop("tasks")
+    Celery(backend=f"{broker.url}/2").backend.mark_as_done(task.run_id, None)
+    assert await runs.progress(task, withdraw=False) == [Progress.SUCCEEDED]
+
+
+@drivers
+async def test_the_script_that_follows_runs_declares_every_key_that_it_uses(runs, broker, driver):
+    launch = await runs.send(driver, name="work" if driver == "stream" else "list")
+    with broker.client.monitor() as monitor:
+        for _ in range(2):
+            await runs.look(launch, withdraw=True)
+        broker.client.echo("end")
+        commands = []
+        while (seen := monitor.next_command())["command"] != "ECHO end":
+            commands.append((seen["client_type"], seen["command"].split()))
+    declared = {key for _, words in commands if words[0] == "EVALSHA" for key in words[3 : 3 + int(words[2])]}
+    used = {words[2 if words[0] == "XINFO" else 1] for client, words in commands if client == "lua"}
+    assert used and used <= declared

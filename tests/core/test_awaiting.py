@@ -3,7 +3,7 @@
 import pytest
 
 from basalt.api import names
-from basalt.core.queue_requests import Progress
+from basalt.core.queue_requests import Progress, Sighting
 from rig.simulation.simulation import QUEUE, Simulation
 
 BULL = {**QUEUE, "driver": "bullmq"}
@@ -180,14 +180,41 @@ def test_a_task_with_no_result_is_unknown_after_a_day_unless_it_still_waits():
         assert counted(simulation.wait(4000)) == expected
 
 
-def test_a_result_that_may_have_expired_unseen_is_unknown_and_no_timeout():
-    for outage, reason in (0, "TimedOut"), (300, "ResultLost"):
-        simulation = schedule(every="hour", timeout="1m", celery=True)
-        simulation.world.queues.keeps_results = False
-        simulation.wait(3605)
-        if outage:
-            simulation.outage(outage)
-        assert latest(simulation.wait(400))["reason"] == reason
+@pytest.mark.parametrize("outage", [0, 300])
+def test_a_result_that_was_never_seen_is_unknown_and_no_timeout(outage):
+    simulation = schedule(every="hour", timeout="1m", celery=True, onFailure=PAGER)
+    simulation.world.queues.keeps_results = False
+    simulation.wait(3605)
+    if outage:
+        simulation.outage(outage)
+    run = latest(simulation.wait(400))
+    assert (run["outcome"], run["reason"], len(notices(simulation))) == ("Unknown", "ResultLost", 1)
+
+
+@pytest.mark.parametrize(("fields", "seconds"), [({"timeout": "1h"}, 3600), ({}, DAY)])
+def test_a_run_with_no_result_says_where_the_driver_looked(fields, seconds, monkeypatch):
+    simulation = schedule(queue=AWAITED, every="day", suspend=True, **fields).wait(5)
+    unseen = Sighting(Progress.UNSEEN, evidence="database 1 has no key")
+    monkeypatch.setattr(simulation.world.queues, "look", lambda *_: unseen)
+    simulation.run_now()
+    assert simulation.wait(400).status["active"][0]["message"] == "no result so far: database 1 has no key"
+    run = latest(simulation.wait(seconds + 3600))
+    assert run["outcome"] == "Unknown" and run["message"].endswith(": database 1 has no key")
+
+
+def test_a_success_claims_no_more_than_its_driver_knows(monkeypatch):
+    simulation = schedule(queue=AWAITED)
+    seen = Sighting(Progress.SUCCEEDED, evidence="it is not pending")
+    monkeypatch.setattr(simulation.world.queues, "look", lambda *_: seen)
+    assert latest(simulation.wait(70))["message"] == "it is not pending"
+
+
+@pytest.mark.parametrize("celery", [False, True])
+def test_a_cancelled_run_says_that_its_worker_goes_on(celery):
+    simulation = schedule(600, AWAITED, every="hour", celery=celery).wait(3610)
+    simulation.annotate({names.CANCEL: "all/now"})
+    run = latest(simulation.wait(10))
+    assert run["outcome"] == "Cancelled" and run["message"].endswith("one that has begun goes on")
 
 
 def test_a_queue_that_nobody_reads_is_reported_once_by_each_object_that_feeds_it():

@@ -42,6 +42,8 @@ class Sighting:
     attempts: int | None = None
     exception: str | None = None
     """The name of the exception's type."""
+    evidence: str = field(default="", compare=False)
+    """The driver's own words for a success or a missing result: where it looked, and what that can prove."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,8 +101,6 @@ class Following:
     alive_at: float
     """When the message was last known to be waiting or being worked on."""
     check_at: float
-    unbroken: bool
-    """It has been watched ever since its launch, so no result can have come and expired unseen."""
     unreadable: bool = False
     stopping: Problem | None = None
     stopping_since: float = 0

@@ -2,6 +2,8 @@
 
 from basalt.actions.bullmq import DRIVER
 from basalt.actions.readers.layout import Layout
+from basalt.api.queue import Queue
+from basalt.core.queue_requests import Progress
 
 _LUA = """
 local base = string.sub(key, 1, -5)
@@ -58,7 +60,7 @@ end
 local function look(runs)
   local rows, removed, count = {}, {}, 0
   for index, run in ipairs(runs) do
-    local id = run[1]
+    local id = run.id
     local job = call('HMGET', base .. id, 'timestamp', 'processedOn', 'finishedOn', 'atm')
     local row = {job[2] and 'running' or 'waiting', tonumber(job[4]) or false, false}
     if not job[1] then
@@ -68,7 +70,7 @@ local function look(runs)
       row[1], row[3] = 'failed', exception_of(base .. id) or false
     elseif job[3] and call('ZSCORE', base .. 'completed', id) then
       row[1] = 'succeeded'
-    elseif run[3] == 'withdraw' and withdraw(id) then
+    elseif run.order == 'withdraw' and withdraw(id) then
       row[1] = 'withdrawn'
     end
     rows[index] = row
@@ -78,4 +80,20 @@ local function look(runs)
 end
 """
 
-LAYOUT = Layout(lambda queue: DRIVER.key(queue) + DRIVER.suffix(queue), lambda _queue: "", _LUA)
+_KEYS = ("wait", "paused", "delayed", "prioritized", "completed", "failed", "events")
+
+
+def _keys(queue: Queue) -> tuple[str, ...]:
+    return tuple(f"{DRIVER.key(queue)}:{name}" for name in _KEYS)
+
+
+def _job_keys(queue: Queue, run_id: str) -> tuple[str, ...]:
+    job = f"{DRIVER.key(queue)}:{run_id}"
+    return job, f"{job}:logs"
+
+
+def _evidence(_queue: Queue, database: str) -> dict[Progress, str]:
+    return {Progress.LOST: f"{database} has neither its job nor an event that tells how it ended"}
+
+
+LAYOUT = Layout(_keys, lambda _queue: "", _LUA, _job_keys, _evidence)

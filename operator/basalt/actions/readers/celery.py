@@ -4,6 +4,7 @@ from basalt.actions.celery import DRIVER
 from basalt.actions.readers.layout import Layout
 from basalt.api.queue import Queue
 from basalt.api.queue_drivers import NO_OPTIONS
+from basalt.core.queue_requests import Progress
 
 # A message is searched as text, since decoding each would hold Redis up. Its body is in base64.
 _LUA = """
@@ -22,8 +23,9 @@ end
 
 local STATES = {SUCCESS = 'succeeded', FAILURE = 'failed', REVOKED = 'revoked', RETRY = 'running'}
 
-local function result_of(handle)
-  local text = handle ~= '' and call('GET', handle)
+local function result_of(keys)
+  local text
+  for _, each in ipairs(keys) do text = text or call('GET', each) end
   if not text then return {'unseen', false, false} end
   if string.find(text, '^{"status": ?"SUCCESS"') then return {'succeeded', false, false} end
   local ok, meta = pcall(cjson.decode, text)
@@ -37,8 +39,8 @@ end
 local function look(runs)
   local rows, sought, count = {}, {}, 0
   for index, run in ipairs(runs) do
-    rows[index] = result_of(run[2])
-    if run[3] ~= '' and not sought[run[1]] then sought[run[1]], count = index, count + 1 end
+    rows[index] = result_of(run.keys)
+    if run.order ~= '' and not sought[run.id] then sought[run.id], count = index, count + 1 end
   end
   local unwanted = {}
   if count > 0 then
@@ -47,7 +49,7 @@ local function look(runs)
       local index = sought[id]
       if index then
         rows[index], sought[id], count = {'waiting', false, false}, nil, count - 1
-        if runs[index][3] == 'withdraw' then unwanted[index] = message end
+        if runs[index].order == 'withdraw' then unwanted[index] = message end
       end
       return count == 0
     end)
@@ -61,10 +63,28 @@ end
 """
 
 
-def _result_key(queue: Queue, run_id: str) -> str:
-    prefix = (queue.options or NO_OPTIONS).result_prefix or ""
-    separator = "_" if prefix and prefix[-1] not in ":_-." else ""  # As Celery adds it.
-    return f"{prefix}{separator}celery-task-meta-{run_id}"
+def _result_keys(queue: Queue, run_id: str) -> tuple[str, ...]:
+    """Celery 5.4 puts an underscore after every prefix. Later versions leave it out after a separator."""
+    prefix, name = (queue.options or NO_OPTIONS).result_prefix, f"celery-task-meta-{run_id}"
+    if not prefix:
+        return (name,)
+    return (f"{prefix}{name}", f"{prefix}_{name}") if prefix[-1] in ":_-." else (f"{prefix}_{name}",)
 
 
-LAYOUT = Layout(lambda queue: DRIVER.key(queue) + DRIVER.suffix(queue), lambda _queue: "", _LUA, _result_key)
+def _evidence(queue: Queue, database: str) -> dict[Progress, str]:
+    key = _result_keys(queue, "<runId>")[0]
+    return {
+        Progress.UNSEEN: f"{database} has no key {key}. The task may be running, or have ended with no "
+        "result there; check options.resultUrl, resultPrefix and the task's ignore_result",
+        Progress.LOST: f"the key {key} in {database} is not JSON; check result_serializer and "
+        "result_compression",
+    }
+
+
+LAYOUT = Layout(
+    lambda queue: (DRIVER.key(queue) + DRIVER.suffix(queue),),
+    lambda _queue: "",
+    _LUA,
+    _result_keys,
+    _evidence,
+)

@@ -1,9 +1,10 @@
 """What a driver tells the reader, and the scripts around it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from basalt.api.queue import Queue
+from basalt.core.queue_requests import Progress
 
 _SHARED = """
 local call = redis.call
@@ -38,6 +39,16 @@ local function is_ours(id)
   return string.find(id or '', '^%x%x%x%x%x%x%x%x%x%x%x%x%-r?%d') ~= nil
 end
 """
+# KEYS ends with the keys of the runs, of which each has as many as ARGV[3] says.
+_LOOK = """
+local runs, each = cjson.decode(ARGV[2]), tonumber(ARGV[3])
+local at = #KEYS - #runs * each
+for index, run in ipairs(runs) do
+  runs[index] = {id = run[1], order = run[2], keys = {unpack(KEYS, at + 1, at + each)}}
+  at = at + each
+end
+return cjson.encode(look(runs))
+"""
 _OLDEST = """
 local oldest = false
 each_waiting(function(id, launched_at)
@@ -61,7 +72,8 @@ return table.concat(keys, ' ')
 class Layout:
     """Where a driver's messages are. Its Lua gets the queue's key as `key`, and a text as `detail`."""
 
-    key: Callable[[Queue], str]
+    keys: Callable[[Queue], tuple[str, ...]]
+    """The queue's key, and then any others that the script uses for every run."""
     detail: Callable[[Queue], str]
     lua: str
     """Defines two functions.
@@ -69,11 +81,13 @@ class Layout:
     `each_waiting(visit)` calls `visit(run_id, launched_at)` for each of Basalt's messages that waits, oldest
     first, until one returns true. `launched_at()` gives a timestamp, or false if a worker has tried it.
 
-    `look(runs)` takes rows of a run id, a handle and an order: '', 'search' or 'withdraw'. It returns a row
-    for each, of a `Progress`, the number of attempts and the exception's type.
+    `look(runs)` takes runs with an `id`, their `keys` and an `order`: '', 'search' or 'withdraw'. It returns
+    a row for each, of a `Progress`, the number of attempts and the exception's type.
     """
-    handle: Callable[[Queue, str], str] = lambda _queue, _run_id: ""
-    """The key, if any, that holds the state of a run."""
+    run_keys: Callable[[Queue, str], tuple[str, ...]]
+    """The keys that may hold the state of the run with this id."""
+    evidence: Callable[[Queue, str], Mapping[Progress, str]]
+    """Given the name of the database that was read, what a sighting there does and does not prove."""
 
 
 def _script(layout: Layout, ending: str) -> str:
@@ -88,5 +102,5 @@ class Scripts:
 
     @classmethod
     def of(cls, layout: Layout) -> "Scripts":
-        endings = "\nreturn cjson.encode(look(cjson.decode(ARGV[2])))", _OLDEST, _ITEMS
+        endings = _LOOK, _OLDEST, _ITEMS
         return cls(*(_script(layout, ending) for ending in endings))

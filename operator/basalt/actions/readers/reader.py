@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 
 import orjson
@@ -20,7 +20,7 @@ from basalt.egress.broker import Broker, find_broker
 from basalt.egress.redis import Call
 from basalt.egress.redis_link import CREDENTIAL_CODES, explain
 from basalt.egress.refusal import Permit, unavailable
-from basalt.egress.resp import ErrorReply
+from basalt.egress.resp import Command, ErrorReply
 
 BATCH = 1000
 """Runs in one script."""
@@ -41,7 +41,7 @@ def route_of(owner: Owner, queue: Queue) -> Hashable:
 def place_of(queue: Queue) -> tuple[str, str]:
     """Equal, on one route, for one and the same queue."""
     layout = _LAYOUTS[queue.driver]
-    return layout.key(queue), layout.detail(queue)
+    return layout.keys(queue)[0], layout.detail(queue)
 
 
 class Reader:
@@ -85,7 +85,8 @@ class Reader:
         if (broker := await self._redis(owner, queue)) is None:
             return ""
         key, detail = place_of(queue)
-        call = Call(key, (1, key, detail, *arguments), script)
+        keys = _LAYOUTS[queue.driver].keys(queue)
+        call = Call(key, (len(keys), *keys, detail, *arguments), script)
         with self._egress.redis(broker) as redis:
             await redis.run([call])
         return self._reply(broker, call).decode(errors="replace")
@@ -99,37 +100,29 @@ class Reader:
             return [Unreadable(refusal.problem)] * len(requests)
         if broker is None:
             return [Sighting(Progress.UNSEEN)] * len(requests)
-        driver = requests[0].queue.driver
-        places = defaultdict(list)
+        layout, places = _LAYOUTS[requests[0].queue.driver], defaultdict(list)
         for index, request in enumerate(requests):
-            places[place_of(request.queue)].append(index)
-
-        def row(request: RunRequest) -> tuple[str, str, str]:
-            handle = _LAYOUTS[driver].handle(request.queue, request.run_id) if results else ""
-            if not (search and isinstance(request, CheckRun)):
-                return request.run_id, handle, ""
-            return request.run_id, handle, "withdraw" if request.withdraw else "search"
-
-        calls = []
-        for (key, detail), indexes in places.items():
-            for at in range(0, len(indexes), BATCH):
-                rows = orjson.dumps([row(requests[index]) for index in indexes[at : at + BATCH]])
-                calls.append(
-                    (indexes[at : at + BATCH], Call(key, (1, key, detail, rows), _SCRIPTS[driver].look))
-                )
+            # An ACL that lacks one object's keys refuses the whole script, so such objects share none.
+            places[place_of(request.queue), layout.run_keys(request.queue, "")].append(index)
+        batches = [each[at : at + BATCH] for each in places.values() for at in range(0, len(each), BATCH)]
+        calls = [_call([requests[index] for index in batch], results, search) for batch in batches]
         with self._egress.redis(broker) as redis:
-            await redis.run([call for _, call in calls], self._permit)
+            await redis.run(calls, self._permit)
+        database = f"database {broker.url.database} at {broker.target.label}"
         seen: dict[int, Seen] = {}
-        for indexes, call in calls:
-            seen.update(zip(indexes, self._sightings(broker, call, len(indexes)), strict=True))
+        for batch, call in zip(batches, calls, strict=True):
+            evidence = layout.evidence(requests[batch[0]].queue, database)
+            seen.update(zip(batch, self._sightings(broker, call, len(batch), evidence), strict=True))
         return [seen[index] for index in range(len(requests))]
 
-    def _sightings(self, broker: Broker[RedisUrl], call: Call, count: int) -> Sequence[Seen]:
+    def _sightings(
+        self, broker: Broker[RedisUrl], call: Call, count: int, evidence: Mapping[Progress, str]
+    ) -> Sequence[Seen]:
         try:
             reply = self._reply(broker, call)
             if len(reply) > 256 * count or len(rows := orjson.loads(reply)) != count:
                 raise ValueError
-            return [_sighting(*row) for row in rows]
+            return [_sighting(evidence, *row) for row in rows]
         except Refusal as refusal:
             return [Unreadable(refusal.problem)] * count
         except (TypeError, ValueError) as error:
@@ -149,11 +142,31 @@ class Reader:
         raise Refusal(problem)
 
 
-def _sighting(progress: str, attempts: object, exception: object) -> Sighting:
+def _call(requests: Sequence[RunRequest], results: bool, search: bool) -> Call:
+    """One script for runs of one queue. It declares only the keys that are on its own server."""
+    queue = requests[0].queue
+    layout = _LAYOUTS[queue.driver]
+
+    def order(request: RunRequest) -> str:
+        if not (search and isinstance(request, CheckRun)):
+            return ""
+        return "withdraw" if request.withdraw else "search"
+
+    of_runs = [key for each in requests for key in layout.run_keys(queue, each.run_id)] if results else []
+    keys = [*(layout.keys(queue) if search else ()), *of_runs]
+    rows = orjson.dumps([(each.run_id, order(each)) for each in requests])
+    arguments: Command = (len(keys), *keys, layout.detail(queue), rows, len(of_runs) // len(requests))
+    return Call(keys[0], arguments, _SCRIPTS[queue.driver].look)
+
+
+def _sighting(
+    evidence: Mapping[Progress, str], progress: str, attempts: object, exception: object
+) -> Sighting:
     return Sighting(
         Progress(progress),
         attempts if type(attempts) is int and attempts > 0 else None,
         exception if isinstance(exception, str) and _TYPE_NAME.fullmatch(exception) else None,
+        evidence.get(Progress(progress), ""),
     )
 
 

@@ -1,12 +1,17 @@
-"""An entry is finished once its consumer group has been given it, and no longer has it pending."""
+"""An entry is finished once its consumer group has been given it, and no longer has it pending.
 
-from operator import attrgetter
+Redis keeps no record of an acknowledgement, and other commands also take an entry off the pending list or
+move a group past it. So an entry has succeeded only if Redis shows no trace of those.
+"""
 
 from basalt.actions.readers.layout import Layout
 from basalt.actions.stream import record_key
+from basalt.api.queue import Queue
 from basalt.api.queue_drivers import NO_OPTIONS
+from basalt.core.queue_requests import Progress
 
-# A run's record holds its entry's id, and then how far it was last seen to have got.
+# A run's record holds its entry's id, and then how far it was last seen to have got. After `taken` comes a
+# digest of the consumer's name, or `deleted` if the entry was pending and no longer in the stream.
 _LUA = """
 local function is_after(one, other)
   local time, number = string.match(one, '(%d+)-(%d+)')
@@ -21,8 +26,8 @@ local function last_delivered()
   for _, flat in ipairs(call('EXISTS', key) == 1 and call('XINFO', 'GROUPS', key) or {}) do
     local group = mapping(flat)
     local id = group['last-delivered-id']
-    if group.name == detail or (detail == '' and is_after(id, last or '0-0')) then last = id end
-    if detail == '' then last = last or id end
+    if group.name == detail then return id, group end
+    if detail == '' and (not last or is_after(id, last)) then last = id end
   end
   return last
 end
@@ -42,31 +47,62 @@ local function each_waiting(visit)
   end
 end
 
-local function progress_of(id, seen, order, last)
+local DAY = 86400
+
+-- The stream, its consumers by their digests, and for how many milliseconds all of those have been idle.
+local stream, consumers, idle
+local function read_group()
+  stream, consumers, idle = mapping(call('XINFO', 'STREAM', key)), {}, math.huge
+  for _, flat in ipairs(call('XINFO', 'CONSUMERS', key, detail)) do
+    local consumer = mapping(flat)
+    consumers[redis.sha1hex(consumer.name)] = true
+    idle = math.min(idle, math.max(consumer.idle, consumer.inactive or 0))
+  end
+end
+
+local function may_have_been_dropped(run, group, is_there)
+  if not stream then read_group() end
+  -- XGROUP DELCONSUMER drops what a consumer has pending, and XAUTOCLAIM an entry that has been deleted.
+  if not next(consumers) or (run.holder ~= '' and not consumers[run.holder]) then return true end
+  -- XGROUP SETID and CREATE forget the count of reads, which a read of the newest entry always sets.
+  if group['entries-read'] == false and group['last-delivered-id'] == stream['last-generated-id'] then
+    return true
+  end
+  -- No consumer has read anything since the entry began to wait. The record's age needs no right to TIME.
+  if run.seen == 'waiting' and idle > 30 * DAY * 1000 - call('PTTL', run.keys[1]) + 10 then return true end
+  if is_there then return false end
+  -- Many consumers delete what they have acknowledged. Redis keeps trimming out of this field.
+  local deleted = stream['max-deleted-entry-id']
+  if deleted then return is_after(run.entry, deleted) end
+  return run.seen ~= 'taken'
+end
+
+local function progress_of(run, last, group)
+  local id, seen = run.entry, run.seen
   if seen == 'succeeded' or seen == 'withdrawn' or seen == 'lost' then return seen end
   if not last then return 'lost' end
   local is_there = #call('XRANGE', key, id, id) > 0
   if is_after(id, last) then
     if not is_there then return 'lost' end
-    if order ~= 'withdraw' then return 'waiting' end
+    if run.order ~= 'withdraw' then return 'waiting' end
     call('XDEL', key, id)
     return 'withdrawn'
   end
-  if #call('XPENDING', key, detail, id, id, 1) > 0 then return 'taken' end
-  if is_there or seen == 'taken' then return 'succeeded' end
-  -- Many consumers delete what they have acknowledged. Redis keeps trimming out of this field.
-  local deleted = mapping(call('XINFO', 'STREAM', key))['max-deleted-entry-id']
-  return deleted and not is_after(id, deleted) and 'succeeded' or 'lost'
+  local pending = call('XPENDING', key, detail, id, id, 1)[1]
+  if pending then return 'taken', is_there and redis.sha1hex(pending[2]) or 'deleted' end
+  return may_have_been_dropped(run, group, is_there) and 'lost' or 'succeeded'
 end
 
 local function look(runs)
-  local rows, last = {}, last_delivered()
+  local rows, last, group = {}, last_delivered()
   for index, run in ipairs(runs) do
-    local id, seen = string.match(call('GET', run[2]) or '', '^(%d+%-%d+) (%a+)$')
-    local progress = id and progress_of(id, seen, run[3], last) or 'lost'
-    if id and progress ~= seen then
+    local record, progress, holder = call('GET', run.keys[1]) or '', 'lost', nil
+    run.entry, run.seen, run.holder = string.match(record, '^(%d+%-%d+) (%a+) ?(%w*)$')
+    if run.entry then
+      progress, holder = progress_of(run, last, group)
+      local updated = table.concat({run.entry, progress, holder}, ' ')
       local days = (progress == 'waiting' or progress == 'taken') and 30 or 1
-      redis.pcall('SET', run[2], id .. ' ' .. progress, 'EX', days * 86400)
+      if updated ~= record then redis.pcall('SET', run.keys[1], updated, 'EX', days * DAY) end
     end
     rows[index] = {progress, false, false}
   end
@@ -74,4 +110,20 @@ local function look(runs)
 end
 """
 
-LAYOUT = Layout(attrgetter("name"), lambda queue: (queue.options or NO_OPTIONS).group or "", _LUA, record_key)
+
+def _evidence(_queue: Queue, database: str) -> dict[Progress, str]:
+    return {
+        Progress.SUCCEEDED: "its consumer group has read past it, and does not have it pending",
+        Progress.TAKEN: "a consumer still has it pending",
+        Progress.LOST: f"{database} has no record of it, or shows that it may have been dropped with no "
+        "acknowledgement: it was trimmed or deleted, its consumer was deleted, or its group was moved",
+    }
+
+
+LAYOUT = Layout(
+    lambda queue: (queue.name,),
+    lambda queue: (queue.options or NO_OPTIONS).group or "",
+    _LUA,
+    lambda queue, run_id: (record_key(queue, run_id),),
+    _evidence,
+)

@@ -18,12 +18,14 @@ from basalt.core.targets.kinds import queue_digest
 from basalt.core.targets.target import ASK_AGAIN, TIMED_OUT, Receiver, Target, timeout_at
 from basalt.core.turn import Turn, View
 
+FIRST_CHECK = 5 * 60
 CHECK_EVERY = 3600
 SILENCE = 24 * 3600
 """How long a run with no timeout may give no sign of life. Celery keeps a result for as long, by default."""
 STOP_PATIENCE = 15 * 60
 """How long a run that is being stopped waits for a broker that cannot be asked."""
 DELIVERED = "the broker has it; no result is awaited"
+GOES_ON = "it could not be withdrawn, so a worker may still run it, and one that has begun goes on"
 
 
 def _place(queue: Queue) -> str:
@@ -72,8 +74,7 @@ def _following(turn: Turn, run: Run) -> Following | None:
         call_lost(turn, run, "the action was pointed elsewhere, and then the operator's leader changed")
         return None
     started = run.started_at or turn.now
-    unbroken = started >= state.handover.at and turn.due(run) >= state.handover.at
-    known[run.run_id] = Following(action.queue, started, started + CHECK_EVERY, unbroken)
+    known[run.run_id] = Following(action.queue, started, started + FIRST_CHECK)
     return known[run.run_id]
 
 
@@ -86,7 +87,7 @@ def _take_outcome(turn: Turn, run: Run, following: Following, sighting: Sighting
     match sighting.progress:
         case Progress.SUCCEEDED:
             _end(turn, run, Outcome.SUCCEEDED)
-            run.message = f"a worker finished it{_attempts(sighting)}"
+            run.message = sighting.evidence or f"a worker finished it{_attempts(sighting)}"
         case Progress.FAILED:
             cause = f" with {sighting.exception}" if sighting.exception else ""
             message = f"the worker failed{cause}{_attempts(sighting)}"
@@ -96,7 +97,7 @@ def _take_outcome(turn: Turn, run: Run, following: Following, sighting: Sighting
         case Progress.REVOKED | Progress.WITHDRAWN:
             _end_stopped(turn, run, following.stopping or TIMED_OUT, "its message was withdrawn")
         case Progress.LOST:
-            call_lost(turn, run, "the broker has no readable record of it any more")
+            call_lost(turn, run, sighting.evidence or "the broker has no readable record of it any more")
         case _:
             return False
     return True
@@ -113,7 +114,7 @@ def _receive(turn: Turn, request: AwaitEnd | CheckRun, seen: Sighting | Unreadab
     if isinstance(seen, Unreadable):
         if isinstance(request, CheckRun):
             return ASK_AGAIN
-        following.unreadable, following.unbroken = True, False
+        following.unreadable = True
         message = f"its result cannot be read for now: {seen.problem.message}"
         lifecycle.hold_up(turn, run, Problem(Reason.BACKEND_UNAVAILABLE, message))
         return None
@@ -121,21 +122,25 @@ def _receive(turn: Turn, request: AwaitEnd | CheckRun, seen: Sighting | Unreadab
     if run.reason in REFUSALS:
         run.reason = run.message = None
     if not _take_outcome(turn, run, following, seen) and isinstance(request, CheckRun):
-        _judge_unfinished(turn, run, following, seen.progress, request.withdraw)
+        _judge_unfinished(turn, run, following, seen, request.withdraw)
     return None
 
 
-def _judge_unfinished(turn: Turn, run: Run, following: Following, progress: Progress, stopped: bool) -> None:
+def _judge_unfinished(turn: Turn, run: Run, following: Following, seen: Sighting, stopped: bool) -> None:
+    """A run has timed out only if the broker shows it unfinished. With no trace, it may have succeeded."""
     following.check_at = turn.now + CHECK_EVERY
+    is_unseen, evidence = seen.progress is Progress.UNSEEN, seen.evidence or "the broker shows no end of it"
+    if run.reason is None:
+        run.message = f"no result so far: {evidence}" if is_unseen else None
     if stopped and (problem := following.stopping):
-        if progress is Progress.UNSEEN and problem is TIMED_OUT and not following.unbroken:
-            call_lost(turn, run, "there is none, but one may have expired while nobody could look")
+        if is_unseen and problem is TIMED_OUT:
+            call_lost(turn, run, f"none was seen by its timeout: {evidence}")
         else:
-            _end_stopped(turn, run, problem, "it could not be withdrawn, so a worker may still run it")
-    elif progress in (Progress.WAITING, Progress.RUNNING):
+            _end_stopped(turn, run, problem, GOES_ON)
+    elif seen.progress in (Progress.WAITING, Progress.RUNNING):
         following.alive_at = turn.now
     elif turn.now >= following.alive_at + SILENCE and timeout_at(turn, run) == math.inf:
-        call_lost(turn, run, "none has come for a day, so its worker has died or stores no results")
+        call_lost(turn, run, f"none has come for a day: {evidence}")
 
 
 class AwaitedMessage(Target):
@@ -166,4 +171,4 @@ class AwaitedMessage(Target):
                 following.stopping, following.stopping_since = problem, turn.now
             self.follow(turn, run)
         elif run.outcome is None:
-            _end_stopped(turn, run, problem, "it could not be withdrawn while the spec is invalid")
+            _end_stopped(turn, run, problem, f"while the spec is invalid {GOES_ON}")
