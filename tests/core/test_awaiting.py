@@ -202,6 +202,18 @@ def test_a_run_with_no_result_says_where_the_driver_looked(fields, seconds, monk
     assert run["outcome"] == "Unknown" and run["message"].endswith(": database 1 has no key")
 
 
+def test_correcting_the_result_backend_frees_the_run_that_holds_up_the_rest(monkeypatch):
+    def look(queue, *_):
+        return Sighting(Progress.SUCCEEDED if queue.options and queue.options.result_url else Progress.UNSEEN)
+
+    tasks = {**QUEUE, "driver": "celery", "task": "t"}
+    simulation = schedule(queue=tasks, every="hour", concurrencyPolicy="Forbid")
+    monkeypatch.setattr(simulation.world.queues, "look", look)
+    assert counted(simulation.wait(4000)) == {"started": 1}
+    simulation.edit(queue={**tasks, "options": {"resultUrl": "redis://redis/2"}})
+    assert counted(simulation.wait(10)) == {"started": 1, "succeeded": 1}
+
+
 def test_a_success_claims_no_more_than_its_driver_knows(monkeypatch):
     simulation = schedule(queue=AWAITED)
     seen = Sighting(Progress.SUCCEEDED, evidence="it is not pending")

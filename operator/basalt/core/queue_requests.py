@@ -97,7 +97,7 @@ class Following:
     """What a leader knows of an active run whose result it awaits."""
 
     queue: Queue
-    """As it was at the launch, whatever the spec has become since."""
+    """The queue that has its message, even if the spec has since been pointed at another."""
     alive_at: float
     """When the message was last known to be waiting or being worked on."""
     check_at: float

@@ -52,14 +52,17 @@ def call_lost(turn: Turn, run: Run, why: str) -> None:
     _end(turn, run, Outcome.UNKNOWN, Problem(Reason.RESULT_LOST, f"its result cannot be read: {why}"))
 
 
+def _stop_asking(turn: Turn, run: Run) -> None:
+    turn.state.asked = {
+        request: at
+        for request, at in turn.state.asked.items()
+        if not (isinstance(request, AwaitEnd | CheckRun) and request.run_id == run.run_id)
+    }
+
+
 def _end(turn: Turn, run: Run, outcome: Outcome, problem: Problem | None = None) -> None:
-    state = turn.state
-    if state.following and state.following.pop(run.run_id, None):
-        state.asked = {
-            request: at
-            for request, at in state.asked.items()
-            if not (isinstance(request, AwaitEnd | CheckRun) and request.run_id == run.run_id)
-        }
+    if turn.state.following and turn.state.following.pop(run.run_id, None):
+        _stop_asking(turn, run)
     run.awaited = None
     lifecycle.end(turn, run, outcome, problem)
 
@@ -76,6 +79,19 @@ def _following(turn: Turn, run: Run) -> Following | None:
     started = run.started_at or turn.now
     known[run.run_id] = Following(action.queue, started, started + FIRST_CHECK)
     return known[run.run_id]
+
+
+def _follow_edit(turn: Turn, run: Run, following: Following) -> None:
+    """An edit that corrects where the same queue's results are read also serves the run that has none."""
+    old, new = following.queue, turn.plan.action and turn.plan.action.queue
+    if new is None or new is old or not new.await_result or _place(new) == run.awaited:
+        return
+    if (queue_digest(new), new.options and new.options.group) == (
+        queue_digest(old),
+        old.options and old.options.group,
+    ):
+        following.queue, run.awaited = new, _place(new)
+        _stop_asking(turn, run)
 
 
 def _attempts(sighting: Sighting) -> str:
@@ -149,6 +165,7 @@ class AwaitedMessage(Target):
     def follow(self, turn: Turn, run: Run) -> None:
         if (following := _following(turn, run)) is None:
             return
+        _follow_edit(turn, run, following)
         if not following.stopping and not turn.wait_until(timeout_at(turn, run)):
             following.stopping, following.stopping_since = TIMED_OUT, turn.now
         if not following.stopping:
