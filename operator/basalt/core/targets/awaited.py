@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from basalt.api.queue import Queue
+from basalt.api.queue_drivers import NO_OPTIONS
 from basalt.api.reasons import REFUSALS, Outcome, Problem, Reason
 from basalt.api.run import Run
 from basalt.core import lifecycle
@@ -83,13 +84,11 @@ def _following(turn: Turn, run: Run) -> Following | None:
 
 def _follow_edit(turn: Turn, run: Run, following: Following) -> None:
     """An edit that corrects where the same queue's results are read also serves the run that has none."""
-    old, new = following.queue, turn.plan.action and turn.plan.action.queue
+    old, new = following.queue, turn.plan.action.queue if turn.plan.action else None
     if new is None or new is old or not new.await_result or _place(new) == run.awaited:
         return
-    if (queue_digest(new), new.options and new.options.group) == (
-        queue_digest(old),
-        old.options and old.options.group,
-    ):
+    is_same_group = (new.options or NO_OPTIONS).group == (old.options or NO_OPTIONS).group
+    if is_same_group and queue_digest(new) == queue_digest(old):
         following.queue, run.awaited = new, _place(new)
         _stop_asking(turn, run)
 
