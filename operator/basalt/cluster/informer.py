@@ -21,8 +21,6 @@ from typing import Any
 from basalt.cluster import preflight
 from basalt.cluster.client import Api, ApiError
 from basalt.cluster.listing import Progress, fill, one_ahead, selected
-
-__all__ = ["Informer", "fill"]
 from basalt.cluster.resources import CUSTOM, Resource
 from basalt.cluster.store import Body, Store
 

@@ -100,7 +100,9 @@ class CalendarWorker:
     def _follow_watches(self) -> bool:
         """Returns False while some objects wait for a watch."""
         watches: dict[str | None, bool | str] = {
-            each.namespace: each.in_sync or (each.refused and each.error) or False for each in self._informers
+            each.namespace: each.in_sync or (each.refused and each.error) or False
+            for informer in self._informers
+            for each in (informer, *informer.apart.values())
         }
         self._calendars.follow_watches(watches, self._cache.references)
         return all(watches.values())

@@ -9,7 +9,7 @@ from basalt.api import names
 from basalt.api.reasons import Outcome
 from basalt.cluster import diagnosis, writes
 from basalt.cluster.client import Api, ApiError
-from basalt.cluster.informer import fill
+from basalt.cluster.listing import fill
 from basalt.cluster.resources import JOBS, PODS, Resource
 from basalt.cluster.store import Store
 from basalt.core import effects
