@@ -23,6 +23,7 @@ def calendar(**spec):
     ("spec", "code"),
     [
         ({"publicHolidays": ["DE", "DE-XX"]}, "CALENDAR_INVALID"),
+        ({"publicHolidays": ["JP"], "categories": ["bank", "banks"]}, "CALENDAR_INVALID"),
         ({"weekend": ["caturday"]}, "SCHEDULE_INVALID_TIME"),
         ({"closed": ["2027-12-31/2027-12-27"]}, "SCHEDULE_INVALID_TIME"),
         ({"open": ["2027-02-30"]}, "SCHEDULE_INVALID_TIME"),
