@@ -120,6 +120,7 @@ def test_the_status_of_a_redis_queue_may_lag_longer_and_its_next_slot_comes_from
     [
         ("WaitingForGroup", False),
         ("UpstreamNotDone", False),
+        ("WaitingForHook", False),
         ("UpstreamFailed", True),
         ("FromTheFuture", True),
     ],

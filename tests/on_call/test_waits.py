@@ -10,7 +10,7 @@ from basalt.cli.triage import advice, waits
 from basalt.cli.triage.concerns import Outlook, calm_state, in_detail, summed_up
 from rig import scenes
 from rig.simulation.by_hand import at, cluster, finish
-from rig.simulation.simulation import JOB, QUEUE, Simulation
+from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
 
 HOUR = 3600
 
@@ -103,6 +103,20 @@ def test_a_run_that_was_cancelled_at_work_needs_nobody_but_is_not_all_well():
     schedule.annotate({names.CANCEL: "all/a"})
     assert shown(schedule.wait(120)) == [] and calm_state(schedule.body) == "Cancelled"
     assert calm_state(schedule.wait(HOUR).body) == "Scheduled"
+
+
+def test_a_weekly_run_that_may_not_have_happened_is_shown_until_one_has():
+    weekly = at(Simulation({"cron": "0 1 * * mon", "http": HTTP}), "00:59:50")
+    lost = {
+        "outcome": "Unknown",
+        "reason": "ReplyLost",
+        "scheduledAt": "2027-02-22T01:00:00Z",
+        "runId": "a-1",
+    }
+    weekly.status["recentProblems"] = [lost | {"message": "", "lastTime": lost["scheduledAt"]}]
+    assert shown(weekly) == [("Unknown", "ReplyLost")]
+    weekly.status["lastSuccessfulTime"] = "2027-02-23T01:00:00Z"
+    assert shown(weekly) == []
 
 
 def test_status_and_list_say_what_waits_for_what_and_for_how_long(room, basalt):

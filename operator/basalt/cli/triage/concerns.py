@@ -20,6 +20,7 @@ SHORTEST_HANG = 15 * 60
 UNUSUAL = 3
 """A run seems to hang once it has taken this many times as long as the longest recent success."""
 _SERVED = frozenset(Kind)
+_NO_OBSTACLES = ("RunningLong", "StagingRefused")
 _POINTLESS = ("NoMembers", "AlreadyPassed", "HolidaysUnknown")
 ALL_WELL = ("Scheduled", "Following")
 """The calm states of an object whose work is being done."""
@@ -114,6 +115,10 @@ def _of_run(state: State, run: Json) -> Concern:
     return Concern(state, runs.cause_of(run), run.get("message", ""), instant(at), run)
 
 
+def _succeeded_at(status: Json) -> float:
+    return instant(status["lastSuccessfulTime"]) if status.get("lastSuccessfulTime") else 0
+
+
 def stalled(subject: _Subject) -> Iterator[Concern]:
     if (ready := subject.conditions.get("Ready")) and ready["status"] == "False":
         yield _of_condition(State.STALLED, ready)
@@ -171,7 +176,13 @@ def overdue(subject: _Subject) -> Iterator[Concern]:
     late = next((run for run in runs.unfinished(subject.status) if run.get("overdue")), None)
     if late and not any(blocked(subject)) and not any(hanging(subject)):
         since = instant(late.get("startedAt") or late["scheduledAt"])
-        message = late.get("message") or "a run has not started after 15 minutes"
+        # The report of a long wait says more than the run does, such as who has the group's place.
+        told = (
+            each
+            for each in subject.problems
+            if each.get("runId") == late["runId"] and each["reason"] == late.get("reason")
+        )
+        message = next(told, late).get("message") or "a run has not started after 15 minutes"
         yield Concern(State.STUCK, late.get("reason") or "Overdue", message, since, late)
 
 
@@ -243,9 +254,7 @@ def lost(subject: _Subject) -> Iterator[Concern]:
             continue
         status = subject.status
         if subject.body["kind"] == Kind.RECONCILER:  # Its next run finds whatever was left.
-            if instant(status.get("lastSuccessfulTime") or "1970-01-01T00:00Z") < instant(
-                problems[0]["lastTime"]
-            ):
+            if _succeeded_at(status) < instant(problems[0]["lastTime"]):
                 yield _of_run(state, problems[0])
             continue
         # Only a request runs a slot again. Without one, the long history cannot change the verdict.
@@ -275,16 +284,15 @@ def abandoned(subject: _Subject) -> Iterator[Concern]:
     obstacles = {
         each["scheduledAt"]: each
         for each in status.get("recentProblems", ())
-        if "runId" in each and "outcome" not in each and each["reason"] != "RunningLong"
+        if "runId" in each and "outcome" not in each and each["reason"] not in _NO_OBSTACLES
     }
     known = runs.finished(status) if obstacles else []
     mended = {run["scheduledAt"] for run in known if run.get("outcome") == "Succeeded"}
     cancelled = [run for run in known if run.get("reason") == "Cancelled"]
-    succeeded_at = instant(status.get("lastSuccessfulTime") or "1970-01-01T00:00Z")
     for named in (run for run in cancelled if run["scheduledAt"] in obstacles):
         obstacle = obstacles[named["scheduledAt"]]
         at = instant(named.get("finishedAt") or obstacle["lastTime"])
-        superseded = succeeded_at > at
+        superseded = _succeeded_at(status) > at
         if at < subject.outlook.since and (superseded or body.get("spec", {}).get("suspend")):
             continue
         # A problem names only one run. The slots that were cancelled with it stood in the same line.
@@ -363,14 +371,20 @@ CHECKS = (
 )
 
 
+def _still_counts(problem: Json, body: Json, outlook: Outlook) -> bool:
+    """A run that may not have happened counts, as a failure does, at least until another has succeeded."""
+    if (at := instant(problem["lastTime"])) >= outlook.since:
+        return True
+    undone = problem.get("outcome") == "Unknown" and not body.get("spec", {}).get("suspend")
+    return undone and _succeeded_at(body["status"]) < at
+
+
 @salvaging
 def concerns_of(body: Json, outlook: Outlook) -> list[Concern]:
     """Worst first."""
     status = body.get("status") or {}
     conditions = {each["type"]: each for each in status.get("conditions", ())}
-    problems = [
-        each for each in status.get("recentProblems", ()) if instant(each["lastTime"]) >= outlook.since
-    ]
+    problems = [each for each in status.get("recentProblems", ()) if _still_counts(each, body, outlook)]
     subject = _Subject(body, status, conditions, problems, outlook)
     found = [concern for check in CHECKS for concern in check(subject)]
     return sorted(found, key=lambda concern: RANK[concern.state]) if found else found

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
+from basalt.api import reasons
 from basalt.api.instant import instant
 from basalt.cli.live.bodies import GROUP, salvaging
 from basalt.cluster.client import Json
 
-IN_TURN = frozenset({"WaitingForGroup", "UpstreamNotDone"})
+IN_TURN = reasons.IN_TURN - {reasons.Reason.UPSTREAM_FAILED}
 """A run that waits for one of these starts by itself."""
 NAMED = 5
 
