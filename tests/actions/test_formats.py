@@ -3,21 +3,23 @@
 import asyncio
 import json
 import re
+import time
 from dataclasses import replace
 
 import pytest
 from pydantic import ValidationError
 
 from basalt.actions.bodies import body_of
-from basalt.api.formats import RECEIVERS, Format
+from basalt.api.formats import PAGERS, RECEIVERS, Format
 from basalt.api.hooks import Hook
 from basalt.api.http import Http
+from basalt.api.instant import instant
 from basalt.api.ledger import Failure
 from basalt.api.reasons import Reason
 from basalt.api.run import Item
 from basalt.api.schedule import ScheduleSpec
-from basalt.core.launch import Accepted
-from rig.alertmanager import alertmanager
+from basalt.core.launch import ALERT_LASTS, Accepted, Page
+from rig.alertmanager import alertmanager, service
 from rig.eventually import eventually
 from rig.launches import SLOT_TEXT, launch_of
 
@@ -147,6 +149,40 @@ async def test_a_real_alertmanager_keeps_the_alert_firing_until_the_recovery(out
 
         assert webhook.requests[0].json["status"] == "firing"
         assert server.firing() == []
+
+
+async def test_reminders_reach_every_replica_of_a_real_alertmanager_and_outlast_a_restart(
+    outside, webhook, tmp_path
+):
+    with alertmanager(tmp_path / "a", webhook.url) as one, alertmanager(tmp_path / "b", webhook.url) as other:
+
+        async def remind(launch):
+            for _ in range(2):
+                assert isinstance(await outside.send(launch), Accepted)
+            return [[alert["labels"]["incident"] for alert in each.firing()] for each in (one, other)]
+
+        async with service([one, other]) as url:
+            since = time.time() - 60
+            first, second = (replace(notice(url), page=Page(number, since, None)) for number in (1, 2))
+            assert await remind(first) == [["1"], ["1"]]
+            one.part.restart()
+            assert one.firing() == []
+            assert await remind(first) == [["1"], ["1"]]
+            (alert,) = one.firing()
+            assert instant(alert["startsAt"]) == int(since)
+            assert instant(alert["endsAt"]) <= time.time() + ALERT_LASTS
+            await remind(second)
+
+            resolved = replace(first, recovered=True, page=Page(1, since, time.time()))
+            assert await remind(resolved) == [["2"], ["2"]]
+
+
+async def test_a_call_is_made_only_to_a_receiver_that_it_is_for(outside, webhook):
+    action = {"http": {"urlFrom": outside.secret("hook", url=webhook.url)}}
+    receipt = await outside.send(launch_of(action, origin=Hook.ON_FAILURE, failure=OOM, formats=PAGERS))
+
+    assert receipt.repeat
+    assert not webhook.requests
 
 
 async def test_a_plain_service_hears_of_no_recovery_and_a_run_never_gets_a_receivers_format(outside, webhook):

@@ -5,10 +5,10 @@ import pytest
 from rig.simulation.by_hand import at, cluster, finish
 from rig.simulation.simulation import JOB, QUEUE
 
-PAGER = {"http": {"url": "http://pager", "format": "alertmanager"}}
+CHAT = {"http": {"url": "http://chat", "format": "slack"}}
 
 
-def fleet(size, hook=PAGER, **spec):
+def fleet(size, hook=CHAT, **spec):
     """The group, its members, and every notice that the group's status has held."""
     group = cluster({"selector": {}, "onFailure": hook, **spec})
     members = [group.add(f"m{number:02}", {"at": "01:00", "jobTemplate": JOB}) for number in range(size)]
@@ -69,7 +69,7 @@ def test_a_failure_is_told_once_whenever_the_leader_dies(seconds):
     assert len(group.wait(600).executions) == 1
 
 
-def test_the_incident_is_resolved_once_every_member_has_recovered():
+def test_a_chat_is_told_once_every_member_has_recovered():
     group, members, notices = fleet(2)
     at(group, "01:01:00")
     for member in members:
@@ -92,3 +92,24 @@ def test_an_object_that_joins_does_not_bring_old_failures_along():
 
     assert group.wait(600).status["memberCount"] == 1
     assert not notices
+
+
+def test_a_recovery_is_told_at_once_with_the_repeats_that_were_kept_back():
+    group, (member,), notices = fleet(1)
+    member.edit(at=None, every="minute")
+    group.world.job_time, group.world.job_fails = 1, True
+    at(group, "00:04:30").world.job_fails = False
+    at(group, "00:05:10")
+
+    assert [(each["failure"]["count"], each.get("recovered")) for each in notices] == [(1, None), (3, True)]
+    assert {each["scheduledAt"] for each in notices} <= set(member.slots)
+    assert len(at(group, "02:00:00").executions) == 2
+
+
+def test_a_members_queue_that_nobody_reads_is_told():
+    group, (member,), notices = fleet(1)
+    member.edit(jobTemplate=None, queue=QUEUE)
+    group.world.queues.workers_are_up = False
+    at(group, "01:30:00")
+
+    assert [each["failure"]["reason"] for each in notices] == ["NotConsumed"]

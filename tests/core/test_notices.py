@@ -6,7 +6,7 @@ from rig.simulation.backends import Backends
 from rig.simulation.notices import ALERTS, recording
 from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
 
-PAGER = {"http": {"url": "http://alertmanager/api/v2/alerts"}}
+CHAT = {"http": {"url": "http://chat", "format": "slack"}}
 RECONCILER = {"every": "minute", "find": {"http": HTTP}, "redispatch": {"queue": QUEUE}}
 
 
@@ -191,7 +191,7 @@ def test_a_long_run_is_told_once_and_goes_on():
 
 @pytest.fixture
 def calls(monkeypatch):
-    """What each call of a hook would do to an incident."""
+    """What each call of a hook would tell a chat."""
     made, launch = [], Backends.launch
 
     def record(self, launches):
@@ -211,23 +211,23 @@ def play(hook, outcomes):
     return minutely
 
 
-def test_a_pager_is_told_of_a_recovery_once_and_another_hook_is_not(calls):
+def test_a_chat_is_told_of_a_recovery_once_and_another_hook_is_not(calls):
     play({"http": HTTP}, ".x...")
     assert calls == ["JobFailed"]
     calls.clear()
-    play(PAGER, ".x...x..")
+    play(CHAT, ".x...x..")
 
     assert calls == ["JobFailed", "resolve"] * 2
 
 
-def test_failures_that_are_told_after_the_recovery_open_no_incident(calls):
-    play(PAGER, "xxx.").wait(2 * 3600)
+def test_failures_that_are_told_after_the_recovery_are_told_as_past(calls):
+    play(CHAT, "xxx.").wait(2 * 3600)
 
     assert calls == ["JobFailed", "resolve", "resolve"]
 
 
-def test_the_incident_of_an_object_that_flaps_stays_open_until_it_is_well(calls):
-    minutely = play(PAGER, "x.x.x.x.x")
+def test_a_chat_hears_that_an_object_which_flaps_has_recovered_once_the_hour_is_over(calls):
+    minutely = play(CHAT, "x.x.x.x.x")
     assert calls == ["JobFailed", "resolve", "JobFailed", "resolve", "JobFailed"]
     minutely.world.job_fails = False
     minutely.wait(3 * 3600)
@@ -236,7 +236,7 @@ def test_the_incident_of_an_object_that_flaps_stays_open_until_it_is_well(calls)
 
 
 def test_the_success_of_another_run_does_not_resolve_one_that_is_taking_long(calls):
-    minutely = Simulation({"every": "minute", "jobTemplate": JOB, "warnAfter": "2m", "onFailure": PAGER})
+    minutely = Simulation({"every": "minute", "jobTemplate": JOB, "warnAfter": "2m", "onFailure": CHAT})
     minutely.world.job_time = 600
     minutely.wait(70).world.job_time = 1
     minutely.wait(500)
@@ -247,11 +247,13 @@ def test_the_success_of_another_run_does_not_resolve_one_that_is_taking_long(cal
 
 
 def test_the_end_of_an_earlier_quiet_hour_does_not_resolve_a_later_incident(calls):
-    minutely = play(PAGER, "x.")
+    minutely = play(CHAT, "x.")
     minutely.world.job_time = 86400
     minutely.edit(warnAfter="10s", concurrencyPolicy="Allow")
     minutely.wait(60).edit(suspend=True)
-    minutely.annotate({"basalt/cancel": "all"})
     minutely.wait(2 * 3600)
-
     assert calls == ["JobFailed", "resolve", "RunningLong"]
+    minutely.annotate({"basalt/cancel": "all"})
+    minutely.wait(60)
+
+    assert calls[3:] == ["resolve"]

@@ -1,7 +1,9 @@
-"""Debian's Alertmanager on loopback, with one receiver that is a webhook."""
+"""Debian's Alertmanager on loopback, with one receiver that is a webhook, and a Service for its replicas."""
 
+import asyncio
+import itertools
 import json
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from urllib.request import ProxyHandler, build_opener
 
 from basalt.sandbox.parts import Part, free_port
@@ -12,7 +14,9 @@ ALERTMANAGER = Package(("prometheus-alertmanager", "amtool"), debian="prometheus
 
 class Alertmanager:
     def __init__(self):
-        self.address = f"127.0.0.1:{free_port()}"
+        self.port = free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        self.part = None
         self.url = f"http://{self.address}/api/v2/alerts"
 
     def firing(self):
@@ -38,8 +42,9 @@ def _relocated(folder):
 
 
 @contextmanager
-def alertmanager(folder, webhook_url):
+def alertmanager(folder, webhook_url, flags=("--cluster.listen-address=",)):
     """It would resolve an alert that has no end of its own after a second."""
+    folder.mkdir(exist_ok=True)
     settings = {
         "global": {"resolve_timeout": "1s"},
         "route": {"receiver": "hook", "group_wait": "0s", "group_interval": "200ms"},
@@ -52,11 +57,34 @@ def alertmanager(folder, webhook_url):
         "--config.file=alertmanager.yml",
         "--storage.path=data",
         f"--web.listen-address={server.address}",
-        "--cluster.listen-address=",
+        *flags,
     ]
-    part = Part("alertmanager", command, folder, server.answers)
+    part = server.part = Part("alertmanager", command, folder, server.answers)
     try:
         part.start()
         yield server
     finally:
         part.kill()
+
+
+async def _pipe(reader, writer):
+    with suppress(OSError):
+        while data := await reader.read(65536):
+            writer.write(data)
+    writer.close()
+
+
+@asynccontextmanager
+async def service(replicas):
+    """The URL of one address for all replicas. As with kube-proxy, a connection stays with one of them."""
+    turns = itertools.cycle(replicas)
+
+    async def connect(reader, writer):
+        from_replica, to_replica = await asyncio.open_connection("127.0.0.1", next(turns).port)
+        await asyncio.gather(_pipe(reader, to_replica), _pipe(from_replica, writer))
+
+    server = await asyncio.start_server(connect, "127.0.0.1", 0)
+    try:
+        yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/api/v2/alerts"
+    finally:
+        server.close()

@@ -7,6 +7,7 @@ Alertmanager is the exception, as it reads no such key and needs to know when an
 import json
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import orjson
@@ -17,10 +18,8 @@ from basalt.api.formats import Format
 from basalt.api.http import Http
 from basalt.api.instant import stamp
 from basalt.core.identity import digest
-from basalt.core.launch import Launch
+from basalt.core.launch import ALERT_LASTS, Launch
 
-ALERT_LASTS = 35 * 86400
-"""Alertmanager resolves an unrepeated alert, so its end is set past a monthly job's next run."""
 _SUPPRESS_EMBEDS = 4
 _Json = dict[str, Any]
 
@@ -29,6 +28,8 @@ class Body(NamedTuple):
     data: bytes | None
     tick: str | None = None
     """For the header Basalt-Tick."""
+    hangs_up: bool = False
+    """A connection that was kept would take every call to the same replica behind a Service."""
 
 
 def _is_good_news(launch: Launch) -> bool:
@@ -78,8 +79,9 @@ def _details(launch: Launch) -> dict[str, str]:
 
 def _pagerduty(launch: Launch, key: str) -> _Json:
     owner = launch.owner
-    # One incident for each object. The uid tells it from a namesake in another cluster.
-    event = {"routing_key": key, "dedup_key": f"basalt-{digest(owner.uid, size=16)}"}
+    # The uid tells an object from a namesake in another cluster.
+    number = f"-{launch.page.number}" if launch.page and launch.page.number else ""
+    event = {"routing_key": key, "dedup_key": f"basalt-{digest(owner.uid, size=16)}{number}"}
     if launch.failure is None or launch.recovered:
         return {**event, "event_action": "resolve"}
     details = {
@@ -93,20 +95,26 @@ def _pagerduty(launch: Launch, key: str) -> _Json:
 
 
 def _alertmanager(launch: Launch) -> list[_Json]:
-    # The labels are the alert's identity, so they hold nothing that a recovery would not know.
-    owner, now = launch.owner, int(time.time())
+    # The labels are the alert's identity, so they hold nothing that changes while it is open.
+    owner, page, now = launch.owner, launch.page, int(time.time())
     labels = {
         "alertname": "BasaltNotice",
         "kind": owner.kind,
         "namespace": owner.namespace,
         "name": owner.name,
+        "severity": "critical",
     }
+    if page and page.number:
+        labels["incident"] = str(page.number)
+    ended = min(now - 1, int((page and page.resolved_at) or now))
+    # A resolved alert still says what it was about, as one from Prometheus does.
+    summary = sentence(replace(launch, recovered=False) if launch.failure else launch, as_unlinked_code)
     return [
         {
-            "labels": {**labels, "severity": "critical"},
-            "annotations": {**_details(launch), "summary": sentence(launch, as_unlinked_code)},
-            "startsAt": stamp(now - 1),
-            "endsAt": stamp(now - 1 if _is_good_news(launch) else now + ALERT_LASTS),
+            "labels": labels,
+            "annotations": {**_details(launch), "summary": summary},
+            "startsAt": stamp(min(ended, int(page.since)) if page else ended),
+            "endsAt": stamp(ended if _is_good_news(launch) else now + ALERT_LASTS),
         }
     ]
 
@@ -132,6 +140,5 @@ def body_of(launch: Launch, spec: Http, chosen: Format, key: str) -> Body:
     if chosen is Format.TEAMS and spec.format is None:
         # Any Power Automate flow has such a URL, and one that is not for Teams may read the tick.
         return Body(orjson.dumps(_basalt(launch, spec.payload) | _teams(launch)))
-    return Body(
-        orjson.dumps(_pagerduty(launch, key) if chosen is Format.PAGERDUTY else _WRITERS[chosen](launch))
-    )
+    document = _pagerduty(launch, key) if chosen is Format.PAGERDUTY else _WRITERS[chosen](launch)
+    return Body(orjson.dumps(document), hangs_up=chosen is Format.ALERTMANAGER)

@@ -50,10 +50,12 @@ class HttpCall(Unmarked):
         return await fault_of(check())
 
     async def _body(self, launch: Launch, target: Destination) -> Body | None:
-        """None for news of a recovery, if the URL turns out to be no chat's or pager's."""
+        """None if the URL turns out to be that of a receiver which the call is not for."""
         spec, key = _http(launch.action), ""
         is_notice = isinstance(launch.origin, Hook)
         chosen = spec.hook_format(str(target.url)) if is_notice else spec.format or Format.BASALT
+        if launch.formats and chosen not in launch.formats:
+            return None
         if launch.recovered and not launch.failure and chosen not in RECEIVERS:
             return None
         if spec.key_from:
@@ -76,7 +78,7 @@ class HttpCall(Unmarked):
             try:
                 target, headers = await self._egress.endpoint(launch.owner.namespace, spec)
                 if (body := await self._body(launch, target)) is None:
-                    return Accepted(time.time())
+                    return Accepted(time.time(), repeat=True)
                 if waits == 1 and launch.on_sent:
                     await self._announce(target, launch.on_sent)
             except Refusal as refusal:
@@ -136,6 +138,8 @@ class HttpCall(Unmarked):
         self, launch: Launch, target: Destination, headers: CIMultiDict[str], body: Body, timeout: float
     ) -> Response:
         headers["Idempotency-Key"] = launch.run_id
+        if body.hangs_up:
+            headers["Connection"] = "close"
         if body.tick:
             headers["Basalt-Tick"] = body.tick
         if body.data:

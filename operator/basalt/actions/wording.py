@@ -50,7 +50,7 @@ def sentence(launch: Launch, quote: Callable[[str], str]) -> str:
         since = " has recovered. Before that" if launch.recovered else ""
         return f"{name}{since}, {run}{item}: {failure.reason}{times}{message}"
     if launch.recovered:
-        return f"{name} has recovered: the {run} succeeded"
+        return f"{name} has recovered"
     if result is None:
         return f"{name}, {run}: succeeded"
     counts = f"found {result.found}, dispatched {result.redispatched} again, {result.failed} failed"

@@ -28,6 +28,9 @@ _URLS = {
 }
 RECEIVERS = tuple(_URLS)
 """The formats of chats and pagers. They tell of a run, so only a hook can have one."""
+PAGERS = frozenset({Format.PAGERDUTY, Format.ALERTMANAGER})
+"""These keep incidents, and are told of those in place of each failure."""
+CHATS = frozenset(RECEIVERS) - PAGERS
 
 
 def format_at(url: str) -> Format:

@@ -22,6 +22,7 @@ HEADER_VALUE = r"^[^\x00-\x08\x0a-\x1f\x7f]*$"
 
 PAGERDUTY_URL = "https://events.pagerduty.com/v2/enqueue"
 
+_ANY_FORMAT = frozenset(Format)
 _ONE_URL = "write exactly one of url and urlFrom"
 _HEADER_NAME = r"^[-A-Za-z0-9_.]{1,128}$"
 _OWN_HEADERS = ["connection", "content-length", "idempotency-key", "transfer-encoding", "upgrade"]
@@ -145,11 +146,11 @@ class Http(Endpoint):
         return format_at(url) if self.method == "POST" else Format.BASALT
 
     @property
-    def may_go_to_a_receiver(self) -> bool:
-        """Whether, as a hook, it may be a chat's or a pager's. A URL in a Secret is read only at launch."""
-        if self.url is None and self.format is None:
-            return self.method == "POST"
-        return self.hook_format(self.url or "") in RECEIVERS
+    def possible_formats(self) -> frozenset[Format]:
+        """The formats that it may have as a hook. A URL in a Secret is read only at launch."""
+        if self.url is None and self.format is None and self.key_from is None and self.method == "POST":
+            return _ANY_FORMAT
+        return frozenset({self.hook_format(self.url or "")})
 
     @model_validator(mode="after")
     def _ends_within_an_hour(self) -> Self:

@@ -7,6 +7,7 @@ from typing import Any
 
 from basalt.api.action import Action
 from basalt.api.find import Find
+from basalt.api.formats import Format
 from basalt.api.hooks import Hook
 from basalt.api.instant import stamp
 from basalt.api.ledger import Failure
@@ -30,6 +31,17 @@ class Origin(StrEnum):
 
 
 RUN_ORIGINS = frozenset({Origin.SCHEDULE, Origin.MANUAL, Origin.BACKFILL})
+ALERT_LASTS = 15 * 60
+"""How long an Alertmanager keeps an alert firing that it is not reminded of."""
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """The incident that a call to a pager is about."""
+
+    number: int | None
+    since: float
+    resolved_at: float | None
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -57,6 +69,9 @@ class Launch:
     parameters: tuple[tuple[str, str], ...] = ()
     recovered: bool = False
     """A notice that resolves an incident. Without a `failure`, it is only for chats and pagers."""
+    page: Page | None = None
+    formats: frozenset[Format] | None = None
+    """The call is made only if the hook turns out to have one of these formats."""
     timeout: float | None = None
     """The run's timeout."""
     groups: tuple[str, ...] = ()
@@ -110,7 +125,7 @@ class Accepted:
     at: float
     """When the reply came."""
     repeat: bool = False
-    """Nothing was added, because the position or the id was already taken."""
+    """Nothing was added: the position or the id was already taken, or the call was for another format."""
     mark: Mark | None = None
     """The origin's mark after this launch, where the backend keeps one."""
     job_name: str | None = None

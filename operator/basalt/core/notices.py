@@ -1,18 +1,29 @@
-"""Which hooks are told of what. A notice is put in status here, and `outbox` launches it afterwards."""
+"""Which hooks are told of what. A notice is put in status here, and `outbox` launches it afterwards.
 
+A pager gets no notices of failures. It is told of `incidents`, which are opened and resolved from here.
+"""
+
+from basalt.api.action import Action
+from basalt.api.formats import CHATS, PAGERS
 from basalt.api.hooks import HOOKS, Hook
 from basalt.api.ledger import Failure, Notice, Quiet
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.run import Item, Run, Trigger
+from basalt.api.status import RecentProblem, Status
+from basalt.core import incidents
+from basalt.core.incidents import MAX_RELAPSES
 from basalt.core.problems import note_problem
-from basalt.core.trouble import stuck_queue
+from basalt.core.trouble import is_blocked, stuck_queue
 from basalt.core.turn import Turn, View
 
 OVERDUE = 15 * 60
 QUIET = 3600
 MAX_OUTBOX = 50
-MAX_RELAPSES = 2
-"""How many times in its quiet hour a reason is told again, for coming back after a recovery."""
+MAX_SUCCESSES = 1100
+"""Notices of success are small, and a whole backlog of runs may end at once."""
+DOWN_AFTER = 5 * 60
+"""A hook that has failed for this long is no longer waited for."""
+_OVERLAPS = (Reason.OVERLAP, Reason.TOO_MANY_WAITING)
 
 
 def drop(turn: Turn, notice: Notice, failure: str | None = None) -> None:
@@ -21,15 +32,44 @@ def drop(turn: Turn, notice: Notice, failure: str | None = None) -> None:
         note_problem(turn, Problem(Reason.HOOK_FAILED, f"{notice.hook}: {failure}"))
 
 
-def post(turn: Turn, notice: Notice) -> None:
+def is_down(view: View, notice: Notice) -> bool:
+    return view.now >= (notice.failing_since or view.now) + DOWN_AFTER
+
+
+def _is_small(notice: Notice) -> bool:
+    return notice.hook is Hook.ON_SUCCESS and not notice.parameters
+
+
+def _make_room(turn: Turn) -> None:
     outbox = turn.ledger.outbox
-    if len(outbox) >= MAX_OUTBOX:
-        oldest = next((each for each in outbox if not (each.failure or each.recovered)), outbox[0])
-        drop(turn, oldest, f"given up, with {MAX_OUTBOX} calls still unfinished")
-    notice.sequence = turn.next_sequence()
-    outbox.append(notice)
+    large = [each for each in outbox if not _is_small(each)]
+    if len(large) >= MAX_OUTBOX:
+        crowd = large
+    elif len(outbox) >= MAX_SUCCESSES or any(is_down(turn, each) for each in outbox if _is_small(each)):
+        crowd = outbox
+    else:
+        return
+    # The notice that is being tried stays, as it alone knows since when the hook has been down.
+    spare = (each for each in crowd if not (each.failure or each.recovered or each.failing_since))
+    oldest = next(spare, crowd[0])
+    drop(turn, oldest, f"given up, with {len(crowd)} calls still unfinished")
+
+
+def post(turn: Turn, notice: Notice) -> None:
+    ledger, action = turn.ledger, turn.plan.hook(notice.hook)
     if notice.failure or notice.recovered:
-        turn.ledger.incident = None if notice.recovered else True
+        ledger.incident, ledger.incidents = None if notice.recovered else True, ledger.incidents or []
+    if action and is_for_a_pager(notice.hook, action):
+        return
+    if len(ledger.outbox) >= MAX_OUTBOX:
+        _make_room(turn)
+    notice.sequence = turn.next_sequence()
+    ledger.outbox.append(notice)
+
+
+def is_for_a_pager(hook: Hook, action: Action) -> bool:
+    """Whether the hook is sure to hear of incidents alone, and so has no use for a notice."""
+    return HOOKS[hook].of_failures and action.http is not None and action.http.possible_formats <= PAGERS
 
 
 def tell(turn: Turn, run: Run, problem: Problem | None, item: Item | None = None) -> None:
@@ -73,14 +113,19 @@ def _tell_of_failure(turn: Turn, hook: Hook, run: Run, problem: Problem, item: I
     else:
         turn.ledger.quiet.append(Quiet(problem.reason, turn.now + QUIET))
         post(turn, notice)
+    incidents.note_failure(turn, notice, is_news=not (quiet and quiet.held))
+
+
+def call_overdue(turn: Turn, run: Run, problem: Problem) -> None:
+    run.overdue = True
+    note_problem(turn, problem, run)
+    tell(turn, run, problem)
 
 
 def report_overdue(turn: Turn, run: Run, since: float, presumed_cause: str) -> None:
     if not run.overdue and not turn.wait_until(since + OVERDUE):
-        run.overdue = True
-        problem = Problem(Reason.OVERDUE, f"not started after 15 minutes: {run.message or presumed_cause}")
-        note_problem(turn, problem, run)
-        tell(turn, run, problem)
+        message = f"not started after 15 minutes: {run.message or presumed_cause}"
+        call_overdue(turn, run, Problem(Reason.OVERDUE, message))
 
 
 def report_long_runs(turn: Turn) -> None:
@@ -99,45 +144,109 @@ def report_long_runs(turn: Turn) -> None:
             tell(turn, run, problem)
 
 
+def _is_false(status: Status, kind: str, reason: str) -> bool:
+    return any((each.type, each.status, each.reason) == (kind, "False", reason) for each in status.conditions)
+
+
+def _overlaps(status: Status) -> bool:
+    """Whether slots are being skipped. That is over once the run in their way has ended."""
+    skipped_last = any(run.outcome is Outcome.SKIPPED for run in status.recent_runs[:1])
+    return status.ledger is not None and status.ledger.skips > 1 and (bool(status.active) or skipped_last)
+
+
+def _lasts(problem: RecentProblem, status: Status) -> bool:
+    match problem.outcome, problem.reason:
+        case Outcome.UNKNOWN, _:
+            return problem.last_time > (status.last_successful_time or 0)
+        case Outcome.SKIPPED, _:
+            return _overlaps(status)
+        case Outcome.FAILED | Outcome.MISSED, reason:
+            return _is_false(status, "LastRunSucceeded", reason)
+        case None, Reason.NOT_CONSUMED:
+            return _is_false(status, "QueueConsumed", Reason.NOT_CONSUMED)
+        case None, Reason.RUNNING_LONG:
+            return any(run.warned for run in status.active)
+        case None, Reason.OVERDUE | Reason.WAITING_FOR_GROUP:
+            return any(run.overdue for run in (*status.active, *status.waiting))
+    return False
+
+
+def lasting(status: Status, hook: Hook) -> RecentProblem | None:
+    """The latest problem that the hook hears of, and that is not over."""
+    heard = (each for each in status.recent_problems if each.outcome in HOOKS[hook].outcomes)
+    return next((each for each in heard if _lasts(each, status)), None)
+
+
 def is_well(view: View) -> bool:
-    """Whether nothing that a hook would be told of is still going on."""
-    unfinished = (*view.status.active, *view.status.waiting)
-    held_up = view.ledger.skips > 1 or any(run.overdue or run.warned for run in unfinished)
-    return view.ledger.failed_slot is None and not held_up and not stuck_queue(view)
+    """Whether nothing that a hook would be told of is still going on, or is about to come back."""
+    status, ledger = view.status, view.ledger
+    if ledger.failed_slot is not None or ledger.unconfirmed or stuck_queue(view):
+        return False
+    if any(run.warned or is_blocked(run) for run in (*status.active, *status.waiting)):
+        return False
+    return lasting(status, Hook.ON_FAILURE) is None
 
 
-def resolve(turn: Turn, trigger: Trigger, scheduled_at: float) -> None:
+def tell_of_recovery(turn: Turn) -> None:
+    last = next(iter(turn.status.recent_runs), None)
+    trigger, slot = (last.trigger, last.scheduled_at) if last else (Trigger.SCHEDULE, int(turn.now))
     for hook, action in turn.plan.hooks:
-        if HOOKS[hook].of_failures and action.http and action.http.may_go_to_a_receiver:
-            post(turn, Notice(hook, trigger, scheduled_at, recovered=True))
+        if HOOKS[hook].of_failures and action.http and action.http.possible_formats & CHATS:
+            post(turn, Notice(hook, trigger, slot, recovered=True))
     turn.ledger.incident = None
 
 
 def note_recovery(turn: Turn, run: Run) -> None:
-    flapping = False
+    """A run has succeeded, so the next failure is news."""
     for quiet in turn.ledger.quiet:
         # The run that others were skipped for may well succeed, and that mends nothing.
-        if quiet.reason not in (Reason.OVERLAP, Reason.TOO_MANY_WAITING):
+        if quiet.reason not in _OVERLAPS or turn.ledger.skips < 2:
             quiet.recovered = True
-        flapping |= (quiet.relapses or 0) >= MAX_RELAPSES
-    # The next failure of an object that flaps is not told at once, so its incident stays open meanwhile.
-    if turn.ledger.incident and not flapping and is_well(turn):
-        resolve(turn, run.trigger, run.scheduled_at)
 
 
-def end_quiet_hours(turn: Turn) -> None:
+def _follow_incident(turn: Turn) -> None:
+    incident, pager = next(iter(incidents.open_ones(turn)), None), incidents.pager_of(turn.plan)
+    if incident and is_well(turn):
+        incidents.resolve(turn, incident)
+    elif pager and not (incident and incident.failure) and (problem := lasting(turn.status, pager[0])):
+        # The trouble is older than the hook, or than the release that keeps its words.
+        slot, failure = problem.scheduled_at or int(turn.now), incidents.failure_of(problem)
+        if incident:
+            incident.scheduled_at, incident.failure = slot, failure
+        else:
+            incidents.note_failure(turn, Notice(pager[0], Trigger.SCHEDULE, slot, failure), is_news=True)
+
+
+def _would_be_held(quiet: Quiet) -> bool:
+    return (quiet.relapses or 0) >= MAX_RELAPSES or (quiet.reason in _OVERLAPS and not quiet.recovered)
+
+
+def follow_recovery(turn: Turn) -> None:
+    """However trouble has ended, say so."""
+    ledger = turn.ledger
+    if ledger.quiet:
+        _end_quiet_hours(turn)
+    if turn.state.resuming:
+        return
+    _follow_incident(turn)
+    # A chat's last word must not be a recovery while it would not hear of the next failure.
+    if ledger.incident and is_well(turn) and not any(map(_would_be_held, ledger.quiet)):
+        for quiet in ledger.quiet:
+            quiet.recovered = True
+        tell_of_recovery(turn)
+
+
+def _end_quiet_hours(turn: Turn) -> None:
     for quiet in list(turn.ledger.quiet):
         if turn.wait_until(quiet.until):
             continue
-        last = next(iter(turn.status.recent_runs), None)
-        succeeded = quiet.recovered and last is not None and last.outcome is Outcome.SUCCEEDED
-        mended = is_well(turn) and (succeeded or not turn.ledger.incident)
-        if quiet.held:
-            quiet.held.recovered = mended or None  # Then its count must not open an incident.
-            post(turn, quiet.held)
-            quiet.held, quiet.until, quiet.relapses = None, turn.now + QUIET, None
-            turn.wait_until(quiet.until)
-        else:
+        if (held := quiet.held) is None:
             turn.ledger.quiet.remove(quiet)
-            if mended and last and turn.ledger.incident:
-                resolve(turn, last.trigger, last.scheduled_at)
+            continue
+        held.recovered = is_well(turn) or None
+        post(turn, held)
+        if not held.recovered and incidents.open_ones(turn):
+            incidents.note_failure(turn, held, is_news=True)
+        quiet.held, quiet.until, quiet.relapses = None, turn.now + QUIET, None
+        quiet.recovered = held.recovered
+        turn.wait_until(quiet.until)

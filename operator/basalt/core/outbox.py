@@ -1,17 +1,20 @@
 """Delivering notices. Each is launched only once status holds it, so a crash neither loses nor renames it."""
 
-from basalt.api.ledger import Notice
+from basalt.api.formats import PAGERS, Format
+from basalt.api.hooks import HOOKS
+from basalt.api.ledger import Incident, Notice
 from basalt.api.reasons import NEEDS_A_PERSON, Outcome, Problem, Reason
-from basalt.core import notices
+from basalt.core import notices, pager
 from basalt.core.identity import request_id
+from basalt.core.incidents import PATIENCE
 from basalt.core.launch import Accepted, Launch, Receipt, Refused
 from basalt.core.problems import note_problem
 from basalt.core.turn import Turn
 
-PATIENCE = 24 * 3600
 REPORT_AFTER = 60
 FIRST_RETRY = 5
 LAST_RETRY = 120
+_NO_PAGERS = frozenset(Format) - PAGERS
 
 
 def _follow_job(turn: Turn, notice: Notice, run_id: str) -> None:
@@ -23,11 +26,17 @@ def _follow_job(turn: Turn, notice: Notice, run_id: str) -> None:
 
 def send(turn: Turn) -> None:
     """Launch each hook's oldest notice. One hook never waits for another."""
-    if turn.ledger.quiet:
-        notices.end_quiet_hours(turn)
+    ledger = turn.ledger
+    may_have_been_told = ledger.incident or ledger.incidents or ledger.quiet
+    if turn.state.group is None and (may_have_been_told or (turn.plan.hooks and turn.status.recent_problems)):
+        notices.follow_recovery(turn)
+    if ledger.incidents or turn.state.paging:
+        pager.send(turn)
     if not turn.ledger.outbox:
         return
-    busy = {request.origin for request in turn.state.asked if isinstance(request, Launch)}
+    busy = {
+        request.origin for request in turn.state.asked if isinstance(request, Launch) and not request.page
+    }
     owner = turn.definition.owner
     for notice in list(turn.ledger.outbox):
         assert notice.sequence is not None
@@ -37,6 +46,8 @@ def send(turn: Turn) -> None:
         elif action is None:
             if not turn.plan.fault:
                 notices.drop(turn, notice)
+        elif notices.is_for_a_pager(notice.hook, action):
+            notices.drop(turn, notice)
         elif notice.hook not in busy and turn.is_saved(notice.sequence):
             busy.add(notice.hook)
             launch = Launch(
@@ -53,6 +64,7 @@ def send(turn: Turn) -> None:
                 result=notice.result,
                 parameters=turn.parameters(notice.parameters),
                 recovered=bool(notice.recovered),
+                formats=_NO_PAGERS if HOOKS[notice.hook].of_failures else None,
                 maybe_sent=True,
             )
             turn.ask(launch)
@@ -60,6 +72,10 @@ def send(turn: Turn) -> None:
 
 def receive(turn: Turn, launch: Launch, receipt: Receipt) -> float | None:
     """Take a hook's receipt. Returns how soon to try again, for a notice that is tried for a day."""
+    if launch.page:
+        if (incident := pager.receive(turn, launch, receipt)) and not isinstance(receipt, Accepted):
+            pager.try_again(turn, incident, _note_failing(turn, launch, incident, receipt.problem))
+        return None
     notice = next((each for each in turn.ledger.outbox if each.sequence == launch.position), None)
     if notice is None:
         return None
@@ -68,13 +84,19 @@ def receive(turn: Turn, launch: Launch, receipt: Receipt) -> float | None:
         if notice.job_name is None:
             notices.drop(turn, notice)
         return None
-    since = notice.failing_since = notice.failing_since or turn.now
+    since = notice.failing_since or turn.now
     if turn.now >= since + PATIENCE or not (isinstance(receipt, Refused) or receipt.passing):
         notices.drop(turn, notice, receipt.problem.message)
         return None
+    return _note_failing(turn, launch, notice, receipt.problem)
+
+
+def _note_failing(turn: Turn, launch: Launch, unsent: Notice | Incident, problem: Problem) -> float:
+    """Report a failure that lasts, once. Returns how soon to try again."""
+    since = unsent.failing_since = unsent.failing_since or turn.now
     reported = (each.last_time for each in turn.status.recent_problems if each.reason is Reason.HOOK_FAILED)
-    lasting = turn.now >= since + REPORT_AFTER or receipt.problem.reason in NEEDS_A_PERSON
+    lasting = turn.now >= since + REPORT_AFTER or problem.reason in NEEDS_A_PERSON
     if lasting and next(reported, 0) < int(since):
-        message = f"{notice.hook}: {receipt.problem.message}; it is tried for a day"
+        message = f"{launch.origin}: {problem.message}; it is tried {'again' if launch.page else 'for a day'}"
         note_problem(turn, Problem(Reason.HOOK_FAILED, message))
     return min(max((turn.now - since) / 4, FIRST_RETRY), LAST_RETRY)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from basalt.api.reasons import Outcome
 from basalt.api.status import RecentProblem
+from basalt.core.groups.places import Member
 
 
 class Usage(NamedTuple):
@@ -32,3 +33,8 @@ class GroupMemory:
     told_at: float = -math.inf
     told: dict[tuple[str, str], float] = field(default_factory=dict)
     """When a notice last named each member with each reason."""
+    unpaged: dict[str, RecentProblem] = field(default_factory=dict)
+    """By member, the failure that the next incident is for."""
+    page_at: float = math.inf
+    unwell: set[Member] = field(default_factory=set)
+    """The members that were unwell at the last turn."""

@@ -1,0 +1,45 @@
+"""Telling of a run that waits in a group whose places have not changed hands for an hour.
+
+A place that is freed while a run waits is taken at once. So the start of the newest holder says since when
+nothing has ended, and a new leader finds that in status.
+"""
+
+from basalt.api.instant import stamp
+from basalt.api.reasons import Problem, Reason
+from basalt.core import notices
+from basalt.core.groups.places import Group
+from basalt.core.turn import Turn
+
+STANDSTILL = 3600
+LOOK_AGAIN = 60
+MAX_NAMED = 3
+
+
+def _full_since(group: Group) -> float | None:
+    """None while a place is free or is changing hands."""
+    runs = [run for holder in group.holders if holder.status for run in holder.status.active]
+    if group.unreported or len(runs) < (group.policy.limit or 1):
+        return None
+    return max(run.started_at or 0 for run in runs)
+
+
+def _problem(group: Group, since: float) -> Problem:
+    holders = sorted(member.name for member in group.holders)
+    more = f" and {len(holders) - MAX_NAMED} more" if len(holders) > MAX_NAMED else ""
+    return Problem(
+        Reason.WAITING_FOR_GROUP,
+        f"held up by {', '.join(holders[:MAX_NAMED])}{more}: "
+        f"no place in ScheduleGroup {group.policy.name} has come free since {stamp(int(since))}",
+    )
+
+
+def report(turn: Turn) -> None:
+    member, run = turn.seen.member, turn.state.next_in_line
+    if member is None or run is None or run.overdue or run.reason is not Reason.WAITING_FOR_GROUP:
+        return
+    for group in member.limits:
+        if (since := _full_since(group)) is None:
+            turn.wait_until(turn.now + LOOK_AGAIN)
+        elif not turn.wait_until(since + STANDSTILL):
+            notices.call_overdue(turn, run, _problem(group, since))
+            return
