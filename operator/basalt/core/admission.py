@@ -12,6 +12,7 @@ from basalt.api.run import Run, Trigger
 from basalt.core.conditions import can_launch
 from basalt.core.effects import UpdateCronJob
 from basalt.core.groups import membership
+from basalt.core.hook_backlog import hooks_keep_up
 from basalt.core.identity import run_of_job
 from basalt.core.lifecycle import was_refused
 from basalt.core.order import upstreams
@@ -264,6 +265,7 @@ CHECKS: tuple[Callable[[Run, Backlog], Verdict], ...] = (
     is_recorded,
     backend_is_free,
     has_room,
+    hooks_keep_up,
     has_a_place,
     slot_is_claimed,
 )

@@ -34,7 +34,7 @@ from basalt.core import (
 )
 from basalt.core.admission import Outlook
 from basalt.core.effects import UNANSWERED, Effect, Inspect, RepairCronJob, Reply, Verify
-from basalt.core.groups import membership
+from basalt.core.groups import membership, standstill
 from basalt.core.launch import RUN_ORIGINS, Accepted, Failed, Launch, Refused
 from basalt.core.order import following, record
 from basalt.core.state import Snapshot, State
@@ -81,6 +81,7 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
             for run in launching.admit(turn):
                 launching.launch(turn, run)
             launching.report_overdue(turn)
+            standstill.report(turn)
         if turn.plan.policy.warn_after:
             notices.report_long_runs(turn)
         prepared = _clean_up(turn)

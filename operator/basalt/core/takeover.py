@@ -4,7 +4,7 @@ from basalt.api.ledger import Ledger
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.salvage import LOST_SEQUENCE
 from basalt.api.status import Status
-from basalt.core import lifecycle
+from basalt.core import incidents, lifecycle
 from basalt.core.annotations import FIRST_CLAIM
 from basalt.core.definition import Definition
 from basalt.core.identity import Owner
@@ -77,6 +77,7 @@ def _mend(definition: Definition, status: Status, ledger: Ledger, now: float) ->
     if ledger.sequence == LOST_SEQUENCE:
         ledger.sequence = _unused_sequence(definition, now)
     ledger.outbox = [notice for notice in ledger.outbox if notice.sequence is not None]
+    incidents.adopt(definition.plan, ledger, now)
     if ledger.failed_slot is None and any(
         each.type == "LastRunSucceeded" and each.status == "False" for each in status.conditions
     ):

@@ -21,6 +21,7 @@ class Why(Enum):
     OTHER_LAUNCH = auto()
     REFUSED = auto()
     EARLIER_RUNS = auto()
+    HOOK = auto()
     UPSTREAM = auto()
     GROUP_FAULT = auto()
     PLACE = auto()

@@ -10,7 +10,7 @@ from typing import Any
 
 from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError
-from basalt.core import effects
+from basalt.core import effects, pager
 from basalt.core.definition import Definition
 from basalt.core.effects import UNANSWERED, Answer, Effect, Operation, Report, Request
 from basalt.core.identity import Owner
@@ -19,7 +19,7 @@ from basalt.core.launching import is_awaited
 from basalt.core.queue_requests import AwaitEnd, CheckRun, WatchQueue
 from basalt.core.state import State
 from basalt.egress import Egress
-from basalt.runtime import journal
+from basalt.runtime import journal, last_calls
 from basalt.runtime.cache import Entry
 from basalt.runtime.calls import Calls
 from basalt.runtime.controller import Controller
@@ -78,7 +78,7 @@ class Executor:
         self._checks = WorkQueue(_work, parallel=8)
         self._background = WorkQueue(self._work_when_calm, parallel=4)
         self._events = WorkQueue(self._work_when_calm, parallel=2)
-        self._brokers: set[asyncio.Task[None]] = set()
+        self._unqueued: set[asyncio.Task[None]] = set()
         self.burst = Burst(
             lambda: dispatcher.job_backlog > 0 or self._prompt.queued > 0, JOB_BURST, AFTERMATH
         )
@@ -138,9 +138,10 @@ class Executor:
 
     def removed(self, entry: Entry) -> None:
         self._calls.cancel_all(entry.definition.owner)
-        plan = entry.definition.plan
-        if any(action and action.queue for action in (plan.action, *dict(plan.hooks).values())):
-            self._background.add(entry.definition.owner.namespace, lambda: self._forget(entry.definition))
+        definition, plan = entry.definition, entry.definition.plan
+        calls = pager.last_calls(definition, entry.state) if entry.state else []
+        if calls or any(action and action.queue for action in (plan.action, *dict(plan.hooks).values())):
+            self._background.add(entry.namespace, lambda: self._forget(definition, calls))
 
     def _hand_in(self, entry: Entry, state: State, request: Request, answer: Answer) -> bool:
         self._controller.answer(entry, state, request, answer)
@@ -153,9 +154,12 @@ class Executor:
             async with self._dispatcher.broker_requests.hold(namespace):
                 await work()
 
-        task = asyncio.create_task(within_share())
-        self._brokers.add(task)
-        task.add_done_callback(self._brokers.discard)
+        self._start(within_share)
+
+    def _start(self, work: _Work) -> None:
+        task = asyncio.create_task(work())
+        self._unqueued.add(task)
+        task.add_done_callback(self._unqueued.discard)
 
     async def _work_when_calm(self, items: Sequence[_Work]) -> None:
         await self.burst.passed()
@@ -195,12 +199,14 @@ class Executor:
         with suppress(ApiError):  # Status and the log have it.
             await writes.post_event(self._api, owner, report)
 
-    async def _forget(self, definition: Definition) -> None:
+    async def _forget(self, definition: Definition, calls: Sequence[Launch]) -> None:
         owner, plan = definition.owner, definition.plan
         with suppress(ApiError):
             body = await self._api.get(writes.path_of(owner))
             if body and body["metadata"]["uid"] == owner.uid and "deletionTimestamp" not in body["metadata"]:
-                return  # It has moved to another shard, and needs its marks.
+                return  # It has moved to another shard, and needs its marks and its incidents.
+            if calls:
+                self._start(partial(last_calls.make, self._dispatcher, calls))
             for action in (plan.action, *dict(plan.hooks).values()):
                 if action:
                     self._ask_broker(

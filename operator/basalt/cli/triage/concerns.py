@@ -325,8 +325,9 @@ def _is_over(problem: Json, status: Json) -> bool:
     ledger = status.get("ledger", {})
     match problem["reason"]:
         case "HookFailed":  # A notice that was given up leaves another message.
-            retried = problem["message"].endswith("tried for a day")
-            return retried and not any("failingSince" in notice for notice in ledger.get("outbox", ()))
+            retried = problem["message"].endswith(("tried for a day", "tried again"))
+            calls = (*ledger.get("outbox", ()), *ledger.get("incidents", ()))
+            return retried and not any("failingSince" in call for call in calls)
         case "CronJobNotFound":
             return not ledger.get("neverSeen")
         case "BackfillRefused":
