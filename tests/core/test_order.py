@@ -37,7 +37,7 @@ def test_a_follower_starts_as_soon_as_its_upstream_has_succeeded(when):
     assert report.slots == [ONE]
 
 
-def test_alone_it_runs_once_each_time_that_all_have_succeeded_anew_with_the_latest_of_their_slots():
+def test_alone_it_runs_once_for_each_slot_of_the_least_frequent_upstream():
     x = cluster(job(every="hour"))
     x.world.job_time = 5
     x.add("rates", job(at="02:30"))
@@ -55,7 +55,7 @@ def test_alone_it_runs_once_each_time_that_all_have_succeeded_anew_with_the_late
 def test_a_failed_upstream_that_is_run_again_releases_its_follower(when, mend):
     x, report = chain(when)
     finish(at(x, "01:05:00"), "Failed", then=600)
-    assert waits(report) == (["UpstreamFailed"] if when else [])
+    assert waits(report) == ["UpstreamFailed"]
 
     x.annotate(mend)
     finish(x.wait(5), then=600)

@@ -18,13 +18,17 @@ def test_a_manual_run_that_was_asked_for_amid_missed_slots_stands_in_for_none_af
     assert explain(generate_together(seed, length=30)) is None
 
 
+def report_and_wake_nobody(order, node, view, waits_for):
+    node.status, node.cadence = view.status, view.plan.cadence
+
+
 @pytest.mark.parametrize(
     ("where", "rule", "broken", "failure"),
     [
         (places, "set_reported", lambda *_: None, "above the limit"),
-        (upstreams, "obstacle", lambda *_: None, "before its upstream"),
+        (upstreams, "_unmet", lambda *_, **__: None, "before its upstream"),
         (places, "grant", lambda *_: [], "waited while it could start"),
-        (Order, "report", lambda self, node, state: setattr(node, "status", state.status), "waited while"),
+        (Order, "report", report_and_wake_nobody, "waited while"),
     ],
 )
 def test_a_broken_rule_is_caught(monkeypatch, where, rule, broken, failure):

@@ -118,8 +118,6 @@ class Served(Part):
     """The slot."""
     outcome: Outcome | None = None
     """Unset if it was not served, as in a suspension."""
-    on_request: bool | None = None
-    """It succeeded in a retry or a backfill."""
 
 
 @dataclass(slots=True)
@@ -128,10 +126,8 @@ class SlotRecord(Part):
 
     slots: list[Served] = field(default_factory=list)
     """Its latest slots, oldest first."""
-    newest_success: Instant | None = None
-    """The newest scheduledAt of a run that succeeded, other than a repeat of an older slot."""
     manual_success: Instant | None = None
-    """The newest scheduledAt of a manual run that succeeded. It stands in for the failures before it."""
+    """The newest scheduledAt of a manual run that succeeded. It mends the slot of the open round."""
 
 
 @dataclass(slots=True)
@@ -191,7 +187,13 @@ class Ledger(Part):
     record: SlotRecord | None = None
     """How its slots ended, while another object names it in `after`."""
     followed: dict[str, Instant] | None = None
-    """With `after` alone, up to which scheduledAt each upstream's successes have had their run."""
+    """Left by a release that had no rounds. It goes once the follower is in phase."""
+    by_hand: dict[str, Instant] | None = None
+    """With `after` alone, each upstream's latest manual run that can start no further round."""
+    cadence: str | None = None
+    """A digest of its slots, while it has an upstream or a follower."""
+    since: Instant | None = None
+    """Since when it has had those slots."""
     incident: bool | None = None
     """A hook has been told of a failure, and of no recovery since."""
     incidents: list[Incident] | None = None

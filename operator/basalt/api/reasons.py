@@ -101,6 +101,7 @@ IN_TURN = frozenset(
     {Reason.WAITING_FOR_GROUP, Reason.WAITING_FOR_HOOK, Reason.UPSTREAM_NOT_DONE, Reason.UPSTREAM_FAILED}
 )
 """A run that waits for one of these is not overdue."""
+UPSTREAM_WAITS = frozenset({Reason.UPSTREAM_NOT_DONE, Reason.UPSTREAM_FAILED, Reason.UPSTREAM_UNUSABLE})
 WAITS = IN_TURN | {Reason.UPSTREAM_UNUSABLE, Reason.GROUP_UNUSABLE}
 """What a run says while other objects keep it waiting."""
 

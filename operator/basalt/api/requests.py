@@ -11,8 +11,11 @@ LATEST = "latest"
 MAX_REQUEST = 4096
 
 
-def write(what: str | Mapping[str, str], token: str) -> str:
-    return f"{what if isinstance(what, str) else orjson.dumps(dict(what)).decode()}/{token}"
+def write(what: str | Mapping[str, str], token: str, values: Mapping[str, str] | None = None) -> str:
+    """`values` are the parameters of a retry, which follow the name of its slot."""
+    parts = (what, values) if values else (what,)
+    text = "".join(each if isinstance(each, str) else orjson.dumps(dict(each)).decode() for each in parts)
+    return f"{text}/{token}"
 
 
 def split(request: str) -> tuple[str, str]:

@@ -103,7 +103,7 @@ class Run(Part):
     overdue: bool | None = None
     """The run has been reported as not started after 15 minutes."""
     due_at: Instant | None = None
-    """With `after` alone, when the upstreams had succeeded. Its scheduledAt is the latest of theirs."""
+    """With `after`, when the slot had come and the upstreams had succeeded. Unset until then."""
     placed: bool | None = None
     """The run has a place in its ScheduleGroups, which no Job would show to a new leader."""
     warned: bool | None = None
@@ -114,6 +114,8 @@ class Run(Part):
     """When a retry was asked for. Its scheduledAt is that of the slot."""
     parameters: dict[str, str] | None = None
     """The values that a manual run used, if it overrode any."""
+    mends: bool | None = None
+    """It is a retry of a slot with other parameters, so its success counts as that slot's."""
     exit_code: int | None = None
     """The exit code of the container that failed."""
     container: str | None = None
@@ -124,3 +126,8 @@ class Run(Part):
     """The Pod that failed last. It may have been deleted since."""
     pod_gone: bool | None = None
     """When the run ended, Kubernetes had deleted that Pod and its log."""
+
+    @property
+    def is_trial(self) -> bool:
+        """A manual run that overrides a parameter, or a retry of one, is no success of its Schedule."""
+        return bool(self.parameters) and not self.mends

@@ -143,6 +143,8 @@ class Status(Part):
     """The latest basalt/run-now token."""
     groups: list[str] | None = None
     """The ScheduleGroups that select the object."""
+    holds_up: list[str] | None = None
+    """Up to 20 objects that name this one in `after`, and are waiting for it."""
     active_count: int | None = None
     """How many runs are active."""
     active: list[Run] = field(default_factory=list)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
@@ -142,6 +142,13 @@ class Between(Model):
     to: _To = Field(description="When it closes, as HH:mm. A time before from is past midnight.")
 
 
+@lru_cache(maxsize=4096)
+def _no_slots(upstreams: tuple[str, ...], zone: str | None) -> Cadence:
+    """What is known of `after` alone until the upstreams' cadences are."""
+    daily = cadence_of(Fields(time_zone=zone))
+    return replace(daily, words=f"after {', '.join(upstreams)}", key=f"after {daily.zone}", end=0)
+
+
 class When(Model):
     """When the slots are. There is exactly one frequency: every, at alone, cron, crons or once."""
 
@@ -202,9 +209,9 @@ class When(Model):
     )
     after: _After | None = Field(
         default=None,
-        description="Schedules of this namespace. Alone, it gives one run each time that all of them have "
-        "succeeded anew. With a frequency, a slot waits until the latest slot of each, at or before its own, "
-        "has succeeded. Manual runs do not wait.",
+        description="Schedules of this namespace. Alone, it gives one run for each slot of the least "
+        "frequent, once that and the others' closest slots have succeeded. With a frequency, a slot waits "
+        "until the latest slot of each, at or before its own, has succeeded. Manual runs do not wait.",
     )
     time_zone: _Zone | None = Field(
         default=None,
@@ -243,11 +250,7 @@ class When(Model):
     def cadence(self) -> Cadence:
         """The slots, before any Calendar is applied. Objects with equal fields share one instance."""
         if self.follows_only:
-            words, daily = (
-                f"after {', '.join(self.after or ())}",
-                cadence_of(Fields(time_zone=self.time_zone)),
-            )
-            return replace(daily, words=words, key=f"after {daily.zone}", end=0)
+            return _no_slots(self.after or (), self.time_zone)
         return cadence_of(
             Fields(
                 every=self.every,

@@ -57,3 +57,19 @@ start = click.option("--from", "start", type=Moment(), default="now", help="Begi
 since = click.option(
     "--since", type=Span(), default="12h", help="How far back to look for what is over. Default: 12h."
 )
+
+
+def _as_values(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write NAME=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+parameters = click.option(
+    "--param",
+    "values",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_as_values,
+    help="Override a parameter. Repeatable.",
+)

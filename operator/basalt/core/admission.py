@@ -56,6 +56,7 @@ class Backlog(View):
         if self.plan.policy.concurrency_policy is ConcurrencyPolicy.WAIT:
             self.places = {run: place for place, run in enumerate(r for r in runs if _may_skip(r, self))}
         slots = [r for r in runs if r.trigger is Trigger.SCHEDULE and not self.is_delayed(r)]
+        slots = [run for run in slots if not upstreams.is_open(self, run)]
         slots = [run for run in slots if run.caught_up or no_overlap(run, self) is START]
         self.later = {run: count for count, run in enumerate(reversed(slots))}
         self.later_caught_up = set([run for run in slots if run.caught_up][:-1])
@@ -87,7 +88,9 @@ def _is_claimed(run: Run, view: View) -> bool:
 def deadline_of(run: Run, view: View) -> float:
     if not (limit := view.plan.policy.starting_deadline) or run.trigger is not Trigger.SCHEDULE:
         return math.inf
-    due, settled_at = view.due(run), view.state.cron_job_settled_at or 0
+    # A round with no time of its own is late only from the moment at which its upstreams had succeeded.
+    due = (run.due_at or math.inf) if view.plan.follows_only else run.scheduled_at + view.definition.offset
+    settled_at = view.state.cron_job_settled_at or 0
     # The wait at a cut-over is not held against a slot.
     return (settled_at if settled_at - SETTLE - limit < due < settled_at else due) + limit
 
@@ -176,18 +179,23 @@ def cron_job_has_stopped(run: Run, view: View) -> Verdict:
 
 
 def upstreams_succeeded(run: Run, view: View) -> Verdict:
-    found = view.plan.after and upstreams.obstacle(run, view)
-    return Wait(Why.UPSTREAM, problem=found.problem) if found else START
+    problem = view.plan.after and upstreams.obstacle(run, view)
+    return Wait(Why.UPSTREAM, problem=problem) if problem else START
+
+
+def slots_queue(view: View) -> bool:
+    """Whether a slot that has to wait is kept when the next one comes."""
+    policy = view.plan.policy
+    return policy.catch_up is CatchUp.ALL or policy.concurrency_policy is ConcurrencyPolicy.WAIT
 
 
 def follows_in_order(run: Run, view: Backlog) -> Verdict:
-    return view.upstream_wait if view.upstream_wait and run.trigger is Trigger.SCHEDULE else START
+    wait = view.upstream_wait
+    return wait if wait and run.trigger is Trigger.SCHEDULE and slots_queue(view) else START
 
 
 def is_recorded(run: Run, view: View) -> Verdict:
     """A run whose id follows from no slot must be in status first, or a crash would run it again."""
-    if run.due_at and run.run_id not in view.state.saved.open:
-        return Wait(Why.STATUS_WRITE)
     return START if view.is_saved(run.sequence) or target_of(view).records_first else Wait(Why.STATUS_WRITE)
 
 

@@ -64,20 +64,25 @@ def _accept(turn: Turn, run: Run) -> Run:
 
 
 def _retry(turn: Turn, request: Annotation) -> Run:
-    what, token = split(request.value)
+    asked, token = split(request.value)
+    what, brace, values = asked.partition("{")
     slot, status = _slot_to_retry(turn, what), turn.status
     for other in (*status.active, *status.waiting):
         if other.scheduled_at == slot and not other.cancelled:
             raise ValueError(f"run {other.run_id} of that slot has not ended; cancel it first")
-    run = manual_run(turn, (token or what)[:MAX_VALUE], request.at)
-    run.requested_at, run.scheduled_at = run.scheduled_at, slot
     earlier = [each for each in status.recent_runs if each.scheduled_at == slot]
-    if original := next((each for each in earlier if each.run_id == what), earlier[0] if earlier else None):
-        run.parameters = original.parameters
+    original = next((each for each in earlier if each.run_id == what), earlier[0] if earlier else None)
+    parameters = original.parameters if original else None
+    if brace:
+        parameters = _overrides(turn, brace + values, parameters)
+    run = manual_run(turn, (token or what)[:MAX_VALUE], request.at)
+    run.requested_at, run.scheduled_at, run.parameters = run.scheduled_at, slot, parameters
+    run.mends = (bool(parameters) and not (original and original.is_trial)) or None
     return _accept(turn, run)
 
 
-def _overrides(view: View, text: str) -> dict[str, str]:
+def _overrides(view: View, text: str, earlier: dict[str, str] | None = None) -> dict[str, str] | None:
+    """All the values of a run, or None if they are the declared ones."""
     try:
         values = orjson.loads(text)
     except orjson.JSONDecodeError:
@@ -94,16 +99,16 @@ def _overrides(view: View, text: str) -> dict[str, str]:
             )
         if not isinstance(value, str) or "\0" in value:
             raise ValueError(f"the value of {name} must be text in quotes, with no NUL character")
-    if sum(map(len, (merged := declared | values).values())) > MAX_TOTAL:
+    if sum(map(len, (merged := declared | (earlier or {}) | values).values())) > MAX_TOTAL:
         raise ValueError(f"the values would be longer than {MAX_TOTAL} characters in all")
-    return merged
+    return None if merged == declared else merged
 
 
 def _run_with(turn: Turn, request: Annotation) -> Run:
     what, token = split(request.value)
     parameters = _overrides(turn, what)
     run = manual_run(turn, (token or what)[:MAX_VALUE], request.at)
-    run.parameters = parameters or None
+    run.parameters = parameters
     return _accept(turn, run)
 
 
@@ -113,12 +118,11 @@ def _skip(turn: Turn, request: Annotation) -> str:
         moments = skipped_slots(request.value)
     except ValueError:
         raise ValueError("write slots such as 2027-01-01T03:00:00Z, with commas between them") from None
+    offset = turn.definition.offset
+    waiting = [run.scheduled_at + each for run in turn.status.waiting for each in (0, offset)]
     for moment in moments:
-        if not (_is_slot(turn, moment) or _is_slot(turn, moment - turn.definition.offset)):
-            raise ValueError(f"{stamp(moment)} is no slot, so it skips nothing")
-    waiting = [turn.due(run) for run in turn.status.waiting] + [
-        run.scheduled_at for run in turn.status.waiting
-    ]
+        if not (moment in waiting or _is_slot(turn, moment) or _is_slot(turn, moment - offset)):
+            raise ValueError(f"{stamp(moment)} is no slot, so nothing is skipped")
     coming = [m for m in moments if m > turn.ledger.through + turn.definition.offset or m in waiting]
     if not coming and request.by_hand:
         raise ValueError(f"the slot at {stamp(max(moments))} has passed")

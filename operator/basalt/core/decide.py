@@ -36,7 +36,8 @@ from basalt.core.admission import Outlook
 from basalt.core.effects import UNANSWERED, Effect, Inspect, RepairCronJob, Reply, Verify
 from basalt.core.groups import membership, standstill
 from basalt.core.launch import RUN_ORIGINS, Accepted, Failed, Launch, Refused
-from basalt.core.order import following, record
+from basalt.core.order import by_hand, following, record, upgrade
+from basalt.core.order.graph import Node
 from basalt.core.state import Snapshot, State
 from basalt.core.targets import table as targets
 from basalt.core.targets.target import ASK_AGAIN, Prepared, Receiver
@@ -56,6 +57,7 @@ class Decision:
     wake_at: float
     prepared: Prepared | None
     job_due: float | None = None
+    waits_for: frozenset[Node] = frozenset()
 
 
 def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -> Decision:
@@ -65,6 +67,8 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
         calendars.apply(state, seen, now)
     if seen.member:
         membership.prepare(seen.member, state, seen, now)
+    if seen.node and seen.definition.plan.follows_only:
+        following.apply(state, seen, seen.node, now)
     turn, prepared = Turn(state, seen, now), None
     before = summary.fingerprint(turn)
     take_replies(turn, replies)
@@ -90,7 +94,7 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
     outbox.send(turn)
     conditions.verify(turn)
     summary.sum_up(turn, before)
-    return Decision(turn.effects, turn.wake_at, prepared, turn.job_due)
+    return Decision(turn.effects, turn.wake_at, prepared, turn.job_due, turn.waits_for)
 
 
 def _observe(turn: Turn) -> bool:
@@ -98,7 +102,7 @@ def _observe(turn: Turn) -> bool:
     if not targets.observe_backends(turn):
         return False
     _follow(turn, turn.status.active)
-    return not calendars.is_awaited(turn)
+    return not (calendars.is_awaited(turn) or following.is_awaited(turn))
 
 
 def _follow(turn: Turn, runs: Sequence[Run]) -> None:
@@ -108,20 +112,26 @@ def _follow(turn: Turn, runs: Sequence[Run]) -> None:
 
 def _recover(turn: Turn) -> None:
     """Work out which slots an edit, or a CronJob that the object replaces, has taken away."""
+    paused_since = following.paused_since(turn) if turn.plan.follows_only else None
+    if turn.ledger.followed is not None:
+        upgrade.begin(turn)
+    if turn.seen.node or turn.ledger.cadence:
+        record.note_cadence(turn)
     pauses.follow(turn)
     edits.follow_when(turn)
     edits.follow_action(turn)
     calendars.follow(turn)
     cut_over.defer(turn)
+    if paused_since is not None:
+        following.reopen_after_a_pause(turn, paused_since)
 
 
 def _accept(turn: Turn) -> None:
     """Turn the slots that have come, and what people have asked for, into waiting runs."""
     slots.accept_due(turn)
     calendars.remember(turn)
-    if turn.plan.after or turn.ledger.followed:
-        following.accept_due(turn)
-        following.give_up_stranded(turn)
+    if turn.plan.after or turn.ledger.by_hand is not None:
+        by_hand.follow(turn, following.follow(turn))
     _follow(turn, turn.adopted)
     requests.accept_run_now(turn)
     requests.accept_backfill(turn)

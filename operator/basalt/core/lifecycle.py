@@ -101,8 +101,13 @@ def accept(state: State, run: Run) -> None:
     _move(state, run, WAITING)
 
 
+def make_due(run: Run, at: float | None) -> None:
+    """A waiting round has what it needs of its upstreams since this moment."""
+    run.due_at = at
+
+
 def withdraw(state: State, run: Run) -> None:
-    """A CronJob has taken a waiting slot back and has run it, so it is no run of this object."""
+    """A waiting slot turns out to be no run of this object, as when a CronJob has taken it back."""
     _move(state, run, NEW)
 
 
@@ -169,6 +174,9 @@ def end(
     if turn.definition.owner.kind is Kind.RECONCILER and outcome not in (Outcome.MISSED, Outcome.CANCELLED):
         _add_result(turn, run)
     turn.effects.append(Ended(run))
+    if problem is None and run.is_trial:
+        run.message = "it overrode a parameter, so it does not count as the Schedule's success"
+        return
     if problem is None:
         _note_success(turn, run)
     elif outcome is Outcome.CANCELLED:

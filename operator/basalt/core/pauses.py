@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+from basalt.api import names
+from basalt.api.requests import answer_to
 from basalt.api.run import Run, Trigger
 from basalt.core.definition import Definition, with_plan
 from basalt.core.effects import EndPause
@@ -50,7 +52,10 @@ def is_skipped(view: View, run: Run) -> bool:
     requests = view.definition.requests
     if requests is None or run.trigger is not Trigger.SCHEDULE:
         return False
-    return run.scheduled_at in requests.skipped or view.due(run) in requests.skipped
+    if requests.skipped.isdisjoint((run.scheduled_at, run.scheduled_at + view.definition.offset)):
+        return False
+    answer = answer_to(view.status, names.SKIP)
+    return not (answer and answer.refused and answer.request == requests.asked[names.SKIP].value)
 
 
 def next_launch(view: View) -> float | None:

@@ -11,7 +11,6 @@ from basalt.core import calendars, cut_over, once, pauses
 from basalt.core.conditions import set_condition
 from basalt.core.effects import Ended, Report, Started
 from basalt.core.groups import membership
-from basalt.core.order import following
 from basalt.core.state import Urgency, placed_ids
 from basalt.core.trouble import trouble
 from basalt.core.turn import Turn, View
@@ -58,7 +57,8 @@ def fingerprint(view: View) -> Fingerprint:
     if view.seen.member or view.seen.node or status.groups:
         # Other members wait until status shows that a place has been taken or freed.
         edits = (*edits, *placed_ids(status))
-        routine = (*routine, status.groups, ledger.record is None, [run.message for run in status.waiting])
+        order = ledger.record is None, ledger.cadence, ledger.by_hand, status.holds_up
+        routine = (*routine, status.groups, order, [run.message for run in status.waiting])
     return view.state.new, edits, routine
 
 
@@ -114,9 +114,10 @@ def _readiness(view: View) -> tuple[str, str]:
         return "Suspended", "no slots are served; manual runs still work"
     if found := trouble(view):
         return found
+    if view.plan.follows_only and view.ledger.next is None:
+        return "NoMoreSlots", "the last slot of an upstream has passed"
     if view.plan.follows_only:
-        ended = following.has_ended(view)
-        return ("NoMoreSlots", f"the last slot of {ended} has passed") if ended else ("Following", "")
+        return "Following", ""
     if view.ledger.next is None:
         if once.was_passed_over(view):
             return "AlreadyPassed", "once had passed when it was written or resumed, so it never runs"

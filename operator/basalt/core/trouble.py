@@ -1,12 +1,14 @@
 """What a person should know of an object that is being served. It becomes the reason of `Ready`."""
 
-from basalt.api.reasons import REFUSALS, Reason
+from basalt.api.instant import stamp
+from basalt.api.reasons import IN_TURN, REFUSALS, Reason
 from basalt.api.run import Run
 from basalt.core.turn import View
 
 BLOCKED = "Blocked"
 FAILING = "Failing"
-_OBSTACLES = REFUSALS | {Reason.POD_NOT_STARTED, Reason.UPSTREAM_FAILED}
+WAITING = "Waiting"
+_OBSTACLES = REFUSALS | {Reason.POD_NOT_STARTED, Reason.UPSTREAM_FAILED, Reason.UPSTREAM_UNUSABLE}
 
 
 def is_blocked(run: Run) -> bool:
@@ -21,16 +23,24 @@ def stuck_queue(view: View) -> str | None:
     return None
 
 
+def _wait_of(view: View, run: Run) -> str:
+    since = f" (waiting since {stamp(int(view.due(run)))})" if run.reason in IN_TURN else ""
+    return f"{run.reason}: {run.message}{since}"
+
+
 def trouble(view: View) -> tuple[str, str] | None:
-    """A reason and a message. What is still going on comes before what has happened."""
+    """A reason and a message. An obstacle comes before a past failure, and that before an ordinary wait."""
     status = view.status
     if why := stuck_queue(view):
         return BLOCKED, f"{Reason.NOT_CONSUMED}: {why}"
+    for upstream in view.seen.node.upstreams if view.seen.node else ():
+        if upstream.hindrance:
+            return BLOCKED, f"{upstream.hindrance.reason}: {upstream.hindrance.message}"
     if status.active or status.waiting:
         for run in (*status.active, *status.waiting):
             if is_blocked(run):
                 overdue = f"{Reason.OVERDUE}: run {run.run_id} has not started after 15 minutes"
-                return BLOCKED, f"{run.reason}: {run.message}" if run.reason else overdue
+                return BLOCKED, _wait_of(view, run) if run.reason else overdue
         if long := next((run for run in status.active if run.reason is Reason.RUNNING_LONG), None):
             return Reason.RUNNING_LONG, f"{Reason.RUNNING_LONG}: {long.message}"
         if status.active and view.ledger.skips > 1:
@@ -42,4 +52,7 @@ def trouble(view: View) -> tuple[str, str] | None:
         for condition in status.conditions:
             if condition.type == "LastRunSucceeded" and condition.status == "False":
                 return FAILING, f"{condition.reason}: {condition.message}"
+    for run in status.waiting:
+        if run.reason in IN_TURN:
+            return WAITING, _wait_of(view, run)
     return None

@@ -7,6 +7,7 @@ from basalt.core.definition import Plan
 from basalt.core.effects import Effect, Request
 from basalt.core.identity import request_id, slot_id
 from basalt.core.launch import Launch, Origin
+from basalt.core.order.graph import Node
 from basalt.core.state import Snapshot, State
 
 _ORIGINS = {
@@ -14,6 +15,7 @@ _ORIGINS = {
     Trigger.MANUAL: Origin.MANUAL,
     Trigger.BACKFILL: Origin.BACKFILL,
 }
+_NO_NODES = frozenset[Node]()
 
 
 class View:
@@ -79,7 +81,7 @@ class View:
 class Turn(View):
     """Collects what the rules ask for, and when they want to be run again."""
 
-    __slots__ = ("adopted", "effects", "job_due", "wake_at")
+    __slots__ = ("adopted", "effects", "job_due", "waits_for", "wake_at")
 
     def __init__(self, state: State, seen: Snapshot, now: float) -> None:
         super().__init__(state, seen, now)
@@ -87,6 +89,8 @@ class Turn(View):
         self.wake_at = math.inf
         self.job_due: float | None = None
         """When the next Job is due, by which herds are counted."""
+        self.waits_for: frozenset[Node] = _NO_NODES
+        """The upstreams that its open rounds are waiting for."""
         self.adopted: tuple[Run, ...] = ()
         """Runs that an earlier leader launched and did not record, which this turn has found."""
 

@@ -19,6 +19,7 @@ from basalt.core.effects import Answer, Reply, Request
 from basalt.core.groups import rules as group_rules
 from basalt.core.state import MAX_SKEW, Handover, State, Urgency
 from basalt.core.takeover import summarize, take_back, take_over
+from basalt.core.turn import View
 from basalt.runtime.cache import Cache, Entry
 from basalt.runtime.fair_queue import FairQueue
 from basalt.runtime.faults import Stage, internal_error, show_in_status
@@ -251,7 +252,7 @@ class Controller:
         if entry.member:
             self.cache.groups.report(entry.member, state, seen, now)
         if entry.node:
-            self.cache.order.report(entry.node, state)
+            self.cache.order.report(entry.node, View(state, seen, now), decision.waits_for)
         return decision
 
     def _step(self, entry: Entry, now: float) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from basalt.api.names import Kind
+from basalt.core.order import upstreams
 from basalt.core.order.graph import Node, downstream
-from basalt.core.state import State
+from basalt.core.turn import View
 from basalt.runtime.entry import Entry
 
 
@@ -46,6 +47,8 @@ class Order:
     def _detach(self, entry: Entry) -> None:
         if node := entry.node:
             entry.node, node.uid, node.plan, node.status = None, "", None, None
+            node.hindrance = None
+            self._wait_for(node, frozenset())
             self._link(entry.namespace, node, ())
 
     def _node(self, namespace: str, name: str) -> Node:
@@ -61,11 +64,12 @@ class Order:
         for upstream in earlier:
             del upstream.followers[node]
         for upstream in node.upstreams:
-            if not upstream.followers:
+            if not upstream.followers and upstream not in earlier:
+                upstream.status = upstream.cadence = None
                 self._wake(upstream.uid)  # It begins its record.
             upstream.followers[node] = None
         node.checked = False
-        for follower in downstream(node, lambda _: earlier != node.upstreams):
+        for follower in downstream(node) if earlier != node.upstreams else node.followers:
             follower.checked = False
             self._wake(follower.uid)
         for each in (*earlier, node):
@@ -74,21 +78,36 @@ class Order:
     def _drop_if_alone(self, namespace: str, node: Node) -> None:
         if not (node.upstreams or node.followers) and self._nodes.get((namespace, node.name)) is node:
             del self._nodes[namespace, node.name]
+            self._wait_for(node, frozenset())
             if (entry := self._schedules.get(namespace, {}).get(node.name)) and entry.node is node:
                 entry.node = None
 
-    def report(self, node: Node, state: State) -> None:
+    def report(self, node: Node, view: View, waits_for: frozenset[Node]) -> None:
         """The node's object has had a turn."""
-        status, ledger = state.status, state.ledger
-        node.status = None if state.resuming else status
-        newest = status.recent_runs[:1]
-        progress = node.status and (ledger.through, ledger.next, ledger.when, ledger.record is None, newest)
-        if progress == node.progress:
+        status, ledger = view.status, view.ledger
+        self._wait_for(node, waits_for)
+        node.status = None if view.state.resuming else status
+        if not (node.status and node.followers):
+            node.progress = None
             return
-        node.progress = progress
-        for follower in downstream(node, lambda each: each.plan and each.plan.follows_only):
-            if follower in node.followers or (follower.status and follower.status.waiting):
+        is_known = not view.plan.follows_only or node.upstream_cadences
+        node.cadence = view.plan.cadence if is_known else None
+        node.hindrance = upstreams.hindrance(view)
+        runs = status.recent_runs[:1], [run.message for run in status.waiting[:1]]
+        slots = ledger.through, ledger.next, ledger.when, ledger.record is None
+        if node.progress != (progress := (slots, runs, node.cadence, node.hindrance)):
+            node.progress = progress
+            for follower in node.followers:
                 self._wake(follower.uid)
+
+    def _wait_for(self, node: Node, waits_for: frozenset[Node]) -> None:
+        for upstream in (waits_for ^ node.waits_for) - {node}:
+            if upstream in waits_for:
+                upstream.holds_up[node] = None
+            else:
+                del upstream.holds_up[node]
+            self._wake(upstream.uid)
+        node.waits_for = waits_for
 
     def interrupt(self, entry: Entry) -> None:
         """The object is not being served, so its status may fall behind."""

@@ -54,18 +54,21 @@ class Witness:
             self._successes.append((instant(notes[names.SCHEDULED_AT]), notes[names.ORIGIN] == "manual"))
         self._finish(job, ending, **how)
 
-    def _is_released(self, slot):
-        """x has a slot every 30 seconds, and a later manual run stands in for one."""
+    def _is_released(self, slot, uid):
+        """x has a slot every 30 s. A manual run stands in for one, as does a slot between two rounds."""
         needed = slot - slot % 30
         since = needed if needed >= self._simulation.eras[0].since else 0  # It may have had no slot yet.
-        return any(at == needed or (manual and at >= since) for at, manual in self._successes)
+        has_a_slot_between = (
+            self._simulation.subjects[uid.split("-")[1]].body["spec"].get("every") == "minute"
+        )
+        served = (needed, needed + 30) if has_a_slot_between else (needed,)
+        return any(at in served or (manual and at >= since) for at, manual in self._successes)
 
     def _note_start(self, uid, run_id, origin, slot):
         if origin in RUN_ORIGINS and self._at_work() >= self._limit:
             self.crowded.append((uid, run_id))
-        # The slot of a run that follows a manual one may be moved on, to keep it apart from the last.
-        followed = any(slot - 2 <= at <= slot for at, _ in self._successes)
-        if ("-alone-" in uid and not followed) or ("-timed-" in uid and not self._is_released(slot)):
+        by_hand = origin == "manual" and any(manual for _, manual in self._successes)
+        if ("-alone-" in uid or "-timed-" in uid) and not (by_hand or self._is_released(slot, uid)):
             self.early.append((uid, run_id))
         self._execute(uid, run_id, origin, slot)
 

@@ -876,8 +876,8 @@ spec:
                         description: The run has been reported as not started after 15 minutes.
                       dueAt:
                         type: string
-                        description: With `after` alone, when the upstreams had succeeded. Its scheduledAt is the
-                          latest of theirs.
+                        description: With `after`, when the slot had come and the upstreams had succeeded. Unset
+                          until then.
                       placed:
                         type: boolean
                         description: The run has a place in its ScheduleGroups, which no Job would show to a new
@@ -896,6 +896,10 @@ spec:
                           type: string
                         type: object
                         description: The values that a manual run used, if it overrode any.
+                      mends:
+                        type: boolean
+                        description: It is a retry of a slot with other parameters, so its success counts as that
+                          slot's.
                       exitCode:
                         type: integer
                         description: The exit code of the container that failed.
@@ -1193,26 +1197,30 @@ spec:
                             outcome:
                               type: string
                               description: Unset if it was not served, as in a suspension.
-                            onRequest:
-                              type: boolean
-                              description: It succeeded in a retry or a backfill.
                           type: object
                         type: array
-                      newestSuccess:
-                        type: string
-                        description: The newest scheduledAt of a run that succeeded, other than a repeat of an older
-                          slot.
                       manualSuccess:
                         type: string
-                        description: The newest scheduledAt of a manual run that succeeded. It stands in for the
-                          failures before it.
+                        description: The newest scheduledAt of a manual run that succeeded. It mends the slot of
+                          the open round.
                     type: object
                   followed:
                     additionalProperties:
                       type: string
                     type: object
-                    description: With `after` alone, up to which scheduledAt each upstream's successes have had
-                      their run.
+                    description: Left by a release that had no rounds. It goes once the follower is in phase.
+                  byHand:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: With `after` alone, each upstream's latest manual run that can start no further
+                      round.
+                  cadence:
+                    type: string
+                    description: A digest of its slots, while it has an upstream or a follower.
+                  since:
+                    type: string
+                    description: Since when it has had those slots.
                   incident:
                     type: boolean
                     description: A hook has been told of a failure, and of no recovery since.

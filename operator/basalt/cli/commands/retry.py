@@ -16,10 +16,19 @@ from basalt.cli.triage import runs
 @click.argument("name")
 @click.option("--run", "wanted", metavar="ID", help="That run, by its id, its Job or its slot.")
 @click.option("--wait", is_flag=True, help="Follow the run, and exit with 0 only if it succeeds.")
+@options.parameters
 @leader.pickup
 @options.output
 @one_namespace
-def command(scope: Scope, name: str, wanted: str | None, wait: bool, pickup: int, form: str | None) -> None:
+def command(
+    scope: Scope,
+    name: str,
+    wanted: str | None,
+    wait: bool,
+    values: dict[str, str],
+    pickup: int,
+    form: str | None,
+) -> None:
     """Run the latest slot of the Schedule NAME that did not succeed again."""
     if wanted == "":
         raise click.BadParameter("it is empty", param_hint="--run")
@@ -28,7 +37,7 @@ def command(scope: Scope, name: str, wanted: str | None, wait: bool, pickup: int
         # The operator knows ids and slots, but not the names of Jobs.
         run = wanted and runs.find_run(salvaged(body)["status"], wanted)
         what = run["runId"] if run and run.get("jobName") == wanted else wanted or LATEST
-        request = requests.ask_for_run(cluster, body, names.RETRY, what, pickup)
+        request = requests.ask_for_run(cluster, body, names.RETRY, what, pickup, values)
         manual_runs.follow(cluster, request, wait, quietly=form is not None)
     if form:
         output.data(manual_runs.as_json(request), form)

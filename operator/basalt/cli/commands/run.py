@@ -54,9 +54,7 @@ def _due(cluster: Cluster) -> list[Json]:
 @click.argument("name", required=False)
 @click.option("--due", is_flag=True, help="Run everything that has a slot in this minute.")
 @click.option("--wait", is_flag=True, help="Follow the run, and exit with 0 only if it succeeds.")
-@click.option(
-    "--param", "pairs", multiple=True, metavar="NAME=VALUE", help="Override a parameter. Repeatable."
-)
+@options.parameters
 @leader.pickup
 @options.output
 @any_namespace
@@ -65,7 +63,7 @@ def command(
     name: str | None,
     due: bool,
     wait: bool,
-    pairs: tuple[str, ...],
+    values: dict[str, str],
     pickup: int,
     form: str | None,
 ) -> None:
@@ -74,11 +72,8 @@ def command(
         raise click.UsageError("Give either NAME or --due.")
     if scope.everywhere and not due:
         raise click.UsageError("-A goes with --due; give the namespace of NAME with -n.")
-    if pairs and due:
+    if values and due:
         raise click.UsageError("--param goes with NAME, as each Schedule declares its own parameters.")
-    if not all("=" in pair for pair in pairs):
-        raise click.BadParameter("write NAME=VALUE", param_hint="--param")
-    values = dict(pair.split("=", 1) for pair in pairs)
     asked, failed = [], False
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
         bodies = _due(cluster) if name is None else [cluster.find(name)]

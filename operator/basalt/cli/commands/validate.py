@@ -43,7 +43,7 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
         if isinstance(spec, ScheduleSpec) and (warning := retention.growth(spec, now)):
             findings.append(each.finding(("spec", "queue"), warning, warning=True))
     findings += cron_job_links.hand_over_faults(manifests, namespace)
-    out_of_order = list(order.faults(checked, namespace))
+    out_of_order = [*order.faults(checked, namespace), *order.reversals(checked, namespace, calendars, now)]
     findings += [finding for _, finding in out_of_order]
     stalled = {id(manifest) for manifest, finding in out_of_order if not finding.warning}
     valid = [each for each in valid if id(each) not in stalled]

@@ -86,11 +86,11 @@ def ask(
     )
 
 
-def with_token(what: str | Mapping[str, str]) -> tuple[str, str]:
+def with_token(what: str | Mapping[str, str], values: Mapping[str, str] | None = None) -> tuple[str, str]:
     """A value that no earlier request has had, and its token."""
     token = f"cli-{secrets.token_hex(8)}"
     try:
-        value = requests.write(what, token)
+        value = requests.write(what, token, values)
     except TypeError:
         raise CommandError("the request is not valid UTF-8") from None
     if len(value) > requests.MAX_REQUEST:
@@ -101,8 +101,13 @@ def with_token(what: str | Mapping[str, str]) -> tuple[str, str]:
 
 
 def ask_for_run(
-    cluster: Cluster, body: Json, key: str, what: str | Mapping[str, str], pickup: int
+    cluster: Cluster,
+    body: Json,
+    key: str,
+    what: str | Mapping[str, str],
+    pickup: int,
+    values: Mapping[str, str] | None = None,
 ) -> Request:
-    value, token = with_token(what)
+    value, token = with_token(what, values)
     answered, _ = ask(cluster, body, key, lambda _: value, pickup)
     return Request(title(body), token, answered, time.monotonic() + pickup)

@@ -1,82 +1,140 @@
-"""`after` as a source of slots, and the slots that their upstreams have left behind."""
+"""The life of a round. It is accepted as any slot is, and is open until it is due or has been overtaken.
 
-from basalt.api.policy import CatchUp
-from basalt.api.reasons import Outcome
-from basalt.core import slots
-from basalt.core.admission import MAX_WAITING
+With `after` alone the follower's cadence is that of its rounds, which is applied at the start of each turn.
+So an edit of an upstream's cadence is an edit of the follower's.
+"""
+
+from dataclasses import replace
+
+from basalt.api.instant import stamp
+from basalt.api.policy import CatchUp, ConcurrencyPolicy
+from basalt.api.reasons import UPSTREAM_WAITS, Problem, Reason
+from basalt.api.run import Run
+from basalt.cadence import Cadence, Fields, cadence_of
+from basalt.cadence.rounds import rounds_of
+from basalt.core import lifecycle, slots
+from basalt.core.admission import MAX_WAITING, slots_queue
+from basalt.core.definition import with_plan
+from basalt.core.effects import Ended
 from basalt.core.launching import give_up
+from basalt.core.order import upgrade
 from basalt.core.order.graph import Node
-from basalt.core.order.record import open_slots
-from basalt.core.order.upstreams import Standing, obstacle, standing
+from basalt.core.order.upstreams import Lack, Unmet, is_open, next_round, unmet
+from basalt.core.state import Snapshot, State
+from basalt.core.targets.table import target_of
 from basalt.core.turn import Turn, View
 
+PATIENCE = 60
+"""How long a new leader holds a follower back for an upstream that it has yet to take over."""
 
-def _newest_success(node: Node) -> float:
-    record = node.status and node.status.ledger and node.status.ledger.record
-    return (record.newest_success or 0) if record else 0
-
-
-def _passed_by(view: View, upstream: Node, since: float, until: float) -> list[float]:
-    """Slots of a lone upstream that ended together with a later one, or under `All` will end after it."""
-    assert upstream.status and upstream.status.ledger and upstream.status.ledger.record
-    served = upstream.status.ledger.record.slots
-    found = {each.at for each in served if each.outcome is Outcome.SUCCEEDED and not each.on_request}
-    if view.plan.policy.catch_up is CatchUp.ALL:
-        found.update(open_slots(upstream.status))
-    return sorted(slot for slot in found if max(since, view.ledger.through) < slot < until)
+_PAUSED = Problem(Reason.DEFINITION_CHANGED, "it was paused or suspended when its upstreams had succeeded")
 
 
-def accept_due(turn: Turn) -> None:
-    """With `after` alone, accept a run once every upstream has succeeded anew."""
-    ledger, node = turn.ledger, turn.seen.node
-    if node is None or not turn.plan.follows_only or turn.definition.halted or ledger.deferring:
-        ledger.followed = None
+def apply(state: State, seen: Snapshot, node: Node, now: float) -> None:
+    """Give a follower with no frequency the cadence of its rounds."""
+    definition, ledger, own = seen.definition, state.ledger, seen.definition.plan.cadence
+    assert own is not None
+    cadence: Cadence
+    if theirs := node.upstream_cadences:
+        cadence = rounds_of(own, theirs)
+    elif ledger.cadence and ledger.next:
+        # Only the next round is known. The later ones are counted when the upstream is back.
+        cadence = replace(cadence_of(Fields(once=stamp(ledger.next))), words=own.words, key=ledger.cadence)
+    else:
+        cadence = replace(own, key=ledger.cadence or own.key)
+    seen.definition = with_plan(definition, replace(definition.plan, cadence=cadence))
+    if state.resuming and ledger.when == definition.when and not _lacks_an_upstream(View(state, seen, now)):
+        ledger.when = seen.definition.when  # It has had no rounds yet, so this is no edit.
+
+
+def _lacks_an_upstream(view: View) -> bool:
+    node = view.seen.node
+    if node is None or not view.plan.follows_only or view.now >= view.state.handover.at + PATIENCE:
+        return False
+    return not node.fault and any(each.status is None for each in node.upstreams)
+
+
+def is_awaited(turn: Turn) -> bool:
+    """Whether the rounds are unknown for a moment, because an upstream has yet to be taken over."""
+    return _lacks_an_upstream(turn) and turn.wait_until(turn.state.handover.at + PATIENCE)
+
+
+def paused_since(view: View) -> float | None:
+    """If the object was paused at its last turn, the moment up to which it had accepted its rounds."""
+    was_paused = view.status.suspended or (view.state.cadence is None and not view.state.resuming)
+    return view.ledger.through if was_paused else None
+
+
+def is_paused(view: View) -> bool:
+    return view.plan.suspend or view.definition.paused is not None
+
+
+def reopen_after_a_pause(turn: Turn, since: float) -> None:
+    """Accept the rounds that began in a pause and are still open. A resume itself releases nothing."""
+    cadence, until = turn.plan.cadence, turn.ledger.through
+    if cadence is None or turn.definition.halted:
         return
-    # Like any slot, one from before the follower's creation or resumption does not fire.
-    since = ledger.through - 1 if ledger.followed is None else int(turn.now) - 1
-    followed = {each.name: (ledger.followed or {}).get(each.name, since) for each in node.upstreams}
-    ledger.followed = followed
-    newest = {each: _newest_success(each) for each in node.upstreams}
-    if node.fault or any(at <= followed[each.name] for each, at in newest.items()):
-        return
-    latest, first = max(newest.values()), node.upstreams[0]
-    earlier = _passed_by(turn, first, followed[first.name], latest) if len(newest) == 1 else []
-    # Two runs cannot share a slot, and a manual run of an upstream can fall in the second of the last one.
-    slot = max(latest, ledger.through + 1)
-    known: dict[Node, Standing] = {}
-    for upstream, at in newest.items():
-        followed[upstream.name] = latest if standing(upstream, latest, known).slot == latest else at
-    for each in (*earlier, slot):
-        run = turn.slot_run(each)
-        run.due_at = turn.now
-        slots.accept(turn, run, newest=each == slot)
-    ledger.through = slot
-    # The upstreams may have moved on by the time of a crash, so the run is in status before it is launched.
-    turn.next_sequence()
+    if any(isinstance(each, Ended) and each.run.scheduled_at > since for each in turn.effects):
+        until = min(until, turn.state.handover.last_seen)  # Those that came in an outage have been counted.
+    known = {run.scheduled_at for run in (*turn.status.active, *turn.status.waiting)}
+    for slot in cadence.newest(int(since), max(int(until), int(since)), MAX_WAITING):
+        lacks = {each.lack for each in unmet(turn, slot)}
+        can_be_mended = lacks and not cadence.count(slot, max(int(turn.now), slot), limit=0)
+        if slot not in known and Lack.UNSERVED not in lacks and (Lack.GOING in lacks or can_be_mended):
+            slots.accept(turn, turn.slot_run(slot), newest=True)
 
 
-def give_up_stranded(turn: Turn) -> None:
-    """Where slots queue, one whose upstream has failed must not stay for ever, or hold up later ones."""
-    waiting = slots.waiting_slots(turn)
-    if not (turn.plan.after and waiting):
-        return
-    later_is_free = False
-    for later, run in enumerate(reversed(waiting)):
-        found = obstacle(run, turn)
-        later_is_free |= found is None
-        if found and found.problem:
-            passed = later_is_free or run.scheduled_at < (turn.status.last_schedule_time or 0)
-            crowded = later >= MAX_WAITING and turn.plan.policy.catch_up is not CatchUp.ALL
-            if crowded or (found.settled and passed):
-                give_up(turn, run, found.problem)
+def _is_from_before_the_pipeline(view: View, run: Run, lacking: list[Unmet]) -> bool:
+    """Objects that are created together between two slots of a round begin with the next one."""
+    first = view.plan.cadence and view.plan.cadence.next_after(int(view.definition.created))
+    return run.scheduled_at == first and any(
+        each.lack is Lack.UNSERVED and each.window[0] == 0 and not each.upstream.hindrance for each in lacking
+    )
 
 
-def has_ended(view: View) -> str | None:
-    """The name of an upstream that will never succeed anew by itself, if there is one."""
-    for upstream in view.seen.node.upstreams if view.seen.node else ():
-        status, followed = upstream.status, (view.ledger.followed or {}).get(upstream.name, 0)
-        if status is None or status.active or status.waiting or _newest_success(upstream) > followed:
-            continue
-        if any(each.reason in ("NoMoreSlots", "AlreadyPassed") for each in status.conditions):
-            return upstream.name
-    return None
+def _release(turn: Turn, run: Run) -> None:
+    if is_paused(turn) and not lifecycle.was_refused(run):
+        give_up(turn, run, _PAUSED)
+    else:
+        waited = turn.plan.follows_only or run.reason in UPSTREAM_WAITS
+        lifecycle.make_due(run, turn.now if waited else turn.due(run))
+
+
+def _is_overtaken(turn: Turn, run: Run, lacks: set[Lack], later: int, passed: bool) -> bool:
+    """`later` slots wait behind it. It is `passed` if a later one is due, or has been launched."""
+    policy = turn.plan.policy
+    crowded = later >= MAX_WAITING and policy.catch_up is not CatchUp.ALL
+    if slots_queue(turn):
+        return crowded or (passed and max(lacks) >= Lack.UNSERVED and Lack.GOING not in lacks)
+    if turn.plan.follows_only and Lack.GOING in lacks:
+        keeps_order = target_of(turn).keeps_order or policy.concurrency_policy is ConcurrencyPolicy.REPLACE
+        return crowded or (passed and keeps_order)
+    return not turn.wait_until(next_round(turn, run.scheduled_at) + turn.definition.offset)
+
+
+def follow(turn: Turn) -> bool:
+    """Make due the rounds that have all they need, and give up those that are overtaken.
+
+    Returns whether any has become due.
+    """
+    waits_for, released = set[Node](), False
+    newest_due = turn.status.last_schedule_time or 0
+    for later, run in enumerate(reversed(slots.waiting_slots(turn))):
+        if is_open(turn, run) and not turn.is_delayed(run):
+            lacking = unmet(turn, run.scheduled_at)
+            if upgrade.has_had_its_run(turn, run) or (
+                turn.plan.follows_only and lacking and _is_from_before_the_pipeline(turn, run, lacking)
+            ):
+                lifecycle.withdraw(turn.state, run)
+            elif not lacking:
+                _release(turn, run)
+                released = True
+            elif _is_overtaken(turn, run, {e.lack for e in lacking}, later, run.scheduled_at < newest_due):
+                cause = lacking[0].problem
+                give_up(turn, run, Problem(cause.reason, f"{cause.message}; the next round has come"))
+            else:
+                waits_for.update(each.upstream for each in lacking)
+        if run.due_at:
+            newest_due = max(newest_due, run.scheduled_at)
+    turn.waits_for = frozenset(waits_for)
+    return released

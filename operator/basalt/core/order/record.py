@@ -6,7 +6,9 @@ for every slot from its own up to the next entry. One with no outcome stands for
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice, pairwise
 
+from basalt.api.group import MAX_LISTED
 from basalt.api.ledger import Served, SlotRecord
 from basalt.api.reasons import Outcome
 from basalt.api.run import Run, Trigger
@@ -59,8 +61,6 @@ def _note_slot(view: View, record: SlotRecord, run: Run) -> None:
     if run.count:
         _note_earlier_slots(view, record, run)
     _put(record, Served(at, run.outcome))
-    if run.outcome is Outcome.SUCCEEDED:
-        record.newest_success = max(record.newest_success or 0, at)
 
 
 def _note_repeat(view: View, record: SlotRecord, at: float) -> None:
@@ -71,28 +71,26 @@ def _note_repeat(view: View, record: SlotRecord, at: float) -> None:
     following = _slot_after(view, at)
     if following and following <= view.now and entry_at(record, following) is earlier:
         _put(record, Served(following, earlier.outcome if earlier else None))
-    _put(record, Served(at, Outcome.SUCCEEDED, on_request=True))
-    later = (*open_slots(view.status), *(entry.at for entry in record.slots))
-    if not any(at < slot <= view.now for slot in later):
-        record.newest_success = max(record.newest_success or 0, at)
+    _put(record, Served(at, Outcome.SUCCEEDED))
 
 
-def _bound_manual_success(view: View, record: SlotRecord) -> None:
-    """A manual run stands in for the slots before it, so no entry may cover slots on both sides of it."""
-    index = index_after(record, record.manual_success or 0)
-    if 0 < index < len(record.slots) and (outcome := record.slots[index - 1].outcome):
-        following = _slot_after(view, record.manual_success or 0)
-        if outcome is not Outcome.SUCCEEDED and following and following < record.slots[index].at:
-            _put(record, Served(following, outcome))
+def _repeats_a_slot(view: View, record: SlotRecord, run: Run) -> bool:
+    """A retry of a manual run is a manual run too."""
+    at, cadence = run.scheduled_at, view.plan.cadence
+    is_slot = any(entry.at == at for entry in record.slots) or (
+        cadence is not None and cadence.holds(int(at))
+    )
+    return run.requested_at is not None and is_slot
 
 
 def _note(view: View, record: SlotRecord, run: Run) -> None:
     if run.trigger is Trigger.SCHEDULE:
         _note_slot(view, record, run)
-    elif run.outcome is Outcome.SUCCEEDED and run.trigger is Trigger.MANUAL and run.requested_at is None:
+    elif run.outcome is not Outcome.SUCCEEDED or run.is_trial:
+        return
+    elif run.trigger is Trigger.MANUAL and not _repeats_a_slot(view, record, run):
         record.manual_success = max(record.manual_success or 0, run.scheduled_at)
-        record.newest_success = max(record.newest_success or 0, run.scheduled_at)
-    elif run.outcome is Outcome.SUCCEEDED:
+    else:
         _note_repeat(view, record, run.scheduled_at)
 
 
@@ -118,27 +116,40 @@ def _note_unserved(view: View, record: SlotRecord) -> None:
             slots.append(Served(first))
 
 
-def _trim(record: SlotRecord) -> None:
-    """A success that follows a success says the least, so it goes first."""
+def _trim(status: Status, record: SlotRecord) -> None:
+    """An entry that repeats the outcome of the one before it says the least, so it goes first."""
     slots = record.slots
     while len(slots) > MAX_ENTRIES:
-        succeeded = [entry.outcome is Outcome.SUCCEEDED for entry in slots[: MAX_ENTRIES // 2]]
-        del slots[next((at for at in range(1, len(succeeded)) if succeeded[at - 1] and succeeded[at]), 0)]
+        going = list(open_slots(status))
+        repeats = (
+            index
+            for index, (earlier, entry) in enumerate(pairwise(slots[: MAX_ENTRIES // 2]), start=1)
+            if earlier.outcome is entry.outcome and not any(earlier.at < slot < entry.at for slot in going)
+        )
+        del slots[next(repeats, 0)]
+
+
+def note_cadence(turn: Turn) -> None:
+    """Keep since when the object has had its cadence, if it follows another or is followed."""
+    ledger, cadence = turn.ledger, turn.plan.cadence
+    if turn.seen.node is None:
+        ledger.cadence = ledger.since = None
+    elif cadence and cadence.key != ledger.cadence and (ledger.cadence or cadence.end):
+        ledger.cadence, ledger.since = cadence.key, int(turn.now)
 
 
 def keep(turn: Turn) -> None:
     """Enter the runs that have ended in this turn. A Schedule that nothing follows keeps no record."""
     ledger, node = turn.ledger, turn.seen.node
     if node is None or not node.followers:
-        ledger.record = None
+        ledger.record = turn.status.holds_up = None
         return
     if ledger.record is None:
         ledger.record = _begin(turn)
     ended = [effect.run for effect in turn.effects if isinstance(effect, Ended)]
     for run in sorted(ended, key=lambda run: bool(run.count)):  # A range fills the gaps between the others.
         _note(turn, ledger.record, run)
-    if ended:
-        _bound_manual_success(turn, ledger.record)
     if not turn.state.resuming:
         _note_unserved(turn, ledger.record)
-    _trim(ledger.record)
+    _trim(turn.status, ledger.record)
+    turn.status.holds_up = sorted(each.name for each in islice(node.holds_up, MAX_LISTED)) or None

@@ -1,100 +1,199 @@
-"""Whether a follower's run may start: how the latest slot of each upstream, at or before its own, stands."""
+"""Whether a round has what it needs: how the slot that it needs of each upstream stands."""
 
+import math
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from basalt.api.instant import stamp
 from basalt.api.ledger import SlotRecord
-from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.reasons import UPSTREAM_WAITS, Outcome, Problem, Reason
 from basalt.api.run import Run, Trigger
 from basalt.api.status import Status
+from basalt.cadence import rounds
 from basalt.core.order.graph import Node
 from basalt.core.order.record import entry_at, index_after, open_slots
 from basalt.core.turn import View
 
-MAX_DEPTH = 100
-"""How far up a chain of followers is searched for a run that is still to come."""
+
+class Lack(IntEnum):
+    """Why a slot has not succeeded. A round names the upstream whose lack comes last here."""
+
+    GOING = auto()
+    """A run for it is active or waiting, or its time has yet to come."""
+    UNSEEN = auto()
+    """This leader cannot tell."""
+    UNSERVED = auto()
+    FAILED = auto()
 
 
-class Standing(NamedTuple):
-    slot: float
-    problem: Problem | None = None
-    """None if the slot has succeeded."""
-    settled: bool = False
-    """Only a person can still make it succeed."""
-    outcome: Outcome | None = None
+class Unmet(NamedTuple):
+    upstream: Node
+    lack: Lack
+    problem: Problem
+    window: tuple[float, float] = (0, 0)
+    """A run by hand from the first of these moments up to the second mends the slot."""
 
 
-def _not_done(node: Node, slot: float, why: str, settled: bool = False) -> Standing:
-    return Standing(slot, Problem(Reason.UPSTREAM_NOT_DONE, f"{node.name} {why}"), settled)
+def _moment(view: View, upstream: Node, slot: float) -> float:
+    """The round at `slot` needs the upstream's latest slot at or before this moment."""
+    own, theirs = view.plan.cadence, upstream.cadence
+    # Before an edit, the slots are those that an object really had, whatever its cadence now says.
+    if own is None or theirs is None or (view.plan.follows_only and not own.holds(int(slot))):
+        return slot
+    return max(rounds.needed(own, theirs, int(slot)), min(slot, _since(upstream)))
 
 
-def _of_latest_slot(node: Node, status: Status, record: SlotRecord, until: float) -> Standing:
+def _since(upstream: Node) -> float:
+    return (upstream.status and upstream.status.ledger and upstream.status.ledger.since) or 0
+
+
+def _slot_at(upstream: Node, record: SlotRecord, moment: float) -> float:
+    """The upstream's latest slot at or before a moment, or 0 if it has had none."""
+    planned = (upstream.cadence and rounds.latest(upstream.cadence, int(moment))) or 0
+    entry = entry_at(record, moment)
+    return max(planned if planned > _since(upstream) else 0, entry.at if entry else 0)
+
+
+def next_round(view: View, slot: float) -> float:
+    cadence, since = view.plan.cadence, view.ledger.since or 0
+    return (cadence and cadence.next_after(int(max(slot, since)))) or math.inf
+
+
+def _unfinished(status: Status, record: SlotRecord, moment: float) -> float | None:
+    """The upstream's latest slot at or before a moment, if that has no outcome yet."""
     assert status.ledger is not None
-    entry, unaccepted = entry_at(record, until), [status.ledger.next]
-    if status.ledger.unconfirmed and index_after(record, until) == len(record.slots):
-        unaccepted.append(min(status.ledger.unconfirmed.scheduled_at, until))
-    going = max((slot for slot in (*open_slots(status), *unaccepted) if slot and slot <= until), default=None)
-    if going and (entry is None or entry.at <= going):
-        return _not_done(node, going, f"has not finished its slot {stamp(going)}")
-    slot = entry.at if entry else 0
-    if (entry and entry.outcome is Outcome.SUCCEEDED) or slot <= (record.manual_success or -1):
-        return Standing(slot)
-    if entry is None:
-        return _not_done(node, 0, f"has had no slot up to {stamp(until)}", settled=True)
-    if entry.outcome is None:
-        return _not_done(node, slot, f"has served no slot since {stamp(slot)}", settled=True)
-    message = f"the slot {stamp(slot)} of {node.name} ended as {entry.outcome}; retry it, or run it by hand"
-    return Standing(slot, Problem(Reason.UPSTREAM_FAILED, message), True, entry.outcome)
+    entry, unaccepted = entry_at(record, moment), [status.ledger.next]
+    if status.ledger.unconfirmed and index_after(record, moment) == len(record.slots):
+        unaccepted.append(min(status.ledger.unconfirmed.scheduled_at, moment))
+    slot = max((each for each in (*open_slots(status), *unaccepted) if each and each <= moment), default=None)
+    return slot if slot and (entry is None or entry.at <= slot) else None
 
 
-def standing(node: Node, until: float, known: dict[Node, Standing], depth: int = 0) -> Standing:
-    """`known` holds the answers for this `until`, since several ways can lead to one upstream."""
-    if node not in known:
-        known[node] = _standing(node, until, known, depth)
-    return known[node]
+def _wait_of(node: Node, slot: float) -> Problem | None:
+    """What keeps the node's latest round up to that slot open."""
+    for run in reversed(node.status.waiting) if node.status else ():
+        if run.scheduled_at <= slot and run.reason in UPSTREAM_WAITS:
+            return Problem(run.reason, run.message or "")
+    return None
 
 
-def _standing(node: Node, until: float, known: dict[Node, Standing], depth: int) -> Standing:
-    status = node.status
-    if not (node.plan and status and status.ledger and (record := status.ledger.record)):
-        return _not_done(node, until, "is not being served")
-    own = _of_latest_slot(node, status, record, until)
-    if not node.plan.follows_only or depth >= MAX_DEPTH:
-        return own
-    if node.fault:
-        return _not_done(node, until, "is stalled", settled=True)
-    # Its slots come from its own upstreams, so the one that counts may not have been accepted yet.
-    theirs = [standing(upstream, until, known, depth + 1) for upstream in node.upstreams]
-    needed = min(each.slot for each in theirs)
-    if own.slot >= needed:
-        return own
-    if later := [at for at in (*open_slots(status), *(each.at for each in record.slots)) if at > until]:
-        return _of_latest_slot(node, status, record, min(later))
-    if (record.manual_success or 0) >= needed:
-        return Standing(needed)
-    cause = next((each for each in theirs if each.problem), None)
-    return cause or _not_done(node, needed, f"has not run since {stamp(needed)}", bool(status.suspended))
+def _why_unfinished(view: View, upstream: Node, slot: float) -> Problem:
+    """The cause may lie further up the chain."""
+    cause, node = _wait_of(upstream, slot), upstream
+    if view.plan.follows_only and cause and cause.reason is Reason.UPSTREAM_NOT_DONE:
+        cause = None  # Otherwise each step of a chain would rewrite the status of all the later ones.
+    for _ in range(rounds.MAX_DEPTH if cause and not view.plan.follows_only else 0):
+        node = min(node.waits_for, key=lambda each: each.name, default=node)
+        if (further := _wait_of(node, slot)) in (None, cause):
+            break
+        cause = further
+    return cause or Problem(
+        Reason.UPSTREAM_NOT_DONE, f"{upstream.name} has not finished its slot {stamp(slot)}"
+    )
 
 
-def _still_counts(found: Standing, run: Run, several: bool) -> bool:
-    """With `after` alone every upstream has succeeded anew. Only one with this very slot is waited for.
+def _is_repair(run: Run, slot: float, by_slot: float, by_hand: float) -> bool:
+    """Whether the success of a run that has yet to end would mend a slot, or stand in for it."""
+    if run.is_trial:
+        return False
+    if run.trigger is Trigger.MANUAL and run.requested_at is None:
+        return slot <= run.scheduled_at < by_hand
+    return run.scheduled_at == slot or slot < run.scheduled_at < by_slot
 
-    That keeps the branches of a diamond in step, even after one of them has failed.
-    """
-    passed_over = several and found.outcome in (Outcome.SKIPPED, Outcome.MISSED)
-    return found.slot == run.scheduled_at and not passed_over
 
-
-def obstacle(run: Run, view: View) -> Standing | None:
-    """What keeps a run from starting. A run that a person asked for waits for no upstream."""
-    node = view.seen.node
-    if node is None or not node.upstreams or run.trigger is not Trigger.SCHEDULE:
+def _unmet(view: View, upstream: Node, round_: float, by_slots_alone: bool = False) -> Unmet | None:
+    name, status = upstream.name, upstream.status
+    if status is None or (record := upstream.record) is None:
+        return Unmet(upstream, Lack.UNSEEN, Problem(Reason.UPSTREAM_NOT_DONE, f"{name} is not being served"))
+    moment = _moment(view, upstream, round_)
+    if going := _unfinished(status, record, moment):
+        return Unmet(upstream, Lack.GOING, _why_unfinished(view, upstream, going))
+    entry = entry_at(record, moment)
+    if entry and entry.outcome is Outcome.SUCCEEDED:
         return None
+
+    slot, following = _slot_at(upstream, record, moment), next_round(view, round_)
+    by_slot = following
+    if following < math.inf:
+        by_slot = _slot_at(upstream, record, _moment(view, upstream, following))
+    by_hand = max(following, (upstream.cadence and upstream.cadence.next_after(int(moment))) or 0)
+    later = record.slots[index_after(record, moment) :]
+    if any(each.outcome is Outcome.SUCCEEDED and each.at < by_slot for each in later):
+        return None
+    if slot <= (record.manual_success or -1) < by_hand and not by_slots_alone:
+        return None
+
+    if upstream.hindrance:
+        lack, problem = Lack.UNSERVED, upstream.hindrance
+    elif entry and entry.outcome:
+        message = f"the slot {stamp(slot)} of {name} ended as {entry.outcome}; retry it, or run it by hand"
+        lack, problem = Lack.FAILED, Problem(Reason.UPSTREAM_FAILED, message)
+    else:
+        why = f"served no slot since {stamp(entry.at)}" if entry else f"had no slot up to {stamp(moment)}"
+        lack, problem = Lack.UNSERVED, Problem(Reason.UPSTREAM_NOT_DONE, f"{name} has {why}")
+    if any(_is_repair(run, slot, by_slot, by_hand) for run in (*status.active, *status.waiting)):
+        lack = Lack.GOING
+    return Unmet(upstream, lack, problem, (slot, by_hand))
+
+
+def unmet(view: View, slot: float) -> list[Unmet]:
+    """What the round at this time still lacks, with what a person most needs to know first."""
+    node = view.seen.node
+    if node is None:
+        return []
     if node.fault:
-        return Standing(run.scheduled_at, node.fault)
-    known: dict[Node, Standing] = {}
-    found = [standing(upstream, run.scheduled_at, known) for upstream in node.upstreams]
-    unmet = [each for each in found if each.problem]
-    if run.due_at:
-        unmet = [each for each in unmet if _still_counts(each, run, len(found) > 1)]
-    return max(unmet, key=lambda each: each.settled, default=None)
+        return [Unmet(node, Lack.UNSEEN, node.fault)]
+    found = (_unmet(view, upstream, slot) for upstream in node.upstreams)
+    return sorted(filter(None, found), key=lambda each: -each.lack)
+
+
+def is_open(view: View, run: Run) -> bool:
+    """Whether this is a round that has not become due. A run that a person asked for is no round."""
+    return bool(view.plan.after) and run.trigger is Trigger.SCHEDULE and run.due_at is None
+
+
+def obstacle(run: Run, view: View) -> Problem | None:
+    """What keeps a run from starting."""
+    found = is_open(view, run) and unmet(view, run.scheduled_at)
+    return found[0].problem if found else None
+
+
+def mends_an_open_round(view: View) -> bool:
+    """Whether an upstream's latest manual run is what an open round has in place of that upstream's slot."""
+    for run in (each for each in view.status.waiting if is_open(view, each)):
+        for upstream in view.seen.node.upstreams if view.seen.node else ():
+            if not _unmet(view, upstream, run.scheduled_at) and _unmet(
+                view, upstream, run.scheduled_at, by_slots_alone=True
+            ):
+                return True
+    return False
+
+
+def was_never_due(view: View, run: Run) -> bool:
+    """Whether no earlier leader can have launched a run, because an upstream's success is still lacking.
+
+    A leader may have seen a success and gone before status had it. That run has then ended as Unknown.
+    """
+    if run.count or not is_open(view, run):
+        return False
+    for upstream, lack, _, (slot, _) in unmet(view, run.scheduled_at):
+        ended = upstream.status.recent_runs if upstream.status and lack is not Lack.GOING else ()
+        lost = any(each.outcome is Outcome.UNKNOWN and each.scheduled_at >= slot for each in ended)
+        if lack is not Lack.UNSEEN and not lost:
+            return True
+    return False
+
+
+def hindrance(view: View) -> Problem | None:
+    """Why this object's followers will get no success from it until a person acts."""
+    name, node = view.definition.owner.name, view.seen.node
+    running = [each.name for each in view.seen.cron_jobs if not (each.suspended or each.gone)]
+    if view.ledger.deferring and running:
+        why = f"CronJob {running[0]} still runs the slots of {name}, and cannot be followed; hand it over"
+    elif node and node.is_too_deep:
+        why = f"{name} is {rounds.MAX_DEPTH} joins of different cadences deep, which is the limit"
+    elif node and node.cadence is None:
+        why = f"the slots of {name} are not known; its own status says why"
+    else:
+        return None
+    return Problem(Reason.UPSTREAM_UNUSABLE, f"after: {why}")

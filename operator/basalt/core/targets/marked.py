@@ -166,6 +166,7 @@ def _receive_mark(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
 
 class MarkedMessage(Message):
     receivers: ClassVar[Mapping[type, Receiver]] = {ReadMark: _receive_mark}
+    keeps_order = True
 
     def launch(self, turn: Turn, run: Run) -> None:
         """The run waits while an earlier slot does, and while the mark may yet reveal an active run."""

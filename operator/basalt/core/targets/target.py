@@ -9,6 +9,7 @@ from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.run import Run, Trigger
 from basalt.core import lifecycle
 from basalt.core.launch import Accepted, Launch, Receipt
+from basalt.core.order import upstreams
 from basalt.core.turn import Turn, View
 
 Receiver = Callable[[Turn, Any, Any], float | None]
@@ -57,6 +58,8 @@ class Target:
     """A run is written to status as active before any work is done for it."""
     catches_up: ClassVar[bool] = True
     """A slot that is late through an outage waits for earlier runs, instead of being skipped."""
+    keeps_order: ClassVar[bool] = False
+    """The backend refuses a slot once it has taken a later one."""
 
     # Launching.
 
@@ -100,9 +103,10 @@ class Target:
     def may_have_been_sent(self, view: View, run: Run) -> bool:
         """Whether a run that status does not show as launched may have been."""
         scheduled = run.trigger is Trigger.SCHEDULE
-        return run.run_id in view.state.maybe_sent or (
+        doubted = run.run_id in view.state.maybe_sent or (
             scheduled and run.scheduled_at <= self.maybe_sent_until(view)
         )
+        return doubted and not (view.plan.after and upstreams.was_never_due(view, run))
 
     def note_lost_reply(self, turn: Turn, run: Run) -> None:
         turn.state.maybe_sent |= {run.run_id}
