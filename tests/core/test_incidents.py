@@ -333,6 +333,16 @@ def test_a_member_that_goes_takes_its_incident_along(pager, leave, unseen):
     assert group.wait(60) and "first" not in pager.shown and "second" in pager.shown
 
 
+def test_a_member_that_recovers_while_the_groups_hook_cannot_be_read_resolves(pager):
+    group, member = fleet(PAGERDUTY, "member")
+    finish(member, "Failed", then=15)
+    group.edit(onFailure={"http": {}})
+    mend(member)
+    group.edit(onFailure=PAGERDUTY)
+
+    assert group.wait(15) and (len(pager.pages), pager.open) == (1, {})
+
+
 def test_a_member_that_is_failing_when_it_joins_pages(pager):
     group, member = fleet(PAGERDUTY, "member")
     finish(member.label(tier="b"), "Failed", then=600)
@@ -423,6 +433,23 @@ def test_a_wait_that_is_cancelled_resolves(pager):
     waiter.annotate({"basalt/cancel": "all"})
 
     assert group.wait(5) and not pager.open
+
+
+def test_a_wait_that_a_pause_ends_resolves(pager):
+    group, holder, waiter = held_up()
+    at(group, "02:01:00")
+    waiter.annotate({"basalt/paused": "later"})
+    finish(holder, then=5)
+
+    assert (len(pager.pages), pager.open) == (1, {})
+
+
+def test_a_run_that_cannot_start_after_such_a_wait_is_told_as_overdue(pager):
+    group, holder, _ = held_up()
+    at(group, "02:01:00").world.obstacle = "Unschedulable"
+    finish(holder, then=1000)
+
+    assert "Overdue" in pager.shown and "holder" not in pager.shown
 
 
 def test_a_long_wait_in_a_line_that_moves_is_not_told(pager):

@@ -79,7 +79,8 @@ def resolve(turn: Turn, incident: Incident) -> None:
     """The pager hears of a failure before it hears of the end, or a brief one would page nobody."""
     if (incident.relapses or 0) >= MAX_RELAPSES and turn.wait_until(incident.changed_at + STEADY):
         return
-    if incident.told_to or turn.now >= (incident.failing_since or turn.now) + PATIENCE:
+    given_up = turn.now >= (incident.failing_since or turn.now) + PATIENCE
+    if incident.told_to or given_up or incident.failure is None:
         incident.resolved_at, incident.failing_since = turn.now, None
         tell_again(turn, incident)
 

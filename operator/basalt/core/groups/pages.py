@@ -65,8 +65,8 @@ def _leave(turn: Turn, name: str) -> None:
 
 def _gather(turn: Turn, memory: GroupMemory, name: str, problem: RecentProblem) -> None:
     memory.unpaged[name] = problem
-    opened_at = max((each.since for each in turn.ledger.incidents or ()), default=-math.inf)
-    memory.page_at = min(memory.page_at, max(turn.now + GATHER, opened_at + GAP))
+    paged = (each.changed_at if each.members is None else each.since for each in turn.ledger.incidents or ())
+    memory.page_at = min(memory.page_at, max(turn.now + GATHER, max(paged, default=-math.inf) + GAP))
 
 
 def note_failure(turn: Turn, memory: GroupMemory, name: str, problem: RecentProblem) -> None:
@@ -105,7 +105,8 @@ def _name_members(turn: Turn, group: Group, memory: GroupMemory, incident: Incid
     """An earlier release kept one incident for the whole group. It becomes that of those who need it."""
     problems = {each.name: problem for each in group.unwell if (problem := _problem_of(each))}
     if problems:
-        incident.failure = notice_of(turn, problems).failure
+        notice = notice_of(turn, problems)
+        incident.scheduled_at, incident.failure = notice.scheduled_at, notice.failure
     if len(problems) <= MAX_MEMBERS:
         incident.members = {name: problems[name].reason for name in sorted(problems)}
     memory.unpaged = {name: problem for name, problem in memory.unpaged.items() if name not in problems}
@@ -113,7 +114,7 @@ def _name_members(turn: Turn, group: Group, memory: GroupMemory, incident: Incid
 
 def follow(turn: Turn, group: Group, memory: GroupMemory, troubled: Iterable[Member]) -> None:
     """`troubled` are the members that have joined or left, or whose problems have changed."""
-    if incidents.pager_of(turn.plan) is None:
+    if incidents.pager_of(turn.plan) is None and not incidents.open_ones(turn):
         memory.unpaged, memory.page_at, memory.unwell = {}, math.inf, set()
         return
     if turn.state.resuming:  # Some may have gone while no leader ran.

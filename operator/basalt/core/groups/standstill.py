@@ -13,6 +13,7 @@ from basalt.core.turn import Turn
 STANDSTILL = 3600
 LOOK_AGAIN = 60
 MAX_NAMED = 3
+_LATE = (Reason.WAITING_FOR_GROUP, Reason.OVERDUE)
 
 
 def _full_since(group: Group) -> float | None:
@@ -33,7 +34,18 @@ def _problem(group: Group, since: float) -> Problem:
     )
 
 
+def _note_ended_waits(turn: Turn) -> None:
+    """Whatever holds such a run up next is told afresh."""
+    for run in turn.status.waiting:
+        if run.overdue and (run is turn.state.launching or run.reason is not Reason.WAITING_FOR_GROUP):
+            told = (each.reason for each in turn.status.recent_problems if each.run_id == run.run_id)
+            if next((reason for reason in told if reason in _LATE), None) is Reason.WAITING_FOR_GROUP:
+                run.overdue = None
+
+
 def report(turn: Turn) -> None:
+    if turn.status.recent_problems:
+        _note_ended_waits(turn)
     member, run = turn.seen.member, turn.state.next_in_line
     if member is None or run is None or run.overdue or run.reason is not Reason.WAITING_FOR_GROUP:
         return
