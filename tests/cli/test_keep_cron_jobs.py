@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from basalt.sandbox.programs import program
-from rig.files import as_list, basalt, schedule
+from rig.files import as_list, basalt, called, schedule
 
 POD = {"restartPolicy": "Never", "containers": [{"name": "m", "image": "i"}]}
 HANDED_OVER = {"basalt/handed-over": "true"}
@@ -80,23 +80,83 @@ def test_the_component_works_inside_an_overlay_that_only_sets_the_namespace(tmp_
     assert handed_over(render(prod)) == {"a"}
 
 
-def test_a_suspended_copy_that_once_had_the_same_name_fails_the_build(tmp_path):
+def test_a_copy_that_once_had_the_same_name_is_not_handed_over(tmp_path):
     kustomization(tmp_path / "base", [cron_job("a")])
     kustomization(tmp_path / "copy", resources=["../base"], namePrefix="old-")
     top = kustomization(tmp_path / "top", resources=["../base", "../copy"], components=["hand-over"])
-    keep(as_list([cron_job("a"), cron_job("old-a", suspend=True)]), top)
-    assert "testing value /metadata/name failed" in render(top)
+    keep(as_list([cron_job("a")]), top)
+    assert handed_over(render(top)) == {"a"}
 
 
-def test_a_large_fleet_takes_one_patch_and_one_more_for_a_name_that_is_off_elsewhere(tmp_path):
-    def placed(namespace, name, **spec):
-        return cron_job(name, **spec) | {"metadata": {"name": name, "namespace": namespace}}
+def placed(namespace, name, **spec):
+    return cron_job(name, **spec) | {
+        "metadata": {"name": name, **({"namespace": namespace} if namespace else {})}
+    }
 
-    fleet = [placed(f"team-{n % 30}", f"job-{n}") for n in range(300)]
-    keep(as_list([*fleet, placed("eu", "sync"), placed("us", "sync", suspend=True)]), tmp_path)
+
+def test_a_cron_job_that_is_added_later_goes_on_running_by_itself(tmp_path):
+    imported = [placed("stats", "backup"), placed("wiki", "dump")]
+    keep(as_list(imported), tmp_path)
+    later = [
+        placed("wiki", "backup"),
+        placed("default", "backup"),
+        placed(None, "dump"),
+        placed("stats", "new"),
+    ]
+    objects = list(
+        yaml.safe_load_all(render(kustomization(tmp_path, imported + later, components=["hand-over"])))
+    )
+    changed = [each["metadata"] for each in objects if each not in later]
+    assert changed == [each["metadata"] | {"annotations": HANDED_OVER} for each in imported]
+
+
+def test_a_large_fleet_takes_one_patch_for_each_namespace(tmp_path):
+    keep(as_list(placed(f"team-{n % 30}", f"job-{n}") for n in range(300)), tmp_path)
     patches = yaml.safe_load((tmp_path / "hand-over/kustomization.yaml").read_text())["patches"]
-    most, sync = (each["target"] for each in patches if "suspend" in each["patch"])
-    assert (most["name"].count("job-"), sync["namespace"], sync["name"]) == (300, "eu", "sync")
+    assert sum("handed-over" in each["patch"] for each in patches) == 30
+
+
+@pytest.mark.parametrize(
+    ("where", "inclusion"),
+    [
+        ("prod", {"components": ["hand-over"]}),
+        ("prod", {"transformers": ["hand-over/transformers.yaml"]}),
+        ("top", {"transformers": ["hand-over/transformers.yaml"]}),
+    ],
+)
+def test_a_team_turns_a_handed_over_cron_job_off_as_it_always_has(tmp_path, where, inclusion):
+    kustomization(tmp_path / "base", [cron_job("a"), cron_job("b", suspend=False)])
+    layers = {
+        "prod": {"resources": ["../base"]},
+        "top": {"resources": ["../prod", "schedules.yaml"], **inclusion},
+    }
+    prod, top = (kustomization(tmp_path / name, **fields) for name, fields in layers.items())
+    keep(render(prod), top)
+    assert handed_over(render(top)) == {"a", "b"}
+
+    off = {"patch": json.dumps(cron_job("a", suspend=True))}
+    kustomization(tmp_path / where, **layers[where], patches=[off])
+    slots = json.loads(basalt("next", "-ojson", "--count=1", stdin=render(top)).stdout)
+    assert {each["name"]: len(each["next"]) for each in slots} == {"a": 0, "b": 1}
+    assert ("cannot turn a CronJob off" in keep(render(prod), top)) == (where == "top")
+
+
+def test_a_cron_job_that_a_lower_layer_has_handed_over_stays_so(tmp_path):
+    objects = [cron_job("a", HANDED_OVER, suspend=True)]
+    keep(as_list(objects), tmp_path)
+    assert handed_over(render(kustomization(tmp_path, objects, components=["hand-over"]))) == {"a"}
+
+
+def test_a_schedule_has_the_teams_labels_and_none_of_the_release():
+    labels = {"team": "billing", "app.kubernetes.io/name": "shop"}
+    release = {
+        "helm.sh/chart": "shop-1.0",
+        "app.kubernetes.io/instance": "a",
+        "helm.toolkit.fluxcd.io/name": "a",
+    }
+    source = cron_job("a") | {"metadata": {"name": "a", "labels": labels | release}}
+    done = basalt("import", "--keep-cronjobs", stdin=as_list([source]))
+    assert yaml.safe_load(done.stdout)["metadata"] == {"name": "a", "labels": labels}
 
 
 def test_someone_elses_kustomization_is_not_overwritten(tmp_path):
@@ -127,6 +187,12 @@ def test_next_reads_the_cron_job_from_the_same_files(source, own, slots):
         ([cron_job("a", schedule="61 * * * *")], "with the fields of CronJob a: CRON_INVALID", 1),
         ([cron_job("a") | {"spec": None}], "CronJob a:", 1),
         ([cron_job("a"), cron_job("b", HANDED_OVER)], "CronJob b: warning: has basalt/handed-over", 0),
+        ([cron_job("a"), cron_job("b", HANDED_OVER, suspend=True)], "so it never runs", 1),
+        (
+            [cron_job("b", HANDED_OVER, suspend=True), called("c", at="1:00", replacesCronJob="b")],
+            "0 faults",
+            0,
+        ),
         ([cron_job("a"), schedule("b", fromCronJob={"name": "a"})], "names the same CronJob", 0),
     ],
 )

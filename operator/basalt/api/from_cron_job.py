@@ -15,6 +15,8 @@ from basalt.api.when import FREQUENCIES
 Json = dict[str, Any]
 
 MAX_HISTORY = 1000
+NO_SCHEDULE = "NoSchedule"
+NO_SCHEDULE_MESSAGE = "the CronJob is handed over and no Schedule serves it, so it does not run"
 _PREFIX = re.compile(r"(?:CRON_)?TZ=(\S*) ")
 _POLICIES = {"Forbid": ConcurrencyPolicy.WAIT_LATEST.value, "Replace": ConcurrencyPolicy.REPLACE.value}
 """A CronJob's Forbid starts the newest held slot late."""
@@ -71,6 +73,16 @@ def merged_spec(spec: Mapping[str, Any], cron_job: Mapping[str, Any]) -> Json:
     if theirs.get("suspend") and not is_handed_over(cron_job):
         merged["suspend"] = True  # A CronJob that an overlay has turned off stays off.
     return merged
+
+
+def names_served_by(schedule: Mapping[str, Any]) -> set[str]:
+    """The names of the CronJobs whose slots a Schedule would serve. Any other object serves none."""
+    match schedule:
+        case {"metadata": {"name": str(own)}, "spec": {"fromCronJob": dict(reference)}}:
+            return {str(reference.get("name") or own)}
+        case {"metadata": {"name": str(own)}, "spec": {"replacesCronJob": str(name)}}:
+            return {name, own}
+    return set()
 
 
 def is_handed_over(cron_job: Mapping[str, Any]) -> bool:

@@ -1,12 +1,13 @@
-"""The kustomize Component that hands CronJobs over to their Schedules.
+"""The kustomize patches that hand CronJobs over to their Schedules.
 
-Kustomize applies a Component before the prefix, the namespace and the patches of the kustomization that
-includes it. It also matches a patch's target against the name and namespace that an object first had. Both
-shape the patches here, which must reach every running CronJob and no other.
+They must reach the imported CronJobs and no other, and spare one that an overlay has turned off since. A
+patch's target cannot say that: it sees no field of the spec, it also matches the name and namespace that an
+object first had, and it takes an object with no namespace for one in default. So the first patch copies
+those three fields into annotations, by which the next ones select, and the last removes the copies.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,77 +19,88 @@ from basalt.cli.importers.report import Json
 from basalt.cli.manifests.documents import Unreadable, documents
 from basalt.cli.manifests.objects import Finding, Manifest
 
-_HEADER = "# Written by basalt import. It hands these CronJobs over to Basalt; remove it to hand them back.\n"
-_FILE = "kustomization.yaml"
+_MARK = "Written by basalt import"
+_COMPONENT = "kustomization.yaml"
+_TRANSFORMERS = "transformers.yaml"
+_HEADER = f"""\
+# {_MARK}. It hands these CronJobs over to Basalt, unless they are suspended by then.
+# To turn one off with a patch in the kustomization that includes this folder, list {_TRANSFORMERS} under
+# transformers there, in place of the Component. A Component is applied before those patches.
+"""
+_NAMESPACE, _NAME, _SUSPEND = "basalt/its-namespace", "basalt/its-name", "basalt/its-suspend"
+_COPIES = {_NAMESPACE: "/metadata/namespace", _NAME: "/metadata/name", _SUSPEND: "/spec/suspend"}
+_UNSET = "null"
+"""What kustomize makes of the copy of a field that is not there."""
 
 
-# With a target, kustomize ignores the name in a patch.
-_HAND_OVER = {
-    "apiVersion": "batch/v1",
-    "kind": "CronJob",
-    "metadata": {"name": "any", "annotations": {names.HANDED_OVER: "true"}},
-    "spec": {"suspend": True},
-}
+def _path(annotation: str) -> str:
+    return f"/metadata/annotations/{annotation.replace('/', '~1')}"
 
 
-def _patch(namespaces: Iterable[str], cron_jobs: Iterable[str], patch: object) -> Json:
-    """A target's fields are regular expressions that must match the whole value."""
-    name, namespace = ("|".join(sorted(set(each))).replace(".", "[.]") for each in (cron_jobs, namespaces))
-    target = {"group": "batch", "kind": "CronJob", "namespace": namespace, "name": name}
-    return {"target": target, "patch": output.as_yaml(patch)}
+def _patch(operations: Sequence[Json], **selectors: str) -> Json:
+    return {"target": {"group": "batch", "kind": "CronJob", **selectors}, "patch": output.as_yaml(operations)}
 
 
-def _patches(running: Sequence[Manifest], left_off: Sequence[Manifest]) -> Iterator[Json]:
-    """Few patches, because kustomize takes quadratic time in the number of objects for each merge."""
-    off = {each.key("default")[1] for each in left_off}
-    # An object that has no namespace yet counts as in default.
-    namespaces, everywhere, only_in = {"default"}, set(), defaultdict(set)
+def _patches(running: Sequence[Manifest]) -> Iterator[Json]:
+    by_namespace = defaultdict(set)
     for each in running:
         namespace, name = each.key("default")
-        if name in off:
-            only_in[namespace].add(name)
-        else:
-            namespaces.add(namespace)
-            everywhere.add(name)
-        if any(name in other for other in off):
-            # That other one may first have had this name. A failed build is better than starting its runs.
-            fields = ("name", "namespace") if name in off else ("name",)
-            tests = [
-                {"op": "test", "path": f"/metadata/{field}", "value": each.metadata[field]}
-                for field in fields
-                if each.metadata.get(field)
-            ]
-            yield _patch([namespace] if name in off else [namespace, "default"], [name], tests)
-    if everywhere:
-        yield _patch(namespaces, everywhere, _HAND_OVER)
-    for namespace, cron_jobs in only_in.items():
-        yield _patch([namespace], cron_jobs, _HAND_OVER)
+        by_namespace[namespace].add(name)
+    yield _patch([{"op": "copy", "from": field, "path": _path(key)} for key, field in _COPIES.items()])
+    for namespace, cron_jobs in sorted(by_namespace.items()):
+        # An overlay that sets one namespace for all does so after its components are applied.
+        namespaces = (
+            f"{namespace},{_UNSET}" if len(by_namespace) == 1 or namespace == "default" else namespace
+        )
+        chosen = f"{_NAMESPACE} in ({namespaces}),{_NAME} in ({','.join(sorted(cron_jobs))})"
+        hand_over: list[Json] = [
+            {"op": "add", "path": _path(names.HANDED_OVER), "value": "true"},
+            {"op": "add", "path": "/spec/suspend", "value": True},
+        ]
+        yield _patch(hand_over, annotationSelector=f"{chosen},{_SUSPEND}!=true")
+    yield _patch([{"op": "remove", "path": _path(key)} for key in _COPIES])
 
 
-def write(folder: Path, running: Sequence[Manifest], left_off: Sequence[Manifest]) -> Iterator[Finding]:
-    """Write the Component, and warn if the kustomization around it could not use it."""
-    file = folder / _FILE
-    component = {
-        "apiVersion": "kustomize.config.k8s.io/v1alpha1",
-        "kind": "Component",
-        "patches": list(_patches(running, left_off)),
+def write(folder: Path, running: Sequence[Manifest]) -> Iterator[Finding]:
+    """Write the patches as a Component, and as transformers, which run after an overlay's own patches."""
+    patches = list(_patches(running))
+    component = {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component", "patches": patches}
+    transformers = (
+        {"apiVersion": "builtin", "kind": "PatchTransformer", "metadata": {"name": f"hand-over-{index}"}}
+        | patch
+        for index, patch in enumerate(patches)
+    )
+    texts = {
+        folder / _COMPONENT: output.as_yaml(component),
+        folder / _TRANSFORMERS: "---\n".join(map(output.as_yaml, transformers)),
     }
     try:
-        if file.exists() and b"Written by basalt import" not in file.read_bytes():
-            raise click.ClickException(f"{file} exists, and import did not write it; name another folder")
+        for file in texts:
+            if file.exists() and _MARK.encode() not in file.read_bytes():
+                raise click.ClickException(f"{file} exists, and import did not write it; name another folder")
         folder.mkdir(parents=True, exist_ok=True)
-        file.write_text(_HEADER + output.as_yaml(component))
+        for file, text in texts.items():
+            file.write_text(_HEADER + text)
     except OSError as error:
         raise click.ClickException(f"cannot write {file}: {error.strerror}") from None
-    yield from _renaming(folder.parent / _FILE)
+    yield from _too_early(folder)
 
 
-def _renaming(kustomization: Path) -> Iterator[Finding]:
+def _too_early(folder: Path) -> Iterator[Finding]:
+    """Warn if the kustomization around the folder would change CronJobs after the Component has seen them."""
+    kustomization = folder.parent / _COMPONENT
     with suppress(OSError, Unreadable):
         for document in documents(kustomization.read_bytes()):
-            if isinstance(fields := document.value, dict) and fields.keys() & {"namePrefix", "nameSuffix"}:
+            fields = document.value if isinstance(document.value, dict) else {}
+            if fields.keys() & {"namePrefix", "nameSuffix"}:
                 message = (
                     "renames objects after its components are applied. If the input was rendered from it, "
                     "include the Schedules and the Component in a new kustomization that has it as a resource"
+                )
+                yield Finding(str(kustomization), message, warning=True)
+            elif fields.keys() & {"patches", "patchesStrategicMerge", "patchesJson6902"}:
+                message = (
+                    "applies its patches after its components, so they cannot turn a CronJob off. "
+                    f"List {folder.name}/{_TRANSFORMERS} under transformers, in place of the Component"
                 )
                 yield Finding(str(kustomization), message, warning=True)

@@ -99,13 +99,13 @@ class _Import:
         return True
 
     def write_component(self, folder: Path) -> None:
-        left_off = [each for manifests in self.left_off.values() for each in manifests]
-        self.report.findings += component.write(folder, self.running, left_off)
+        self.report.findings += component.write(folder, self.running)
         for note, manifests in self.left_off.items():
             self.report.notes[note] += [each.title for each in manifests]
         self.report.remarks.append(
             f"The Component in {folder} hands over {counted(len(self.running), 'CronJob')}. Apply the "
-            "Schedules first, and include the Component once they are WaitingForCronJob."
+            f"Schedules first. Once they are WaitingForCronJob, list {folder.name}/transformers.yaml under "
+            "transformers, or the folder under components."
         )
 
 

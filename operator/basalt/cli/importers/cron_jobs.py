@@ -19,6 +19,11 @@ _BOOKKEEPING = (
     "kustomize.toolkit.fluxcd.io/name",
     "helm.toolkit.fluxcd.io/name",
 )
+# A Schedule that stands beside its CronJob is no part of that release. These would go stale or get it pruned.
+_OF_THE_RELEASE = frozenset({
+    "app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "app.kubernetes.io/version", "chart",
+    "applyset.kubernetes.io/part-of", "argocd.argoproj.io/instance", "helm.sh/chart", "heritage",
+})  # fmt: skip
 _POD_DEFAULTS = {
     "dnsPolicy": "ClusterFirst",
     "schedulerName": "default-scheduler",
@@ -89,6 +94,8 @@ def schedule(metadata: Json, cron_job: CronJobSpec) -> Json:
 
 
 def clock(metadata: Json) -> Json:
-    """A Schedule that leaves its definition in the CronJob. Copied labels would go stale, so it has none."""
+    """A Schedule that leaves its definition in the CronJob. Groups, shards and filters go by its labels."""
+    labels = _metadata(metadata).get("labels", {})
     kept = {key: metadata.get(key) for key in ("name", "namespace")}
+    kept["labels"] = {key: value for key, value in labels.items() if key not in _OF_THE_RELEASE}
     return resource(names.Kind.SCHEDULE.value, kept, {"fromCronJob": {}})

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError
 from basalt.api import names
 from basalt.api.base import Model
 from basalt.api.faults import faults
+from basalt.api.from_cron_job import is_handed_over, names_served_by
 from basalt.cli.manifests.objects import Finding, Manifest
 
 
@@ -71,7 +72,7 @@ def linked(source: Iterable[Manifest | Finding], default_namespace: str) -> list
 
 
 def hand_over_faults(manifests: Sequence[Manifest], default_namespace: str) -> Iterator[Finding]:
-    """Warnings of a CronJob that would run never or twice. `manifests` have been through `linked`."""
+    """The CronJobs that would run never or twice. `manifests` have been through `linked`."""
     served: dict[tuple[str, str], Manifest] = {}
     for each in manifests:
         if each.cron_job:
@@ -79,7 +80,13 @@ def hand_over_faults(manifests: Sequence[Manifest], default_namespace: str) -> I
             if first.key(default_namespace) != each.key(default_namespace):
                 message = f"fromCronJob: Schedule {first.title} names the same CronJob; keep only one of them"
                 yield each.finding(("spec", "fromCronJob"), message, warning=True)
+    named = {
+        (each.key(default_namespace)[0], name) for each in manifests for name in names_served_by(each.body)
+    }
     for each in manifests:
-        if is_cron_job(each.body) and is_annotated(each) and each.key(default_namespace) not in served:
+        if is_cron_job(each.body) and is_annotated(each) and each.key(default_namespace) not in named:
+            stopped = not cron_job_faults(each) and is_handed_over(each.body)
             message = f"has {names.HANDED_OVER}, but no Schedule in these files names it in fromCronJob"
-            yield each.finding(("metadata", "annotations"), message, warning=True)
+            if stopped:
+                message += ", so it never runs; add the file that has its Schedule, or revert the hand-over"
+            yield each.finding(("metadata", "annotations"), message, warning=not stopped)
