@@ -9,6 +9,7 @@ _COMMANDS = {
     "backfill": ("commands.backfill", "Run the slots of a past range."),
     "cancel": ("commands.cancel", "Stop active runs and drop waiting ones."),
     "due": ("commands.due", "Show what has a slot at an instant."),
+    "hand-back": ("commands.hand_back", "Return CronJobs to their controller."),
     "history": ("commands.history", "Show the past runs of a Schedule or a Reconciler."),
     "import": ("commands.import_", "Turn CronJobs into Schedules."),
     "list": ("commands.list_", "List the Schedules and Reconcilers of a cluster."),

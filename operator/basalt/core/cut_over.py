@@ -233,5 +233,7 @@ def _active_jobs(view: View, cron_job: CronJob) -> tuple[tuple[str, str], ...]:
     """Its own Jobs, and those of the Schedule that its policy must count."""
     jobs, uid = view.seen.jobs, view.definition.owner.uid
     running = (job for run in view.status.active if (job := jobs.get(run.run_id)) and not job.gone)
-    ours = () if cron_job.allows_overlap else ((job.name, job.uid) for job in running)
+    # Under Allow, only `basalt hand-back` lists a Job, which it has given to the CronJob.
+    ours = [(job.name, job.uid) for job in running]
+    ours = [each for each in ours if each in cron_job.active or not cron_job.allows_overlap]
     return (*(each for each in cron_job.active if not run_of_job(uid, each[0])), *ours)
