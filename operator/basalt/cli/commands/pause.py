@@ -1,6 +1,7 @@
 """`basalt pause`. The annotation holds whether or not an operator leads, so nothing is waited for."""
 
 import math
+import shlex
 import time
 
 import click
@@ -8,11 +9,32 @@ import click
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.cli import options
-from basalt.cli.live import requests
-from basalt.cli.live.bodies import PAUSABLE, title
-from basalt.cli.live.connection import connect
+from basalt.cli.live import cron_jobs, requests
+from basalt.cli.live.appliers import BY_HAND
+from basalt.cli.live.bodies import GROUP, PAUSABLE, title
+from basalt.cli.live.connection import Cluster, connect
 from basalt.cli.scope import Scope, one_namespace
+from basalt.cluster.client import Json
 from basalt.core.annotations import MAX_REASON
+from basalt.core.groups.policy import read_policy
+
+
+def _members(cluster: Cluster, group: Json) -> list[Json]:
+    policy = read_policy(group, ())
+    return [each for each in cluster.each() if policy.selects(each["metadata"].get("labels", {}))]
+
+
+def _say_how_to_stop(body: Json, running: list[str], context: str | None) -> None:
+    """The pause is kept, as it holds from the moment at which the Schedule has the slots."""
+    which = f"CronJob {running[0]} goes" if len(running) == 1 else f"CronJobs {', '.join(running)} go"
+    where = ("-n", body["metadata"]["namespace"], *(("--context", context) if context else ()))
+    patch = ("kubectl", "patch", "cronjob", *running, *where, BY_HAND, "-p", '{"spec":{"suspend":true}}')
+    lines = (
+        f"{title(body)}: the pause is set, but {which} on running. A pause holds back only Basalt.",
+        "To stop that too, set suspend: true on the CronJob. Do so in Git if Git sets it, or else run:",
+        f"  {shlex.join(patch)}",
+    )
+    click.echo("\n".join(lines), err=True)
 
 
 @click.command("pause")
@@ -25,6 +47,7 @@ def command(scope: Scope, name: str, until: int | None, length: float | None, re
     """Hold back the slots of the Schedule NAME, of reconciler:NAME, or of the members of group:NAME.
 
     Active runs go on. The slots that pass meanwhile are not run later, and are not missed.
+    Exits with 1 if a CronJob that is not handed over goes on running.
     """
     if until is not None and length:
         raise click.UsageError("Give either --until or --for.")
@@ -38,6 +61,10 @@ def command(scope: Scope, name: str, until: int | None, length: float | None, re
     values = {names.PAUSED: reason, names.PAUSED_UNTIL: stamp(until) if until else None}
     with connect(scope.context, scope.namespace) as cluster:
         body = requests.annotate(cluster, cluster.find(name, PAUSABLE), lambda _: values)
+        schedules = _members(cluster, body) if body["kind"] == GROUP else [body]
+        if running := [name for each in schedules for name in cron_jobs.still_running(cluster, each)]:
+            _say_how_to_stop(body, running, scope.context)
+            raise click.exceptions.Exit(1)
     click.echo(f"{title(body)}: paused until {stamp(until) if until else '`basalt resume`'}")
     if (body.get("status") or {}).get("activeCount"):
         click.echo("Its active runs go on. `basalt cancel` stops them.", err=True)

@@ -3,7 +3,7 @@
 import click
 
 from basalt.api import names
-from basalt.cli.live import requests
+from basalt.cli.live import cron_jobs, requests
 from basalt.cli.live.bodies import PAUSABLE, status_of, title
 from basalt.cli.live.connection import CommandError, connect
 from basalt.cli.scope import Scope, one_namespace
@@ -17,14 +17,16 @@ def command(scope: Scope, name: str) -> None:
     """End the pause of the Schedule NAME, of reconciler:NAME, or of group:NAME. No past slot is run."""
     with connect(scope.context, scope.namespace) as cluster:
         body = cluster.find(name, PAUSABLE)
-        if read_pause(body["metadata"]):
+        if paused := read_pause(body["metadata"]):
             requests.annotate(cluster, body, lambda _: {names.PAUSED: None, names.PAUSED_UNTIL: None})
-            click.echo(f"{title(body)}: resumed")
-        else:
-            ready = next((each for each in status_of(body).conditions if each.type == "Ready"), None)
-            if ready and "by ScheduleGroup" in ready.message:
-                raise CommandError(f"{title(body)} is {ready.message}; resume group:NAME instead")
-            click.echo(f"{title(body)}: not paused")
+        off = cron_jobs.turned_off(cluster, body)
+    ready = next((each for each in status_of(body).conditions if each.type == "Ready"), None)
+    if ready and "by ScheduleGroup" in ready.message:
+        advice = "as well" if paused else "instead"
+        raise CommandError(f"{title(body)} is {ready.message}; resume group:NAME {advice}")
+    click.echo(f"{title(body)}: {'resumed' if paused else 'not paused'}")
+    if off:
+        raise CommandError(f"CronJob {off} is suspended and not handed over, so it still runs no slot")
     if body.get("spec", {}).get("suspend"):
         raise CommandError(
             f"{title(body)} has `suspend: true`, so it still runs no slot; change its manifest"

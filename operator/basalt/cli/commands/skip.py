@@ -8,7 +8,7 @@ import click
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.cadence import duration
-from basalt.cli.live import leader, requests
+from basalt.cli.live import cron_jobs, leader, requests
 from basalt.cli.live.bodies import title
 from basalt.cli.live.connection import CommandError, connect
 from basalt.cli.manifests.objects import printable
@@ -37,7 +37,12 @@ def _with_next_slot(body: Json) -> str:
 def command(scope: Scope, name: str, pickup: int) -> None:
     """Leave out the next slot of the Schedule NAME, or of reconciler:NAME. Repeat it to leave out more."""
     with connect(scope.context, scope.namespace) as cluster:
-        body, answer = requests.ask(cluster, cluster.find(name), names.SKIP, _with_next_slot, pickup)
+        body = cluster.find(name)
+        if running := cron_jobs.still_running(cluster, body):
+            raise CommandError(
+                f"CronJob {running[0]} is not handed over, so it would run the slot; nothing was skipped"
+            )
+        body, answer = requests.ask(cluster, body, names.SKIP, _with_next_slot, pickup)
     click.echo(printable(f"{title(body)}: {answer.message}"))
     if following := body["status"].get("nextRunTime"):
         click.echo(printable(f"Its next run is at {following}."))

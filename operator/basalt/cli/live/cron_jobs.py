@@ -1,12 +1,14 @@
-"""Reads the CronJobs that Schedules in a cluster name in `fromCronJob`."""
+"""Reads the CronJobs that Schedules in a cluster name."""
 
 from collections.abc import Iterable
 from typing import Any
 
+from basalt.api.from_cron_job import is_handed_over, names_served_by
+from basalt.cli.live.bodies import status_of
 from basalt.cli.live.connection import Cluster
 from basalt.cli.manifests.cron_job_links import cron_job_name, linker
 from basalt.cli.manifests.objects import Manifest
-from basalt.cluster.client import ApiError
+from basalt.cluster.client import ApiError, Json
 from basalt.cluster.resources import CRON_JOBS
 
 
@@ -22,3 +24,29 @@ def with_cron_jobs(cluster: Cluster, bodies: Iterable[dict[str, Any]]) -> list[M
             raise
         return manifests
     return list(map(link, manifests))
+
+
+def _named_by(cluster: Cluster, schedule: Json) -> list[Json] | None:
+    """None for a user who may not read them."""
+    paths = (CRON_JOBS.path(cluster.namespace, name) for name in sorted(names_served_by(schedule)))
+    try:
+        return [found for path in paths if (found := cluster.run(cluster.api.get(path)))]
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return None
+
+
+def still_running(cluster: Cluster, schedule: Json) -> list[str]:
+    """The names of a Schedule's CronJobs that their own controller runs, whatever is done to the Schedule."""
+    if (found := _named_by(cluster, schedule)) is not None:
+        return [each["metadata"]["name"] for each in found if not each["spec"].get("suspend")]
+    ledger = status_of(schedule).ledger
+    return sorted(names_served_by(schedule)) if ledger and ledger.deferring else []
+
+
+def turned_off(cluster: Cluster, schedule: Json) -> str | None:
+    """The name of the CronJob in `fromCronJob`, if it is suspended and not handed over."""
+    found = _named_by(cluster, schedule) if "fromCronJob" in schedule.get("spec", {}) else None
+    off = (each for each in found or () if each["spec"].get("suspend") and not is_handed_over(each))
+    return next((each["metadata"]["name"] for each in off), None)
