@@ -28,6 +28,7 @@ LED = OTHER_SHARD | replica("one", "1x90") | replica("two", "0x90")
 FAILOVER = OTHER_SHARD | replica("one", "1x9 stale", "1x9 stale") | replica("two", "0x10 1x80")
 MISSED = ',outcome="Missed",reason="Superseded"'
 WATCH = 'resource="jobs",served_namespace="shop"'
+CRON_JOB = 'object_namespace="shop",name="backup"'
 NEXT_RUN = "next_run_timestamp_seconds"
 
 CASES = {
@@ -82,6 +83,10 @@ CASES = {
     "an object that the operator fails on is named": (
         LED | {f'basalt_internal_error{{job="basalt",{A},{OBJECT},stage="writing"}}': "1x90"},
         {2: [], 4: [alert("InternalError")]},
+    ),
+    "a CronJob with no Schedule is told, also through a failover": (
+        LED | {f'basalt_cronjob_unserved{{job="basalt",{A},{CRON_JOB}}}': "1x9 stale _ 1x9 stale"},
+        {2: [], 30: []} | {at: [alert("CronJobUnserved", f"{A},{CRON_JOB}")] for at in (4, 11, 13)},
     ),
     "a watch that keeps failing is told": (
         LED | {f'basalt_watch_failing{{job="basalt",{A},pod="one",{WATCH}}}': "1x90"},

@@ -89,6 +89,16 @@ groups:
           summary: "{{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} is stalled."
           description: It needs a person. Its Stalled condition says what to mend.
 
+      # A new leader takes over a minute to find the CronJob again.
+      - alert: BasaltCronJobUnserved
+        expr: max by (namespace, shard, object_namespace, name) (basalt_cronjob_unserved{job="basalt"})
+        for: 3m
+        keep_firing_for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "CronJob {{ $labels.object_namespace }}/{{ $labels.name }} is handed over, and has no Schedule."
+          description: It does not run. Restore its Schedule, or run basalt hand-back and revert the hand-over.
+
       - alert: BasaltInternalError
         expr: max by (namespace, shard, kind, object_namespace, name) (basalt_internal_error{job="basalt"}) == 1
         for: 3m
