@@ -139,9 +139,11 @@ class Executor:
     def removed(self, entry: Entry) -> None:
         self._calls.cancel_all(entry.definition.owner)
         definition, plan = entry.definition, entry.definition.plan
-        calls = pager.last_calls(definition, entry.state) if entry.state else []
-        if calls or any(action and action.queue for action in (plan.action, *dict(plan.hooks).values())):
-            self._background.add(entry.namespace, lambda: self._forget(definition, calls))
+        if entry.state and (calls := pager.last_calls(definition, entry.state)):
+            is_deleted = partial(self._is_deleted, definition.owner)
+            self._start(partial(last_calls.make, self._dispatcher, calls, is_deleted))
+        if any(action and action.queue for action in (plan.action, *dict(plan.hooks).values())):
+            self._background.add(entry.namespace, lambda: self._forget(definition))
 
     def _hand_in(self, entry: Entry, state: State, request: Request, answer: Answer) -> bool:
         self._controller.answer(entry, state, request, answer)
@@ -199,14 +201,16 @@ class Executor:
         with suppress(ApiError):  # Status and the log have it.
             await writes.post_event(self._api, owner, report)
 
-    async def _forget(self, definition: Definition, calls: Sequence[Launch]) -> None:
+    async def _is_deleted(self, owner: Owner) -> bool:
+        """If not, it has moved to another shard, and needs its marks and its incidents."""
+        body = await self._api.get(writes.path_of(owner))
+        return not body or body["metadata"]["uid"] != owner.uid or "deletionTimestamp" in body["metadata"]
+
+    async def _forget(self, definition: Definition) -> None:
         owner, plan = definition.owner, definition.plan
         with suppress(ApiError):
-            body = await self._api.get(writes.path_of(owner))
-            if body and body["metadata"]["uid"] == owner.uid and "deletionTimestamp" not in body["metadata"]:
-                return  # It has moved to another shard, and needs its marks and its incidents.
-            if calls:
-                self._start(partial(last_calls.make, self._dispatcher, calls))
+            if not await self._is_deleted(owner):
+                return
             for action in (plan.action, *dict(plan.hooks).values()):
                 if action:
                     self._ask_broker(
