@@ -42,6 +42,7 @@ from basalt.runtime.operations import Operations
 from basalt.runtime.scrape import Scraper, coverage_families
 from basalt.runtime.secrets import read_secret
 from basalt.runtime.settings import Settings
+from basalt.runtime.unserved import UnservedCronJobs
 from basalt.runtime.warm_up import warm_up_for_herds
 
 RELEASE_TIMEOUT = 4
@@ -71,6 +72,7 @@ class Replica:
         self._egress = egress = Egress(guard, Secrets(partial(read_secret, self._api)))
         permit = self.lease.is_held
         self._calendars = CalendarWorker(self._api, controller.cache, informers, permit)
+        self._unserved = UnservedCronJobs(self._api, controller.cache, permit)
         jobs = JobLauncher(self._api, permit, controller.cache.workloads.job_store.put)
         self.dispatcher = Dispatcher({**outside.launchers(egress, permit), JOB: jobs})
         operations = Operations(
@@ -162,6 +164,7 @@ class Replica:
             group.create_task(collect_when_calm(self._calm_for))
             group.create_task(self._ranges.run())
             group.create_task(self._calendars.run())
+            group.create_task(self._unserved.run())
             group.create_task(self._loop.run())
             group.create_task(warm_up_for_herds(self.controller.timers, self.dispatcher, self._api))
 
@@ -182,7 +185,11 @@ class Replica:
                     self.controller,
                     self.coverage.in_sync,
                     lambda: self.dispatcher.backlog,
-                    lambda: (*coverage_families(self.coverage), *self._calendars.families()),
+                    lambda: (
+                        *coverage_families(self.coverage),
+                        *self._calendars.families(),
+                        self._unserved.family(),
+                    ),
                 )
                 await stack.enter_async_context(
                     health.serving(*self._settings.listen, self._readiness, scraper.scrape)

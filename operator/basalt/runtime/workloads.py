@@ -78,6 +78,12 @@ class Workloads:
     def cron_job(self, name: Reference) -> CronJob | None:
         return self._cron_jobs.get(name)
 
+    def handed_over(self) -> list[tuple[Reference, str]]:
+        """Those CronJobs, with their uids."""
+        return [
+            (name, each.uid) for name, each in self._cron_jobs.items() if each.handed_over and not each.gone
+        ]
+
     def snapshot(self, definition: Definition, version: str) -> Snapshot:
         owner = definition.owner
         named = [found for each in definition.references if (found := self._cron_jobs.get(each))]

@@ -17,6 +17,7 @@ from basalt.api.status import Backfill
 from basalt.cli import options, output
 from basalt.cli.calendars import Calendars
 from basalt.cli.live import leader
+from basalt.cli.live.appliers import BY_HAND
 from basalt.cli.live.bodies import status_of, title
 from basalt.cli.live.connection import Cluster, CommandError, connect
 from basalt.cli.live.cron_jobs import with_cron_jobs
@@ -147,7 +148,7 @@ def command(
                     bar.update(task, total=done.total, completed=done.finished, description=note)
         except KeyboardInterrupt:
             target = f"-n {cluster.namespace} bsched {title(body)}"
-            stop = f"kubectl annotate --overwrite {target} {names.BACKFILL}=false"
+            stop = f"kubectl annotate --overwrite {BY_HAND} {target} {names.BACKFILL}=false"
             raise CommandError(f"stopped following, but the backfill goes on; to end it: {stop}") from None
     if form:
         output.data(

@@ -11,8 +11,8 @@ import click
 
 from basalt.api.instant import stamp
 from basalt.cli import options, output
-from basalt.cli.live import leader, leases
-from basalt.cli.live.bodies import COMPANIONS, title
+from basalt.cli.live import leader, leases, unserved
+from basalt.cli.live.bodies import WITHOUT_RUNS, title
 from basalt.cli.live.connection import connect
 from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, any_namespace, selecting
@@ -79,7 +79,7 @@ def _survey(bodies: Iterator[Json], outlook: Outlook) -> _Survey:
         if concerns:
             metadata.pop("managedFields", None)
             survey.cases.append(_Case(body, concerns))
-        if body["kind"] in COMPANIONS:
+        if body["kind"] in WITHOUT_RUNS:
             continue
         survey.total += 1
         if not concerns and (state := calm_state(body)) not in ALL_WELL:
@@ -232,7 +232,10 @@ def command(scope: Scope, since: float, form: str | None) -> None:
         outlook = Outlook(
             now, now - since, seen.leading, reaches=seen.reaches, holders=waits.holders_in(companions)
         )
-        survey = _survey(chain(cluster.each(scope.selector), companions), outlook)
+        survey = _survey(
+            chain(unserved.added_to(cluster.each(scope.selector), cluster, scope.selector), companions),
+            outlook,
+        )
         survey.doubt = seen.doubt
         lost = (case.body for case in survey.cases if any(each.state in _LOST for each in case.concerns))
         survey.setting = cluster.run(advice.setting_for(cluster.api, scope.context, lost))

@@ -18,13 +18,21 @@ _Result = TypeVar("_Result")
 
 GROUP = SharedKind.GROUP.value
 CALENDAR = "Calendar"
+CRON_JOB = "CronJob"
 COMPANIONS = {GROUP: GROUPS, CALENDAR: CALENDARS}
-"""The kinds that have no runs of their own."""
+WITHOUT_RUNS = frozenset({*COMPANIONS, CRON_JOB})
+"""The kinds that have no runs of their own. A CronJob is shown only while no Schedule serves it."""
 RESOURCES: dict[str, Resource] = {kind.value: each for kind, each in KINDS.items()} | COMPANIONS
 PAUSABLE = (*Kind, GROUP)
 PREFIXES = {"": Kind.SCHEDULE.value, "group": GROUP, **{kind.lower(): kind for kind in RESOURCES}}
 """The kind that each `PREFIX:NAME` stands for."""
-_PREFIX_OF = {Kind.SCHEDULE: "", Kind.RECONCILER: "reconciler:", GROUP: "group:", CALENDAR: "calendar:"}
+_PREFIX_OF = {
+    Kind.SCHEDULE: "",
+    Kind.RECONCILER: "reconciler:",
+    GROUP: "group:",
+    CALENDAR: "calendar:",
+    CRON_JOB: "cronjob:",
+}
 
 
 def title(body: Json, with_namespace: bool = False) -> str:

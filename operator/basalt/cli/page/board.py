@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from basalt.api import names
 from basalt.api.instant import instant
-from basalt.cli.live.bodies import COMPANIONS, GROUP, PREFIXES, salvaging
+from basalt.cli.live.bodies import GROUP, PREFIXES, WITHOUT_RUNS, salvaging
 from basalt.cli.live.leases import Leadership
 from basalt.cli.triage import runs, waits
 from basalt.cli.triage.concerns import RANK, Outlook, calm_state, concerns_of, next_launch, summed_up
@@ -76,7 +76,7 @@ class Board:
             key = key_of(body)
             self.bodies[key] = _trimmed(body)
             row = row_of(body, self.outlook)
-            self._set(key, row if "cause" in row or body["kind"] not in COMPANIONS else None)
+            self._set(key, row if "cause" in row or body["kind"] not in WITHOUT_RUNS else None)
             if body["kind"] == GROUP:
                 self._note_line(key, waits.holders_in([body]))
 
@@ -95,7 +95,7 @@ class Board:
         for namespace, title in {*before, *holders}:
             prefix, _, name = title.rpartition(":")
             body = self.bodies.get(f"{PREFIXES.get(prefix)}/{namespace}/{name}")
-            if body and body["kind"] not in COMPANIONS:
+            if body and body["kind"] not in WITHOUT_RUNS:
                 self._set(key_of(body), row_of(body, self.outlook))
 
     def _set(self, key: str, row: Json | None) -> None:

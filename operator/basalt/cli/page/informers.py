@@ -5,8 +5,8 @@ import time
 from contextlib import aclosing
 
 from basalt.api.names import Kind
-from basalt.cli.live import leases, streams
-from basalt.cli.live.bodies import COMPANIONS, RESOURCES
+from basalt.cli.live import leases, streams, unserved
+from basalt.cli.live.bodies import COMPANIONS, CRON_JOB, RESOURCES
 from basalt.cli.live.connection import explain, not_installed
 from basalt.cli.page.board import Board, key_of
 from basalt.cluster.client import Api, ApiError, Json
@@ -26,7 +26,7 @@ class Informers:
 
     async def run(self) -> None:
         await self._read_leases()
-        await asyncio.gather(self._poll_leases(), *map(self._follow, RESOURCES))
+        await asyncio.gather(self._poll_leases(), self._poll_cron_jobs(), *map(self._follow, RESOURCES))
 
     def state(self) -> Json:
         """`phase` is loading, live, forbidden, missing or disconnected. `why` goes with the last three."""
@@ -47,6 +47,11 @@ class Informers:
         while True:
             await asyncio.sleep(LEASE_POLL)
             await self._read_leases()
+
+    async def _poll_cron_jobs(self) -> None:
+        async for bodies in unserved.polled(self._api, self.namespace, self._selector):
+            self._board.put(bodies)
+            self._keep_only(CRON_JOB, set(map(key_of, bodies)))
 
     def _note(self, kind: str, fault: ApiError | None) -> None:
         self._faults[kind] = fault

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from basalt.api.instant import instant
 from basalt.cli.live import pod_logs, streams
-from basalt.cli.live.bodies import COMPANIONS, salvaged, salvaging
+from basalt.cli.live.bodies import WITHOUT_RUNS, salvaged, salvaging
 from basalt.cli.live.connection import TIMEOUT, explain
 from basalt.cli.page.access import Access
 from basalt.cli.page.board import Board, row_of
@@ -132,7 +132,7 @@ class Server:
         return _json(
             {
                 "row": row_of(body, outlook),
-                "hasRuns": body["kind"] not in COMPANIONS,
+                "hasRuns": body["kind"] not in WITHOUT_RUNS,
                 "concerns": [advice.described(body, each, setting) for each in concerns],
                 "runs": [run | _brief(run, outlook.now) for run in known],
                 "counters": status["counters"],

@@ -4,9 +4,10 @@ import shlex
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from basalt.api.from_cron_job import NO_SCHEDULE
 from basalt.api.instant import instant, stamp
 from basalt.api.names import Kind
-from basalt.cli.live import leases
+from basalt.cli.live import appliers, leases
 from basalt.cli.live.bodies import RESOURCES, salvaging, title
 from basalt.cli.triage import runs
 from basalt.cli.triage.concerns import Concern, State
@@ -166,6 +167,14 @@ def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
         return [] if by_group else [Step(commands.basalt("resume"))]
     if not concern.needs_a_person:
         return []
+    if concern.reason == NO_SCHEDULE:
+        back = commands.line("basalt", "hand-back", body["metadata"]["name"])
+        return [Step(remark="Restore its Schedule, or else:"), Step(back, "then revert the hand-over in Git")]
+    if concern.reason == "CronJobNotFound" and "fromCronJob" in body.get("spec", {}):
+        look = Step(
+            commands.line("kubectl", "get", "cronjobs"), "create it again, or correct fromCronJob.name"
+        )
+        return [look, *(_again(commands, run) if concern.state is State.MISSED else ())]
     if concern.state is State.UNSERVED:
         return [Step(find_operator(setting.context), "is one ready, and does it cover the object?")]
     if run and run.get("reason") == "JobFailed":  # A Job that was stopped instead has no Pods left.
@@ -181,7 +190,7 @@ def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
         found += _stuck(commands, concern, run)
     if concern.state in (State.FAILED, State.MISSED, State.UNKNOWN):
         found += _again(commands, run)
-    return found or [Step(commands.kubectl("describe"))]
+    return [Step(*appliers.lasting(*step, body)) for step in found] or [Step(commands.kubectl("describe"))]
 
 
 def described(body: Json, concern: Concern, setting: Setting) -> Json:
