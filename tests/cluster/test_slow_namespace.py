@@ -228,6 +228,9 @@ async def test_nothing_is_served_from_a_part_of_a_list_while_the_namespaces_cann
     replica = Replica(server, start)
     await until(lambda: searches() >= 2)
     assert not replica.coverage.in_sync()
+    replica.schedules.fail(client.ApiError(0, "no reply"))  # Nor is it ready for its Reconcilers alone.
+    replica.coverage.update()
+    assert not replica.coverage.in_sync()
 
     large.readable.set()
     await until(lambda: replica.serves_all_but(set()))
@@ -242,7 +245,7 @@ async def test_a_new_replica_gives_up_on_a_namespace_only_for_others_and_not_at_
     replica = Replica(server, start, **how)
     await until(lambda: replica.halted == NOISY)
     assert not replica.coverage.in_sync()
-    assert "in namespace noisy is slow" in replica.coverage.problems()[0]
+    assert "in namespace noisy is slow" in "; ".join(replica.coverage.problems())
 
 
 async def test_a_list_that_keeps_moving_is_one_list(server, start, until, monkeypatch):

@@ -16,6 +16,7 @@ import time
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from basalt.cluster import preflight
@@ -71,7 +72,7 @@ class Informer:
     refused: bool = False
     no_crd: bool = False
     slow: bool = False
-    """The list of this one namespace has been slow, and the informer has not been in sync since."""
+    """Its list has been slow, and it has not been in sync since."""
     apart: dict[str, "Informer"] = field(default_factory=dict)
     """The namespaces that have been set apart. Nothing that this informer says holds for them."""
     _tasks: asyncio.TaskGroup = field(default_factory=asyncio.TaskGroup)
@@ -86,6 +87,11 @@ class Informer:
     @property
     def in_sync(self) -> bool:
         return time.monotonic() < self.current_at + STALE
+
+    @property
+    def incomplete(self) -> bool:
+        """Its first list is slow, so the store may have only some of the objects."""
+        return self.slow and self.listed_at == -math.inf
 
     @property
     def path(self) -> str:
@@ -123,13 +129,9 @@ class Informer:
             progress = Progress()
             whole = asyncio.create_task(self._list_whole(api, progress))
             try:
-                if not await progress.is_slow(whole):
-                    await whole
-                elif self.namespace:
+                if slow := await progress.is_slow(whole):
                     self._note_slow()
-                    await whole
-                else:
-                    await self._go_round(api, whole, progress)
+                await (self._go_round(api, whole, progress) if slow and not self.namespace else whole)
             except ApiError as error:
                 self.fail(error)
                 return False
@@ -149,10 +151,11 @@ class Informer:
 
     async def _list_whole(self, api: Api, progress: Progress) -> None:
         # What a persistent list loses in consistency, the watch beside it makes up for.
-        if self.slow:  # To fill a page by a selector, the server reads any number of other objects.
-            pages = selected(api.pages(self.path, persistent=True, begin_small=True), self.selector)
+        ask = partial(api.pages, self.path, persistent=True, begin_small=self.slow)
+        if self.slow and self.namespace:  # To fill a page by a selector, the server reads all that it skips.
+            pages = selected(ask(), self.selector)
         else:
-            pages = api.pages(self.path, persistent=True, labelSelector=self.selector)
+            pages = ask(labelSelector=self.selector)
         async with aclosing(one_ahead(pages)) as ahead:
             self.store.complete(self.namespace, *await fill(self.store, ahead, progress))
         for each in self.apart.values():

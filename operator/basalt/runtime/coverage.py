@@ -4,8 +4,8 @@ Objects are halted while a watch that they depend on is out of sync, and while a
 namespace. A kind of Basalt's own holds up only that kind. Jobs, Pods and CronJobs hold up their namespace.
 A kind that is only referred to halts nothing here, as it bears only on the objects that name it.
 
-While a namespace's list is slow, only some of its objects are known. A group could then let too many run, so
-the whole namespace is halted.
+While a namespace's first list is slow, only some of its objects are known. A group could then let too many
+run, so the whole namespace is halted.
 """
 
 import asyncio
@@ -44,11 +44,11 @@ class _Halt(NamedTuple):
 
 
 def _halts(informer: Informer) -> bool:
-    return informer.resource not in REFERENCED or (informer.slow and informer.resource != CALENDARS)
+    return informer.resource not in REFERENCED or (informer.incomplete and informer.resource != CALENDARS)
 
 
 def _scope(informer: Informer) -> Scope:
-    return None if informer.slow else _KIND_OF.get(informer.resource), informer.namespace
+    return None if informer.incomplete else _KIND_OF.get(informer.resource), informer.namespace
 
 
 def _overlap(one: Scope, other: Scope) -> bool:
@@ -130,10 +130,9 @@ class Coverage:
         """
         patient, informers = time.monotonic() < self._started_at + STALE, self._all()
         unlisted = [each for each in informers if not (each.in_sync or each.refused)]
-        slow = {each.namespace for each in unlisted if each.slow}
-        return any(each.namespace not in slow for each in informers) and all(
-            (each.error or each.slow) and not patient for each in unlisted
-        )
+        slow = {each.namespace for each in unlisted if each.slow and _halts(each)}
+        others = None not in slow and any(each.namespace not in slow for each in informers)
+        return others and all((each.error or each.slow) and not patient for each in unlisted)
 
     def update(self) -> None:
         stale = {informer for informer in self._all() if not informer.in_sync}
