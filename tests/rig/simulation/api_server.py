@@ -80,6 +80,8 @@ class ApiServer:
             return _refusal(404, "NotFound")
         if method == "GET":
             return 200, stored
+        if (method, resource) == ("PATCH", "pods") and self._world.refuses_pod_updates:
+            return _refusal(422, "Invalid")
         if media_type == JSON_PATCH:
             body = {"metadata": {"resourceVersion": body[0]["value"]}, "status": body[1]["value"]}
         expected = body.get("preconditions") or body.get("metadata", {})

@@ -15,7 +15,7 @@ from basalt.api.reasons import Reason
 from basalt.api.run import Result
 from basalt.cluster import writes
 from basalt.cluster.client import ApiError
-from basalt.core import effects
+from basalt.core import effects, pager
 from basalt.core.effects import UNANSWERED
 from basalt.core.herds import Herds
 from basalt.core.identity import item_id
@@ -255,6 +255,8 @@ class Replica:
 
     def removed(self, entry):
         """Marks are keyed by uid, so none needs to expire here."""
+        for call in pager.last_calls(entry.definition, entry.state) if entry.state else ():
+            self._run(self._launch(call))
 
     def crashed(self, entry, error):
         raise error

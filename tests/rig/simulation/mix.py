@@ -1,0 +1,28 @@
+"""Every family of history behind one interface, and which family a seed plays by default."""
+
+from rig.simulation import histories
+from rig.simulation.observed import families, judging
+
+_OF_LAUNCHES = {
+    "launches": histories.generate,
+    "receipts": histories.generate_put_off,
+    "together": histories.generate_together,
+}
+FAMILIES = (*_OF_LAUNCHES, *families.FAMILIES)
+_MIX = (*FAMILIES, "launches", "launches", "order", "order", "limits", "incidents")
+
+
+def family_of(seed):
+    return _MIX[seed % len(_MIX)]
+
+
+def generate(family, seed, length):
+    return _OF_LAUNCHES[family](seed, length) if family in _OF_LAUNCHES else families.generate(family, seed)
+
+
+def failure_of(history):
+    return (judging if "family" in history else histories).failure_of(history)
+
+
+def explain(history):
+    return (judging if "family" in history else histories).explain(history)

@@ -1,0 +1,40 @@
+"""The seventh promise, as checks on what really happened in an observed history.
+
+Each oracle yields the breaches that it finds, as a kind and the place. None asks the operator's rules. Where
+a fault leaves the operator unable to know or to act, an oracle asks only what must hold all the same.
+"""
+
+from rig.simulation.oracles.facts import Facts
+from rig.simulation.oracles.fates import every_slot_has_a_fate
+from rig.simulation.oracles.followed import every_launch_is_followed
+from rig.simulation.oracles.healthy import a_healthy_run_is_never_stopped
+from rig.simulation.oracles.incidents import incidents_mirror_state
+from rig.simulation.oracles.limits import limits_count_what_is_running
+from rig.simulation.oracles.making_up import making_up_costs_nothing_live
+from rig.simulation.oracles.rounds import after_works_in_rounds
+from rig.simulation.oracles.stopped import stopped_is_stopped
+from rig.simulation.oracles.verdicts import green_means_done, no_verdict_without_a_view
+from rig.simulation.oracles.waiting import waiting_is_visible
+
+ORACLES = (
+    every_slot_has_a_fate,
+    stopped_is_stopped,
+    making_up_costs_nothing_live,
+    limits_count_what_is_running,
+    a_healthy_run_is_never_stopped,
+    every_launch_is_followed,
+    incidents_mirror_state,
+    waiting_is_visible,
+    no_verdict_without_a_view,
+    green_means_done,
+    after_works_in_rounds,
+)
+
+
+def breaches(play):
+    """Each kind of breach, with the first place at which it was found."""
+    facts, found = Facts(play), {}
+    for oracle in ORACLES:
+        for kind, place in oracle(facts):
+            found.setdefault(kind, place)
+    return found

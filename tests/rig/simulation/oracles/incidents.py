@@ -1,0 +1,73 @@
+"""Incidents mirror state."""
+
+from rig.simulation.observed.script import HOOKS
+from rig.simulation.oracles.facts import clock
+from rig.simulation.oracles.needs import need_of
+
+TOLD_IN = 60
+GATHERED_IN = 6 * 60
+"""A group's notices are five minutes apart."""
+RESENT_IN = 6 * 60
+"""How long an Alertmanager that has restarted may lack an alert."""
+EXPIRES_IN = 16 * 60
+"""How long an alert may outlive its cause at a replica that was not told."""
+RETRIED_IN = 130
+
+
+def _receiver_of(facts, name):
+    hook = facts.spec(name).get("onFailure") or facts.spec(name).get("onError")
+    return next((each for each in facts.world.receivers if HOOKS[each] == hook), None)
+
+
+def _need(facts, name, members, start, end):
+    """Whether it needed a person throughout that time, or at no time in it. Otherwise None."""
+    exists = {bool(body) for body in facts.record.objects[name].during(start, end)}
+    needs = [set(need_of(facts, member).during(start, end)) for member in members]
+    if exists == {True} and {True} in needs:
+        return True
+    return False if exists == {False} or all(each == {False} for each in needs) else None
+
+
+def _was_deleted_unseen(facts, name, time):
+    return any(end <= time and not facts.is_calm(end, end + 5) for _, end in facts.lives(name))
+
+
+def _mirrors(facts, name, kind, members):
+    receiver = facts.world.receivers[kind]
+    opens_in = GATHERED_IN if name in facts.groups else TOLD_IN
+    closes_in = EXPIRES_IN if getattr(receiver, "replicas", 1) > 1 else opens_in
+    settles_in = RETRIED_IN + (RESENT_IN if kind == "alertmanager" else 0)
+    for time in facts.instants(opens_in + RETRIED_IN):
+        if any(start <= time <= end + settles_in for start, end in receiver.outages):
+            continue
+        is_open, where = receiver.is_open(name, time), f"{name} at {kind}, {clock(time)}"
+        if not is_open and _need(facts, name, members, time - opens_in, time):
+            yield "it needed a person, and no incident was open", where
+        is_stale = is_open and _need(facts, name, members, time - closes_in, time) is False
+        if is_stale and not _was_deleted_unseen(facts, name, time):
+            state = "was well" if facts.life(name, time) else "had been deleted"
+            yield f"it {state}, and its incident was open", where
+
+
+def _hidden(facts, group, kind):
+    for member in facts.scheduled:
+        need = need_of(facts, member)
+        since = next((at for at, needs in zip(need.times, need.values, strict=True) if needs), None)
+        if since is None or (by := since + GATHERED_IN) > facts.end or not facts.is_calm(since, by):
+            continue
+        if any(
+            start <= by and since <= end + RETRIED_IN for start, end in facts.world.receivers[kind].outages
+        ):
+            continue
+        pages = [page for each in facts.notices(group, "onFailure") if each.at <= by for page in each.pages]
+        if _need(facts, group, [member], since, by) and not any(member in page for page in pages):
+            yield "a member's failure paged nobody", f"{member} at {kind}, {clock(since)}"
+
+
+def incidents_mirror_state(facts):
+    for name in facts.cast:
+        if (kind := _receiver_of(facts, name)) and name in facts.groups:
+            yield from _mirrors(facts, name, kind, facts.scheduled)
+            yield from _hidden(facts, name, kind)
+        elif kind:
+            yield from _mirrors(facts, name, kind, [name])

@@ -1,0 +1,77 @@
+"""Whether an object needs a person, by what has become of its work. None stands for a matter of opinion."""
+
+import math
+
+from rig.simulation.observed.record import Timeline
+from rig.simulation.oracles.facts import remembered
+
+OVERDUE = 15 * 60
+
+
+def _troubled_from(facts, work):
+    """From when a run that has not ended needs a person."""
+    limit = facts.spec(work.name).get("warnAfter")
+    return work.began + min(
+        int(limit[:-1]) * 60 if limit else math.inf, OVERDUE if work.conduct.stuck else math.inf
+    )
+
+
+def _judge(facts, name, time):
+    if not (life := facts.life(name, time)):
+        return False
+    runs = [each for each in facts.runs(name) if each.uid and life[0] <= each.began <= time]
+    ended = [each for each in runs if each.ended <= time]
+    going = [each for each in runs if time < max(each.ended, each.gone) and each.means != "message"]
+    good = [each for each in ended if each.succeeded and not each.overrides]
+    possibly_mended = max((each.slot for each in good), default=0)
+    for each in ended:
+        is_plain = facts.was_seen_to_end(each) and not (facts.may_be_cancelled(each) or each.overrides)
+        if not each.succeeded and each.slot > possibly_mended and is_plain and each.gone <= time:
+            return True
+    if any(
+        _troubled_from(facts, each) <= time < each.ended and not facts.may_be_cancelled(each)
+        for each in going
+    ):
+        return True
+    sure = [each for each in good if facts.was_seen_to_end(each) and not facts.may_be_cancelled(each)]
+    mended = max((each.slot for each in sure), default=0)
+
+    def is_mended(slot, at):
+        return slot < mended or any(each.slot == slot and each.began > at for each in sure)
+
+    doubts = (
+        *(
+            not is_mended(each.slot, each.began)
+            for each in ended
+            if not each.succeeded and not _is_cancelled(facts, each)
+        ),
+        *(_troubled_from(facts, each) <= time or each.conduct.stuck or each.conduct.lost for each in going),
+        *(
+            not is_mended(entry.slot, at)
+            for at, entry in facts.told(name)
+            if life[0] <= at <= time and entry.outcome not in ("Succeeded", "Cancelled")
+        ),
+    )
+    status = facts.status(name, time)
+    is_held_up = status.get("waiting") or facts.ready(name, time).get("status") != "True"
+    return None if any(doubts) or is_held_up else False
+
+
+def _is_cancelled(facts, work):
+    return any(
+        entry.slot == work.slot and entry.outcome == "Cancelled" and at >= work.began
+        for at, entry in facts.told(work.name)
+    )
+
+
+@remembered
+def need_of(facts, name):
+    runs = facts.runs(name)
+    times = [
+        *facts.record.objects[name].times,
+        *(at for each in runs for at in (each.began, each.ended, each.gone, _troubled_from(facts, each))),
+    ]
+    need = Timeline()
+    for time in sorted({each for each in times if each <= facts.end}):
+        need.set(time, _judge(facts, name, time))
+    return need
