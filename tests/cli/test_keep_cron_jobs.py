@@ -1,12 +1,16 @@
 """CronJobs that stay where they are: the Component with real kustomize, and the offline commands."""
 
 import json
+import os
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 import yaml
 
 from basalt.sandbox.programs import program
+from rig.chart import ROOT
 from rig.files import as_list, basalt, called, schedule
 
 POD = {"restartPolicy": "Never", "containers": [{"name": "m", "image": "i"}]}
@@ -157,6 +161,32 @@ def test_a_schedule_has_the_teams_labels_and_none_of_the_release():
     source = cron_job("a") | {"metadata": {"name": "a", "labels": labels | release}}
     done = basalt("import", "--keep-cronjobs", stdin=as_list([source]))
     assert yaml.safe_load(done.stdout)["metadata"] == {"name": "a", "labels": labels}
+
+
+def test_validate_warns_that_a_suspended_schedule_does_not_stop_a_running_cron_job():
+    clock = schedule("a", fromCronJob={}, suspend=True)
+    assert "goes on running" in basalt("validate", stdin=as_list([clock, cron_job("a")])).stdout
+    assert "warning" not in basalt("validate", stdin=as_list([clock, cron_job("a", suspend=True)])).stdout
+
+
+def test_the_guides_post_renderer_hands_over_a_charts_cron_job(tmp_path):
+    templates = tmp_path / "chart/templates"
+    templates.mkdir(parents=True)
+    (templates.parent / "Chart.yaml").write_text("{apiVersion: v2, name: shop, version: 1.0.0}")
+    (templates / "a.yaml").write_text(yaml.safe_dump(cron_job("a")))
+    keep(as_list([cron_job("a")]), tmp_path)
+    guide = (ROOT / "docs/migration.md").read_text().partition("### The post-renderer")[2]
+    files, install, option = (
+        re.search(r"```sh(.*?)```", guide, re.S)[1],
+        *reversed(re.search(r"\| 4 \| `(.*?)`.*?`(.*?)`", guide).groups()),
+    )
+    folders = [str(Path(program(name)).parent) for name in ("helm", "kubectl")]
+    environment = {"HOME": str(tmp_path), "PATH": os.pathsep.join([*folders, os.environ["PATH"]])}
+    script = f"{files}\n{install} >&2\nhelm template chart {option}"
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert handed_over(done.stdout) == {"a"}, done.stderr
 
 
 def test_someone_elses_kustomization_is_not_overwritten(tmp_path):

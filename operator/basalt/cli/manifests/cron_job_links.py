@@ -72,7 +72,7 @@ def linked(source: Iterable[Manifest | Finding], default_namespace: str) -> list
 
 
 def hand_over_faults(manifests: Sequence[Manifest], default_namespace: str) -> Iterator[Finding]:
-    """The CronJobs that would run never or twice. `manifests` have been through `linked`."""
+    """The CronJobs that would run never, twice or unwanted. `manifests` have been through `linked`."""
     served: dict[tuple[str, str], Manifest] = {}
     for each in manifests:
         if each.cron_job:
@@ -80,6 +80,12 @@ def hand_over_faults(manifests: Sequence[Manifest], default_namespace: str) -> I
             if first.key(default_namespace) != each.key(default_namespace):
                 message = f"fromCronJob: Schedule {first.title} names the same CronJob; keep only one of them"
                 yield each.finding(("spec", "fromCronJob"), message, warning=True)
+            match each.body, each.cron_job.body:
+                case {"spec": {"suspend": True}}, {"spec": dict(theirs)} if not theirs.get("suspend"):
+                    message = (
+                        f"suspend: CronJob {each.cron_job.title} is not suspended, so it goes on running"
+                    )
+                    yield each.finding(("spec", "suspend"), message, warning=True)
     named = {
         (each.key(default_namespace)[0], name) for each in manifests for name in names_served_by(each.body)
     }
