@@ -15,6 +15,8 @@ from basalt.api.when import FREQUENCIES
 Json = dict[str, Any]
 
 MAX_HISTORY = 1000
+GOES_ON = "goes on running"
+"""What `Ready` says of a CronJob that a pause or a suspension of its Schedule has not stopped."""
 NO_SCHEDULE = "NoSchedule"
 NO_SCHEDULE_MESSAGE = "the CronJob is handed over and no Schedule serves it, so it does not run"
 _PREFIX = re.compile(r"(?:CRON_)?TZ=(\S*) ")

@@ -11,6 +11,7 @@ import math
 import orjson
 
 from basalt.api import names
+from basalt.api.from_cron_job import GOES_ON
 from basalt.api.reasons import Problem, Reason
 from basalt.api.run import Trigger
 from basalt.api.template_drift import first_difference
@@ -193,7 +194,7 @@ def why_it_waits(view: View) -> str:
         return "the CronJob has just been suspended, and its controller may have a launch under way"
     if view.definition.paused is not None or view.plan.suspend:
         stop = "suspend: true" if view.definition.paused is None else "the pause"
-        return f"CronJob {name} goes on running, as {stop} holds back only the Schedule; suspend the CronJob"
+        return f"CronJob {name} {GOES_ON}, as {stop} holds back only the Schedule; suspend the CronJob"
     annotated = f" and annotated {names.HANDED_OVER}" if view.plan.source else ""
     return f"CronJob {name} has the slots until it is suspended{annotated}"
 

@@ -14,14 +14,20 @@ from basalt.cli.live.appliers import BY_HAND
 from basalt.cli.live.bodies import GROUP, PAUSABLE, title
 from basalt.cli.live.connection import Cluster, connect
 from basalt.cli.scope import Scope, one_namespace
-from basalt.cluster.client import Json
+from basalt.cluster.client import ApiError, Json
 from basalt.core.annotations import MAX_REASON
 from basalt.core.groups.policy import read_policy
 
 
 def _members(cluster: Cluster, group: Json) -> list[Json]:
+    """None for a user who may not list them."""
     policy = read_policy(group, ())
-    return [each for each in cluster.each() if policy.selects(each["metadata"].get("labels", {}))]
+    try:
+        return [each for each in cluster.each() if policy.selects(each["metadata"].get("labels", {}))]
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return []
 
 
 def _say_how_to_stop(body: Json, running: list[str], context: str | None) -> None:
