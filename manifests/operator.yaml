@@ -77,11 +77,8 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [basalt.dev]
-    resources: [schedules, reconcilers]
+    resources: [schedules, reconcilers, schedulegroups]
     verbs: [get, list, watch, patch]
-  - apiGroups: [basalt.dev]
-    resources: [schedulegroups]
-    verbs: [get, list, watch]
   - apiGroups: [basalt.dev]
     resources: [calendars]
     verbs: [list, watch]

@@ -19,11 +19,8 @@ metadata:
   labels: {{- include "basalt.labels" $ | nindent 4 }}
 rules:
   - apiGroups: [basalt.dev]
-    resources: [schedules, reconcilers]
+    resources: [schedules, reconcilers, schedulegroups]
     verbs: [get, list, watch, patch]
-  - apiGroups: [basalt.dev]
-    resources: [schedulegroups]
-    verbs: [get, list, watch]
   - apiGroups: [basalt.dev]
     resources: [calendars]
     verbs: [list, watch]

@@ -15,8 +15,9 @@ from basalt.core.groups import membership
 from basalt.core.hook_backlog import hooks_keep_up
 from basalt.core.identity import run_of_job
 from basalt.core.lifecycle import was_refused
+from basalt.core.making_up import is_retry, makes_up
 from basalt.core.order import upstreams
-from basalt.core.pauses import is_skipped
+from basalt.core.pauses import is_skipped, is_stopped
 from basalt.core.state import Snapshot, State
 from basalt.core.targets.table import target_of, target_of_run
 from basalt.core.turn import View
@@ -37,7 +38,7 @@ _EARLIER_RUNS = Wait(Why.EARLIER_RUNS)
 class Backlog(View):
     """A view that also knows where each waiting run stands among the others."""
 
-    __slots__ = ("blocked", "later", "later_caught_up", "places", "upstream_wait")
+    __slots__ = ("blocked", "later", "later_caught_up", "outdated", "places", "upstream_wait")
 
     def __init__(self, state: State, seen: Snapshot, now: float, runs: Sequence[Run] = ()) -> None:
         super().__init__(state, seen, now)
@@ -51,6 +52,8 @@ class Backlog(View):
         """For each slot, how many later ones are waiting."""
         self.later_caught_up: set[Run] = set()
         """The slots after which one waits that is being caught up."""
+        self.outdated: set[Run] = set()
+        """The slots that a later one may take the place of."""
         if len(runs) < 2:
             return
         if self.plan.policy.concurrency_policy is ConcurrencyPolicy.WAIT:
@@ -60,15 +63,21 @@ class Backlog(View):
         slots = [run for run in slots if run.caught_up or no_overlap(run, self) is START]
         self.later = {run: count for count, run in enumerate(reversed(slots))}
         self.later_caught_up = set([run for run in slots if run.caught_up][:-1])
+        # A slot that gave way is judged as if it had yet to come. It loses nothing, and displaces nothing.
+        rivals = [run for run in slots if not run.gave_way]
+        self.outdated = {run for run in rivals[:-1] if not membership.is_about_to_start(run, self)}
 
 
 def is_patient(run: Run) -> bool:
-    """Caught-up and backfilled runs are never skipped for overlap."""
+    """Caught-up and backfilled runs come in numbers, so only a few are active at once."""
     return bool(run.caught_up) or run.trigger is Trigger.BACKFILL
 
 
 def _may_skip(run: Run, view: View) -> bool:
-    return not (is_patient(run) or is_held(run, view) or target_of(view).may_have_been_sent(view, run))
+    """A run that makes up, and a slot that has given way to one, wait for their turn instead."""
+    if makes_up(run) or run.gave_way:
+        return False
+    return not (is_held(run, view) or target_of(view).may_have_been_sent(view, run))
 
 
 def _busy_cron_job(view: View) -> str | None:
@@ -105,6 +114,11 @@ def not_skipped(run: Run, view: View) -> Verdict:
     return START
 
 
+def not_cancelled(run: Run, view: View) -> Verdict:
+    """A cancelled run is still waiting only while its broker is asked whether it went out."""
+    return Wait(Why.MARK) if run.cancelled else START
+
+
 def no_overlap(run: Run, view: Backlog) -> Verdict:
     """`Forbid` skips a run while another is going, and `Wait` skips it if the queue is full."""
     if view.places.get(run, 0) >= MAX_WAITING:
@@ -130,7 +144,7 @@ def no_overlap(run: Run, view: Backlog) -> Verdict:
 
 def newest_in_line(run: Run, view: Backlog) -> Verdict:
     """Under `WaitLatest` one slot waits for the active run, and a later one takes its place."""
-    if view.plan.policy.concurrency_policy is not ConcurrencyPolicy.WAIT_LATEST or not view.later.get(run):
+    if view.plan.policy.concurrency_policy is not ConcurrencyPolicy.WAIT_LATEST or run not in view.outdated:
         return START
     if run.caught_up and view.plan.policy.catch_up is CatchUp.ALL:
         return START
@@ -153,25 +167,37 @@ def within_deadline(run: Run, view: View) -> Verdict:
 
 def not_superseded(run: Run, view: Backlog) -> Verdict:
     """`catchUp` says how many slots may wait. The queue of `Wait` is for runs that came on time."""
-    plan, later = view.plan, view.later.get(run, 0)
+    plan = view.plan
+    if view.later.get(run, 0) >= MAX_BACKLOG:
+        return Skip(Outcome.MISSED, BACKLOG_FULL)
     if plan.policy.catch_up is CatchUp.ALL:
-        return Skip(Outcome.MISSED, BACKLOG_FULL) if later >= MAX_BACKLOG else START
-    # No later slot will supersede a refused one now, and it must not surface on some other day.
-    if plan.suspend and run.trigger is Trigger.SCHEDULE and was_refused(run):
+        return START
+    if view.now >= _overtaken_at(run, view):
         return Skip(
             Outcome.MISSED, Problem(Reason.DEFINITION_CHANGED, "suspended before it could be launched")
         )
     if run in view.later_caught_up or (
-        later and plan.policy.concurrency_policy is not ConcurrencyPolicy.WAIT
+        run in view.outdated and plan.policy.concurrency_policy is not ConcurrencyPolicy.WAIT
     ):
         return Skip(Outcome.MISSED, SUPERSEDED)
     return START
 
 
+def _overtaken_at(run: Run, view: View) -> float:
+    """No later slot supersedes one that a suspension holds, and it must not surface on some other day."""
+    plan = view.plan
+    if not plan.suspend or run.trigger is not Trigger.SCHEDULE or plan.policy.catch_up is CatchUp.ALL:
+        return math.inf
+    if was_refused(run):
+        return view.now
+    if slots_queue(view) or plan.after or plan.cadence is None:  # A round is overtaken by its own rule.
+        return math.inf
+    following = plan.cadence.next_after(int(run.scheduled_at))
+    return math.inf if following is None else following + view.definition.offset
+
+
 def not_paused(run: Run, view: View) -> Verdict:
-    return (
-        Wait(Why.PAUSE) if view.definition.paused is not None and run.trigger is not Trigger.MANUAL else START
-    )
+    return Wait(Why.PAUSE, _overtaken_at(run, view)) if is_stopped(view, run) else START
 
 
 def cron_job_has_stopped(run: Run, view: View) -> Verdict:
@@ -251,7 +277,7 @@ def slot_is_claimed(run: Run, view: View) -> Verdict:
 
 
 def _replaces(run: Run, other: Run, view: View) -> bool:
-    if run.trigger is Trigger.BACKFILL:
+    if run.trigger is Trigger.BACKFILL or is_retry(run) or (run.gave_way and other.gave_way):
         return False
     if run.caught_up and view.plan.policy.catch_up is CatchUp.ALL:
         return not is_patient(other) and other.scheduled_at < run.scheduled_at
@@ -259,6 +285,7 @@ def _replaces(run: Run, other: Run, view: View) -> bool:
 
 
 CHECKS: tuple[Callable[[Run, Backlog], Verdict], ...] = (
+    not_cancelled,
     is_due,
     not_skipped,
     no_overlap,
@@ -279,6 +306,7 @@ CHECKS: tuple[Callable[[Run, Backlog], Verdict], ...] = (
 )
 
 HOLDS: tuple[Callable[[Run, View], Verdict], ...] = (
+    not_cancelled,
     is_due,
     not_skipped,
     not_paused,

@@ -93,6 +93,8 @@ class Requests:
     """By the annotation's name."""
     skipped: frozenset[float]
     timed_pause: Pause | None
+    resumes_at: float | None
+    """When the last pause ends. `pauses.as_of` takes those of the object's groups into account."""
 
 
 def skipped_slots(value: str) -> list[float]:
@@ -111,4 +113,4 @@ def read_requests(metadata: Mapping[str, Any], pause: Pause | None) -> Requests 
     skipped: list[float] = []
     with suppress(KeyError, ValueError):
         skipped = skipped_slots(asked[names.SKIP].value)
-    return Requests(asked, frozenset(skipped), timed_pause)
+    return Requests(asked, frozenset(skipped), timed_pause, timed_pause.until if timed_pause else None)

@@ -23,9 +23,11 @@ from basalt.core.admission import MAX_WAITING
 from basalt.core.annotations import MAX_VALUE, Annotation, skipped_slots
 from basalt.core.effects import Report
 from basalt.core.identity import digest
+from basalt.core.pauses import is_skipped
 from basalt.core.problems import note_problem
 from basalt.core.requests import accept_manual, manual_run
 from basalt.core.takeover import YOUNG
+from basalt.core.targets.table import target_of
 from basalt.core.turn import Turn, View
 
 
@@ -126,6 +128,11 @@ def _skip(turn: Turn, request: Annotation) -> str:
     coming = [m for m in moments if m > turn.ledger.through + turn.definition.offset or m in waiting]
     if not coming and request.by_hand:
         raise ValueError(f"the slot at {stamp(max(moments))} has passed")
+    named = [run for run in turn.status.waiting if is_skipped(turn, run)]
+    unsure = {run.run_id for run in named if target_of(turn).may_have_been_sent(turn, run)}
+    if unsure or turn.state.launching in named:
+        turn.state.maybe_sent |= unsure
+        return f"skipping {', '.join(map(stamp, coming))}, unless it turns out to have been launched already"
     return f"skipping {', '.join(map(stamp, coming)) or 'nothing, as the slots have passed'}"
 
 

@@ -6,9 +6,7 @@ from basalt.api.run import Run, Trigger
 from basalt.cadence.errors import quoted
 from basalt.core import lifecycle
 from basalt.core.annotations import Annotation
-from basalt.core.launching import give_up
 from basalt.core.targets.table import target_of, target_of_run
-from basalt.core.targets.target import call_unknown
 from basalt.core.turn import Turn
 
 CANCELLED = Problem(Reason.CANCELLED, "cancelled on request")
@@ -37,12 +35,10 @@ def mark(turn: Turn, request: Annotation) -> str:
 
 
 def _drop(turn: Turn, run: Run) -> None:
-    if not target_of(turn).may_have_been_sent(turn, run):
-        lifecycle.end(turn, run, Outcome.CANCELLED, CANCELLED)
-    elif run.trigger is not Trigger.SCHEDULE:
-        call_unknown(turn, run, "no reply was recorded, and then it was cancelled")
+    if (target := target_of(turn)).may_have_been_sent(turn, run):
+        target.give_up_unconfirmed(turn, run, CANCELLED)
     else:
-        give_up(turn, run, CANCELLED)
+        lifecycle.end(turn, run, Outcome.CANCELLED, CANCELLED)
 
 
 def carry_out(turn: Turn) -> None:

@@ -61,12 +61,12 @@ class Decision:
 
 
 def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -> Decision:
-    if seen.definition.requests:
-        seen.definition = pauses.as_of(seen.definition, now)
+    if seen.definition.requests or seen.member:
+        seen.definition = pauses.as_of(seen.definition, now, seen.member)
     if seen.definition.calendar:
         calendars.apply(state, seen, now)
     if seen.member:
-        membership.prepare(seen.member, state, seen, now)
+        membership.prepare(seen.member, state, seen)
     if seen.node and seen.definition.plan.follows_only:
         following.apply(state, seen, seen.node, now)
     turn, prepared = Turn(state, seen, now), None

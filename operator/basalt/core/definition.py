@@ -112,6 +112,10 @@ class Definition:
         return self.requests.timed_pause if self.requests else None
 
     @property
+    def resumes_at(self) -> float | None:
+        return self.requests.resumes_at if self.requests else None
+
+    @property
     def references(self) -> tuple[Reference, ...]:
         """The other objects that the rules read for this one, each named once."""
         owner, replaces, source = self.owner, self.plan.policy.replaces_cron_job, self.plan.source

@@ -24,9 +24,12 @@ def _holds(cadence: Cadence | None, slot: int) -> bool:
 
 def _follow_unseen_pause(turn: Turn) -> None:
     """A timed pause may have begun and ended with no status recording it. Its slots must not be caught up."""
-    pause, ledger = turn.definition.timed_pause, turn.ledger
-    if pause and pause.until and ledger.next and ledger.through < ledger.next < pause.until <= turn.now:
-        after, until = int(ledger.through), math.ceil(pause.until) - 1
+    end, ledger = turn.definition.resumes_at, turn.ledger
+    if end is None or end > turn.now:
+        return
+    was_serving = not turn.definition.halted if turn.state.new else (ledger.next or math.inf) < end
+    after, until = int(ledger.through), math.ceil(end) - 1
+    if was_serving and after < until:
         slots.give_up_range(turn, after, until, slots.move_past(turn, until), _CHANGED_UNSEEN)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from basalt.api.policy import ConcurrencyPolicy
 from basalt.api.reasons import IN_TURN, NEEDS_A_PERSON, WAITS, Outcome, Problem, Reason
 from basalt.api.run import Run, Trigger
-from basalt.core import admission, lifecycle, notices
+from basalt.core import admission, lifecycle, making_up, notices
 from basalt.core.admission import Backlog
 from basalt.core.conditions import recheck_soon, stall
 from basalt.core.groups import membership
@@ -40,7 +40,10 @@ def _skip(turn: Turn, run: Run, skip: Skip) -> None:
     target = target_of(turn)
     if skip.outcome is Outcome.MISSED:
         give_up(turn, run, skip.problem)
-    elif skip.outcome is Outcome.SKIPPED and target.may_have_been_sent(turn, run):
+    # The last leader left a slot alone if it knew of the skip. `answers` notes those that it did not know of.
+    elif target.may_have_been_sent(turn, run) and (
+        skip.outcome is Outcome.SKIPPED or run.run_id in turn.state.maybe_sent
+    ):
         target.give_up_unconfirmed(turn, run, skip.problem)
     else:
         lifecycle.end(turn, run, skip.outcome, skip.problem)
@@ -50,13 +53,13 @@ def admit(turn: Turn) -> Iterator[Run]:
     """Yield the waiting runs that may start. Each is judged after the one before has been launched."""
     state = turn.state
     runs = [run for run in turn.status.waiting if run is not state.launching]
+    limited = membership.is_limited(turn)
+    if making_up.has_a_say(turn):
+        slots = [run for run in runs if making_up.came_on_time(run) and not admission.is_held(run, turn)]
+        making_up.mark(turn, slots, limited)
     view = Backlog(state, turn.seen, turn.now, runs)
-    # A long backfill must not keep the day's own runs waiting.
-    runs.sort(
-        key=admission.is_patient
-        if turn.plan.policy.concurrency_policy is ConcurrencyPolicy.REPLACE
-        else _is_backfill
-    )
+    if len(runs) > 1:
+        runs = making_up.in_turn(runs, turn, limited)
     if turn.seen.member:
         runs.sort(key=lambda run: not run.placed)  # None may wait for a place that a run behind it holds.
     backlog_waits, state.next_in_line = False, None

@@ -48,6 +48,7 @@ TRANSITIONS = {
     ENDED: (NEW,),
 }
 
+_ON_REQUEST = (Reason.CANCELLED, Reason.SKIPPED_ON_REQUEST)
 _COUNTERS = {
     Outcome.SUCCEEDED: "succeeded",
     Outcome.FAILED: "failed",
@@ -157,7 +158,7 @@ def end(
     item: Item | None = None,
 ) -> None:
     """The run, or the `run.count` slots that it stands for, has its outcome."""
-    if problem and problem.reason is Reason.CANCELLED:
+    if problem and problem.reason in _ON_REQUEST:
         outcome = Outcome.CANCELLED  # Whoever stops a run or gives it up need not know why.
     status, counter = turn.status, _COUNTERS[outcome]
     earlier = status.history or history.encode(reversed(status.recent_runs))
@@ -239,7 +240,7 @@ def deliver(turn: Turn, run: Run, at: float) -> None:
 def set_aside(turn: Turn, run: Run, problem: Problem) -> None:
     """The run ends for this reason, unless its broker has it. It joins any others of its kind."""
     earlier = take_unconfirmed(turn.state)
-    if earlier and earlier.reason and problem.reason in (Reason.CANCELLED, Reason.OVERLAP):
+    if earlier and earlier.reason and problem.reason in (*_ON_REQUEST, Reason.OVERLAP):
         # The slots share one reason, and those that were missed must still be told of.
         problem = Problem(earlier.reason, earlier.message or "")
     _move(turn.state, run, UNCONFIRMED)

@@ -8,6 +8,7 @@ from basalt.api.status import Backfill
 from basalt.cadence import Cadence
 from basalt.core import lifecycle
 from basalt.core.admission import MAX_WAITING
+from basalt.core.annotations import Annotation
 from basalt.core.effects import Claim, Report
 from basalt.core.problems import note_problem
 from basalt.core.turn import Turn
@@ -34,11 +35,17 @@ def accept_manual(turn: Turn, run: Run) -> None:
         lifecycle.accept(turn.state, run)
 
 
-def _ignore_inherited(turn: Turn, annotation: str) -> None:
-    message = (
-        f"the object was created with {annotation}, so that starts nothing; change its value to ask again"
-    )
-    turn.effects.append(Report("RequestIgnored", message, warning=False))
+def _ignore_inherited(turn: Turn, key: str, request: Annotation) -> str:
+    """Say why a value that was there when the object was first seen starts nothing."""
+    advice = "so that starts nothing; change its value to ask again"
+    if request.at is None or request.at <= turn.definition.created:
+        message = f"the object was created with {key}, {advice}"
+        turn.effects.append(Report("RequestIgnored", message, warning=False))
+        return "the object was created with it"
+    # Its writer has changed the object since. Nothing says which field, and someone may be waiting for a run.
+    why = "it was there before an operator first saw the object, and may have come with a copy or a restore"
+    note_problem(turn, Problem(Reason.REQUEST_REFUSED, f"{key}: {why}, {advice}"))
+    return why
 
 
 def accept_run_now(turn: Turn) -> None:
@@ -62,7 +69,7 @@ def accept_run_now(turn: Turn) -> None:
         if token in _NO_RUN:
             return
         if state.new and not request.by_hand:
-            _ignore_inherited(turn, names.RUN_NOW)
+            _ignore_inherited(turn, names.RUN_NOW, request)
         else:
             accept_manual(turn, manual_run(turn, token, request.at))
 
@@ -95,9 +102,8 @@ def _open_backfill(turn: Turn, request: str) -> None:
     if request in _NO_RUN:
         return
     asked = turn.definition.backfill
-    if turn.state.new and not (asked and asked.by_hand):
-        backfill.refused = "the object was created with it"
-        _ignore_inherited(turn, names.BACKFILL)
+    if turn.state.new and asked and not asked.by_hand:
+        backfill.refused = _ignore_inherited(turn, names.BACKFILL, asked)
         return
     try:
         if turn.definition.owner.kind is not names.Kind.SCHEDULE or turn.plan.cadence is None:

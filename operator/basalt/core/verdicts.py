@@ -20,6 +20,7 @@ class Why(Enum):
     STATUS_WRITE = auto()
     OTHER_LAUNCH = auto()
     REFUSED = auto()
+    MARK = auto()
     EARLIER_RUNS = auto()
     HOOK = auto()
     UPSTREAM = auto()

@@ -70,7 +70,7 @@ class Groups:
         entries = [each for each in self._entries_in(namespace) if _can_be_a_member(each)]
         selected = {entry: None for entry in entries if policy.selects(entry.labels or {})}
         affected = [entry for entry in entries if entry in selected or entry.member in group.members]
-        for entry in affected if policy.paused != group.policy.paused else ():
+        for entry in affected if policy.pause or group.policy.pause else ():
             self._listener.redefining(entry)
         group.policy, touched = policy, {group: None}
         for entry in affected:
@@ -94,7 +94,9 @@ class Groups:
 
     def _regroup(self, entry: Entry, groups: list[Group]) -> None:
         earlier = entry.member.groups if entry.member else ()
-        if set(groups) != set(earlier):
+        if changed := set(groups) ^ set(earlier):
+            if any(group.policy.pause for group in changed):
+                self._listener.redefining(entry)
             self._move(entry, groups)
             self._settle((*earlier, *groups))
 

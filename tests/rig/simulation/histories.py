@@ -206,7 +206,8 @@ def replay(history, deduplicates=True):
         doubts_end_with_the_faults(subject)
     simulation.world.queues.start_workers()
     for subject in simulation.subjects.values():
-        subject.edit(suspend=True)
+        # No more slots come. A suspension would also hold back those that still wait.
+        subject.edit(suspend=None, notAfter=stamp(int(simulation.world.now)))
     check(simulation.wait(900), history)
     faults = [step for step in history["steps"] if step[1] not in _DONE_TO_THE_FIRST]
     for neighbour, spec in zip(neighbours, history.get("neighbours", ()), strict=True):

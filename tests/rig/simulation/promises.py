@@ -100,7 +100,7 @@ def _certain_slots(subject, history):
     margin = 2 * STALE + 200 + _clock_error(history)
     return sum(
         era.definition.plan.cadence.count(int(era.since + margin), int(era.until - margin))
-        for era in subject.eras
+        for era in subject.eras[:-1]  # The last has no slots.
         if era.recorded and not era.definition.halted and era.until - era.since > 2 * margin
     )
 

@@ -6,31 +6,37 @@ that it has ended.
 """
 
 from dataclasses import replace
+from itertools import islice
 
+from basalt.api.group import MAX_LISTED
+from basalt.api.policy import CatchUp
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.run import Run, Trigger
-from basalt.core import notices
-from basalt.core.definition import with_plan
+from basalt.core import making_up, notices
+from basalt.core.conditions import set_condition
+from basalt.core.effects import Report
 from basalt.core.groups import places
-from basalt.core.groups.places import Claim, Member
+from basalt.core.groups.places import Claim, Group, Member, Rank
 from basalt.core.state import Snapshot, State, placed_ids
 from basalt.core.targets.kinds import TargetKind
 from basalt.core.turn import Turn, View
 
 UNSEEN = Problem(Reason.GROUP_UNUSABLE, "the operator cannot watch ScheduleGroups; its /readyz says why")
+LIMIT_APPLIES = "LimitApplies"
 
 
-def prepare(member: Member, state: State, seen: Snapshot, now: float) -> None:
-    """Before a member's turn. A group's pause counts as its own for the turn, and leaves no mark on it."""
-    for group in member.groups:
-        if (reason := group.policy.pause_at(now)) is not None:
-            paused = replace(seen.definition, paused=f"by ScheduleGroup {group.policy.name}: {reason}")
-            seen.definition = with_plan(paused, paused.plan)
-            break
-    # The last leader may have recorded or launched a run that this one's watches have yet to bring.
+def prepare(member: Member, state: State, seen: Snapshot) -> None:
+    """Before a member's turn, work out what the last leader may have left unrecorded."""
     unsure = state.resuming and not state.new and state.inspected_up_to < state.handover.last_launch
-    if unsure and member.limits and state.inspect_since is None:
-        state.inspect_since = state.handover.last_launch
+    if not (unsure and member.limits and state.inspect_since is None):
+        return
+    # It may have recorded or launched a run that this leader's watches have yet to bring.
+    state.inspect_since = state.handover.last_launch
+    limited = any(group.policy.name in (state.status.groups or ()) for group in member.limits)
+    if limited and state.ledger.target == seen.definition.plan.target == TargetKind.CALL:
+        # It made no call that status does not have as placed.
+        state.maybe_sent &= frozenset(placed_ids(state.status))
+        state.handover = replace(state.handover, last_launch=0)
 
 
 def follow(turn: Turn) -> None:
@@ -42,11 +48,37 @@ def follow(turn: Turn) -> None:
         turn.wait_until(group.policy.paused_until)
     for moment in member.claim.passed.values() if member and member.claim else ():
         turn.wait_until(moment)
+    if member or not turn.seen.groups_unseen:
+        limits = member.limits if member and _is_uncounted(turn) else ()
+        names = " and ".join(group.policy.name for group in limits)
+        _show_limit(turn, names and f"maxActive of ScheduleGroup {names} cannot count its runs, as it awaits")
+
+
+def describe_limit(turn: Turn, group: Group) -> None:
+    """In a group's own turn, name the members that its limit cannot hold."""
+    if group.unreported:
+        return
+    names = ", ".join(sorted(member.name for member in islice(group.uncounted, MAX_LISTED)))
+    more = f" and {others} more" if (others := len(group.uncounted) - MAX_LISTED) > 0 else ""
+    _show_limit(turn, names and f"maxActive cannot count the runs of {names}{more}, for which Basalt awaits")
+
+
+def _show_limit(turn: Turn, why_not: str) -> None:
+    """The condition is there only while it is false."""
+    status, message = turn.status, f"{why_not} no result; set queue.awaitResult, or change the selector"
+    if not why_not:
+        status.conditions = [each for each in status.conditions if each.type != LIMIT_APPLIES]
+    elif set_condition(turn, LIMIT_APPLIES, False, Reason.NOT_AWAITED, message):
+        turn.effects.append(Report(Reason.NOT_AWAITED, message))
 
 
 def takes_a_place(view: View) -> bool:
     action = view.plan.action
     return action is not None and (view.plan.find is not None or action.queue is None or view.plan.awaits)
+
+
+def _is_uncounted(view: View) -> bool:
+    return view.plan.action is not None and not takes_a_place(view)
 
 
 def is_limited(view: View) -> bool:
@@ -95,6 +127,14 @@ def has_place(run: Run, view: View, member: Member) -> bool:
     return member.may_walk_in and _held(view) <= member.held
 
 
+def is_about_to_start(run: Run, view: View) -> bool:
+    """The run has been given a place. A later slot would have to begin the writes for one all over again."""
+    if run.placed:
+        return run.run_id not in view.state.maybe_sent
+    claim = view.seen.member.claim if view.seen.member else None
+    return claim is not None and claim.granted and claim.run_id == run.run_id
+
+
 def why_it_waits(member: Member) -> Problem:
     full = [group for group in member.limits if group.free <= 0] or member.limits
     names = " and ".join(group.policy.name for group in full)
@@ -111,6 +151,19 @@ def place(turn: Turn, run: Run) -> None:
     turn.state.maybe_sent -= {run.run_id}
 
 
+def _claim(run: Run, view: View, member: Member) -> Claim:
+    rank, due = Rank.LIVE, view.due(run)
+    if run.trigger is Trigger.BACKFILL:
+        rank = Rank.BACKFILL
+    elif making_up.is_retry(run):
+        rank = Rank.MAKING_UP
+    elif run.caught_up and view.plan.policy.catch_up is CatchUp.ALL:
+        # Where slots keep their order, one that is on time may be behind the backlog. That then takes turns.
+        holds_up_a_slot = any(map(making_up.came_on_time, reversed(view.status.waiting)))
+        rank, due = (Rank.LIVE, view.now) if holds_up_a_slot else (Rank.MAKING_UP, due)
+    return Claim(rank, due, member.name, run.run_id, member)
+
+
 def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
     """Tell the member's groups how its turn has left it."""
     view, run = View(state, seen, now), state.next_in_line
@@ -118,12 +171,13 @@ def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
     # Until the Jobs have been listed, a launch whose reply was lost may have created one.
     places.hold(member, max(held, member.held) if unsure else held)
     places.set_reported(member, not state.resuming)
+    if member.limits:
+        places.set_use(member, any(map(making_up.makes_up, making_up.under_way(view))), _is_uncounted(view))
     if run and state.status.waiting and member.limits:
-        is_backfill = run.trigger is Trigger.BACKFILL
-        places.queue_up(Claim(is_backfill, view.due(run), member.name, run.run_id, member))
+        places.queue_up(_claim(run, view, member))
     else:
         places.withdraw(member)
-    member.status = state.status
+    member.status, member.saved_through = state.status, state.saved.through
     problems = state.status.recent_problems
     if member.problems is not problems and not state.resuming:
         member.problems = problems

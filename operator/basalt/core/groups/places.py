@@ -17,6 +17,7 @@ from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import IntEnum, auto
 
 from basalt.api.status import RecentProblem, Status
 from basalt.core.groups.policy import Policy
@@ -24,11 +25,20 @@ from basalt.core.groups.policy import Policy
 KEEP_AT_LEAST = 15 * 60
 
 
+class Rank(IntEnum):
+    """Making up costs nothing live, so a place goes to a run of a lower rank first."""
+
+    LIVE = auto()
+    MAKING_UP = auto()
+    """A retry, or a slot of a backlog."""
+    BACKFILL = auto()
+
+
 @dataclass(slots=True, order=True)
 class Claim:
     """A member's next run that wants a place. Claims sort in the order in which they are served."""
 
-    is_backfill: bool
+    rank: Rank
     due: float
     name: str
     run_id: str = field(compare=False)
@@ -54,6 +64,10 @@ class Group:
     """Members that have joined or left, or whose problems have changed since the group's last turn."""
     unwell: set["Member"] = field(default_factory=set)
     """Members that have not succeeded since they last failed."""
+    making_up: set["Member"] = field(default_factory=set)
+    """Members that hold a place with a backfill, a catch-up or a retry."""
+    uncounted: dict["Member", None] = field(default_factory=dict)
+    """Members whose runs take no place, because nothing tells when they end."""
 
     @property
     def free(self) -> int:
@@ -73,6 +87,8 @@ class Member:
     well: bool = True
     claim: Claim | None = None
     status: Status | None = None
+    saved_through: float = 0
+    """The `ledger.through` that its status in the cluster holds."""
     problems: list[RecentProblem] | None = None
     """Its `recentProblems` as last reported. A change replaces the list."""
 
@@ -104,6 +120,15 @@ def set_well(member: Member, well: bool) -> None:
         (group.unwell.discard if well else group.unwell.add)(member)
 
 
+def set_use(member: Member, making_up: bool, uncounted: bool) -> None:
+    for group in member.limits:
+        (group.making_up.add if making_up else group.making_up.discard)(member)
+        if uncounted:
+            group.uncounted[member] = None
+        else:
+            group.uncounted.pop(member, None)
+
+
 def _leave_line(claim: Claim) -> None:
     limits = claim.member.limits
     line = limits[0].lines[limits]
@@ -125,9 +150,9 @@ def withdraw(member: Member) -> None:
 def queue_up(claim: Claim) -> None:
     """Put a claim in line, in place of its member's earlier one."""
     member, earlier = claim.member, claim.member.claim
-    if earlier and earlier.run_id == claim.run_id:
+    if earlier and earlier.run_id == claim.run_id and (earlier.granted or earlier.rank is claim.rank):
         return
-    if earlier and not earlier.granted and earlier.is_backfill == claim.is_backfill and earlier < claim:
+    if earlier and not earlier.granted and earlier.rank is claim.rank and earlier < claim:
         # A slot that supersedes another keeps its turn, or a frequent member would never reach the front.
         earlier.run_id = claim.run_id
         return
@@ -144,6 +169,7 @@ def regroup(member: Member, groups: Iterable[Group]) -> None:
     withdraw(member)
     hold(member, 0)
     set_reported(member, True)
+    set_use(member, making_up=False, uncounted=False)  # Its next turn says so again.
     for group in member.groups:
         del group.members[member]
         group.troubled[member] = None
@@ -206,5 +232,5 @@ def _pass(earlier: list[Claim], group: Group, now: float) -> list[Member]:
     passed = [claim for claim in earlier if group in claim.member.limits]
     untimed = [claim.member for claim in passed if claim.passed.get(group, 0) <= now]
     for claim in passed:
-        claim.passed[group] = now + max(0 if claim.is_backfill else now - claim.due, KEEP_AT_LEAST)
+        claim.passed[group] = now + max(0 if claim.rank is Rank.BACKFILL else now - claim.due, KEEP_AT_LEAST)
     return untimed

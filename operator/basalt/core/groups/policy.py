@@ -8,11 +8,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from basalt.api import names
 from basalt.api.group import Limit
 from basalt.api.hooks import Hook
-from basalt.api.instant import instant
 from basalt.api.selector import Terms, selects
+from basalt.core.annotations import Pause, read_pause
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,25 +23,24 @@ class Policy:
     has_hook: bool
     served: bool
     """This shard serves the group."""
-    paused: str | None = None
-    paused_until: float = math.inf
+    pause: Pause | None = None
+
+    @property
+    def paused_until(self) -> float:
+        return math.inf if self.pause is None or self.pause.until is None else self.pause.until
 
     def selects(self, labels: Mapping[str, str]) -> bool:
         return self.terms is not None and selects(self.terms, labels)
 
     def pause_at(self, now: float) -> str | None:
-        return self.paused if now < self.paused_until else None
+        return self.pause.reason if self.pause and now < self.paused_until else None
 
 
 def read_policy(body: Mapping[str, Any], shard: Terms) -> Policy:
     metadata, spec = body["metadata"], body.get("spec", {})
-    notes, terms, limit, until = metadata.get("annotations", {}), None, None, math.inf
+    terms, limit = None, None
     with suppress(ValidationError):  # The group's own status says what is wrong.
         read = Limit.model_validate(spec, extra="ignore")
         terms, limit = read.selector.terms, read.max_active
-    paused = notes.get(names.PAUSED, "false")
-    with suppress(KeyError, ValueError):
-        until = instant(notes[names.PAUSED_UNTIL])
     served = selects(shard, metadata.get("labels", {}))
-    reason = None if paused == "false" else paused[:200]
-    return Policy(metadata["name"], terms, limit, Hook.ON_FAILURE in spec, served, reason, until)
+    return Policy(metadata["name"], terms, limit, Hook.ON_FAILURE in spec, served, read_pause(metadata))

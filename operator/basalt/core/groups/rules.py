@@ -6,11 +6,11 @@ from itertools import islice
 
 from basalt.api import group as groups
 from basalt.api.group import MAX_LISTED, GroupStatus
-from basalt.core import conditions, outbox, summary
+from basalt.core import conditions, outbox, pauses, summary
 from basalt.core.conditions import set_condition
 from basalt.core.decide import Decision, take_replies
 from basalt.core.effects import Reply, Verify
-from basalt.core.groups import failures
+from basalt.core.groups import failures, membership
 from basalt.core.groups.memory import GroupMemory, Usage
 from basalt.core.groups.places import Group
 from basalt.core.state import Snapshot, State, Urgency
@@ -32,6 +32,7 @@ def decide(group: Group, state: State, seen: Snapshot, replies: Sequence[Reply],
     job_history.prune(turn)
     _verify(turn)
     _measure(turn, group, memory)
+    pauses.tidy_group(turn, group)
     if state.status.observed_generation == seen.definition.generation:
         _describe(turn, group)
     summary.note_changes(turn, before)
@@ -66,6 +67,7 @@ def _describe(turn: Turn, group: Group) -> None:
     paused = group.policy.pause_at(turn.now)
     turn.status.suspended = paused is not None
     turn.wait_until(group.policy.paused_until)
+    membership.describe_limit(turn, group)
     if fault := turn.state.fault:
         summary.show_fault(turn, fault)
         return

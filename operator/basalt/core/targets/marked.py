@@ -111,6 +111,8 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
         if covered and turn.plan.awaits:
             slot = min(slot, covered[0].scheduled_at - 1)
         _recover(turn, slot, older, slot == mark.position, at)
+        if unconfirmed and unconfirmed.cancelled and (found := turn.active_run(unconfirmed.run_id)):
+            found.cancelled = True
     for run in covered[:passed_over]:
         lifecycle.end(turn, run, *_why_passed_over(turn))
     for run in covered[passed_over:]:
@@ -124,12 +126,43 @@ def _stop_asking(turn: Turn, why: str) -> None:
     turn.ledger.pushed = None
 
 
+def _cancelled_in_doubt(view: View) -> list[Run]:
+    """The manual and backfilled runs that wait for the mark to say whether they were cancelled in time."""
+    waiting = view.status.waiting if view.state.maybe_sent else ()
+    return [run for run in waiting if run.cancelled and run.sequence and run.run_id in view.state.maybe_sent]
+
+
+def _has_gone_out(run: Run, mark: Mark) -> bool:
+    positions = {Trigger.MANUAL: mark.manual, Trigger.BACKFILL: mark.backfill}
+    return run.sequence is not None and run.sequence <= positions.get(run.trigger, 0)
+
+
+def _settle_cancelled(turn: Turn, mark: Mark) -> None:
+    for run in _cancelled_in_doubt(turn):
+        run.finished_at = None
+        if mark == NO_MARK:
+            call_unknown(turn, run, "it was cancelled, and its broker keeps no record that can be asked")
+        elif _has_gone_out(run, mark):
+            delivered(turn, run, turn.now)
+        else:
+            turn.state.maybe_sent -= {run.run_id}
+
+
+def _would_hide_a_fate(view: View, run: Run) -> bool:
+    """The mark keeps only the highest number. So it passes no run until status says that it never went."""
+    if any(each.trigger is run.trigger for each in _cancelled_in_doubt(view)):
+        return True
+    return any(
+        each.trigger is run.trigger and each.started_at is None and each.run_id in view.state.saved.open
+        for each in view.status.recent_runs
+    )
+
+
 def _find_awaited(turn: Turn, mark: Mark) -> None:
     """Make active the waiting runs that turn out to have been launched, before another can overlap them."""
     turn.state.mark_is_stale = False
-    positions = {Trigger.MANUAL: mark.manual, Trigger.BACKFILL: mark.backfill}
     for run in [run for run in turn.status.waiting if run.run_id in turn.state.maybe_sent]:
-        if run.sequence and run.sequence <= positions.get(run.trigger, 0):
+        if _has_gone_out(run, mark):
             delivered(turn, run, turn.now)
     if not turn.ledger.unconfirmed and mark.count > (turn.ledger.pushed or 0):
         _follow_mark(turn, mark, turn.now)
@@ -149,6 +182,8 @@ def _count_while_halted(turn: Turn, mark: Mark) -> None:
 
 
 def _receive_mark(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
+    if request.action == turn.plan.action and not turn.state.launching:
+        _settle_cancelled(turn, mark)
     if _may_have_run_while_halted(turn) and request.action == turn.plan.action and not turn.state.launching:
         _count_while_halted(turn, mark)
     if turn.plan.awaits and request.action == turn.plan.action and not turn.state.launching:
@@ -175,6 +210,8 @@ class MarkedMessage(Message):
             for each in turn.status.waiting
         ):
             return  # The mark would move past that slot.
+        if run.sequence and _would_hide_a_fate(turn, run):
+            return
         if turn.plan.awaits and turn.plan.action and self._may_hide_a_run(turn, run):
             question = ReadMark(turn.plan.action)
             if turn.state.asked.get(question, math.inf) < math.inf:
@@ -214,7 +251,15 @@ class MarkedMessage(Message):
         return view.state.handover.at - view.definition.offset
 
     def give_up_unconfirmed(self, turn: Turn, run: Run, problem: Problem) -> None:
-        lifecycle.set_aside(turn, run, problem)
+        if run.trigger is Trigger.SCHEDULE:
+            lifecycle.set_aside(turn, run, problem)
+            return
+        # Only a cancel gives up a run that has a number. It stays waiting until `_settle_cancelled`.
+        run.finished_at = run.finished_at or turn.now
+        if not turn.wait_until(max(run.finished_at, turn.state.handover.at) + PATIENCE):
+            call_unknown(turn, run, "it was cancelled, and Redis could not be asked for 15 minutes")
+        elif turn.plan.action and not turn.state.launching:
+            turn.ask(ReadMark(turn.plan.action))
 
     def leave(self, turn: Turn) -> str:
         """The mark stays behind in the old queue, so what may have gone there is not sent to the new one."""

@@ -1,0 +1,67 @@
+"""A group's places are used, and a limit that cannot apply says so. All on virtual time."""
+
+import pytest
+
+from rig.simulation.by_hand import at, cluster
+from rig.simulation.replica import Replica
+from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
+
+AWAITED = {**QUEUE, "driver": "bullmq", "awaitResult": True}
+
+
+@pytest.fixture(params=[4, 9, 16])
+def write_time(request, monkeypatch):
+    run = Replica._run
+
+    def run_later(replica, coroutine, *reply):
+        if coroutine.__name__ == "_write" and not reply:
+            request.addfinalizer(coroutine.close)
+            replica._later(request.param, lambda: run(replica, coroutine))
+        else:
+            run(replica, coroutine, *reply)
+
+    monkeypatch.setattr(Replica, "_run", run_later)
+    return request.param
+
+
+@pytest.mark.parametrize("policy", ["Allow", "WaitLatest"])
+@pytest.mark.parametrize("action", [{"http": HTTP}, {"queue": AWAITED}], ids=["call", "awaited"])
+def test_places_are_used_while_status_takes_seconds_to_write(action, policy, write_time):
+    group = Simulation({"selector": {}, "maxActive": 2})
+    spec = {"every": "15s", "concurrencyPolicy": policy, **action}
+    members = [group.add(name, spec) for name in "abcde"]
+    group.world.job_time = group.world.call_time = 1
+    at(group, "00:10:00")
+
+    # At worst a run holds its place for four writes: its own two, each behind one that was under way.
+    assert len(group.world.executions) >= 2 * 570 // (4 * write_time + 2)
+    assert min(len(each.executions) for each in members) >= len(group.world.executions) // 10
+
+
+def limit_applies(subject):
+    return [each for each in subject.status["conditions"] if each["type"] == "LimitApplies"]
+
+
+@pytest.mark.parametrize(
+    "mend",
+    [
+        lambda _, member: member.edit(queue=AWAITED),
+        lambda _, member: member.label(),
+        lambda group, _: group.edit(maxActive=None),
+    ],
+    ids=["awaited", "relabelled", "no limit"],
+)
+def test_a_member_whose_runs_the_limit_cannot_count_says_so_and_so_does_its_group(mend):
+    group = cluster({"selector": {"matchLabels": {"tier": "a"}}, "maxActive": 1})
+    job = group.add("job", {"at": "01:00", "jobTemplate": JOB}).label(tier="a")
+    message = group.add("message", {"at": "01:00", "queue": QUEUE}).label(tier="a")
+    group.wait(5).crash()
+    at(group, "01:01:00")
+
+    (own,), (shared,) = limit_applies(message), limit_applies(group)
+    assert (own["status"], own["reason"], shared["reason"]) == ("False", "NotAwaited", "NotAwaited")
+    assert ("ScheduleGroup x" in own["message"], "runs of message," in shared["message"]) == (True, True)
+    assert (len(message.executions), limit_applies(job)) == (1, [])
+    mend(group, message)
+    group.wait(5)
+    assert limit_applies(message) == limit_applies(group) == []
