@@ -1,5 +1,5 @@
 # A Job that always fails, to show where a failure goes: status, an Event, and here the stream `alerts`.
-#   kubectl annotate schedule failing-job basalt/run-now=true
+#   kubectl annotate --field-manager=by-hand schedule failing-job basalt/run-now=true
 #   kubectl describe schedule failing-job
 apiVersion: basalt.dev/v1
 kind: Schedule

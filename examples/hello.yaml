@@ -1,5 +1,5 @@
 # A first Schedule: one Job a minute. To run it at once:
-#   kubectl annotate schedule hello basalt/run-now=true
+#   kubectl annotate --field-manager=by-hand schedule hello basalt/run-now=true
 apiVersion: basalt.dev/v1
 kind: Schedule
 metadata:

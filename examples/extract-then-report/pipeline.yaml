@@ -1,6 +1,6 @@
 # Builds a report as soon as both of its inputs are in, and mails it at 07:00 or as soon after as it is ready.
 # To see it now:
-#   kubectl annotate schedules extract fx-rates basalt/run-now=true
+#   kubectl annotate --field-manager=by-hand schedules extract fx-rates basalt/run-now=true
 apiVersion: basalt.dev/v1
 kind: Schedule
 metadata:

@@ -3,6 +3,7 @@
 import pytest
 
 from basalt.api.instant import stamp
+from basalt.cli.triage.concerns import Outlook, concerns_of
 from rig.simulation.cron_job import CronJob
 from rig.simulation.notices import ALERTS, recording
 from rig.simulation.simulation import JOB, Simulation
@@ -139,3 +140,20 @@ def test_a_cron_job_that_was_off_when_it_went_misses_nothing():
     schedule.wait(5).world.delete("cronjobs", "x")
     schedule.wait(5).outage(30)
     assert schedule.wait(400).status["counters"]["missed"] == 0
+
+
+def test_a_pause_that_has_not_stopped_the_cron_job_needs_a_person_and_its_group_says_so():
+    schedule = Simulation(KEPT)
+    cron_job = CronJob(schedule.world)
+
+    def concerns():
+        outlook = Outlook(schedule.world.now, 0)
+        return [(each.reason, each.needs_a_person) for each in concerns_of(schedule.body, outlook)]
+
+    pause_its_group(schedule.wait(5))
+    group = schedule.wait(70).subjects["group"]
+    assert concerns() == [("WaitingForCronJob", True)]
+    assert "does not stop the CronJobs of 1" in group.condition("Ready")["message"]
+    cron_job.hand_over()
+    schedule.wait(80)
+    assert (concerns(), group.condition("Ready")["message"]) == ([("Paused", False)], "paused: incident")

@@ -133,7 +133,8 @@ def _skip(turn: Turn, request: Annotation) -> str:
     if unsure or turn.state.launching in named:
         turn.state.maybe_sent |= unsure
         return f"skipping {', '.join(map(stamp, coming))}, unless it turns out to have been launched already"
-    return f"skipping {', '.join(map(stamp, coming)) or 'nothing, as the slots have passed'}"
+    unless = ", unless the CronJob has the slots then" if coming and turn.ledger.deferring else ""
+    return f"skipping {', '.join(map(stamp, coming)) or 'nothing, as the slots have passed'}{unless}"
 
 
 _ACTS: dict[str, Callable[[Turn, Annotation], Run | str]] = {
@@ -146,7 +147,7 @@ _ACTS: dict[str, Callable[[Turn, Annotation], Run | str]] = {
 
 def _why_ignored(view: View, request: Annotation) -> str | None:
     if not request.by_hand:
-        return "it came from Git or from a restore; set it with kubectl annotate"
+        return "it came from Git or from a restore; set it with kubectl annotate --field-manager=by-hand"
     if view.state.new and view.now > view.definition.created + YOUNG:
         return "the object had no status to say whether it was followed before; change its value to ask again"
     return None

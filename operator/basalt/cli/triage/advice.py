@@ -34,6 +34,7 @@ _EDITS = {
     "CronJobNotFound": "correct or remove replacesCronJob",
 }
 _WORDS = {
+    "WaitingForCronJob": "Set suspend: true on the CronJob, in Git if Git sets that field.",
     "DestinationRefused": "Have an admin add the --allow-destination that the message names.",
     "OverShare": "Delete some of the namespace's objects, or make their payloads smaller.",
     "InternalError": "Report it, with the traceback from the operator's log.",

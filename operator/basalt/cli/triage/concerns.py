@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from basalt.api import names
+from basalt.api.from_cron_job import GOES_ON
 from basalt.api.instant import instant
 from basalt.api.names import Kind
 from basalt.cli import output
@@ -349,6 +350,13 @@ def pointless(subject: _Subject) -> Iterator[Concern]:
         yield _of_condition(State.WARNING, ready)
 
 
+def not_stopped(subject: _Subject) -> Iterator[Concern]:
+    """Someone has paused or suspended the Schedule, and its CronJob runs all the same."""
+    ready = subject.conditions.get("Ready")
+    if ready and ready["reason"] == "WaitingForCronJob" and GOES_ON in ready.get("message", ""):
+        yield Concern(State.WARNING, ready["reason"], ready["message"])
+
+
 def paused(subject: _Subject) -> Iterator[Concern]:
     if (ready := subject.conditions.get("Ready")) and ready["reason"] == "Paused":
         yield Concern(State.PAUSED, "Paused", ready.get("message", "").removeprefix("paused: "))
@@ -366,6 +374,7 @@ CHECKS = (
     abandoned,
     warned,
     pointless,
+    not_stopped,
     paused,
     waiting,
     blocking,

@@ -63,6 +63,19 @@ def _measure(turn: Turn, group: Group, memory: GroupMemory) -> None:
         turn.state.unsaved = max(turn.state.unsaved, Urgency.ROUTINE)
 
 
+def _not_stopped(turn: Turn, group: Group) -> str:
+    """A pause cannot stop the CronJob of a member to which it has not been handed over."""
+    ledgers = [ledger for member in group.members if member.status and (ledger := member.status.ledger)]
+    if any(ledger.source_uid or ledger.replaces for ledger in ledgers):
+        turn.wait_until(turn.now + conditions.RECHECK)
+    count = sum(ledger.deferring for ledger in ledgers)
+    return (
+        f"; it does not stop the CronJobs of {count} of its members, which say WaitingForCronJob"
+        if count
+        else ""
+    )
+
+
 def _describe(turn: Turn, group: Group) -> None:
     paused = group.policy.pause_at(turn.now)
     turn.status.suspended = paused is not None
@@ -74,7 +87,7 @@ def _describe(turn: Turn, group: Group) -> None:
     if not group.members:
         set_condition(turn, "Ready", True, "NoMembers", "the selector matches no Schedule or Reconciler")
     elif paused is not None:
-        set_condition(turn, "Ready", True, "Paused", f"paused: {paused}")
+        set_condition(turn, "Ready", True, "Paused", f"paused: {paused}{_not_stopped(turn, group)}")
     else:
         set_condition(turn, "Ready", True, "Selecting", "")
     set_condition(turn, "Stalled", False, "Valid", "")
