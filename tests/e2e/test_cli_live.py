@@ -223,3 +223,18 @@ def test_a_paused_group_holds_its_member_and_is_shown(site):
     basalt(site, "resume", "group:held")
     member.condition("Ready", reason="Scheduled")
     site.kubectl("delete", "schedulegroup", "held")
+
+
+def test_a_follower_is_backfilled_by_its_rounds_and_a_round_is_retried_with_other_values(site):
+    for name, time_of_day in (("early", "01:00"), ("late", "01:30")):
+        site.create(name, at=time_of_day, suspend=True, jobTemplate=job_template())
+    sums = site.create(
+        "sums", after=["early", "late"], parameters={"day": "today"}, queue=site.stream("sums")
+    )
+    sums.condition("Ready")
+
+    _, err = basalt(site, "backfill", "sums", *THREE_DAYS, PATIENT)
+    assert "2 slots (after early, late), from 2020-01-01T01:30:00Z to 2020-01-02T01:30:00Z" in err
+    basalt(site, "retry", "sums", "--run=2020-01-01T01:30:00Z", "--param=day={x}/y", "--wait", PATIENT)
+    retry = sums.status()["recentRuns"][0]
+    assert (retry["scheduledAt"], retry["parameters"]) == ("2020-01-01T01:30:00Z", {"day": "{x}/y"})

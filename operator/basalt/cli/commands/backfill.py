@@ -15,6 +15,7 @@ from basalt.api.names import Kind
 from basalt.api.run import Trigger
 from basalt.api.status import Backfill
 from basalt.cli import options, output
+from basalt.cli.cadences import Cadences
 from basalt.cli.calendars import Calendars
 from basalt.cli.live import leader
 from basalt.cli.live.appliers import BY_HAND
@@ -42,8 +43,11 @@ def _preview(cluster: Cluster, body: Json, request: str) -> tuple[int, str]:
     spec, findings = check(with_cron_jobs(cluster, [body])[0])
     if spec is None:
         raise CommandError(str(findings[0]))
+    cadences = Cadences(
+        Calendars(cluster=cluster), lambda _, name: check(with_cron_jobs(cluster, [cluster.find(name)])[0])[0]
+    )
     try:
-        cadence = Calendars(cluster=cluster).cadence(spec, body["metadata"]["namespace"])
+        cadence = cadences.of(spec, body["metadata"]["namespace"])
         after, until, total = backfill_range(request, cadence, time.time())
     except ValueError as error:
         raise CommandError(str(error).replace("<from>", "--from").replace("<to>", "--to")) from None

@@ -1,14 +1,14 @@
 """What is wrong with `after`, where that shows only when the objects of a namespace are seen together."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.api.schedule import ScheduleSpec
 from basalt.api.when import When
-from basalt.cadence import Cadence, rounds
+from basalt.cadence import rounds
 from basalt.cadence.zones import DAY
+from basalt.cli.cadences import Cadences
 from basalt.cli.calendars import Calendars, Unusable
 from basalt.cli.manifests.objects import Finding, Manifest
 from basalt.core.order.cycles import find_cycle
@@ -61,33 +61,19 @@ def reversals(
 ) -> Iterator[tuple[Manifest, Finding]]:
     """A warning for each upstream that a clock change of the coming year puts after its follower."""
     specs = {
-        manifest.key(default_namespace): spec
-        for manifest, spec in checked
-        if isinstance(spec, ScheduleSpec) and not spec.borrows_its_frequency()
+        manifest.key(default_namespace): spec for manifest, spec in checked if isinstance(spec, ScheduleSpec)
     }
-    known: dict[_Key, Cadence | None] = {}
-
-    def slots_of(key: _Key, spec: When | None, depth: int = 0) -> Cadence | None:
-        if spec is None or depth > rounds.MAX_DEPTH:
-            return None
-        if not spec.follows_only:
-            with suppress(Unusable):  # That has a finding of its own.
-                return calendars.cadence(spec, key[0])
-            return spec.cadence
-        if key not in known:
-            known[key] = None  # A cycle ends here.
-            upstreams = [(key[0], name) for name in spec.after or ()]
-            theirs = tuple(filter(None, (slots_of(each, specs.get(each), depth + 1) for each in upstreams)))
-            known[key] = rounds.rounds_of(spec.cadence, theirs) if len(theirs) == len(upstreams) else None
-        return known[key]
-
+    cadences = Cadences(calendars, lambda *key: specs.get(key))
     for manifest, spec in checked:
         if not (isinstance(spec, When) and spec.after) or spec.follows_only or spec.borrows_its_frequency():
             continue
-        key = manifest.key(default_namespace)
+        namespace, _ = manifest.key(default_namespace)
         for name in spec.after:
-            own, theirs = slots_of(key, spec), slots_of((key[0], name), specs.get((key[0], name)))
-            if own and theirs and (found := rounds.first_reversal(own, theirs, now, now + 366 * DAY)):
+            try:
+                own, theirs = cadences.of(spec, namespace), cadences.of_upstream(namespace, name)
+            except Unusable:
+                continue  # That has a finding of its own.
+            if found := rounds.first_reversal(own, theirs, now, now + 366 * DAY):
                 message = (
                     f"after: from {stamp(found[0])} a clock change puts this slot before that of {name}, "
                     f"so it waits for {stamp(found[1])}; give both one timeZone, or more time between them"

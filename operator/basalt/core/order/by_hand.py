@@ -30,6 +30,7 @@ def follow(turn: Turn, a_round_is_due: bool) -> None:
     if a_round_is_due:
         used |= latest
     elif all_ran and not node.fault and not mends_an_open_round(turn):
-        accept_manual(turn, manual_run(turn, f"after {', '.join(latest)}"[:MAX_VALUE], None))
+        request = f"after {', '.join(latest)}"[:MAX_VALUE]
+        accept_manual(turn, manual_run(turn, request, max(latest.values())))
         used |= latest
     ledger.by_hand = used
