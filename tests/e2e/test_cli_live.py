@@ -228,9 +228,7 @@ def test_a_paused_group_holds_its_member_and_is_shown(site):
 def test_a_follower_is_backfilled_by_its_rounds_and_a_round_is_retried_with_other_values(site):
     for name, time_of_day in (("early", "01:00"), ("late", "01:30")):
         site.create(name, at=time_of_day, suspend=True, jobTemplate=job_template())
-    sums = site.create(
-        "sums", after=["early", "late"], parameters={"day": "today"}, queue=site.stream("sums")
-    )
+    sums = site.create("sums", after=["early", "late"], parameters={"day": "today"})
     sums.condition("Ready")
 
     _, err = basalt(site, "backfill", "sums", *THREE_DAYS, PATIENT)
