@@ -58,11 +58,10 @@ def test_a_group_that_selects_nothing_says_so_and_others_are_not_limited():
     "leave",
     [
         lambda holder: holder.delete(),
-        lambda holder: holder.label(tier="other"),
         lambda holder: holder.annotate({names.CANCEL: "all/1"}),
         lambda holder: holder.world.delete("jobs", holder.status["active"][0]["jobName"]),
     ],
-    ids=["deleted", "relabelled", "cancelled", "Job deleted"],
+    ids=["deleted", "cancelled", "Job deleted"],
 )
 def test_a_holder_that_goes_leaks_no_place(leave):
     group, a, b, c = backups(1)

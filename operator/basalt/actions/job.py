@@ -1,5 +1,6 @@
 """The `jobTemplate` action. The Job's name follows from the run, so the API server refuses a second one."""
 
+import re
 import time
 from collections.abc import Callable, Hashable, Sequence
 
@@ -11,6 +12,7 @@ from basalt.api.run import Trigger
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import JOBS
 from basalt.core.effects import Stage
+from basalt.core.herds import why_job_is_unfit
 from basalt.core.identity import Owner, job_name, request_id
 from basalt.core.jobs import read_job
 from basalt.core.launch import Accepted, Failed, Launch, Mark, Origin, Receipt, Refused
@@ -18,6 +20,12 @@ from basalt.egress.refusal import NotPermitted, Permit
 
 _STRICT = {"fieldValidation": "Strict"}
 _INVALID = (400, 422)
+_QUOTA = re.compile(r"is forbidden: (exceeded|status unknown for) quota: ")
+
+
+def is_denied(error: ApiError) -> bool:
+    """Whether the server would refuse the same request again. A quota that is used up has room later."""
+    return error.status in _INVALID or (error.status == 403 and not _QUOTA.search(str(error)))
 
 
 def _refusal(error: ApiError) -> Refused:
@@ -74,17 +82,23 @@ class JobLauncher:
             return Refused(Problem(Reason.LAUNCH_REFUSED, f"the staged Job {name} is still being deleted"))
         return Accepted(self._clock(), repeat=True, job_name=name)
 
+    async def _dry_run(self, namespace: str, job: Json) -> Json:
+        return await self._api.request("POST", JOBS.path(namespace), job, {**_STRICT, "dryRun": "All"})
+
+    async def why_not_staged(self, stage: Stage) -> str | None:
+        """Judge the Job as admission would leave it, since a webhook can suspend it or give it a queue."""
+        job = manifest(stage.launch, self._clock(), stage)
+        return why_job_is_unfit(await self._dry_run(stage.launch.owner.namespace, job))
+
     async def verify(self, owner: Owner, action: Action) -> Problem | None:
         """A strict dry run. Raises `ApiError` if the server is too busy to say."""
         trial = Launch(owner, action, Origin.MANUAL, 0, request_id(owner, 0), Trigger.MANUAL, 0, "UTC")
         try:
-            await self._api.request(
-                "POST", JOBS.path(owner.namespace), manifest(trial, 0), {**_STRICT, "dryRun": "All"}
-            )
+            await self._dry_run(owner.namespace, manifest(trial, 0))
         except ApiError as error:
             if error.status in (0, 401, 429):
                 raise
-            return _refusal(error).problem if error.status in _INVALID else None
+            return _refusal(error).problem if is_denied(error) else None
         return None
 
     async def mark(self, owner: Owner, action: Action) -> Mark | None:

@@ -72,6 +72,19 @@ def _as_from_a_cron_job(job: Json, launch: Launch) -> None:
         metadata["labels"] = {**_pod_labels(job), **generated}
 
 
+def _note_what_pods_count_towards(metadata: Json, launch: Launch) -> None:
+    """A Pod can outlive its Job and its owner, so it says itself which limits it counts towards."""
+    notes = {
+        k: v for k, v in (metadata.get("annotations") or {}).items() if k not in (names.ORIGIN, names.GROUPS)
+    }
+    if launch.origin not in RUN_ORIGINS:
+        notes[names.ORIGIN] = launch.origin
+    elif launch.groups:
+        notes[names.GROUPS] = ",".join(launch.groups)
+    if notes or "annotations" in metadata:
+        metadata["annotations"] = notes
+
+
 def _gate(job: Json, stage: Stage, now: float) -> None:
     spec = job["spec"]
     job["metadata"]["annotations"][names.STAGED] = stage.digest
@@ -105,8 +118,8 @@ def manifest(launch: Launch, now: float, stage: Stage | None = None) -> Json:
         spec, pod = job["spec"], job["spec"]["template"]["spec"]
         _as_from_a_cron_job(job, launch)
         _pod_labels(job)[owner.kind.label] = label_value(owner)
-        if launch.origin in RUN_ORIGINS:  # Only the Pods of runs are watched.
-            _pod_labels(job)[names.OWNER] = owner.uid
+        _pod_labels(job)[names.OWNER] = owner.uid
+        _note_what_pods_count_towards(spec["template"]["metadata"], launch)
         pod["restartPolicy"] = pod.get("restartPolicy") or "Never"
         tick = _environment(launch, stage.due if stage else now)
         ours = {variable["name"] for variable in tick}

@@ -8,7 +8,7 @@ from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.cluster.client import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, Api, Json
 from basalt.cluster.resources import EVENTS, JOBS, PODS, custom
-from basalt.core.effects import DeletePod, Release, Report, StopJob
+from basalt.core.effects import DeletePod, Release, Report, StopJob, StopPod
 from basalt.core.identity import Owner
 from basalt.core.pods import JOB_TRACKING
 
@@ -52,6 +52,10 @@ async def stop_job(api: Api, namespace: str, job: StopJob, now: float) -> Json:
     metadata = {"uid": job.uid, "annotations": {names.STOPPED: f"{job.reason} {stamp(int(now))}"}}
     patch = {"metadata": metadata, "spec": {"activeDeadlineSeconds": 0}}
     return await api.request("PATCH", JOBS.path(namespace, job.name), patch, media_type=MERGE_PATCH)
+
+
+async def stop_pod(api: Api, namespace: str, pod: StopPod) -> None:
+    await api.request("DELETE", PODS.path(namespace, pod.name), {"preconditions": {"uid": pod.uid}})
 
 
 async def delete_job(api: Api, namespace: str, name: str, uid: str) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import WAITS, Outcome, Problem, Reason
 from basalt.api.run import Run, Trigger
+from basalt.core import leftovers
 from basalt.core.conditions import can_launch
 from basalt.core.effects import UpdateCronJob
 from basalt.core.groups import membership
@@ -134,6 +135,11 @@ def no_overlap(run: Run, view: Backlog) -> Verdict:
                 Outcome.SKIPPED,
                 Problem(Reason.OVERLAP, f"run {other.job_name or other.run_id} was still active"),
             )
+    for left in leftovers.in_the_way(view):
+        if not left.stopping:
+            return Skip(
+                Outcome.SKIPPED, Problem(Reason.OVERLAP, f"{left.what} of an earlier run was still active")
+            )
     if cron_job := _busy_cron_job(view):
         return Skip(
             Outcome.SKIPPED,
@@ -248,7 +254,9 @@ def has_room(run: Run, view: Backlog) -> Verdict:
     replacing = policy is ConcurrencyPolicy.REPLACE and can_launch(view)
     if replacing and (replaced := [other for other in active if _replaces(run, other, view)]):
         return Replace(replaced)
-    return _EARLIER_RUNS if active or _busy_cron_job(view) else START
+    # `Replace` cannot stop what belongs to no run, so it waits only for what is stopping anyway.
+    left = any(each.stopping or not replacing for each in leftovers.in_the_way(view))
+    return _EARLIER_RUNS if active or left or _busy_cron_job(view) else START
 
 
 def has_a_place(run: Run, view: Backlog) -> Verdict:

@@ -36,11 +36,16 @@ def is_pinned(job_template: bytes) -> bool:
 
 
 def why_unfit(job_template: bytes) -> str | None:
+    return why_job_is_unfit(orjson.loads(job_template))
+
+
+def why_job_is_unfit(job: Any) -> str | None:
     """Why staging could harm this Job or others, so that it is staged only on request."""
-    job = orjson.loads(job_template)
     for path, is_unfit, why in (
         ("spec.template.spec.nodeName", bool, "the Pod names its node"),
         ("spec.suspend", bool, "the Job is suspended"),
+        ("spec.completions", _is_several, "the Job has several Pods"),
+        ("spec.parallelism", _is_several, "the Job has several Pods"),
         ("spec.managedBy", _is_foreign, "another controller manages the Job"),
         ("metadata.labels", _names_a_queue, "another controller manages the Job"),
         ("spec.template.spec.volumes", _has_ephemeral, "the Pod has an ephemeral volume"),
@@ -52,6 +57,10 @@ def why_unfit(job_template: bytes) -> str | None:
         if found and is_unfit(found):
             return why
     return None
+
+
+def _is_several(count: object) -> bool:
+    return count != 1
 
 
 def _is_foreign(manager: object) -> bool:

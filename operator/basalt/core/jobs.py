@@ -1,5 +1,6 @@
 """The little that the rules need to know of a Job, read from its JSON."""
 
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,11 +13,24 @@ from basalt.api.reasons import MAX_MESSAGE, Outcome, Reason
 from basalt.core.identity import run_of_job, sequence_of
 from basalt.core.launch import Origin
 
-_ENDINGS = {"Complete": Outcome.SUCCEEDED, "Failed": Outcome.FAILED}
+_ENDINGS = {
+    "Complete": Outcome.SUCCEEDED,
+    "Failed": Outcome.FAILED,
+    # Since Kubernetes 1.31 a Job has only one of these until its Pods end. On a dead node they never do.
+    "FailureTarget": Outcome.FAILED,
+    "SuccessCriteriaMet": Outcome.SUCCEEDED,
+}
+_MAX_GROUPS_TEXT = 4096
 _REQUESTED: dict[str, Origin | Hook] = {Origin.BACKFILL: Origin.BACKFILL, **{hook: hook for hook in Hook}}
 _STOPS = {
     reason.value: reason
-    for reason in (Reason.REPLACED, Reason.TIMED_OUT, Reason.NEVER_STARTED, Reason.CANCELLED)
+    for reason in (
+        Reason.REPLACED,
+        Reason.TIMED_OUT,
+        Reason.NEVER_STARTED,
+        Reason.JOB_FAILED,
+        Reason.CANCELLED,
+    )
 }
 
 
@@ -41,17 +55,21 @@ class Job:
     taken_up: float | None = None
     """When the Job controller began work on it, or last resumed it."""
     pods_watched: bool = True
-    """Its Pods carry the label by which Basalt watches them. Those of release 0.1.0 do not."""
+    """Its Pods carry the label by which Basalt watches them. Earlier releases left it off some."""
     active: int = 0
     ready: bool = False
     succeeded: bool = False
     """One of its Pods has succeeded."""
     failures: int = 0
     outcome: Outcome | None = None
+    settled: bool = False
+    """It is `Complete` or `Failed`, and not just about to be."""
     finished: float | None = None
     message: str | None = None
     gone: bool = False
     """It has been deleted, and this is the last that was seen of it."""
+    groups: tuple[str, ...] = ()
+    """The ScheduleGroups in which its run was launched."""
 
 
 def time_in(text: str | None) -> float | None:
@@ -81,12 +99,13 @@ def read_job(body: Mapping[str, Any]) -> Job | None:
         origin = _REQUESTED.get(notes.get(names.ORIGIN), Origin.MANUAL)
         scheduled_at = time_in(notes.get(names.SCHEDULED_AT)) or created
     changed = {each["type"]: each for each in status.get("conditions", ()) if each["status"] == "True"}
-    ending = changed.get("Complete") or changed.get("Failed")
+    ending = next((changed[each] for each in _ENDINGS if each in changed), None)
     outcome = _ENDINGS[ending["type"]] if ending else None
     why = ending if outcome is Outcome.FAILED else None
     reason, _, at = notes.get(names.STOPPED, "").partition(" ")
     ttl, template = notes.get(names.TTL, ""), spec["template"]
     suspended_at = time_in(changed.get("Suspended", {}).get("lastTransitionTime"))
+    uncounted = status.get("uncountedTerminatedPods", {})
     return Job(
         name,
         metadata["uid"],
@@ -104,13 +123,27 @@ def read_job(body: Mapping[str, Any]) -> Job | None:
         pods_watched=names.OWNER in template.get("metadata", {}).get("labels", ()),
         active=status.get("active", 0),
         ready=bool(status.get("ready")),
-        succeeded=bool(status.get("succeeded")),
-        failures=status.get("failed", 0),
+        succeeded=bool(status.get("succeeded") or uncounted.get("succeeded")),
+        failures=status.get("failed", 0) + len(uncounted.get("failed", ())),
         outcome=outcome,
+        settled="Complete" in changed or "Failed" in changed,
         finished=time_in(ending.get("lastTransitionTime")) if ending else None,
         message=f"{why.get('reason')}: {why.get('message')}"[:MAX_MESSAGE] if why else None,
         gone="deletionTimestamp" in metadata,
+        groups=groups_in(template.get("metadata", {})),
     )
+
+
+def groups_in(pod_metadata: Mapping[str, Any]) -> tuple[str, ...]:
+    text = pod_metadata.get("annotations", {}).get(names.GROUPS)
+    return tuple(map(sys.intern, text[:_MAX_GROUPS_TEXT].split(","))) if text else ()
+
+
+def sidecars_of(pod_spec: Mapping[str, Any]) -> set[str]:
+    """An init container may have any other `restartPolicy` too, and is then an ordinary one."""
+    return {
+        each["name"] for each in pod_spec.get("initContainers", ()) if each.get("restartPolicy") == "Always"
+    }
 
 
 def has_gate(pod_spec: Mapping[str, Any]) -> bool:

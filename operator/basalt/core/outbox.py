@@ -3,12 +3,13 @@
 from basalt.api.formats import PAGERS, Format
 from basalt.api.hooks import HOOKS
 from basalt.api.ledger import Incident, Notice
-from basalt.api.reasons import NEEDS_A_PERSON, Outcome, Problem, Reason
+from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
 from basalt.core import notices, pager
 from basalt.core.identity import request_id
 from basalt.core.incidents import PATIENCE
 from basalt.core.launch import Accepted, Launch, Receipt, Refused
 from basalt.core.problems import note_problem
+from basalt.core.targets import job_errands
 from basalt.core.turn import Turn
 
 REPORT_AFTER = 60
@@ -18,10 +19,9 @@ _NO_PAGERS = frozenset(Format) - PAGERS
 
 
 def _follow_job(turn: Turn, notice: Notice, run_id: str) -> None:
-    job = turn.seen.jobs.get(run_id)
-    if job is None or job.gone or job.outcome:
-        failed = job and job.outcome is Outcome.FAILED
-        notices.drop(turn, notice, f"Job {job.name} failed: {job.message}" if job and failed else None)
+    has_ended, failure = job_errands.hook_has_ended(turn, run_id, notice.job_name or "")
+    if has_ended:
+        notices.drop(turn, notice, failure)
 
 
 def send(turn: Turn) -> None:

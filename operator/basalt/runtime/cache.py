@@ -21,6 +21,7 @@ from basalt.runtime.calendars import Calendars
 from basalt.runtime.entry import Entry
 from basalt.runtime.faults import Stage, internal_error
 from basalt.runtime.groups import Groups
+from basalt.runtime.leavers import Leavers
 from basalt.runtime.memory_share import OVER_SHARE, MemoryShare
 from basalt.runtime.order import Order
 from basalt.runtime.references import References
@@ -62,10 +63,13 @@ class Cache:
             kind: Store(Callbacks(partial(self._put_object, kind), self._remove_object)) for kind in Kind
         }
         self.object_stores[SharedKind.GROUP] = Store(Callbacks(self._put_group, self._remove_group))
-        self.groups = Groups(listener, lambda namespace: self._shares.get(namespace, ()), self._tell)
+        self.workloads = Workloads(self._tell, self._cron_job_changed, self._is_named)
+        self.workloads.on_grouped = self._recount
+        self.groups = Groups(
+            listener, lambda namespace: self._shares.get(namespace, ()), self._tell, Leavers(self.workloads)
+        )
         self.order = Order(self._tell)
         self.herds: Herds | None = Herds()
-        self.workloads = Workloads(self._tell, self._cron_job_changed, self._is_named)
         self.calendars = Calendars(self.wake_readers)
 
     def snapshot(self, entry: Entry) -> Snapshot:
@@ -231,6 +235,10 @@ class Cache:
             self._follow_share(self._shares[entry.namespace].remove(entry))
             if not self._shares[entry.namespace]:
                 del self._shares[entry.namespace]
+
+    def _recount(self, namespace: str, owner_uid: str) -> None:
+        entry = self.entries.get(owner_uid)
+        self.groups.recount(namespace, owner_uid, entry.member if entry else None)
 
     def _tell(self, owner_uid: str) -> None:
         if entry := self.entries.get(owner_uid):

@@ -246,7 +246,10 @@ class Controller:
         """Run the object's rules, and pass on to its groups and followers what has come of that."""
         seen = self.cache.snapshot(entry)
         if entry.group:
-            return group_rules.decide(entry.group, state, seen, replies, now)
+            expiry = self.cache.groups.expire(entry.namespace, entry.group)
+            decision = group_rules.decide(entry.group, state, seen, replies, now)
+            decision.wake_at = min(decision.wake_at, expiry)
+            return decision
         decision = decide(state, seen, replies, now)
         self.cache.expect_job(entry, decision.job_due)
         if entry.member:

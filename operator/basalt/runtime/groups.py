@@ -13,6 +13,7 @@ from basalt.core.groups.places import Group, Member
 from basalt.core.groups.policy import Policy, read_policy
 from basalt.core.state import Snapshot, State
 from basalt.runtime.entry import Entry
+from basalt.runtime.leavers import Leavers
 
 
 @lru_cache(maxsize=1024)
@@ -30,10 +31,15 @@ class Listener(Protocol):
 
 class Groups:
     def __init__(
-        self, listener: Listener, entries_in: Callable[[str], Iterable[Entry]], wake: Callable[[str], None]
+        self,
+        listener: Listener,
+        entries_in: Callable[[str], Iterable[Entry]],
+        wake: Callable[[str], None],
+        leavers: Leavers,
     ) -> None:
         """`wake` takes an object's uid."""
         self._listener, self._entries_in, self._wake = listener, entries_in, wake
+        self._leavers = leavers
         self._shard: selector.Terms = ()
         self.by_namespace: dict[str, dict[str, Group]] = {}
         self.unseen: set[str | None] = set()
@@ -54,6 +60,8 @@ class Groups:
         group = groups.get(uid)
         if group is None:
             group = groups[uid] = Group(uid, Policy(policy.name, None, None, False, False))
+            for owner in self._leavers.owners_in(namespace):
+                self._leavers.count(group, namespace, owner, None, self._listener.now())
         if policy != group.policy:
             self._change(namespace, group, policy)
         return group
@@ -62,6 +70,7 @@ class Groups:
         groups = self.by_namespace.get(namespace, {})
         if group := groups.get(uid):
             self._change(namespace, group, Policy(group.policy.name, None, None, False, False))
+            self._leavers.forget(group)
             del groups[uid]
             if not groups:
                 del self.by_namespace[namespace]
@@ -104,7 +113,10 @@ class Groups:
         owner = entry.definition.owner
         name = f"reconciler:{owner.name}" if owner.kind is Kind.RECONCILER else owner.name
         member = entry.member or Member(owner.uid, name)
+        changed = set(groups) ^ set(member.groups)
         places.regroup(member, groups)
+        for group in changed:
+            self._leavers.count(group, entry.namespace, owner.uid, member, self._listener.now())
         entry.member = member if groups else None
         self._wake(owner.uid)
 
@@ -113,6 +125,20 @@ class Groups:
             self._wake(member.uid)
         for group in groups:
             self._wake(group.uid)
+
+    # What objects leave running when they go.
+
+    def recount(self, namespace: str, uid: str, member: Member | None) -> None:
+        """A Job or a Pod has changed that was launched in a group."""
+        groups, now = self.by_namespace.get(namespace, {}).values(), self._listener.now()
+        if changed := [each for each in groups if self._leavers.count(each, namespace, uid, member, now)]:
+            self._settle(changed)
+
+    def expire(self, namespace: str, group: Group) -> float:
+        """Before a group's turn. Returns when it needs another, for a Pod that will then stop counting."""
+        if self._leavers.expire(group, namespace, self._listener.now()):
+            self._settle([group])
+        return self._leavers.next_expiry(group)
 
     # What the controller tells of a member.
 

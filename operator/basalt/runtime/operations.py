@@ -1,12 +1,12 @@
 """Carrying out the requests that are not launches."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from basalt import finders
-from basalt.actions.job import JobLauncher
+from basalt.actions.job import JobLauncher, is_denied
 from basalt.api import names
-from basalt.api.reasons import Outcome
+from basalt.api.reasons import MAX_MESSAGE, Outcome
 from basalt.cluster import diagnosis, writes
 from basalt.cluster.client import Api, ApiError
 from basalt.cluster.listing import fill
@@ -22,6 +22,17 @@ from basalt.runtime.cache import Cache
 from basalt.runtime.cron_job_requests import CronJobRequests
 from basalt.runtime.dispatch import Dispatcher
 from basalt.runtime.quotas import Quotas
+
+
+async def _unless_denied(work: Awaitable[object]) -> str | None:
+    """Gives the server's refusal, if it would repeat that, or else any text that the work gives."""
+    try:
+        result = await work
+    except ApiError as error:
+        if not is_denied(error):
+            raise
+        return str(error)
+    return result if isinstance(result, str) else None
 
 
 class Operations:
@@ -53,8 +64,10 @@ class Operations:
                     await self._dispatcher.launcher(operation.action).mark(owner, operation.action)
                     or UNANSWERED
                 )
+            case effects.Diagnose(container=str(container)):
+                return await diagnosis.killing_probe(api, namespace, operation.uid, container)
             case effects.Diagnose():
-                return await diagnosis.latest_warning(api, namespace, operation.uid)
+                return await diagnosis.latest_obstacle(api, namespace, operation.uid)
             case effects.Inspect():
                 await self._inspect(owner, operation.since)
             case effects.Claim():
@@ -65,18 +78,40 @@ class Operations:
                 cache.workloads.job_store.put(await writes.stop_job(api, namespace, operation, self._clock()))
             case effects.DeleteJob():
                 await self._delete(owner, operation.name, operation.uid)
+            case effects.StopPod():
+                await writes.stop_pod(api, namespace, operation)
             case effects.Stage():
-                has_room = operation.requested or await self._quotas.leave_room(namespace)
-                if has_room and self._clock() < operation.due:  # A slot that has come is launched as it is.
-                    await self._jobs.create(operation.launch, operation)
+                return await _unless_denied(self._stage(operation))
             case effects.Unstage():
                 return await self._unstage(owner, operation)
             case effects.Release():
-                cache.workloads.pod_store.put(await writes.release_pod(api, namespace, operation))
+                return await self._release(namespace, operation)
             case effects.ReadCronJob() | effects.UpdateCronJob() | effects.RepairCronJob():
                 await CronJobRequests(api, cache.workloads).do(owner, operation)
             case effects.DeletePod():
-                await writes.delete_pod(api, namespace, operation)
+                return await _unless_denied(writes.delete_pod(api, namespace, operation))
+        return None
+
+    async def _stage(self, stage: effects.Stage) -> str | None:
+        """Returns why this slot is not to be staged, if that is certain."""
+        if not stage.requested:
+            if not await self._quotas.leave_room(stage.launch.owner.namespace):
+                return None
+            if why := await self._jobs.why_not_staged(stage):
+                return why
+        if self._clock() < stage.due:  # A slot that has come is launched as it is.
+            await self._jobs.create(stage.launch, stage)
+        return None
+
+    async def _release(self, namespace: str, pod: effects.Release) -> str | None:
+        workloads = self._cache.workloads
+        try:
+            workloads.pod_store.put(await writes.release_pod(self._api, namespace, pod))
+        except ApiError as error:
+            if not is_denied(error):
+                raise
+            workloads.staging_refused[namespace] = str(error)[:MAX_MESSAGE]
+            return workloads.staging_refused[namespace]
         return None
 
     async def refresh(self, owner: Owner) -> None:
@@ -126,8 +161,8 @@ class Operations:
         for pod in pods:
             self._cache.workloads.pod_store.put(pod, listed=True)
         if all(has_gate(pod["spec"]) for pod in pods):
-            for pod in pods:
-                await writes.fence_pod(self._api, pod)
+            for pod in pods:  # Where admission refuses to update a Pod, it refuses a late release too.
+                await _unless_denied(writes.fence_pod(self._api, pod))
             if not self._permit():  # The Lease has gone meanwhile, and the next leader may want this Job.
                 return UNANSWERED
             await self._delete(owner, operation.name, operation.uid)

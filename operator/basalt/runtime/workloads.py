@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from basalt.api import names
+from basalt.api.names import Kind
 from basalt.cluster.store import Body, Store
 from basalt.core import cron_jobs
 from basalt.core.causes import Cause, latest, read_cause
 from basalt.core.cron_jobs import CronJob, read_cron_job
 from basalt.core.definition import Definition
-from basalt.core.identity import Owner, Reference
+from basalt.core.identity import Owner, Reference, label_value
 from basalt.core.item_jobs import NO_ITEM_JOBS, ItemJobs
 from basalt.core.jobs import Job, read_job
 from basalt.core.pods import Pod, read_pod
@@ -21,6 +22,7 @@ from basalt.core.state import Snapshot
 _NOTHING: dict[Any, Any] = {}
 _Key = tuple[str, str]
 """A namespace and an owner's uid. A label can be copied to another namespace, so a uid is no proof."""
+_Left = tuple[dict[str, Job], dict[str, dict[str, Pod]]]
 
 
 @dataclass(slots=True)
@@ -44,8 +46,19 @@ class Workloads:
         changed: Callable[[Reference], None],
         is_named: Callable[[Reference], bool],
     ) -> None:
-        self._tell, self._changed = owner_changed, changed
+        self._owner_changed, self._changed = owner_changed, changed
         self._is_named = is_named
+        self.on_grouped: Callable[[str, str], None] = lambda namespace, uid: None
+        """Is told when something changes for an owner in `grouped`."""
+        self.grouped: dict[str, set[str]] = {}
+        """By namespace, the uids of the owners that have Jobs or Pods which were launched in a group."""
+        self.staging_refused: dict[str, str] = {}
+        """The namespaces in which admission has refused to lift a gate, with its words."""
+        self._namesakes: dict[_Key, set[str]] = {}
+        """By namespace and `basalt/schedule` label, the uids of the owners that have Jobs or Pods."""
+        self._names: dict[_Key, _Key] = {}
+        self._heirs: dict[_Key, str] = {}
+        """For a deleted owner, the uid of the Schedule that has its name now."""
         self._jobs: dict[_Key, dict[str, Job]] = {}
         """By owner and run id. The Jobs of items are kept apart."""
         self._job_places: dict[str, tuple[_Key, str]] = {}
@@ -53,7 +66,8 @@ class Workloads:
         self._item_places: dict[str, _Key] = {}
         self._pods: dict[_Key, dict[str, dict[str, Pod]]] = {}
         """By owner, Job name and uid."""
-        self._pod_places: dict[str, tuple[_Key, str]] = {}
+        self._pod_places: dict[str, tuple[_Key, str, bool]] = {}
+        """The owner; the Job's name, or its uid if it is an item's; and whether it is."""
         self._cron_jobs: dict[Reference, CronJob] = {}
         self._causes = ChainMap[tuple[str, str], Cause]({}, {})
         """Of deleted Pods: those since the last call of `age`, and those from before."""
@@ -95,13 +109,49 @@ class Workloads:
             named,
             causes=self._causes,
             item_jobs=self.item_jobs_of(owner),
+            namesakes=self._left_by_namesakes(owner) if self._namesakes else (),
+            staging_refused=self.staging_refused.get(owner.namespace),
         )
+
+    def of_owner(self, namespace: str, uid: str) -> _Left:
+        return self._jobs.get((namespace, uid), _NOTHING), self._pods.get((namespace, uid), _NOTHING)
+
+    def _left_by_namesakes(self, owner: Owner) -> list[_Left]:
+        uids = self._namesakes.get((owner.namespace, label_value(owner)), ())
+        earlier = [uid for uid in uids if uid != owner.uid and owner.kind is Kind.SCHEDULE]
+        for uid in earlier:
+            self._heirs[owner.namespace, uid] = owner.uid
+        return [self.of_owner(owner.namespace, uid) for uid in earlier]
+
+    def _index(self, key: _Key, body: Body, groups: tuple[str, ...]) -> None:
+        """Note how else than by its owner's uid a Job or a Pod has to be found."""
+        if key not in self._names and (name := body["metadata"].get("labels", {}).get(Kind.SCHEDULE.label)):
+            self._names[key] = key[0], name
+            self._namesakes.setdefault(self._names[key], set()).add(key[1])
+        if groups:
+            self.grouped.setdefault(key[0], set()).add(key[1])
+
+    def _tell(self, key: _Key) -> None:
+        namespace, uid = key
+        self._owner_changed(uid)
+        if key in self._heirs:
+            self._owner_changed(self._heirs[key])
+        if uid in self.grouped.get(namespace, ()):
+            self.on_grouped(namespace, uid)
+        self._unindex(key)
+
+    def _unindex(self, key: _Key) -> None:
+        if key not in self._jobs and key not in self._pods:
+            self._heirs.pop(key, None)
+            _discard(self._namesakes, self._names.pop(key, None), key[1])
+            _discard(self.grouped, *key)
 
     def age(self) -> None:
         """Forget what was already gone at the last call."""
         for key, job in self._older.jobs:
             if self._jobs.get(key, _NOTHING).get(job.run_id) is job:
                 _pop(self._jobs, key, job.run_id)
+                self._unindex(key)
         for name in self._older.cron_jobs:
             if name in self._cron_jobs and self._cron_jobs[name].gone:
                 del self._cron_jobs[name]
@@ -131,24 +181,28 @@ class Workloads:
         self._job_places[uid] = key, job.run_id
         if known != job:
             jobs[job.run_id] = job
-            self._tell(key[1])
+            self._index(key, body, job.groups)
+            self._tell(key)
+
+    def _items_for(self, key: _Key) -> ItemJobs:
+        if key not in self._items:
+            self._items[key] = ItemJobs()
+        return self._items[key]
 
     def _put_item_job(self, key: _Key, job: Job) -> None:
         if job.gone:
             self._remove_item_job(job.uid)
             return
-        if key not in self._items:
-            self._items[key] = ItemJobs()
         self._item_places[job.uid] = key
-        if self._items[key].put(job):
-            self._tell(key[1])
+        if self._items_for(key).put(job):
+            self._tell(key)
 
     def _remove_item_job(self, uid: str) -> None:
         if key := self._item_places.pop(uid, None):
             self._items[key].remove(uid)
             if not self._items[key]:
                 del self._items[key]
-            self._tell(key[1])
+            self._tell(key)
 
     def _remove_job(self, uid: str, _: None, body: Body | None) -> None:
         self._remove_item_job(uid)
@@ -157,29 +211,49 @@ class Workloads:
         if key and job and job.uid == uid:
             job = self._jobs[key][run_id] = replace((body and read_job(body)) or job, gone=True)
             self._recent.jobs.append((key, job))
-            self._tell(key[1])
+            self._tell(key)
+
+    def _known_pod(self, uid: str) -> Pod | None:
+        if (place := self._pod_places.get(uid)) is None:
+            return None
+        key, job, of_item = place
+        return self._items[key].pod(job, uid) if of_item else self._pods[key][job][uid]
 
     def _put_pod(self, body: Body) -> None:
         pod, key = read_pod(body), _key(body)
-        if self._pod_places.get(pod.uid, (key, pod.job_name)) != (key, pod.job_name):
+        of_item = (pod.run_id or "").count("-") > 1
+        place = key, pod.job_uid if of_item else pod.job_name, of_item
+        if self._pod_places.get(pod.uid, place) != place:
             self._remove_pod(pod.uid, None, None)
-        self._pod_places[pod.uid] = key, pod.job_name
-        pods = self._pods.setdefault(key, {}).setdefault(pod.job_name, {})
-        if pods.get(pod.uid) != pod:
-            pods[pod.uid] = pod
-            self._tell(key[1])
+        known = self._known_pod(pod.uid)
+        if known and known.cause and pod.deleted:  # The kubelet drops what it knew of a Pod that is deleted.
+            pod = replace(pod, cause=latest(pod.cause, known.cause))
+        if known == pod:
+            return
+        self._pod_places[pod.uid] = place
+        if of_item:
+            self._items_for(key).put_pod(pod)
+        else:
+            self._pods.setdefault(key, {}).setdefault(pod.job_name, {})[pod.uid] = pod
+            self._index(key, body, pod.groups)
+        self._tell(key)
 
     def _remove_pod(self, uid: str, _: None, body: Body | None) -> None:
-        if uid in self._pod_places:
-            key, job_name = self._pod_places.pop(uid)
-            pod = self._pods[key][job_name][uid]
-            job = key[0], pod.job_uid
-            if cause := latest(read_cause(body) if body else None, pod.cause, self._causes.get(job)):
-                self._causes[job] = cause
+        if (pod := self._known_pod(uid)) is None:
+            return
+        key, job_name, of_item = self._pod_places[uid]
+        job = key[0], pod.job_uid
+        if cause := latest(read_cause(body) if body else None, pod.cause, self._causes.get(job)):
+            self._causes[job] = cause
+        del self._pod_places[uid]
+        if of_item:
+            self._items[key].remove_pod(pod)
+        else:
             _pop(self._pods[key], job_name, uid)
-            if not self._pods[key]:
-                del self._pods[key]
-            self._tell(key[1])
+        owners = self._items if of_item else self._pods
+        if not owners[key]:
+            del owners[key]
+        self._tell(key)
 
     def put_whole_cron_job(self, body: Body) -> None:
         """Keep the template too, even if this version of the CronJob has been seen before."""
@@ -209,6 +283,13 @@ def _cron_job_name(body: Body) -> Reference:
 def _key(body: Body) -> _Key:
     metadata = body["metadata"]
     return sys.intern(metadata["namespace"]), sys.intern(metadata.get("labels", {}).get(names.OWNER, ""))
+
+
+def _discard(outer: dict[Any, set[str]], key: object, member: str) -> None:
+    if members := outer.get(key):
+        members.discard(member)
+        if not members:
+            del outer[key]
 
 
 def _pop(outer: dict[Any, dict[str, Any]], key: object, inner_key: str) -> None:

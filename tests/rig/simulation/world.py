@@ -200,6 +200,7 @@ class World:
             "batch.kubernetes.io/job-name": owner["name"],
         }
         metadata = {"labels": labels, "name": f"pod-{uid}", "ownerReferences": [owner]}
+        metadata["annotations"] = template.get("metadata", {}).get("annotations", {})
         return self.store("pods", {"metadata": metadata, "spec": template["spec"], "status": status})
 
     def _create_gated_pod(self, job):

@@ -6,7 +6,8 @@ from basalt.api.instant import instant
 from basalt.api.names import Kind
 from basalt.cluster.client import Api, Json
 from basalt.cluster.resources import PODS
-from basalt.core import identity, pods
+from basalt.core import causes, identity, pods
+from basalt.core.jobs import sidecars_of
 
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 
@@ -71,10 +72,10 @@ def _states(pod: Json) -> dict[str, Json]:
 
 def _telling_container(pod: Json, run: Json) -> str:
     """The one that failed, or else an init container that is at work, or else the one that kubectl takes."""
-    states, spec = _states(pod), pod["spec"]
+    states, spec, sidecars = _states(pod), pod["spec"], sidecars_of(pod["spec"])
     if run.get("container") in states:
         return str(run["container"])
-    for name in (each["name"] for each in spec.get("initContainers", ()) if not each.get("restartPolicy")):
+    for name in (each["name"] for each in spec.get("initContainers", ()) if each["name"] not in sidecars):
         if name in states and states[name].get("state", {}).get("terminated", {}).get("exitCode") != 0:
             return str(name)
     main = [each["name"] for each in spec["containers"]]
@@ -85,6 +86,19 @@ def _telling_container(pod: Json, run: Json) -> str:
     return str(preferred if preferred in main else main[0])
 
 
+def _why_deleted(run: Json) -> str:
+    stopped = run.get("reason") in ("TimedOut", "NeverStarted", "Replaced", "Cancelled")
+    if stopped or "failed: DeadlineExceeded" in run.get("message", ""):
+        return "Kubernetes deletes the Pods of a Job that is stopped, so use `basalt logs -f` on the next run"
+    if run.get("podGone") and run.get("podReason") in causes.OWN_FAULTS:
+        return (
+            "under restartPolicy: OnFailure Kubernetes deletes a Pod that keeps failing, and Never keeps it"
+        )
+    if run.get("podGone") or run.get("reason") == "JobDeleted":
+        return "only a log collector can keep the log of a Pod that is deleted while it runs"
+    return "jobHistory says how many Jobs are kept"
+
+
 async def locate(api: Api, body: Json, run: Json, container: str | None = None) -> Source:
     """Takes the Pod that status blames, or else the newest. Raises `NoLog` or `ApiError`."""
     found, going = await _pods_of(api, body, run), "outcome" not in run
@@ -93,9 +107,7 @@ async def locate(api: Api, body: Json, run: Json, container: str | None = None) 
             raise NoLog(
                 f"the run has no Pod yet{': ' + run['message'] if 'message' in run else ''}", yet=True
             )
-        raise NoLog(
-            "the run's Pod has been deleted, and its log with it; jobHistory says how many Jobs are kept"
-        )
+        raise NoLog(f"the run's Pod has been deleted, and its log with it; {_why_deleted(run)}")
     found.sort(
         key=lambda pod: (pod["metadata"]["name"] == run.get("podName"), pod["metadata"]["creationTimestamp"])
     )
@@ -111,5 +123,8 @@ async def locate(api: Api, body: Json, run: Json, container: str | None = None) 
         obstacle = pods.read_pod(pod).obstacle
         why = f"container {container} of Pod {name} has not started{': ' + obstacle if obstacle else ''}"
         raise NoLog(why, yet=going)
+    cause = causes.read_cause(pod)
+    if cause and cause.container == container and cause.reason in causes.NOT_STARTED:
+        raise NoLog(f"container {container} of Pod {name} could not be started: {cause.detail}")
     other_pods = tuple(each["metadata"]["name"] for each in reversed(others))
     return Source(body["metadata"]["namespace"], name, container, not started, containers, other_pods)

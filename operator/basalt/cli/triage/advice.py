@@ -33,6 +33,7 @@ _EDITS = {
     "HolidaysUnknown": "list that year's holidays in `closed`",
     "CronJobNotFound": "correct or remove replacesCronJob",
 }
+_PROBES = ("LivenessProbeFailed", "StartupProbeFailed")
 _WORDS = {
     "WaitingForCronJob": "Set suspend: true on the CronJob, in Git if Git sets that field.",
     "DestinationRefused": "Have an admin add the --allow-destination that the message names.",
@@ -160,9 +161,29 @@ def _stuck(commands: _Commands, concern: Concern, run: Json) -> Iterator[Step]:
                 yield Step(commands.kubectl("edit"), "if it has moved, correct queue.url")
 
 
+def _after_a_failed_job(commands: _Commands, run: Json) -> Iterator[Step]:
+    """`basalt logs` is advised only where a Pod is left that can have written a log."""
+    reason, message = run.get("podReason"), run.get("message", "")
+    if commands.body["kind"] == Kind.RECONCILER:
+        pods = f"{Kind.RECONCILER.label}={commands.body['metadata']['name']}"
+        yield Step(commands.line("kubectl", "get", "pods", "-l", pods), "those of its items that are left")
+    elif "failed: DeadlineExceeded" in message:
+        yield Step(commands.edit_template(), "raise activeDeadlineSeconds, unless it hung")
+    elif reason in ("StartError", "ContainerCannotRun"):
+        yield Step(commands.edit_template(), "correct the command or the image")
+    elif not (run.get("podGone") or "was stopped" in message):
+        yield Step(commands.basalt("logs", "--failed"))
+    elif reason == "Error":
+        yield Step(commands.edit_template(), "restartPolicy: Never keeps a failed Pod and its log")
+    elif reason != "OOMKilled" and reason not in _PROBES:
+        yield Step(remark="The Pod was ended from outside, and its log has gone with it.")
+    if reason in _PROBES:
+        yield Step(commands.edit_template(), "relax the probe, unless the program hung")
+
+
 @salvaging
 def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
-    commands, run, found = _Commands(body, setting), concern.run, []
+    commands, run, found = _Commands(body, setting), concern.run, list[Step]()
     if concern.state is State.PAUSED:
         by_group = concern.message.startswith("by ScheduleGroup")
         return [] if by_group else [Step(commands.basalt("resume"))]
@@ -179,7 +200,7 @@ def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
     if concern.state is State.UNSERVED:
         return [Step(find_operator(setting.context), "is one ready, and does it cover the object?")]
     if run and run.get("reason") == "JobFailed":  # A Job that was stopped instead has no Pods left.
-        found.append(Step(commands.basalt("logs", "--failed")))
+        found.extend(_after_a_failed_job(commands, run))
     if concern.reason in _WORDS:
         found.append(Step(remark=_WORDS[concern.reason]))
     elif concern.reason == "SecretUnusable":

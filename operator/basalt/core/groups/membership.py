@@ -12,7 +12,7 @@ from basalt.api.group import MAX_LISTED
 from basalt.api.policy import CatchUp
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.run import Run, Trigger
-from basalt.core import making_up, notices
+from basalt.core import leftovers, making_up, notices
 from basalt.core.conditions import set_condition
 from basalt.core.effects import Report
 from basalt.core.groups import places
@@ -118,7 +118,7 @@ def _held(view: View) -> int:
         held.add(state.launching.run_id)
     if view.ledger.unconfirmed and view.plan.awaits:  # A worker may have its message.
         held.add(view.ledger.unconfirmed.run_id)
-    return len(held) + state.jobs_ahead
+    return len(held) + state.jobs_ahead + len(leftovers.of_ended_runs(view))
 
 
 def has_place(run: Run, view: View, member: Member) -> bool:

@@ -14,7 +14,7 @@ from basalt.core.groups import failures, membership
 from basalt.core.groups.memory import GroupMemory, Usage
 from basalt.core.groups.places import Group
 from basalt.core.state import Snapshot, State, Urgency
-from basalt.core.targets import job_history
+from basalt.core.targets import job_errands, job_history
 from basalt.core.turn import Turn
 
 DESCRIBE_EVERY = 1
@@ -29,6 +29,7 @@ def decide(group: Group, state: State, seen: Snapshot, replies: Sequence[Reply],
     failures.tell(turn, group, memory)
     state.resuming = state.new = False
     outbox.send(turn)
+    job_errands.watch(turn)
     job_history.prune(turn)
     _verify(turn)
     _measure(turn, group, memory)

@@ -5,26 +5,17 @@ from typing import ClassVar
 
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.run import Run
-from basalt.core import lifecycle
-from basalt.core.causes import DELETED
-from basalt.core.effects import DeletePod, Diagnose, Stage, StopJob
+from basalt.core import lifecycle, notices
+from basalt.core.effects import DeletePod, Diagnose, Inspect, Release, Stage, StopJob, StopPod
 from basalt.core.jobs import Job
 from basalt.core.launch import Accepted
-from basalt.core.pods import Pod
+from basalt.core.pods import STOP_MARGIN, Pod
 from basalt.core.targets import job_cause, job_start, staging
-from basalt.core.targets.target import ASK_AGAIN, TIMED_OUT, Forecast, Receiver, Target, timeout_at
+from basalt.core.targets.target import TIMED_OUT, Forecast, Receiver, Target, timeout_at
 from basalt.core.turn import Turn, View
 
 DEFAULT_GRACE = 30
-STOP_MARGIN = 30
-"""How long past their grace period a stopped Job's Pods, perhaps on a dead node, keep its run active."""
 UNSEEN_RETRY = 15
-_STOPPED = {
-    Reason.REPLACED: "was stopped to make way for a later run",
-    Reason.TIMED_OUT: "was stopped at its timeout",
-    Reason.NEVER_STARTED: "was stopped, as none of its Pods had started",
-    Reason.CANCELLED: "was cancelled on request",
-}
 
 
 def attach(turn: Turn, run: Run, job: Job, at: float | None = None) -> None:
@@ -43,50 +34,66 @@ def _is_abandoned(view: View, run: Run, job: Job | None) -> bool:
     return any(pod.progress and not pod.deleted for pod in pods)
 
 
-def _failure(turn: Turn, run: Run, job: Job | None) -> tuple[Problem, float] | None:
-    """Why the run's Job has failed, and since when its Pods have been stopping."""
-    obstacle = f"; {run.message}" if run.reason is Reason.POD_NOT_STARTED else ""
+def _failure(turn: Turn, run: Run, job: Job | None) -> float | None:
+    """If the run's Job has failed, since when its Pods have been stopping."""
     if job and job.stopped:
-        reason, since = job.stopped
-        if not (job.outcome or job.gone or job.suspended) and turn.wait_until(
-            since + job.grace + STOP_MARGIN
-        ):
-            return None
-        earlier = f"; it had met {cause}" if (cause := job_cause.in_words(turn, run, job)) else obstacle
-        return Problem(reason, f"Job {job.name} {_STOPPED[reason]}{earlier}"), since
+        since = job.stopped[1]
+        is_heeded = job.outcome or job.gone or job.suspended
+        return since if is_heeded or not turn.wait_until(since + job.grace + STOP_MARGIN) else None
     if job and job.outcome:
-        failed, cause = f"Job {job.name} failed: {job.message}", job_cause.in_words(turn, run, job)
-        # A Job that runs out of time deletes its Pods itself.
-        if run.pod_reason == DELETED and (job.message or "").startswith("DeadlineExceeded"):
-            cause = ""
-        message = f"{cause}; {failed}" if cause else f"{failed}{obstacle}"
-        return Problem(Reason.JOB_FAILED, message), job.finished or job.created
+        return job.finished or job.created
     if job is None or job.gone:
-        progress = job_start.progress_of(turn, run)
+        progress = job_start.progress_of(turn, run.run_id)
         progress.lost_at = progress.lost_at or turn.now
-        return Problem(
-            Reason.JOB_DELETED, f"Job {run.job_name} was deleted before it finished"
-        ), progress.lost_at
+        return progress.lost_at
     return None
+
+
+def _why_failed(view: View, run: Run, job: Job | None) -> Problem:
+    obstacle = run.message if run.reason is Reason.POD_NOT_STARTED else None
+    if job and job.stopped:
+        return job_cause.stopped(view, run, job, job.stopped[0], obstacle)
+    if job and job.outcome:
+        return job_cause.failed(view, run, job, obstacle)
+    return Problem(Reason.JOB_DELETED, f"Job {run.job_name} was deleted before it finished")
 
 
 def _end(turn: Turn, run: Run, job: Job | None, outcome: Outcome, problem: Problem | None = None) -> None:
     turn.state.progress.pop(run.run_id, None)
+    job_cause.note_whether_gone(turn, run, job)
     # Kubernetes rounds the Job's end down to a second, which can be before it was stopped.
     at = max(job.finished, run.started_at or 0) if job and job.finished and not job.stopped else None
     lifecycle.end(turn, run, outcome, problem, at)
 
 
-def _wait_for_the_watch(*_: object) -> float:
-    """A staged Job that keeps failing early is not made again at full speed, nor a Pod deleted twice."""
-    return ASK_AGAIN
+def _watch_start(turn: Turn, run: Run, job: Job) -> Reason | None:
+    """Show in status what keeps a run's Pod from starting. Returns why it is to be stopped, if it is."""
+    known = turn.state.progress.get(run.run_id)
+    had_obstacle = known and known.obstacle
+    stall, obstacle = job_start.watch(turn, job, run.started_at or 0)
+    if obstacle:
+        lifecycle.hold_up(turn, run, Problem(Reason.POD_NOT_STARTED, f"Job {job.name}: {obstacle}"))
+    elif (stall is None or had_obstacle) and run.reason is not Reason.RUNNING_LONG:
+        run.reason = run.message = None
+    if stall is None:
+        run.overdue = None
+        return None
+    notices.report_overdue(turn, run, stall.since, "no Pod has started")
+    if stall.deadline is None or turn.wait_until(stall.deadline):
+        return None
+    if turn.state.inspected_up_to >= stall.deadline:
+        return stall.reason
+    turn.state.inspect_since = turn.now  # The watch of the Pods may be behind.
+    turn.ask(Inspect(turn.now))
+    return None
 
 
 class JobRun(Target):
     receivers: ClassVar[Mapping[type, Receiver]] = {
         Diagnose: job_start.receive_warning,
-        Stage: _wait_for_the_watch,
-        DeletePod: _wait_for_the_watch,
+        Stage: staging.receive_stage,
+        Release: staging.receive_release,
+        DeletePod: staging.receive_deletion,
     }
 
     def launch(self, turn: Turn, run: Run) -> None:
@@ -120,35 +127,37 @@ class JobRun(Target):
         if job:
             job_cause.record(turn, run, job)
         if _is_abandoned(turn, run, job):
-            job_start.progress_of(turn, run).lost_at = turn.now
+            job_start.progress_of(turn, run.run_id).lost_at = turn.now
             if not turn.wait_until(timeout_at(turn, run)):
                 self.stop(turn, run, TIMED_OUT)
-        elif failure := _failure(turn, run, job):
-            # Before Kubernetes 1.31 a Job is marked failed while its Pods still run.
-            problem, since = failure
+        elif since := _failure(turn, run, job):
+            # A Job is marked as failed while its Pods still run.
             patience = (job.grace if job else DEFAULT_GRACE) + STOP_MARGIN
-            stopping = _living_pods(turn, run, job) and turn.wait_until(since + patience)
-            if not (stopping or (job and job_cause.is_awaited(turn, run, job))):
-                _end(turn, run, job, Outcome.FAILED, problem)
-        elif job and not job.stopped:
-            staging.release(turn, job)
+            if _living_pods(turn, run, job) and turn.wait_until(since + patience):
+                return
+            if not (job and (job_cause.needs_a_list(turn, job) or job_cause.is_awaited(turn, run, job))):
+                _end(turn, run, job, Outcome.FAILED, _why_failed(turn, run, job))
+        elif job and not job.stopped and staging.release(turn, run, job):
             if not turn.wait_until(timeout_at(turn, run)):
                 self.stop(turn, run, TIMED_OUT)
-            elif job_start.watch(turn, run, job):
-                self.stop(turn, run, Problem(Reason.NEVER_STARTED, ""))
+            elif reason := _watch_start(turn, run, job):
+                self.stop(turn, run, Problem(reason, ""))
 
     def is_ending(self, view: View, run: Run) -> bool:
         job = view.seen.jobs.get(run.run_id)
         if _is_abandoned(view, run, job):
             return False
-        if job is None or job.gone or job.stopped or job.outcome:
+        if job is None or job.gone or job.stopped or job.outcome or timeout_at(view, run) <= view.now:
             return True
-        return job_start.is_out_of_time(view, run, job) or timeout_at(view, run) <= view.now
+        stall = job_start.stall_of(view, job, run.started_at or 0)
+        return bool(stall and stall.deadline and stall.deadline <= view.now)
 
     def stop(self, turn: Turn, run: Run, problem: Problem) -> None:
         job = turn.seen.jobs.get(run.run_id)
         if _is_abandoned(turn, run, job):
-            _end(turn, run, job, Outcome.FAILED, problem)  # Without its Job, it cannot be stopped.
+            for pod in _living_pods(turn, run, job):
+                turn.ask(StopPod(pod.name, pod.uid))
+            _end(turn, run, job, Outcome.FAILED, problem)
         elif job and not (job.stopped or job.gone or job.outcome):
             turn.ask(StopJob(job.name, job.uid, problem.reason))
 

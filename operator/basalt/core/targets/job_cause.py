@@ -1,47 +1,84 @@
-"""Keeping on a run why its Pods have failed. It is saved at once, as a Pod may soon be gone."""
+"""Why a Job has failed. A run keeps the cause in its fields, saved at once, as a Pod may soon be gone."""
 
+from basalt.api.reasons import Problem, Reason
 from basalt.api.run import Run
-from basalt.core.causes import DELETED, Cause, latest
-from basalt.core.effects import Inspect
+from basalt.core.causes import DELETED, PROBES, Cause, latest
+from basalt.core.effects import Diagnose, Inspect
 from basalt.core.jobs import Job
+from basalt.core.targets.job_start import pods_of, progress_of
 from basalt.core.turn import Turn, View
 
 WATCH_LAG = 3
 """How long a failed Job waits for news of a Pod that has been deleted."""
+EVENTS_LAG = 15
+"""How long it waits to learn whether a probe has had a container killed."""
+_STOPPED = {
+    Reason.REPLACED: "was stopped to make way for a later run",
+    Reason.TIMED_OUT: "was stopped at its timeout",
+    Reason.NEVER_STARTED: "was stopped, as none of its Pods had started",
+    Reason.JOB_FAILED: "was stopped, as it had lost a Pod and no other had started",
+    Reason.CANCELLED: "was cancelled on request",
+}
 
 
 def _seen(view: View, job: Job) -> Cause | None:
     deleted = view.seen.causes.get((view.definition.owner.namespace, job.uid))
-    return latest(deleted, *(pod.cause for pod in view.seen.pods_of(job)))
+    return latest(deleted, *(pod.cause for pod in pods_of(view, job)))
+
+
+def _reason(turn: Turn, run: Run, job: Job, cause: Cause) -> str | None:
+    """Only an Event says that a probe was why a container ended."""
+    if cause.probed_pod is None:
+        return cause.reason
+    if run.pod_name == cause.pod_name and run.pod_reason in PROBES.values():
+        return run.pod_reason
+    probed = progress_of(turn, job.run_id).probed
+    if probed and probed[0] == cause.probed_pod:
+        return probed[1] or cause.reason
+    turn.ask(Diagnose(job.run_id, cause.probed_pod, cause.container))
+    return cause.reason
 
 
 def record(turn: Turn, run: Run, job: Job) -> None:
     cause = _seen(turn, job)
-    if cause and job.stopped and cause.at >= job.stopped[1]:
+    if cause is None or (job.stopped and cause.at >= job.stopped[1]):
         return  # How a Pod ends once its Job has been stopped explains nothing.
-    if cause and not (cause.reason == DELETED and (run.pod_name or job.stopped or job.gone)):
-        run.exit_code, run.container = cause.exit_code, cause.container
-        run.pod_reason, run.pod_name = cause.reason, cause.pod_name
+    if cause.reason == DELETED and (job.stopped or job.gone or run.pod_reason not in (None, DELETED)):
+        return
+    run.exit_code, run.container = cause.exit_code, cause.container
+    run.pod_reason, run.pod_name = _reason(turn, run, job, cause), cause.pod_name
 
 
 def forget(run: Run) -> None:
     run.exit_code = run.container = run.pod_reason = run.pod_name = None
 
 
+def _lacks_pods(view: View, job: Job) -> bool:
+    return job.pods_watched and sum(pod.over for pod in pods_of(view, job)) < job.failures
+
+
 def is_awaited(turn: Turn, run: Run, job: Job) -> bool:
     """Whether a failed Job's cause may still be on its way, as the watch of the Pods can be behind."""
-    if job.stopped or job.finished is None or not (job.failures and job.pods_watched):
+    if job.stopped or job.finished is None:
         return False
-    if sum(pod.over for pod in turn.seen.pods_of(job)) >= job.failures:
-        return False
-    if turn.state.inspected_up_to < min(job.finished, turn.now - 1):
-        turn.state.inspect_since = turn.now
-        turn.ask(Inspect(turn.now))
+    asking = (each for each in turn.state.asked if isinstance(each, Diagnose) and each.container)
+    if any(each.run_id == job.run_id for each in asking) and turn.wait_until(job.finished + EVENTS_LAG):
         return True
-    return run.pod_name is None and turn.wait_until(job.finished + WATCH_LAG)
+    return run.pod_name is None and _lacks_pods(turn, job) and turn.wait_until(job.finished + WATCH_LAG)
 
 
-def in_words(view: View, run: Run, job: Job) -> str:
+def needs_a_list(turn: Turn, job: Job) -> bool:
+    """A run is worth listing its Pods, if some that have failed are out of sight."""
+    if job.stopped or job.finished is None or not _lacks_pods(turn, job):
+        return False
+    if turn.state.inspected_up_to >= min(job.finished, turn.now - 1):
+        return False
+    turn.state.inspect_since = turn.now
+    turn.ask(Inspect(turn.now))
+    return True
+
+
+def _in_words(view: View, run: Run, job: Job) -> str:
     """Such as `OOMKilled (exit code 137) in container main of Pod x`. Empty if no Pod has failed."""
     if run.pod_name is None:
         return ""
@@ -49,6 +86,34 @@ def in_words(view: View, run: Run, job: Job) -> str:
     if run.exit_code is not None:
         what = f"exit code {run.exit_code}" if what == "Error" else f"{what} (exit code {run.exit_code})"
     where = f"container {run.container} of Pod" if run.container else "Pod"
-    cause = _seen(view, job)
-    detail = f": {cause.detail}" if cause and cause.detail and cause.pod_name == run.pod_name else ""
-    return f"{what} in {where} {run.pod_name}{detail}"
+    words, cause = f"{what} in {where} {run.pod_name}", _seen(view, job)
+    if cause and cause.pod_name == run.pod_name:
+        words += (f" on node {cause.node}" if cause.node else "") + (
+            f": {cause.detail}" if cause.detail else ""
+        )
+    return words
+
+
+def stopped(view: View, run: Run, job: Job, reason: Reason, obstacle: str | None) -> Problem:
+    """Why Basalt has stopped a Job, and what had gone wrong before."""
+    cause = _in_words(view, run, job)
+    lost = next((pod for pod in pods_of(view, job) if not pod.over and pod.counts_until <= view.now), None)
+    if cause:
+        obstacle = f"it had met {cause}"
+    elif lost and lost.node and not obstacle:
+        obstacle = f"node {lost.node} has not stopped Pod {lost.name}"
+    return Problem(reason, f"Job {job.name} {_STOPPED[reason]}{f'; {obstacle}' if obstacle else ''}")
+
+
+def failed(view: View, run: Run, job: Job, obstacle: str | None) -> Problem:
+    """Why a Job has failed by itself."""
+    if run.pod_reason == DELETED and (job.message or "").startswith("DeadlineExceeded"):
+        forget(run)  # A Job that runs out of time deletes its Pods itself.
+    message, cause = f"Job {job.name} failed: {job.message}", _in_words(view, run, job)
+    return Problem(Reason.JOB_FAILED, "; ".join(filter(None, (cause, message, None if cause else obstacle))))
+
+
+def note_whether_gone(view: View, run: Run, job: Job | None) -> None:
+    """The log of the Pod that is blamed can be read only while that Pod exists."""
+    kept = [pod.name for pod in pods_of(view, job) if not pod.deleted] if job else ()
+    run.pod_gone = (run.pod_name is not None and run.pod_name not in kept) or None

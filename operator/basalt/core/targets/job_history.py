@@ -54,10 +54,12 @@ def prune_items(turn: Turn) -> None:
     unfinished = {*turn.state.saved.open, *open_ids(turn.definition.owner, turn.status)}
     for outcome, limit in (Outcome.SUCCEEDED, history.succeeded), (Outcome.FAILED, history.failed):
         ended = items.ended[outcome]
-        for job in ended[: min(max(len(ended) - limit, 0), ITEMS_AT_ONCE)]:
-            _delete_at(turn, job, 0, unfinished)
-    for job in items.expiring[:ITEMS_AT_ONCE]:
-        _delete_at(turn, job, (job.finished or 0) + (job.ttl or 0), unfinished)
+        for job in items.first(ended, min(max(len(ended) - limit, 0), ITEMS_AT_ONCE)):
+            if not items.is_unreported(job):
+                _delete_at(turn, job, 0, unfinished)
+    for job in items.first(items.expiring, ITEMS_AT_ONCE):
+        if not items.is_unreported(job):
+            _delete_at(turn, job, (job.finished or 0) + (job.ttl or 0), unfinished)
 
 
 def _delete_at(turn: Turn, job: Job, expires: float, unfinished: set[str]) -> None:

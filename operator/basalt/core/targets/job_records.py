@@ -87,7 +87,7 @@ def receive_list(turn: Turn, request: Inspect, _: None) -> None:
         attach(turn, turn.slot_run(job.scheduled_at), job)
     for run in turn.status.active:
         if run.job_name and run.run_id not in turn.seen.jobs:
-            progress = job_start.progress_of(turn, run)
+            progress = job_start.progress_of(turn, run.run_id)
             progress.lost_at = progress.lost_at or turn.now
 
 

@@ -1,103 +1,121 @@
-"""Whether a Job's Pods have started, what is in their way, and how long they are given."""
+"""What keeps a Job's Pods from starting, and how long they are given. It serves runs, hooks and items."""
 
 import math
+from collections.abc import Collection
+from dataclasses import dataclass
 
 from basalt.api.policy import CatchUp
-from basalt.api.reasons import Problem, Reason
-from basalt.api.run import Run
-from basalt.core import lifecycle, notices
-from basalt.core.effects import Diagnose, Inspect
-from basalt.core.job_progress import JobProgress
+from basalt.api.reasons import Reason
+from basalt.core.effects import Diagnose
+from basalt.core.job_progress import Idle, JobProgress, has_started, idleness, is_between_pods
 from basalt.core.jobs import Job
 from basalt.core.notices import OVERDUE
-from basalt.core.pods import Pod, Progress
+from basalt.core.pods import Pod
 from basalt.core.turn import Turn, View
 
 FIRST_LOOK = 3
 LAST_LOOK = 60
 SLOW_POD = 30
 """A Pod that has been silently pending this long may have a volume that does not mount."""
+SUSPENDED = "it is suspended, and nothing has resumed it"
 
 
-def progress_of(turn: Turn, run: Run) -> JobProgress:
-    return turn.state.progress.setdefault(run.run_id, JobProgress(turn.now + FIRST_LOOK, FIRST_LOOK))
+@dataclass(frozen=True, slots=True)
+class Stall:
+    """A Job that has no Pod at work."""
+
+    since: float
+    deadline: float | None
+    """When it is to be stopped. None if it never is, and infinite if only no later slot calls for that."""
+    reason: Reason = Reason.NEVER_STARTED
+    """What it is then stopped for."""
 
 
-def _deadline(view: View, run: Run, job: Job) -> float:
-    plan, since = view.plan, max(run.started_at or 0, job.taken_up or 0)
-    if job.suspended or plan.fault:
-        return math.inf
+def progress_of(turn: Turn, run_id: str) -> JobProgress:
+    if (progress := turn.state.progress.get(run_id)) is None:
+        progress = turn.state.progress[run_id] = JobProgress(turn.now + FIRST_LOOK, FIRST_LOOK)
+    return progress
+
+
+def pods_of(view: View, job: Job) -> Collection[Pod]:
+    return view.seen.item_jobs.pods_of(job) if job.item else view.seen.pods_of(job)
+
+
+def _deadline(view: View, launched: float, since: float) -> float:
+    plan = view.plan
     if plan.policy.pod_start_timeout:
         return since + plan.policy.pod_start_timeout
     if plan.policy.catch_up is CatchUp.ALL or plan.cadence is None or view.definition.halted:
         return math.inf
-    later = plan.cadence.next_after(int((run.started_at or 0) - view.definition.offset))
+    later = plan.cadence.next_after(int(launched - view.definition.offset))
     return math.inf if later is None else max(since + OVERDUE, later + view.definition.offset)
 
 
-def _is_working(view: View, run: Run, job: Job) -> bool:
-    """Whether one of the run's Pods has started, or its init containers are at work."""
-    progress, pods = view.state.progress.get(run.run_id), view.seen.pods_of(job)
-    if (progress and progress.started) or job.ready or job.succeeded or any(pod.progress for pod in pods):
-        return True
-    # Pods that are out of sight get the benefit of the doubt, unless the run is known to be stuck.
-    unseen = job.failures > sum(pod.over for pod in pods) or (job.active and not job.pods_watched)
-    return bool(unseen) and run.reason is not Reason.POD_NOT_STARTED
+def _idleness(job: Job, pods: Collection[Pod], progress: JobProgress | None) -> Idle | None:
+    """A Job that was idle does not come to work by losing its Pod."""
+    if progress and progress.idle and not progress.started and is_between_pods(job, pods):
+        return None if has_started(job, pods) else Idle(progress.idle.since, started=False, lost=None)
+    return idleness(job, pods)
 
 
-def is_out_of_time(view: View, run: Run, job: Job) -> bool:
-    return not _is_working(view, run, job) and _deadline(view, run, job) <= view.now
-
-
-def _not_started(turn: Turn, run: Run, obstacle: str) -> None:
-    lifecycle.hold_up(turn, run, Problem(Reason.POD_NOT_STARTED, f"Job {run.job_name}: {obstacle}"))
+def stall_of(view: View, job: Job, launched: float) -> Stall | None:
+    if job.suspended:
+        return Stall(max(job.suspended, launched), None)
+    progress = view.state.progress.get(job.run_id)
+    if (idle := _idleness(job, pods_of(view, job), progress)) is None:
+        return None
+    since, started = max(idle.since, launched), idle.started or (progress and progress.started)
+    if view.plan.fault or (started and not idle.lost):
+        return Stall(since, None)
+    deadline = _deadline(view, launched, since)
+    # A Job that has started pauses for up to six minutes before each further Pod.
+    return (
+        Stall(since, max(deadline, since + OVERDUE), Reason.JOB_FAILED) if started else Stall(since, deadline)
+    )
 
 
 def receive_warning(turn: Turn, request: Diagnose, warning: str | None) -> None:
-    run, job = turn.active_run(request.run_id), turn.seen.jobs.get(request.run_id)
-    if run is None or job is None:
+    if (progress := turn.state.progress.get(request.run_id)) is None:
         return
-    # However many runs are stuck, an object asks about one of them a second, at most.
-    progress = progress_of(turn, run)
-    progress.interval = max(min(progress.interval * 2, LAST_LOOK), len(turn.status.active))
+    if request.container:
+        progress.probed = request.uid, warning
+        return
+    # However many Jobs are stuck, an object asks about one of them a second, at most.
+    progress.interval = max(min(progress.interval * 2, LAST_LOOK), len(turn.state.progress))
     progress.next_look = turn.now + progress.interval
-    if warning and not _is_working(turn, run, job):
-        _not_started(turn, run, warning)
+    progress.obstacle = warning or progress.obstacle
 
 
-def _find_obstacle(turn: Turn, run: Run, job: Job, pods: list[Pod], next_look: float) -> None:
+def _find_obstacle(turn: Turn, job: Job, idle: Idle, launched: float, next_look: float) -> str | None:
     """A Pod says what is in its way, except for a volume. Only an Event says why a Pod was refused."""
-    newest = max(pods, key=lambda pod: (not pod.over, pod.created), default=None)
+    pods = pods_of(turn, job)
+    newest = max(pods, key=lambda pod: (not (pod.over or pod.deleted), pod.created), default=None)
+    is_pending = newest is not None and not (newest.over or newest.deleted)
+    lacks_a_pod = not (job.active or idle.lost)
+    if idle.lost and not is_pending and not turn.wait_until(idle.lost.counts_until):
+        return f"no Pod has replaced {idle.lost.name}, which node {idle.lost.node} has not stopped"
     if newest and newest.obstacle:
-        _not_started(turn, run, newest.obstacle)
-    elif newest and not (newest.over or newest.gate_version):
-        if not turn.wait_until(max(next_look, max(newest.created, run.started_at or 0) + SLOW_POD)):
-            turn.ask(Diagnose(run.run_id, newest.uid))
+        return newest.obstacle
+    if newest and is_pending and not newest.gate_version:
+        if not turn.wait_until(max(next_look, max(newest.created, launched) + SLOW_POD)):
+            turn.ask(Diagnose(job.run_id, newest.uid))
     # Until the Job controller has taken the Job up, there is nothing to find out.
-    elif job.taken_up and not job.active and not turn.wait_until(max(next_look, job.taken_up + FIRST_LOOK)):
-        turn.ask(Diagnose(run.run_id, job.uid))
+    elif job.taken_up and lacks_a_pod and not turn.wait_until(max(next_look, job.taken_up + FIRST_LOOK)):
+        turn.ask(Diagnose(job.run_id, job.uid))
+    return None
 
 
-def watch(turn: Turn, run: Run, job: Job) -> bool:
-    """Show in status what keeps a run from starting. Returns True if it is to be stopped for that."""
-    progress, pods = progress_of(turn, run), turn.seen.pods_of(job)
-    progress.started |= job.ready or job.succeeded or any(pod.progress is Progress.STARTED for pod in pods)
-    if job.suspended:
-        since = max(job.suspended, run.started_at or 0)
-        if not turn.wait_until(since + OVERDUE):
-            _not_started(turn, run, "it is suspended, and nothing has resumed it")
-            notices.report_overdue(turn, run, since, "")
-        return False
-    if _is_working(turn, run, job):
-        run.overdue = None
-        if run.reason is not Reason.RUNNING_LONG:
-            run.reason = run.message = None
-        return False
-    _find_obstacle(turn, run, job, pods, progress.next_look)
-    notices.report_overdue(turn, run, run.started_at or 0, "no Pod has started")
-    if turn.wait_until(deadline := _deadline(turn, run, job)):
-        return False
-    if turn.state.inspected_up_to < deadline:  # The watch of the Pods may be behind.
-        turn.state.inspect_since = turn.now
-        turn.ask(Inspect(turn.now))
-    return turn.state.inspected_up_to >= deadline
+def watch(turn: Turn, job: Job, launched: float) -> tuple[Stall | None, str | None]:
+    """Whether the Job is stalled, and what is in its way if that is known."""
+    progress, pods = progress_of(turn, job.run_id), pods_of(turn, job)
+    progress.started |= has_started(job, pods)
+    earlier, idle = progress.idle, None if job.suspended else _idleness(job, pods, progress)
+    if idle is None or (earlier and idle.since > earlier.since and not idle.lost):
+        progress.obstacle = None
+    progress.idle = idle
+    if idle:
+        progress.obstacle = _find_obstacle(turn, job, idle, launched, progress.next_look) or progress.obstacle
+    stall = stall_of(turn, job, launched)
+    if stall and job.suspended and not turn.wait_until(stall.since + OVERDUE):
+        return stall, SUSPENDED
+    return stall, progress.obstacle

@@ -1,13 +1,19 @@
 """Staging: a slot's Job is created early with its Pods gated, and is no run until its slot."""
 
+import math
+
 from basalt.api.policy import ConcurrencyPolicy
-from basalt.core import herds
+from basalt.api.reasons import Problem, Reason
+from basalt.api.run import Run
+from basalt.core import herds, lifecycle
 from basalt.core.effects import DeletePod, Release, Stage, Unstage
 from basalt.core.groups.membership import is_limited
 from basalt.core.identity import digest
 from basalt.core.jobs import Job
+from basalt.core.problems import note_problem
 from basalt.core.state import MAX_SKEW
-from basalt.core.targets.target import Forecast
+from basalt.core.targets.job_start import progress_of
+from basalt.core.targets.target import ASK_AGAIN, Forecast
 from basalt.core.turn import Turn, View
 
 LINGER = 10
@@ -16,6 +22,7 @@ TOO_LATE = 2
 """This close to its slot, a member of a herd is no longer staged."""
 ORPHANED = 60
 """By this age a Pod's Job is in view if it exists, since no view is that stale."""
+AFTER_A_REFUSAL = 60
 
 
 def is_held_back(view: View, job: Job) -> bool:
@@ -29,14 +36,16 @@ def is_held_back(view: View, job: Job) -> bool:
 
 
 def _digest(view: View) -> str:
-    action = view.plan.action
-    return digest(action and action.job_template, view.zone, view.definition.offset, *view.plan.parameters)
+    template, groups = view.plan.action and view.plan.action.job_template, view.status.groups or ()
+    return digest(template, view.zone, view.definition.offset, *view.plan.parameters, *groups)
 
 
 def is_usable(view: View, job: Job) -> bool:
     """Whether a held-back Job is what a launch would create now, and is still whole."""
     broken = job.outcome or job.gone or (job.failures and view.now < job.scheduled_at)
-    return not broken and job.staged == _digest(view) and Unstage(job.name, job.uid) not in view.state.asked
+    if broken or view.seen.staging_refused:
+        return False
+    return job.staged == _digest(view) and Unstage(job.name, job.uid) not in view.state.asked
 
 
 def _joins_herds(view: View) -> bool:
@@ -46,7 +55,7 @@ def _joins_herds(view: View) -> bool:
 
 def _may_stage(view: View) -> bool:
     ahead = view.plan.policy.stage_ahead
-    return _joins_herds(view) if ahead is None else ahead > 0
+    return not view.seen.staging_refused and (_joins_herds(view) if ahead is None else ahead > 0)
 
 
 def _lead_in_herd(view: View, due: float) -> float:
@@ -68,11 +77,39 @@ def stage_next(turn: Turn, forecast: Forecast) -> None:
         turn.ask(Stage(turn.launch_of(run), due, _digest(turn), bool(requested)))
 
 
-def release(turn: Turn, job: Job) -> None:
-    """Lift the gates of an active run's Pods."""
-    for pod in turn.seen.pods_of(job) if job.staged else ():
+def receive_stage(turn: Turn, stage: Stage, why_not: str | None) -> float:
+    """A Job that is not to be staged waits for its slot. One that fails early is not remade at full speed."""
+    return max(stage.due - turn.now, ASK_AGAIN) if why_not else ASK_AGAIN
+
+
+def receive_release(turn: Turn, request: Release, refusal: str | None) -> float | None:
+    for run in turn.status.active if refusal else ():
+        if any(pod.name == request.name for pod in turn.seen.pods.get(run.job_name or "", {}).values()):
+            progress_of(turn, run.run_id).obstacle = f"the gate of its Pod cannot be lifted: {refusal}"
+    return AFTER_A_REFUSAL if refusal else None
+
+
+def receive_deletion(turn: Turn, request: DeletePod, refusal: str | None) -> float:
+    """A Pod is not deleted twice while the watch is behind."""
+    return 60 * AFTER_A_REFUSAL if refusal else ASK_AGAIN
+
+
+def release(turn: Turn, run: Run, job: Job) -> bool:
+    """Lift the gates of an active run's Pods. Returns False if it has to be launched afresh instead."""
+    if not job.staged:
+        return True
+    unanswered = (each for each, at in turn.state.asked.items() if at == math.inf)
+    if turn.seen.staging_refused and is_held_back(turn, job) and not (job.failures or run.cancelled):
+        if any(isinstance(each, Release) for each in unanswered):
+            return True
+        lifecycle.put_back(turn.state, run)
+        turn.state.progress.pop(run.run_id, None)
+        progress_of(turn, run.run_id).written_at = turn.next_sequence()
+        return False
+    for pod in turn.seen.pods_of(job):
         if pod.gate_version:
             turn.ask(Release(pod.name, pod.gate_version, pod.applied))
+    return True
 
 
 def _keep(turn: Turn, job: Job, forecast: Forecast) -> bool:
@@ -95,6 +132,18 @@ def _may_have_started_elsewhere(view: View, job: Job) -> bool:
     return was_due and not view.state.written
 
 
+def _may_be_removed(turn: Turn, job: Job) -> bool:
+    """Not while status has its run as active: a new leader would take the Job's absence for a failure."""
+    if not (why := turn.seen.staging_refused):
+        return True
+    progress = progress_of(turn, job.run_id)
+    if not progress.told:
+        progress.told = True
+        message = f"no more Jobs are staged in this namespace, as a Pod's gate could not be lifted: {why}"
+        note_problem(turn, Problem(Reason.STAGING_REFUSED, message), turn.slot_run(job.scheduled_at))
+    return turn.is_saved(progress.written_at)
+
+
 def remove_unwanted(turn: Turn, forecast: Forecast) -> None:
     staged = [job for job in turn.seen.jobs.values() if job.staged and not job.gone]
     active = {run.run_id for run in turn.status.active} if staged else set()
@@ -102,7 +151,7 @@ def remove_unwanted(turn: Turn, forecast: Forecast) -> None:
         if job.run_id not in active and is_held_back(turn, job) and not _keep(turn, job, forecast):
             if _may_have_started_elsewhere(turn, job):
                 turn.state.awaits_write = True
-            else:
+            elif _may_be_removed(turn, job):
                 turn.ask(Unstage(job.name, job.uid))
 
 

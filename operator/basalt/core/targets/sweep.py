@@ -12,8 +12,10 @@ from basalt.api.run import Run
 from basalt.core import lifecycle
 from basalt.core.conditions import recheck_soon, stall
 from basalt.core.identity import digest
+from basalt.core.item_jobs import Busy
 from basalt.core.launch import Origin, Sweep, Swept
 from basalt.core.targets.call import abandon, stop_waiting
+from basalt.core.targets.job_errands import stuck_item
 from basalt.core.targets.target import Receiver, Target, call_unknown
 from basalt.core.turn import Turn, View
 
@@ -23,11 +25,7 @@ def _order(turn: Turn, run: Run) -> Sweep:
     assert plan.find is not None and plan.policy.timeout is not None
     if ledger.finder != (finder := digest(plan.find.model_dump_json(exclude_defaults=True))):
         ledger.finder, ledger.resume = finder, None
-    busy = frozenset(
-        job.item
-        for job in turn.seen.item_jobs.running.values()
-        if job.item and not job.run_id.startswith(f"{run.run_id}-")
-    )
+    busy = Busy(turn.seen.item_jobs, run.run_id, turn.now)
     launch = replace(turn.launch_of(run), origin=Origin.ITEM, id_field=plan.id_field, timeout=None)
     return Sweep(launch, plan.find, plan.max_per_run, ledger.resume, plan.policy.timeout, busy)
 
@@ -36,6 +34,8 @@ def _receive(turn: Turn, sweep: Sweep, swept: Swept) -> None:
     if (run := turn.active_run(sweep.launch.run_id)) is None:
         return
     stop_waiting(turn, run)
+    if swept.result.reason is None and (stuck := stuck_item(turn)):
+        swept = replace(swept, result=replace(swept.result, reason=stuck.reason, error=stuck.message))
     run.result, turn.ledger.resume = swept.result, swept.resume
     if swept.result.reason is None:
         lifecycle.end(turn, run, Outcome.SUCCEEDED)

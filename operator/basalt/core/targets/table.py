@@ -5,9 +5,10 @@ Any object may have Jobs, from an earlier action, a hook or a sweep. So they are
 
 from basalt.api.names import Kind
 from basalt.api.run import Run
+from basalt.core import leftovers
 from basalt.core.effects import Inspect
 from basalt.core.queue_requests import WatchQueue
-from basalt.core.targets import consumption, job_history, job_records, staging
+from basalt.core.targets import consumption, job_errands, job_history, job_records, staging
 from basalt.core.targets.awaited import AwaitedMessage
 from basalt.core.targets.call import Call
 from basalt.core.targets.job import JobRun
@@ -56,6 +57,10 @@ def target_of_run(view: View, run: Run) -> Target:
 def clean_up(turn: Turn, forecast: Forecast) -> None:
     target_of(turn).clean_up(turn)
     consumption.watch(turn)
+    if turn.seen.jobs or turn.seen.item_jobs or turn.state.progress:
+        job_errands.watch(turn)
+    if turn.seen.pods or turn.seen.namesakes:
+        leftovers.watch(turn)
     if turn.seen.jobs or turn.seen.pods:
         staging.remove_unwanted(turn, forecast)
         staging.remove_orphans(turn)
