@@ -157,3 +157,13 @@ def test_a_pause_that_has_not_stopped_the_cron_job_needs_a_person_and_its_group_
     cron_job.hand_over()
     schedule.wait(80)
     assert (concerns(), group.condition("Ready")["message"]) == ([("Paused", False)], "paused: incident")
+
+
+@both_ways
+def test_what_a_cron_job_ran_during_an_outage_is_not_called_missed_after_an_edit(spec):
+    schedule, cron_job = served(spec)
+    schedule.outage(200)
+    cron_job.hand_back()
+    schedule.wait(100).edit(timeZone="Asia/Tokyo")
+    schedule.wait(110)
+    assert (minutes(cron_job.slots), schedule.status["counters"]["missed"]) == ([2, 3, 4], 0)

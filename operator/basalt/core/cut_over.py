@@ -95,6 +95,13 @@ def _yield_slots(turn: Turn, cron_job: CronJob) -> None:
         )
 
 
+def yield_unseen(turn: Turn) -> None:
+    """Before an edit that nobody saw is sorted out, which would call the slots that a CronJob ran missed."""
+    for cron_job in turn.seen.cron_jobs if turn.state.resuming else ():
+        if turn.ledger.source_uid in (None, cron_job.uid):
+            _yield_slots(turn, cron_job)
+
+
 def _give_up_gap(turn: Turn, cron_job: CronJob) -> None:
     """A running CronJob has been made again. It makes up no slot from before its creation."""
     if not (turn.definition.halted or turn.ledger.deferring):

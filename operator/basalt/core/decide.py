@@ -117,6 +117,7 @@ def _recover(turn: Turn) -> None:
         upgrade.begin(turn)
     if turn.seen.node or turn.ledger.cadence:
         record.note_cadence(turn)
+    cut_over.yield_unseen(turn)
     pauses.follow(turn)
     edits.follow_when(turn)
     edits.follow_action(turn)
