@@ -730,7 +730,7 @@ spec:
                   type: object
                 type: array
               conditions:
-                description: Ready and Stalled.
+                description: Ready and Stalled, and LimitApplies while maxActive cannot count a member's runs.
                 items:
                   description: Ready, Stalled or LastRunSucceeded.
                   properties:

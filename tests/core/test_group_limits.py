@@ -2,6 +2,7 @@
 
 import pytest
 
+from basalt.cli.triage.concerns import Outlook, in_detail
 from rig.simulation.by_hand import at, cluster
 from rig.simulation.replica import Replica
 from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
@@ -62,6 +63,10 @@ def test_a_member_whose_runs_the_limit_cannot_count_says_so_and_so_does_its_grou
     assert (own["status"], own["reason"], shared["reason"]) == ("False", "NotAwaited", "NotAwaited")
     assert ("ScheduleGroup x" in own["message"], "runs of message," in shared["message"]) == (True, True)
     assert (len(message.executions), limit_applies(job)) == (1, [])
+    outlook = Outlook(group.world.now, 0, True)
+    assert [[c.reason for c in in_detail(each.body, outlook)] for each in (message, group)] == [
+        ["NotAwaited"]
+    ] * 2
     mend(group, message)
     group.wait(5)
     assert limit_applies(message) == limit_applies(group) == []

@@ -105,6 +105,17 @@ def test_a_suspension_holds_a_waiting_slot_until_it_is_lifted(policy, staged):
     assert x.wait(5).slots[1:] == [TWO]
 
 
+@pytest.mark.parametrize("stop", [lambda x: x.edit(suspend=True), lambda x: x.annotate({names.PAUSED: "a"})])
+def test_an_object_says_that_it_is_stopped_only_once_a_launch_on_its_way_has_been_answered(stop):
+    x = Simulation({"every": "hour", "queue": QUEUE})
+    at(x, "00:59:59").disturb("queue", "dropped", 2)
+    stop(at(x, "01:00:00.500"))
+
+    assert x.wait(1).condition("Ready")["reason"] == "Scheduled"
+    assert x.wait(5).condition("Ready")["reason"] in ("Suspended", "Paused")
+    assert not x.wait(60).slots
+
+
 def test_a_slot_that_a_suspension_holds_is_missed_once_the_next_would_have_come():
     group = cluster({"selector": {}, "maxActive": 1})
     holder = group.add("holder", {"once": "2027-03-01T01:00:00Z", "jobTemplate": JOB})

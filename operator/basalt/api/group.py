@@ -61,7 +61,7 @@ class GroupStatus:
     recent_problems: list[RecentProblem] = field(default_factory=list)
     """The last 10 problems of the group's own hook, newest first."""
     conditions: list[Condition] = field(default_factory=list)
-    """Ready and Stalled."""
+    """Ready and Stalled, and LimitApplies while maxActive cannot count a member's runs."""
     ledger: Ledger | None = None
     """The operator's own bookkeeping."""
 

@@ -140,7 +140,8 @@ def _describe(turn: Turn) -> None:
     status, definition, cadence = turn.status, turn.definition, turn.plan.cadence
     if fault := _fault(turn):
         show_fault(turn, fault)
-    else:
+    # A launch that is on its way cannot be called back, so the object is not stopped before its receipt.
+    elif not (turn.state.launching and pauses.is_stopped(turn, turn.state.launching)):
         set_condition(turn, "Ready", True, *_readiness(turn))
         set_condition(turn, "Stalled", False, "Valid", "")
     if turn.state.launching:

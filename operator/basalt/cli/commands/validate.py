@@ -8,7 +8,7 @@ from basalt.api.from_cron_job import is_handed_over
 from basalt.api.schedule import ScheduleSpec
 from basalt.cli import options, output
 from basalt.cli.calendars import Calendars
-from basalt.cli.manifests import closed_days, cron_job_links, order, retention
+from basalt.cli.manifests import closed_days, cron_job_links, group_limits, order, retention
 from basalt.cli.manifests.checks import check_any_kind
 from basalt.cli.manifests.files import read_files
 from basalt.cli.manifests.objects import Finding, Manifest
@@ -43,6 +43,7 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
         if isinstance(spec, ScheduleSpec) and (warning := retention.growth(spec, now)):
             findings.append(each.finding(("spec", "queue"), warning, warning=True))
     findings += cron_job_links.hand_over_faults(manifests, namespace)
+    findings += group_limits.warnings(checked, namespace)
     out_of_order = [*order.faults(checked, namespace), *order.reversals(checked, namespace, calendars, now)]
     findings += [finding for _, finding in out_of_order]
     stalled = {id(manifest) for manifest, finding in out_of_order if not finding.warning}

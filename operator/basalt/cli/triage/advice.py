@@ -28,6 +28,7 @@ _EDITS = {
     "FindFailed": "correct `find`, unless its server was down",
     "HookFailed": "correct the hook, or its receiver",
     "NoMembers": "correct the selector",
+    "NotAwaited": "set queue.awaitResult on the member, or leave it out of the group's selector",
     "AlreadyPassed": "move `once` into the future",
     "CalendarUnusable": "correct `calendar`, or create the Calendar",
     "HolidaysUnknown": "list that year's holidays in `closed`",

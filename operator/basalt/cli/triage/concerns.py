@@ -348,6 +348,8 @@ def pointless(subject: _Subject) -> Iterator[Concern]:
     """A valid object that cannot do what it is for is a mistake."""
     if (ready := subject.conditions.get("Ready")) and ready["reason"] in _POINTLESS:
         yield _of_condition(State.WARNING, ready)
+    if (limit := subject.conditions.get("LimitApplies")) and limit["status"] == "False":
+        yield _of_condition(State.WARNING, limit)
 
 
 def not_stopped(subject: _Subject) -> Iterator[Concern]:
