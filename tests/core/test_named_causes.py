@@ -2,6 +2,7 @@
 
 import pytest
 
+from basalt.cli.live import pod_logs
 from basalt.cli.triage import advice
 from basalt.cli.triage.concerns import Outlook, concerns_of
 from rig.node_states import NEWER, NODE, OLDER, ByHand, pod_status, template
@@ -102,3 +103,30 @@ def test_a_job_that_runs_out_of_time_blames_no_pod(job):
 
     assert "podReason" not in last_run(job)
     assert "activeDeadlineSeconds" in advised(job) and "basalt logs" not in advised(job)
+
+
+class Listing:
+    def __init__(self, job):
+        self._pods = job.world.stores["pods"]
+
+    async def list(self, path, **_):
+        return list(self._pods.values())
+
+
+@pytest.mark.parametrize(
+    ("fate", "words"),
+    [("no binary", "no such file"), ("crash loop", "Never keeps it"), ("timeout", "a Job that is stopped")],
+)
+async def test_basalt_logs_says_why_there_is_no_log(job, fate, words):
+    if fate == "timeout":
+        job.simulation.edit(timeout="1m")
+    else:
+        ending = job.ended(3) if fate == "crash loop" else job.ended(128, "StartError", message=NO_BINARY)
+        job.pod_is(pod_status("Failed", ending))
+        if fate == "crash loop":
+            job.pod_goes()
+        job.job_ends()
+    run = last_run(job)
+
+    with pytest.raises(pod_logs.NoLog, match=words):
+        await pod_logs.locate(Listing(job), job.simulation.body, run)

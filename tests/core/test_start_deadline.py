@@ -126,11 +126,13 @@ def hook_job():
     return at(hourly, "01:00:05"), ByHand(hourly)
 
 
-def test_a_hooks_job_that_is_at_work_is_never_stopped():
+def test_a_hooks_job_that_is_at_work_is_never_stopped_and_is_told_after_a_day():
     hourly, job = hook_job()
+    hourly.edit(suspend=True)
     job.pod_is(pod_status("Pending", INITIALIZING, dump=AT_WORK))
 
     assert not problems(hourly.wait(7200))
+    assert "over a day old" in problems(hourly.wait(86400))["HookFailed"]
     assert not job.is_stopped
 
 
@@ -177,6 +179,7 @@ def test_an_items_job_that_cannot_start_is_told_stopped_and_removed():
 @pytest.mark.parametrize("restart", [False, True])
 def test_an_items_job_that_fails_is_told_once_with_its_cause(restart):
     hourly, sent = sweeping()
+    hourly.edit(onRun={"queue": QUEUE})
     job = ByHand(at(hourly, "01:00:05"))
     job.pod_is(pod_status("Failed", job.ended(3)))
     job.job_ends()
@@ -186,6 +189,7 @@ def test_an_items_job_that_fails_is_told_once_with_its_cause(restart):
     (problem,) = hourly.wait(120).status["recentProblems"]
     assert (problem["count"], problem["message"][:29]) == (1, "exit code 3 in container main")
     assert [(each.failure.exit_code, each.failure.job_name) for each in sent] == [(3, job.name)]
+    assert [each.origin for each in hourly.executions].count("onRun") == 1
     assert at(hourly, "02:00:05").condition("Ready")["reason"] == "Scheduled"
 
 

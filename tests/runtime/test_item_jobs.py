@@ -93,3 +93,16 @@ def calls_for_one_event(count):
 
 def test_an_event_costs_no_more_with_twenty_times_the_jobs():
     assert calls_for_one_event(2000) < 1.2 * calls_for_one_event(100)
+
+
+def calls_for_a_sweep(count):
+    """None of the Jobs has started, so each has a deadline and keeps its item busy."""
+    operator = Sweeper(count)
+    with cProfile.Profile() as profile:
+        operator.run(10)
+    assert item_key(Item("7")) in operator.sweeps[1].busy
+    return pstats.Stats(profile).total_calls
+
+
+def test_a_sweep_costs_no_more_with_twenty_times_the_jobs():
+    assert calls_for_a_sweep(2000) < 1.2 * calls_for_a_sweep(100)

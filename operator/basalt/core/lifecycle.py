@@ -228,7 +228,7 @@ def _note_failure(turn: Turn, run: Run, problem: Problem) -> None:
 def fail_items(turn: Turn, items: Run, problem: Problem) -> None:
     """Jobs that a sweep made have failed. `items` stands for them, and is no run of the object."""
     _note_failure(turn, items, problem)
-    notices.tell(turn, items, problem)
+    notices.tell(turn, items, problem, is_a_run=False)
 
 
 def deliver(turn: Turn, run: Run, at: float) -> None:

@@ -72,10 +72,12 @@ def is_for_a_pager(hook: Hook, action: Action) -> bool:
     return HOOKS[hook].of_failures and action.http is not None and action.http.possible_formats <= PAGERS
 
 
-def tell(turn: Turn, run: Run, problem: Problem | None, item: Item | None = None) -> None:
+def tell(
+    turn: Turn, run: Run, problem: Problem | None, item: Item | None = None, is_a_run: bool = True
+) -> None:
     """Give a notice to each hook that hears of this outcome. A run that is overdue or long has none yet."""
     for hook, _ in turn.plan.hooks:
-        if run.outcome not in HOOKS[hook].outcomes:
+        if run.outcome not in HOOKS[hook].outcomes or not (is_a_run or HOOKS[hook].of_failures):
             continue
         if not HOOKS[hook].of_failures:
             post(

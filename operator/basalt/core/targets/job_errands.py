@@ -23,7 +23,7 @@ STALE = 40
 LASTING = 60
 """An obstacle is reported once it has lasted this long."""
 HUNG = 24 * 3600
-"""An item's Job that has been going for this long is reported. It is not stopped."""
+"""A Job that has been going for this long is reported. It is not stopped."""
 FAILURES_AT_ONCE = 500
 _MORE = 0.05
 
@@ -56,6 +56,10 @@ def _why_stuck(job: Job, stall: Stall, obstacle: str | None) -> tuple[float, str
     ), f"Job {job.name}: {obstacle or 'no Pod has started'}"
 
 
+def _why_hung(job: Job) -> tuple[float, str]:
+    return job.created + HUNG, f"Job {job.name}, which is over a day old"
+
+
 # Hooks.
 
 
@@ -65,10 +69,9 @@ def _watch_hooks(turn: Turn) -> None:
         if not isinstance(job.origin, Hook) or job.outcome or job.stopped or job.gone:
             continue
         stall, obstacle = job_start.watch(turn, job, job.created)
-        if stall is None:
-            continue
-        progress, (due, words) = turn.state.progress[job.run_id], _why_stuck(job, stall, obstacle)
-        if _is_out_of_time(turn, stall):
+        progress = turn.state.progress[job.run_id]
+        due, words = _why_stuck(job, stall, obstacle) if stall else _why_hung(job)
+        if stall and _is_out_of_time(turn, stall):
             _stop(turn, job, stall, obstacle)
         if not (progress.told or turn.wait_until(due)):
             progress.told = True
@@ -145,8 +148,8 @@ def stuck_item(turn: Turn) -> Problem | None:
         if stall and (stuck := _why_stuck(job, stall, obstacle))[0] <= turn.now:
             return Problem(Reason.ITEM_FAILED, f"an item waits for {stuck[1]}")
     for job in items.first(items.running, 1):
-        if job.created + HUNG <= turn.now:
-            return Problem(Reason.ITEM_FAILED, f"an item waits for Job {job.name}, which is over a day old")
+        if (hung := _why_hung(job))[0] <= turn.now:
+            return Problem(Reason.ITEM_FAILED, f"an item waits for {hung[1]}")
     return None
 
 
