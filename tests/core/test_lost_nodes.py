@@ -122,6 +122,16 @@ def test_forbid_skips_a_slot_beside_the_job_that_a_deleted_schedule_of_its_name_
     assert at(hourly, "03:01:00") and len(again.slots) == 1
 
 
+def test_the_pod_of_someones_copy_of_a_job_is_in_nobodys_way():
+    hourly, job = running()
+    owner = {"name": "copy", "uid": "copy", "controller": True}
+    metadata = {"name": "copy", "labels": job.pod["metadata"]["labels"], "ownerReferences": [owner]}
+    hourly.world.store("pods", job.pod, metadata=metadata)
+    finish(hourly)
+
+    assert len(at(hourly, "02:00:01").slots) == 2
+
+
 def test_a_timeout_deletes_a_pod_that_works_on_without_its_job():
     hourly, job = running(timeout="30m")
     del hourly.world.stores["jobs"][job.name]

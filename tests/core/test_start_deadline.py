@@ -193,6 +193,16 @@ def test_an_items_job_that_fails_is_told_once_with_its_cause(restart):
     assert at(hourly, "02:00:05").condition("Ready")["reason"] == "Scheduled"
 
 
+def test_a_new_leader_does_not_tell_of_an_items_failure_from_before_the_last_sweep():
+    hourly, sent = sweeping()
+    job = ByHand(at(hourly, "01:00:05"))
+    at(hourly, "02:10:00").outage(30)
+    failed = {"type": "Failed", "status": "True", "lastTransitionTime": "2027-03-01T01:30:00Z"}
+    job.job_is(conditions=[failed])
+
+    assert (problems(hourly.wait(120)), sent) == ({}, [])
+
+
 def test_an_items_job_that_is_suspended_or_hangs_is_told_and_is_not_stopped():
     (suspended, _), (hung, _) = sweeping(job_template=template({"suspend": True})), sweeping("12h")
 

@@ -16,7 +16,7 @@ _Pods = Mapping[str, Mapping[str, Pod]]
 class Leftover(NamedTuple):
     """What is left of one run."""
 
-    run_id: str | None
+    run_id: str
     what: str
     """Such as `Pod backup-x7k2p`."""
     stopping: bool
@@ -37,18 +37,21 @@ def _counts(pod: Pod, job: Job | None, now: float) -> bool:
 def _of_pods(jobs: Mapping[str, Job], pods: _Pods, now: float) -> Iterator[Leftover]:
     for of_job in pods.values():
         living = [pod for pod in of_job.values() if not pod.over]
-        job = jobs.get(living[0].run_id or "") if living else None
+        if not (living and (run_id := living[0].run_id)):
+            continue
+        if (job := jobs.get(run_id)) and job.name != living[0].job_name:
+            continue  # Someone has made a copy of the Job, which is no run.
         if not (counted := [pod for pod in living if _counts(pod, job, now)]):
             continue
         last = max(counted, key=lambda pod: pod.counts_until)
         if job.origin in RUN_ORIGINS if job else last.serves_a_run:
             stopping = last.deleted or bool(job and not job.gone and (job.outcome or job.stopped))
-            yield Leftover(last.run_id, f"Pod {last.name}", stopping, last.counts_until, (job or last).groups)
+            yield Leftover(run_id, f"Pod {last.name}", stopping, last.counts_until, (job or last).groups)
 
 
 def at_work(jobs: Mapping[str, Job], pods: _Pods, now: float) -> list[Leftover]:
     """Each run of one object that has a Pod, or a Job that may yet make one."""
-    found = {each.run_id or each.what: each for each in _of_pods(jobs, pods, now)}
+    found = {each.run_id: each for each in _of_pods(jobs, pods, now)}
     for job in jobs.values():
         ended = job.outcome or job.stopped or job.gone
         held_back = job.staged and not (job.run_id in found or job.failures or job.succeeded)
@@ -67,7 +70,7 @@ def of_ended_runs(view: View) -> list[Leftover]:
 
 
 def _is_to_be_adopted(view: View, leftover: Leftover) -> bool:
-    job = view.seen.jobs.get(leftover.run_id or "")
+    job = view.seen.jobs.get(leftover.run_id)
     return job is not None and not (job.outcome or job.stopped or job.gone)
 
 

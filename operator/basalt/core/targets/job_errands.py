@@ -108,7 +108,9 @@ def _stop_items(turn: Turn) -> None:
     items, stopped = turn.seen.item_jobs, []
     for job in items.first(items.starting, ITEMS_AT_ONCE):
         stall, obstacle = job_start.watch(turn, job, job.created)
-        if stall is None or not _is_out_of_time(turn, stall):
+        if stall is None or stall.deadline is None:
+            continue
+        if not _is_out_of_time(turn, stall):
             break
         failure, progress = _stop(turn, job, stall, obstacle), turn.state.progress[job.run_id]
         if not progress.told:
@@ -119,9 +121,9 @@ def _stop_items(turn: Turn) -> None:
 
 
 def _reported_until(view: View) -> float:
-    """The failures up to here were an earlier leader's to report, and status shows that it did."""
+    """The failures up to here are no news: an earlier leader has reported them, or has swept since."""
     times = (each.last_time for each in view.status.recent_problems if each.reason is Reason.JOB_FAILED)
-    return min(next(times, 0), view.state.handover.at)
+    return min(max(next(times, 0), view.status.last_successful_time or 0), view.state.handover.at)
 
 
 def _report_failed_items(turn: Turn) -> None:
