@@ -91,7 +91,8 @@ class Backends:
                 poll()
 
         def poll():
-            pause = max(0.5, (self._world.elapsed - began) / 100, queues.quiet_for(request.run_id))
+            quiet = 0 if isinstance(request, CheckRun) else queues.quiet_for(request.run_id)
+            pause = max(0.5, (self._world.elapsed - began) / 100, quiet)
             later(pause, lambda: wanted() and run(look_at_run()))
 
         later(60, look_at_queue) if isinstance(request, WatchQueue) else poll()

@@ -69,6 +69,13 @@ def order(script):
         **script.action(*_ANY),
         **script.hook("onFailure", "message", "pagerduty"),
     }
+    spec |= script.maybe(0.1, {"catchUp": "All"})
+    if script.random() < 0.1:
+        spec = {"after": upstreams, **own, **FIND, "redispatch": ACTIONS["message"]}
+    elif script.random() < 0.25:
+        spec = {key: value for key, value in spec.items() if key not in ("queue", "http")} | ACTIONS["job"]
+        diamond = upstreams if len(upstreams) == 1 and not own else []
+        script.cast("publish", {"after": ["report", *diamond], **script.action(*_ANY)})
     script.cast("report", spec, **_TEAM, **script.maybe(0.25, {"later": True}))
     if script.history["objects"]["report"].get("later"):
         script.step(script.uniform(60, HOUR), "create", "report")

@@ -38,15 +38,26 @@ class JobAtWork:
     def _then(self, delay, action):
         self._world.later(delay, lambda: self.work.stopped == math.inf and action())
 
+    def _running(self):
+        return container(running={"startedAt": stamp(int(self._world.now))})
+
+    def _ended(self, fails):
+        how = {"exitCode": int(fails), "reason": "Error" if fails else "Completed"}
+        return container(terminated={**how, "finishedAt": stamp(int(self._world.now))})
+
     def _show(self, phase, main, init_ended):
+        world, began = self._world, stamp(int(self.work.began))
+
         def state(init):
             is_sidecar = init.get("restartPolicy") == "Always"
             if phase in ("Succeeded", "Failed") or (init_ended and not is_sidecar):
-                return container(init["name"], terminated={"exitCode": 0, "reason": "Completed"})
-            return container(init["name"], running={})
+                ended = world.now if is_sidecar else min(self.work.began + self.work.conduct.init, world.now)
+                times = {"startedAt": began, "finishedAt": stamp(int(ended))}
+                return container(init["name"], terminated={"exitCode": 0, "reason": "Completed", **times})
+            return container(init["name"], running={"startedAt": began})
 
-        world = self._world
-        status = {"phase": phase, "containerStatuses": [main]}
+        scheduled = {"type": "PodScheduled", "status": "True", "lastTransitionTime": began}
+        status = {"phase": phase, "conditions": [scheduled], "containerStatuses": [main]}
         if self._inits:
             status["initContainerStatuses"] = [state(init) for init in self._inits]
         pod = world.pod_of(self._job) or world.create_pod(self._job, status)
@@ -63,7 +74,7 @@ class JobAtWork:
 
     def _run(self):
         conduct = self.work.conduct
-        self._show("Running", container(running={}), init_ended=True)
+        self._show("Running", self._running(), init_ended=True)
         self._write_job(active=1, ready=1)
         if conduct.lost:
             self._is_lost = True
@@ -73,8 +84,7 @@ class JobAtWork:
 
     def _exit(self):
         fails = self.work.conduct.fails
-        ended = container(terminated={"exitCode": int(fails), "reason": "Error" if fails else "Completed"})
-        self._show("Failed" if fails else "Succeeded", ended, init_ended=True)
+        self._show("Failed" if fails else "Succeeded", self._ended(fails), init_ended=True)
         self.work.end(self._world.now, not fails)
         if fails:
             self._write_job("FailureTarget", "Failed", failed=1)
@@ -90,7 +100,7 @@ class JobAtWork:
         else:
             self.work.gone = math.inf
             self._write_job(active=1, ready=1, failed=1, terminating=1)
-            self._show_second_pod("Running", container(running={}))
+            self._show_second_pod("Running", self._running())
             self._then(2 * GRACE + self.work.conduct.takes, self._succeed_elsewhere)
 
     def _show_second_pod(self, phase, main):
@@ -102,7 +112,7 @@ class JobAtWork:
         self._world.store("pods", pod, status={"phase": phase, "containerStatuses": [main]})
 
     def _succeed_elsewhere(self):
-        self._show_second_pod("Succeeded", container(terminated={"exitCode": 0, "reason": "Completed"}))
+        self._show_second_pod("Succeeded", self._ended(fails=False))
         self.work.end(self._world.now, True)
         counts = {"succeeded": 1, "failed": 1, "terminating": 1}
         self._write_job("SuccessCriteriaMet", reason="CompletionsReached", **counts)

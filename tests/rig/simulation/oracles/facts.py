@@ -173,7 +173,7 @@ class Facts:
     def cadence(self, name):
         """Its slots from a day before the history to a day after it, or none if it only follows."""
         cron = self.spec(name).get("cron") or self.cast[name].get("cronJob", {}).get("schedule")
-        margin = 86400 * 2 if self.end - self.start > 86400 else 3600 * 3
+        margin = 86400 * 2 if self.end - self.start > 86400 else 3600 * 8
         zone = self.spec(name).get("timeZone", "UTC")
         return slots_of(cron, zone, self.start - margin, self.end + margin) if cron else []
 
@@ -207,6 +207,14 @@ class Facts:
     @remembered
     def runs(self, name):
         return [each for each in self.record.work if each.name == name and role_of(each.origin) == "run"]
+
+    @remembered
+    def bad_items(self, name):
+        """The Jobs of a Reconciler's items that failed or could not start."""
+        items = [
+            each for each in self.record.work if (each.name, each.origin, each.means) == (name, "item", "job")
+        ]
+        return [each for each in items if not each.succeeded]
 
     def ran(self, name, slot):
         return [each for each in self.runs(name) if each.origin == "schedule" and each.slot == slot]

@@ -43,8 +43,10 @@ def _could_have_gone_unrecorded(facts, name, slot, told_at):
         facts.record.calendars["office"].during(facts.around(slot)[0], told_at)
     ):
         return False
-    for round_ in open_rounds(facts, name) if "after" in spec else ():
-        since = due_at(facts, round_, surely=False) if round_.time == slot else since
+    for round_ in [each for each in open_rounds(facts, name) if each.time == slot] if "after" in spec else ():
+        # A leader that took an upstream's reply with it may have acted on a success.
+        if all(facts.was_seen_to_end(work) for each in round_.needs for work in facts.runs(each)):
+            since = due_at(facts, round_, surely=False)
     return since <= told_at and not facts.is_calm(since, told_at)
 
 
@@ -68,7 +70,10 @@ def _misreported(facts, name):
             yield "a run that had not succeeded is Succeeded", where
         elif work.succeeded and outcome != "Succeeded" and facts.is_calm(work.began, at):
             asked = [each for each in facts.asked(name, "cancel") if each < work.ended + 1]
-            if not (outcome == "Cancelled" and asked):
+            is_held_up = entry.reason == "ItemFailed" and any(
+                each.began <= at and work.began <= each.gone for each in facts.bad_items(name)
+            )
+            if not (is_held_up or (outcome == "Cancelled" and asked)):
                 yield f"a run that succeeded is {outcome}", where
 
 

@@ -34,7 +34,7 @@ def _unfollowed(facts, work):
     if (
         conduct.fails
         and not conduct.stuck
-        and not any(each["reason"] in ("HookFailed", "ItemFailed") for each in problems)
+        and not any(each["reason"] in ("HookFailed", "JobFailed") for each in problems)
     ):
         yield f"{job} failed in silence", where
 

@@ -7,11 +7,13 @@ from rig.simulation.oracles.needs import need_of
 TOLD_IN = 60
 GATHERED_IN = 6 * 60
 """A group's notices are five minutes apart."""
-RESENT_IN = 6 * 60
+RESENT_IN = 60
 """How long an Alertmanager that has restarted may lack an alert."""
 EXPIRES_IN = 16 * 60
 """How long an alert may outlive its cause at a replica that was not told."""
 RETRIED_IN = 130
+STEADY_FOR = 11 * 60
+"""The incident of an object that has flapped stays open for ten minutes after its last failure."""
 
 
 def _receiver_of(facts, name):
@@ -43,7 +45,11 @@ def _mirrors(facts, name, kind, members):
         is_open, where = receiver.is_open(name, time), f"{name} at {kind}, {clock(time)}"
         if not is_open and _need(facts, name, members, time - opens_in, time):
             yield "it needed a person, and no incident was open", where
-        is_stale = is_open and _need(facts, name, members, time - closes_in, time) is False
+        flaps = (
+            sum(len(each.pages) for each in facts.notices(name, "onFailure", "onError") if each.at < time) > 2
+        )
+        well_for = max(closes_in, STEADY_FOR if flaps and facts.life(name, time) else 0)
+        is_stale = is_open and _need(facts, name, members, time - well_for, time) is False
         if is_stale and not _was_deleted_unseen(facts, name, time):
             state = "was well" if facts.life(name, time) else "had been deleted"
             yield f"it {state}, and its incident was open", where

@@ -16,6 +16,10 @@ def _troubled_from(facts, work):
     )
 
 
+def _is_plain(facts, work):
+    return facts.was_seen_to_end(work) and not (facts.may_be_cancelled(work) or work.overrides)
+
+
 def _judge(facts, name, time):
     if not (life := facts.life(name, time)):
         return False
@@ -25,23 +29,25 @@ def _judge(facts, name, time):
     good = [each for each in ended if each.succeeded and not each.overrides]
     possibly_mended = max((each.slot for each in good), default=0)
     for each in ended:
-        is_plain = facts.was_seen_to_end(each) and not (facts.may_be_cancelled(each) or each.overrides)
-        if not each.succeeded and each.slot > possibly_mended and is_plain and each.gone <= time:
+        if (
+            not each.succeeded
+            and each.slot > possibly_mended
+            and _is_plain(facts, each)
+            and each.gone <= time
+        ):
             return True
-    if any(
-        _troubled_from(facts, each) <= time < each.ended and not facts.may_be_cancelled(each)
-        for each in going
-    ):
+    if any(_troubled_from(facts, each) <= time < each.ended and _is_plain(facts, each) for each in going):
         return True
-    sure = [each for each in good if facts.was_seen_to_end(each) and not facts.may_be_cancelled(each)]
-    mended = max((each.slot for each in sure), default=0)
+    sure = [each for each in good if _is_plain(facts, each)]
 
     def is_mended(slot, at):
-        return slot < mended or any(each.slot == slot and each.began > at for each in sure)
+        return any(each.slot >= slot and each.ended > at for each in sure)
 
+    items = [each for each in facts.bad_items(name) if each.began <= time]
     doubts = (
+        *(not is_mended(each.slot, max(each.ended, each.gone) + 1) for each in items),
         *(
-            not is_mended(each.slot, each.began)
+            not is_mended(each.slot, max(each.ended, each.gone))
             for each in ended
             if not each.succeeded and not _is_cancelled(facts, each)
         ),

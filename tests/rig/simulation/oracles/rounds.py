@@ -17,6 +17,11 @@ class Round:
     next: "Round" = None
 
 
+def _slots_of(facts, upstream):
+    """Those of an upstream that only follows are its rounds."""
+    return facts.cadence(upstream) or [each.time for each in rounds_of(facts, upstream)]
+
+
 def _partner(facts, name, upstream, slot):
     """The latest slot at or before the follower's, unless only a clock change has put the next after it."""
     theirs = facts.cadence(upstream)
@@ -34,7 +39,7 @@ def _partner(facts, name, upstream, slot):
 @remembered
 def rounds_of(facts, name):
     """Rule 1: they follow from the cadences alone."""
-    cadences = {upstream: facts.cadence(upstream) for upstream in facts.spec(name)["after"]}
+    cadences = {upstream: _slots_of(facts, upstream) for upstream in facts.spec(name)["after"]}
     if facts.cadence(name):
         own = facts.cadence(name)[1:-1]
         inside = [slot for slot in own if all(each[0] <= slot < each[-1] for each in cadences.values())]
@@ -91,12 +96,24 @@ def due_at(facts, round_, surely):
 
 
 def overtaken_at(facts, name, round_, surely):
-    """Rule 2. With no frequency, a round lasts while an upstream's run for it does."""
-    runs = [work for each, need in round_.needs.items() for work in facts.runs(each) if work.slot == need]
+    """Rule 2. With no frequency, a round lasts while an upstream's run for it is active or waiting."""
     time = round_.next.time
-    for work in [] if facts.cadence(name) else sorted(runs, key=lambda each: each.began):
-        if work.began <= (facts.around(time)[1] if surely else time):
-            time = max(time, min(work.gone, facts.end) + PROMPT if surely else work.ended)
+    if surely and facts.spec(name).get("catchUp") == "All":
+        return facts.end  # Its rounds queue.
+    if facts.cadence(name):
+        return time
+    spans = []
+    for upstream, need in round_.needs.items():
+        until = _next_need(round_, upstream)
+        for work in facts.runs(upstream):
+            if surely and (need <= work.slot < until or (work.origin == "manual" and need <= work.slot)):
+                spans.append((work.slot, min(max(work.gone, work.ended), facts.end) + PROMPT))
+            elif work.slot == need and work.origin == "schedule":
+                spans.append((work.began, work.ended))
+        told = [(entry.slot, at + PROMPT) for at, entry in facts.told(upstream) if need <= entry.slot < until]
+        spans += told if surely else []
+    for start, end in sorted(spans):
+        time = max(time, end) if start <= (facts.around(time)[1] if surely else time) else time
     return time
 
 
@@ -108,20 +125,20 @@ def _is_whole(facts, round_):
     )
 
 
-def _passed_over(facts, name):
-    """A round is counted even if an upstream is absent."""
-    for round_ in rounds_of(facts, name):
-        if _is_whole(facts, round_) or min(round_.needs.values()) < facts.start + PROMPT:
-            continue
-        since, last = min(round_.needs.values()) - PROMPT, round_.next.next and round_.next.next.time
-        if not last or facts.around(last)[1] > facts.end or not facts.is_calm(since, round_.next.time):
-            continue
-        if len({tuple(facts.life(name, at) or ()) for at in (since, last)}) > 1 or not facts.life(name, last):
-            continue
-        is_held = any(start < last and since < end for start, end in facts.holds(name))
-        spare = any(entry.count > 1 and entry.slot > round_.time for _, entry in facts.told(name))
-        if not (is_held or spare or facts.ran(name, round_.time) or facts.outcomes(name, round_.time)):
-            yield "a round was not counted while an upstream was absent", f"{name} for {clock(round_.time)}"
+def _passed_over(facts, name, round_):
+    """A round is counted even if an upstream is absent, once the follower has had a round with them all."""
+    earlier = [each for each in open_rounds(facts, name) if each.time < round_.time]
+    if not earlier or _is_whole(facts, round_):
+        return
+    since, last = earlier[-1].time - PROMPT, round_.next.next and round_.next.next.time
+    if not last or facts.around(last)[1] > facts.end or not facts.is_calm(since, round_.next.time):
+        return
+    is_there = any(start < since and last < end for start, end in facts.lives(name))
+    is_held = any(start < last and since < end for start, end in facts.holds(name))
+    spare = any(entry.count > 1 and entry.slot > round_.time for _, entry in facts.told(name))
+    is_served = facts.ran(name, round_.time) or facts.outcomes(name, round_.time)
+    if is_there and not (is_held or spare or is_served or facts.is_waiting(name, round_.time, facts.end)):
+        yield "a round was not counted while an upstream was absent", f"{name} for {clock(round_.time)}"
 
 
 def _is_plain(facts, work):
@@ -162,7 +179,7 @@ def _lost(facts, name, round_):
     last = facts.around(overtaken_at(facts, name, round_, surely=True))[1] + 60
     if facts.ran(name, round_.time) or last > facts.end or any(each.outcome == "Cancelled" for each in told):
         return
-    if facts.life(name, round_.time)[1] < last:
+    if any(facts.life(each, round_.time)[1] < last for each in (name, *round_.needs)):
         return
     if facts.cadence(name) and not facts.is_owed(name, round_.time):
         return
@@ -231,5 +248,5 @@ def after_works_in_rounds(facts):
             yield from _lost(facts, name, round_)
             if not facts.cadence(name):
                 yield from _not_tried_by_hand(facts, name, round_)
-        if not facts.cadence(name):
-            yield from _passed_over(facts, name)
+        for round_ in () if facts.cadence(name) else rounds_of(facts, name):
+            yield from _passed_over(facts, name, round_)

@@ -35,7 +35,7 @@ def blockers(facts, name, time):
         return [
             upstream
             for each in rounds.open_rounds(facts, name)
-            if each.time <= since and time < min(each.next.time, _until(facts, name, each.time))
+            if life[0] < each.time <= since and time < min(each.next.time, _until(facts, name, each.time))
             for upstream in each.needs
             if rounds.ready_at(facts, each, upstream, surely=False) > time
         ]
