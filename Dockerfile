@@ -10,7 +10,23 @@ COPY requirements.txt .
 RUN /opt/pip/bin/pip --python /opt/basalt/bin/python install --no-compile --no-deps --requirement requirements.txt
 COPY pyproject.toml README.md ./
 COPY operator operator
-RUN /opt/pip/bin/pip --python /opt/basalt/bin/python install --no-compile --no-deps . \
+RUN /opt/pip/bin/pip --python /opt/basalt/bin/python install --no-compile --no-deps .
+
+# A new node pulls the image before a replica can start there, so what Basalt never loads is left out. No file is edited.
+# `scripts/test --release` runs Basalt on what remains.
+#   rich:       Basalt prints no Markdown and highlights no code.
+#   kubernetes: It only reads credentials. Of its generated classes, kopf imports three models.
+#   botocore:   The signers stay, with the descriptions of STS, SQS and RDS.
+#   holidays:   Basalt asks for the English names.
+#   All:        Type stubs, and the sources of modules that come compiled.
+RUN /opt/pip/bin/pip --python /opt/basalt/bin/python uninstall --yes markdown-it-py mdurl pygments \
+    && cd /opt/basalt/lib/python3*/site-packages \
+    && rm -r kubernetes/aio kubernetes/client/api/*_api.py \
+    && find kubernetes/client/models -type f ! -name __init__.py \
+        ! -name v1_object_meta.py ! -name v1_owner_reference.py ! -name v1_managed_fields_entry.py -delete \
+    && find botocore/data -mindepth 1 -maxdepth 1 -type d ! -name sts ! -name sqs ! -name rds -exec rm -r {} + \
+    && find holidays/locale -mindepth 1 -maxdepth 1 ! -name en_US -exec rm -r {} + \
+    && find . -type f \( -name '*.pyi' -o -name '*.pyx' -o -name '*.px[di]' -o -name '*.[ch]' \) -delete \
     && python3 -m compileall -q -j 0 --invalidation-mode unchecked-hash /opt/basalt/lib
 
 FROM ${BASE}
