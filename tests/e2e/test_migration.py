@@ -1,4 +1,4 @@
-"""The steps of docs/migration.md, against the real CronJob controller."""
+"""A cut-over with replacesCronJob, and a rollback with kubectl alone, against the real CronJob controller."""
 
 import json
 import os
