@@ -70,7 +70,7 @@ def test_the_wheel_works_in_a_fresh_environment(dist, tmp_path):
         return subprocess.check_output([tmp_path / "bin/basalt", *arguments], env={}, text=True)
 
     assert basalt("--version").split()[-1] == VERSION
-    basalt("validate", chart.ROOT / "examples/payroll")
+    basalt("validate", "-f", chart.ROOT / "examples/payroll")
     files = subprocess.check_output(["git", "ls-files"], cwd=chart.ROOT / "operator", text=True).split()
     [packages] = tmp_path.glob("lib/*/site-packages")
     assert files and not [name for name in files if not (packages / name).exists()]

@@ -65,7 +65,7 @@ def site(cluster, image, tmp_path_factory):
 def test_basalt_adds_little_to_the_base(image):
     added = image.layers[-1]  # buildah puts it all in one layer.
     assert "opt/basalt/bin/basalt" in added
-    assert sum(added.values()) < 105e6 and len(added) < 6000
+    assert sum(added.values()) < 127e6 and len(added) < 7000  # Half of an image with nothing left out.
 
 
 def test_the_entry_point_has_the_version_of_the_release(image, inside):
