@@ -5,7 +5,7 @@ import signal
 import ssl
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
@@ -65,6 +65,9 @@ class Sandbox:
     def __init__(self, crds: Iterable[Json] = (), kubernetes: str | None = None) -> None:
         self._crds = crds
         self.version = kubernetes or chosen_version()
+        self._node_names: Sequence[str] = ()
+        """The real nodes that may join."""
+        self._controller_flags: Sequence[str] = ()
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
@@ -91,7 +94,7 @@ class Sandbox:
 
         port, etcd_url = free_port(), f"http://127.0.0.1:{free_port()}"
         self.server = f"https://127.0.0.1:{port}"
-        credentials = Credentials(folder, self.server)
+        credentials = Credentials(folder, self.server, self._node_names)
         self.kubeconfig = credentials.kubeconfig
         self.ca_file = credentials.certificate
         self.token = credentials.token
@@ -103,12 +106,22 @@ class Sandbox:
         self.etcd = servers.etcd(folder, etcd_url, self.api)
         self.redis, self.redis_url = servers.redis_server(folder)
         self.api_server = servers.api_server(folder, port, etcd_url, credentials, self.api, self.version)
-        self.controller_manager = servers.controller_manager(folder, credentials, self.api, self.version)
-        self.kubelet = servers.kubelet(folder, self.server, credentials, self.api)
+        self.controller_manager = servers.controller_manager(
+            folder, credentials, self.api, self.version, self._controller_flags
+        )
+        self._prepare_nodes(undo, credentials)
         for part in self.parts:
             undo.callback(part.kill)
 
+    def _prepare_nodes(self, undo: ExitStack, credentials: Credentials) -> None:
+        self.kubelet = servers.kubelet(self.folder, self.server, credentials, self.api)
+
     def _start(self) -> None:
+        self._start_servers()
+        secret = {"metadata": {"name": "redis"}, "stringData": {"url": self.redis_url}}
+        self.api.create("/api/v1/namespaces/default/secrets", secret)
+
+    def _start_servers(self) -> None:
         self.etcd.start(wait=False)
         self.api_server.start(wait=False)
         self.redis.start()
@@ -119,5 +132,3 @@ class Sandbox:
         self.kubelet.start(wait=False)
         self.controller_manager.start()
         self.kubelet.start()
-        secret = {"metadata": {"name": "redis"}, "stringData": {"url": self.redis_url}}
-        self.api.create("/api/v1/namespaces/default/secrets", secret)

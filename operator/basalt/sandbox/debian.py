@@ -36,25 +36,36 @@ C_LIBRARY = "libc6_"
 
 def from_debian(packages: Sequence[str], prefix: Path) -> None:
     """Unpack Debian packages and all that they depend on, but for the C library."""
-    with tempfile.TemporaryDirectory(prefix="basalt-apt-") as name:
-        archives = Path(name)
-        _download(packages, archives)
-        report("  Unpacking")
-        prefix.mkdir(parents=True)
-        for archive in sorted(archives.glob("*.deb")):
-            if not archive.name.startswith(C_LIBRARY):
-                _run(["dpkg", "--extract", str(archive), str(prefix)])
+    _unpack(packages, prefix, None)
     _keep_links_inside(prefix)
 
 
-def _download(packages: Sequence[str], archives: Path) -> None:
-    state = cache_folder() / "downloads" / "apt"
+def foreign_root(packages: Sequence[str], root: Path, architecture: str) -> None:
+    """Unpack packages and all that they depend on, as the root of another machine."""
+    _unpack(packages, root, architecture)
+
+
+def _unpack(packages: Sequence[str], prefix: Path, architecture: str | None) -> None:
+    with tempfile.TemporaryDirectory(prefix="basalt-apt-") as name:
+        archives = Path(name)
+        _download(packages, archives, architecture)
+        report("  Unpacking")
+        prefix.mkdir(parents=True)
+        for archive in sorted(archives.glob("*.deb")):
+            if architecture or not archive.name.startswith(C_LIBRARY):
+                _run(["dpkg", "--extract", str(archive), str(prefix)])
+
+
+def _download(packages: Sequence[str], archives: Path, architecture: str | None) -> None:
+    state = cache_folder() / "downloads" / (f"apt-{architecture}" if architecture else "apt")
     with locked(state):
         for folder in (state / "lists", archives):
             (folder / "partial").mkdir(parents=True, exist_ok=True)
         config = archives / "apt.conf"
         config.write_text(APT_CONFIG.format(state=state, archives=archives))
         apt = ["apt-get", "--config-file", str(config), "-qq"]
+        if architecture:
+            apt += [f"--option=APT::{key}={architecture}" for key in ("Architecture", "Architectures")]
         report("  Reading Debian's package lists")
         _run([*apt, "update"])
         install = [*apt, "install", "--download-only", *packages]

@@ -78,7 +78,7 @@ def program(name: str, package: Package | None = None) -> Path:
 
 
 def kubernetes_program(name: str, version: str) -> Path:
-    """kubectl, kube-apiserver or kube-controller-manager, in one version of Kubernetes."""
+    """kubectl or a server of the control plane, in one version of Kubernetes."""
     return program(name, _package_of(name, version))
 
 
@@ -92,6 +92,7 @@ def _package_of(name: str, kubernetes: str) -> Package:
     servers = ("kube-apiserver", "kube-controller-manager")
     known = (
         Package(servers, conda=f"kubernetes-server={kubernetes}", variant=variant),
+        Package(("kube-scheduler",), conda=f"kubernetes-server={kubernetes}", variant=variant),
         Package(("kubectl",), conda=f"kubernetes-client={kubernetes}", variant=variant),
         *PACKAGES,
     )

@@ -1,6 +1,7 @@
 """The command line and the readiness check of each server in the sandbox."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import redis
@@ -22,6 +23,16 @@ CONTROLLERS = (
     "serviceaccount",
     "ttl-after-finished",
     "validatingadmissionpolicy-status-controller",
+)
+# With real nodes, Deployments run, and the Pods of a lost node are evicted.
+NODE_CONTROLLERS = (
+    "deployment",
+    "disruption",
+    "nodelifecycle",
+    "podgc",
+    "replicaset",
+    "root-ca-cert-publisher",
+    "taint-eviction-controller",
 )
 
 # Fewer garbage collections and no preemption signals: under emulation, a write costs a fifth less CPU.
@@ -59,11 +70,12 @@ def api_server(
         "--endpoint-reconciler-type=none",
         "--service-cluster-ip-range=10.96.0.0/16",
         f"--token-auth-file={credentials.token_file}",
-        "--authorization-mode=RBAC",
+        f"--authorization-mode={'Node,RBAC' if credentials.node_tokens else 'RBAC'}",
         "--service-account-issuer=https://kubernetes.default.svc",
         f"--service-account-key-file={credentials.signing_key}",
         f"--service-account-signing-key-file={credentials.signing_key}",
-        "--kubelet-preferred-address-types=InternalIP",
+        # A guest's internal address means nothing on this machine, and must never be dialled.
+        f"--kubelet-preferred-address-types={'ExternalIP' if credentials.node_tokens else 'InternalIP'}",
         f"--kubelet-certificate-authority={credentials.certificate}",
         f"--kubelet-client-certificate={credentials.certificate}",
         f"--kubelet-client-key={credentials.key}",
@@ -74,14 +86,19 @@ def api_server(
     return Part("kube-apiserver", command, folder, lambda: bool(api.health(ready)), GO_TUNING)
 
 
-def controller_manager(folder: Path, credentials: Credentials, api: Client, version: str) -> Part:
+def controller_manager(
+    folder: Path, credentials: Credentials, api: Client, version: str, flags: Sequence[str] = ()
+) -> Part:
     port = free_port()
+    controllers = CONTROLLERS + NODE_CONTROLLERS if credentials.node_tokens else CONTROLLERS
     command = [
         kubernetes_program("kube-controller-manager", version),
         *_serving(port, credentials),
         f"--kubeconfig={credentials.kubeconfig}",
         "--leader-elect=false",
-        f"--controllers={','.join(CONTROLLERS)}",
+        f"--controllers={','.join(controllers)}",
+        f"--root-ca-file={credentials.certificate}",
+        *flags,
     ]
 
     def is_ready() -> bool:
@@ -90,6 +107,18 @@ def controller_manager(folder: Path, credentials: Credentials, api: Client, vers
         return "job-controller" in checks and api.exists("/api/v1/namespaces/default/serviceaccounts/default")
 
     return Part("kube-controller-manager", command, folder, is_ready, GO_TUNING)
+
+
+def scheduler(folder: Path, credentials: Credentials, api: Client, version: str) -> Part:
+    port = free_port()
+    command = [
+        kubernetes_program("kube-scheduler", version),
+        *_serving(port, credentials),
+        f"--kubeconfig={credentials.kubeconfig}",
+        "--leader-elect=false",
+    ]
+    healthy = f"https://127.0.0.1:{port}/healthz"
+    return Part("kube-scheduler", command, folder, lambda: bool(api.health(healthy)), GO_TUNING)
 
 
 def kubelet(folder: Path, server: str, credentials: Credentials, api: Client) -> Part:

@@ -24,11 +24,17 @@ In another terminal, point kubectl at it and start an operator:
   export PATH={programs}:"$PATH"
   basalt operator --allow-destination 127.0.0.0/8
 
-The kubelet is a stand-in that starts no containers. A Pod annotated basalt/sandbox-exec: "true" has its
-command run as a process on this machine. Any other Pod is simulated: it completes, and nothing is run.
-`kubectl logs` shows the output of a command. The logs of the servers are in {folder}.
+{nodes}
+The logs of the servers are in {folder}.
 
 Press Ctrl-C to stop the sandbox and delete everything in it."""
+STAND_IN = """\
+The kubelet is a stand-in that starts no containers. A Pod annotated basalt/sandbox-exec: "true" has its
+command run as a process on this machine. Any other Pod is simulated: it completes, and nothing is run.
+`kubectl logs` shows the output of a command."""
+REAL_NODE = """\
+The Node node-1 is an emulated machine with a real kubelet and containerd. It can pull no image, and holds
+one: busybox:1.37. A container takes several seconds to start, so run three or four Pods at most."""
 
 
 @click.command("sandbox")
@@ -38,9 +44,14 @@ Press Ctrl-C to stop the sandbox and delete everything in it."""
     default=NEWEST,
     envvar=VARIABLE,
     show_default=True,
-    help="The version of the API server, the controller manager and kubectl.",
+    help="The version of Kubernetes, for its servers and for kubectl.",
 )
-def command(kubernetes: str) -> None:
+@click.option(
+    "--node",
+    is_flag=True,
+    help="Run real containers, on an emulated node. It needs Debian and 4 GiB of memory.",
+)
+def command(kubernetes: str, node: bool) -> None:
     """Run a throwaway Kubernetes control plane and Redis, with Basalt's CRDs, until Ctrl-C."""
     if not all(find_spec(module) for module in ("cryptography", "rattler")):
         raise click.ClickException(
@@ -48,18 +59,20 @@ def command(kubernetes: str) -> None:
         )
     from basalt.api.crd import definitions
     from basalt.sandbox.control_plane import Sandbox, interrupt_on_signals
+    from basalt.sandbox.node.cluster import NodeSandbox
 
     interrupt_on_signals()
     click.echo("Starting etcd, kube-apiserver, the controller manager and Redis...", err=True)
+    kind = NodeSandbox if node else Sandbox
     try:
-        with suppress(KeyboardInterrupt), Sandbox(definitions(), kubernetes) as sandbox:
-            _introduce(sandbox)
+        with suppress(KeyboardInterrupt), kind(definitions(), kubernetes) as sandbox:
+            _introduce(sandbox, REAL_NODE if node else STAND_IN)
             _supervise(sandbox)
     except SandboxError as error:
         raise click.ClickException(str(error)) from error
 
 
-def _introduce(sandbox: "Sandbox") -> None:
+def _introduce(sandbox: "Sandbox", nodes: str) -> None:
     if sandbox.emulated:
         click.echo("Kubernetes runs under emulation on this machine, so it is slow.", err=True)
     click.echo(
@@ -69,6 +82,7 @@ def _introduce(sandbox: "Sandbox") -> None:
             redis_url=sandbox.redis_url,
             kubeconfig=shlex.quote(str(sandbox.kubeconfig)),
             programs=shlex.quote(str(sandbox.kubectl.parent)),
+            nodes=nodes,
             folder=sandbox.folder,
         )
     )
