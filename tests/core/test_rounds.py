@@ -344,6 +344,30 @@ def test_a_call_that_still_waited_when_the_leader_changed_is_missed_and_not_unkn
     assert ended(follower) == [("Missed", "UpstreamFailed")]
 
 
+@BOTH_FORMS
+def test_a_call_that_waited_through_a_failover_and_became_due_in_a_pause_is_missed_and_not_unknown(when):
+    x = cluster(job(at="01:00"))
+    follower = x.add("follower", {"after": ["x"], "http": HTTP, **when})
+    at(x, "02:00:00").crash()
+    at(x, "03:00:00"), follower.edit(suspend=True)
+    finish(at(x, "04:00:00"))
+
+    assert ended(follower) == [("Missed", "DefinitionChanged")]
+
+
+@pytest.mark.parametrize("when", [{}, {"at": "02:00"}], ids=["alone", "with a cadence"])
+def test_a_paused_upstream_whose_rounds_are_unknown_is_not_judged_by_an_earlier_success(when):
+    x = cluster(job(at="01:00"))
+    x.world.job_time = 5
+    report, publish = x.add("report", job("x")), x.add("publish", job("report", **when))
+    at(x, "12:00:00"), report.annotate({names.PAUSED: "incident"})
+    x.wait(60).delete()
+    x.wait(60).crash()
+    at(x, "03:00:00", day=2)
+
+    assert len(publish.slots) == len(report.slots) == 1
+
+
 @pytest.mark.parametrize(
     ("named", "skipped"), [(["01:30"], True), (["01:00"], False), (["01:00", "01:30"], False)]
 )

@@ -129,6 +129,8 @@ class State:
     launching: Run | None = None
     refusals: int = 0
     retry_at: float = 0
+    never_due: frozenset[str] = frozenset()
+    """Rounds from before this term that were still open in it, so no earlier leader launched them."""
     maybe_sent: frozenset[str] = frozenset()
     """Waiting runs that may have been launched already."""
 

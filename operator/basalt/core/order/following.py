@@ -19,7 +19,7 @@ from basalt.core.effects import Ended
 from basalt.core.launching import give_up
 from basalt.core.order import upgrade
 from basalt.core.order.graph import Node
-from basalt.core.order.upstreams import Lack, Unmet, is_open, next_round, unmet
+from basalt.core.order.upstreams import Lack, Unmet, is_open, next_round, unmet, was_never_due
 from basalt.core.state import Snapshot, State
 from basalt.core.targets.table import target_of
 from basalt.core.turn import Turn, View
@@ -92,6 +92,16 @@ def _is_from_before_the_pipeline(view: View, run: Run, lacking: list[Unmet]) -> 
     )
 
 
+def _clear_doubt(turn: Turn, run: Run) -> None:
+    """Once a round has become due, nothing shows any more that it still waited when the leader changed."""
+    state = turn.state
+    is_inherited = run.run_id in state.maybe_sent or run.scheduled_at <= state.handover.last_launch
+    # At first an upstream's run may look active, though the last leader saw it succeed.
+    if is_inherited and not turn.wait_until(state.handover.at + PATIENCE) and was_never_due(turn, run):
+        state.maybe_sent -= {run.run_id}
+        state.never_due |= {run.run_id}
+
+
 def _release(turn: Turn, run: Run) -> None:
     if is_paused(turn) and not lifecycle.was_refused(run):
         give_up(turn, run, _PAUSED)
@@ -133,6 +143,7 @@ def follow(turn: Turn) -> bool:
                 cause = lacking[0].problem
                 give_up(turn, run, Problem(cause.reason, f"{cause.message}; the next round has come"))
             else:
+                _clear_doubt(turn, run)
                 waits_for.update(each.upstream for each in lacking)
         if run.due_at:
             newest_due = max(newest_due, run.scheduled_at)

@@ -14,6 +14,7 @@ from basalt.api.reasons import Outcome
 from basalt.api.run import Run, Trigger
 from basalt.api.status import Status
 from basalt.core.effects import Ended
+from basalt.core.order.graph import Node
 from basalt.core.turn import Turn, View
 
 MAX_ENTRIES = 32
@@ -105,13 +106,14 @@ def _begin(view: View) -> SlotRecord:
     return record
 
 
-def _note_unserved(view: View, record: SlotRecord) -> None:
+def _note_unserved(view: View, node: Node, record: SlotRecord) -> None:
     """A suspended Schedule has no turn at its slots, so the first of them is entered ahead of time."""
     slots = record.slots
     if slots and slots[-1].outcome is None and slots[-1].at > view.now:
         slots.pop()
     if view.definition.halted or view.ledger.deferring:
-        first = _slot_after(view, view.ledger.through) if view.plan.cadence else view.ledger.through + 1
+        is_known = view.plan.cadence and (not view.plan.follows_only or node.upstream_cadences)
+        first = _slot_after(view, view.ledger.through) if is_known else view.ledger.through + 1
         if first and not (slots and (slots[-1].outcome is None or slots[-1].at >= first)):
             slots.append(Served(first))
 
@@ -150,6 +152,6 @@ def keep(turn: Turn) -> None:
     for run in sorted(ended, key=lambda run: bool(run.count)):  # A range fills the gaps between the others.
         _note(turn, ledger.record, run)
     if not turn.state.resuming:
-        _note_unserved(turn, ledger.record)
+        _note_unserved(turn, node, ledger.record)
     _trim(turn.status, ledger.record)
     turn.status.holds_up = sorted(each.name for each in islice(node.holds_up, MAX_LISTED)) or None

@@ -102,7 +102,7 @@ class Target:
 
     def may_have_been_sent(self, view: View, run: Run) -> bool:
         """Whether a run that status does not show as launched may have been."""
-        scheduled = run.trigger is Trigger.SCHEDULE
+        scheduled = run.trigger is Trigger.SCHEDULE and run.run_id not in view.state.never_due
         doubted = run.run_id in view.state.maybe_sent or (
             scheduled and run.scheduled_at <= self.maybe_sent_until(view)
         )
