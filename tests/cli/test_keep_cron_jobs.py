@@ -65,7 +65,9 @@ def test_exactly_the_running_cron_jobs_of_an_overlay_are_handed_over(tmp_path):
     after = render(top)
     assert handed_over(after) == {"p-a.b"}
     verdict = basalt("validate", stdin=after).stdout
-    assert verdict.startswith("Handed over: 1 of 3 CronJobs.\n0 faults, 3 valid")
+    count, reminder, faults = verdict.splitlines()
+    assert (count, faults[:17]) == ("Handed over: 1 of 3 CronJobs.", "0 faults, 3 valid")
+    assert "Setting that again turns nothing off" in reminder
 
     component = (top / "hand-over/kustomization.yaml").read_text()
     keep(after, top)

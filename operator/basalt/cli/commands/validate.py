@@ -4,6 +4,7 @@ import time
 
 import click
 
+from basalt.api import names
 from basalt.api.from_cron_job import is_handed_over
 from basalt.api.schedule import ScheduleSpec
 from basalt.cli import options, output
@@ -12,6 +13,11 @@ from basalt.cli.manifests import closed_days, cron_job_links, group_limits, orde
 from basalt.cli.manifests.checks import check_any_kind
 from basalt.cli.manifests.files import read_files
 from basalt.cli.manifests.objects import Finding, Manifest
+
+_STILL_RUNS = (
+    "A CronJob that is handed over runs, although it says suspend: true. Setting that again turns nothing "
+    f"off: remove {names.HANDED_OVER} from it, or suspend its Schedule."
+)
 
 
 @click.command("validate")
@@ -53,6 +59,9 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
         output.finding(finding, err=False)
     if handed_over := [is_handed_over(each.cron_job.body) for each in valid if each.cron_job]:
         click.echo(f"Handed over: {sum(handed_over):,} of {output.counted(len(handed_over), 'CronJob')}.")
+    if any(handed_over):
+        # An overlay's own `suspend: true` on top of the hand-over leaves no trace in the rendered output.
+        click.secho(_STILL_RUNS, fg="yellow")
     faults = sum(not finding.warning for finding in findings)
     passed = f", {others:,} of other kinds passed over" if others else ""
     summary = f"{output.counted(faults, 'fault')}, {output.counted(len(valid), 'valid object')}{passed}."
