@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from basalt.actions.readers.reader import Reader
+from basalt.actions.outside import readers
 from basalt.api.reasons import Reason
 from basalt.api.run import Item
 from basalt.core.launch import NO_MARK, Accepted
@@ -198,5 +198,5 @@ async def test_a_celery_task_on_rabbitmq_has_its_result_and_expires_at_its_timeo
     with celery_worker(tmp_path, rabbit.url, "awaited", backend=broker.url):
         eventually(lambda: broker.client.dbsize() == 2, timeout=60)
     requests = [CheckRun(each.action.queue, each.run_id, withdraw=True) for each in launches]
-    seen = await Reader(outside.egress, lambda: True).look(launches[0].owner, requests)
+    seen = await readers(outside.egress, lambda: True)["celery"].look(launches[0].owner, requests)
     assert [each.progress for each in seen] == [Progress.REVOKED, Progress.SUCCEEDED]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from celery import Celery
 
-from basalt.actions.readers.reader import Reader
+from basalt.actions.outside import readers
 from basalt.api.reasons import Reason
 from basalt.api.run import Item
 from basalt.core.identity import item_key
@@ -26,7 +26,7 @@ drivers = pytest.mark.parametrize("driver", ["stream", "bullmq", "celery"])
 class Runs:
     def __init__(self, outside, broker):
         self._outside, self._broker = outside, broker
-        self.reader = Reader(outside.egress, lambda: outside.leads)
+        self.readers = readers(outside.egress, lambda: outside.leads)
 
     def action(self, driver, payload=None, name="work", task="work", url=None, **options):
         options = {"group": "g", **options} if driver == "stream" else options
@@ -43,7 +43,8 @@ class Runs:
             queue, run_id = launch.action.queue, launch.run_id
             return AwaitEnd(queue, run_id) if withdraw is None else CheckRun(queue, run_id, withdraw)
 
-        return await self.reader.look(launches[0].owner, [request(each) for each in launches])
+        reader = self.readers[launches[0].action.queue.driver]
+        return await reader.look(launches[0].owner, [request(each) for each in launches])
 
     async def progress(self, *launches, **options):
         return [each.progress for each in await self.look(*launches, **options)]
@@ -193,27 +194,29 @@ async def test_the_oldest_message_and_the_waiting_items_are_found_among_others(r
     queue, key = first[0].action.queue, {"bullmq": "bull:list:wait"}.get(driver, name)
     for n in range(1100):
         broker.client.xadd(key, {"n": n}) if driver == "stream" else broker.client.lpush(key, n)
-    assert await runs.reader.oldest(owner, queue) is None
+    assert await runs.readers[driver].oldest(owner, queue) is None
 
     began = time.time()
     await outside.send_all([*first, launch_of(action, item=Item("another object's"))])
-    assert began - 1 <= await runs.reader.oldest(owner, queue) <= time.time()
+    assert began - 1 <= await runs.readers[driver].oldest(owner, queue) <= time.time()
     this_run, next_run = (each[0].run_id.rpartition("-")[0] for each in (first, second))
-    assert await runs.reader.waiting_items(owner, queue, this_run) == frozenset()
+    assert await runs.readers[driver].waiting_items(owner, queue, this_run) == frozenset()
 
     if driver == "stream":
         broker.client.xreadgroup("g", "worker", {key: ">"}, count=1150)
     else:
         broker.client.rpop(key, 1150)
-    assert await runs.reader.waiting_items(owner, queue, next_run) == {item_key(item) for item in items[50:]}
+    assert await runs.readers[driver].waiting_items(owner, queue, next_run) == {
+        item_key(item) for item in items[50:]
+    }
 
 
 async def test_a_stream_with_no_group_cannot_tell_what_waits(runs, outside, broker):
     launch = launch_of({"queue": {"name": "plain", "url": broker.url}})
     await outside.send(launch)
-    assert await runs.reader.oldest(launch.owner, launch.action.queue) is None
+    assert await runs.readers["stream"].oldest(launch.owner, launch.action.queue) is None
     broker.client.xgroup_create("plain", "any", "0")
-    assert await runs.reader.oldest(launch.owner, launch.action.queue)
+    assert await runs.readers["stream"].oldest(launch.owner, launch.action.queue)
 
 
 async def test_a_replica_that_does_not_lead_withdraws_nothing(runs, outside):
@@ -390,7 +393,7 @@ async def test_the_acl_of_the_manual_is_enough_to_await_a_run(runs, outside, bro
     action["queue"]["urlFrom"] = outside.secret("redis", url=url)
     first, second = launch_of(action), launch_of(action)
     assert all(isinstance(each, Accepted) for each in await outside.send_all([first, second]))
-    assert await runs.reader.oldest(first.owner, first.action.queue)
+    assert await runs.readers[driver].oldest(first.owner, first.action.queue)
     assert await runs.progress(first, withdraw=True) == [Progress.WITHDRAWN]
     assert await runs.progress(second, withdraw=False) == [Progress.WAITING]
     if driver == "stream":

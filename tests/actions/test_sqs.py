@@ -7,8 +7,9 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
-from basalt.actions.sqs import region_of
-from basalt.api.queue import MAX_CELERY_SQS_PAYLOAD, MAX_SQS_PAYLOAD
+from basalt.actions.drivers.sqs import region_of
+from basalt.api.drivers.celery import OnSqs
+from basalt.api.drivers.sqs import Sqs
 from basalt.api.reasons import Reason
 from basalt.core.launch import NO_MARK, Accepted
 from rig.eventually import eventually
@@ -118,7 +119,7 @@ def test_the_region_is_read_from_the_host(host, region):
     assert region_of(host) == region
 
 
-@pytest.mark.parametrize(("driver", "limit"), [("sqs", MAX_SQS_PAYLOAD), ("celery", MAX_CELERY_SQS_PAYLOAD)])
+@pytest.mark.parametrize(("driver", "limit"), [("sqs", Sqs.max_payload), ("celery", OnSqs.max_payload)])
 async def test_the_largest_payload_fits_with_its_tick_and_a_larger_is_refused_early(
     outside, sqs, driver, limit
 ):

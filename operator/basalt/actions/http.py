@@ -9,9 +9,9 @@ from email.utils import mktime_tz, parsedate_tz
 
 from multidict import CIMultiDict
 
+from basalt.actions.base_launcher import BaseLauncher
 from basalt.actions.bodies import Body, body_of
 from basalt.actions.message import address, fault_of
-from basalt.actions.unmarked import Unmarked
 from basalt.api.action import Action
 from basalt.api.formats import RECEIVERS, Format
 from basalt.api.hooks import Hook
@@ -28,9 +28,7 @@ _GATEWAY_GAVE_UP = (504, 524)
 """A proxy stopped waiting, and the service behind it may still be at work."""
 
 
-class HttpCall(Unmarked):
-    """A `Launcher`."""
-
+class HttpCall(BaseLauncher):
     batch = 1
     parallel = 256
 
@@ -40,14 +38,11 @@ class HttpCall(Unmarked):
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
         return [await self._call(launch) for launch in launches]
 
-    async def verify(self, owner: Owner, action: Action) -> Problem | None:
-        async def check() -> None:
-            target, _ = await self._egress.endpoint(owner.namespace, _http(action))
-            await self._egress.resolve(target)
-            if source := _http(action).key_from:
-                await self._egress.secrets.text(owner.namespace, source)
-
-        return await fault_of(check())
+    async def check(self, owner: Owner, action: Action) -> None:
+        target, _ = await self._egress.endpoint(owner.namespace, _http(action))
+        await self._egress.resolve(target)
+        if source := _http(action).key_from:
+            await self._egress.secrets.text(owner.namespace, source)
 
     async def _body(self, launch: Launch, target: Destination) -> Body | None:
         """None if the URL turns out to be that of a receiver which the call is not for."""

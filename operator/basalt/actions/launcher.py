@@ -1,12 +1,14 @@
-"""The one Protocol behind every action."""
+"""The Protocols behind every action: one launches it, and one reads a queue's results."""
 
 from collections.abc import Hashable, Sequence
 from typing import Protocol
 
 from basalt.api.action import Action
+from basalt.api.queue import Queue
 from basalt.api.reasons import Problem
 from basalt.core.identity import Owner
 from basalt.core.launch import Launch, Mark, Receipt
+from basalt.core.queue_requests import RunRequest, Seen
 
 
 class Launcher(Protocol):
@@ -35,3 +37,19 @@ class Launcher(Protocol):
 
     async def forget(self, owner: Owner, action: Action) -> None:
         """The owner is gone: let whatever the backend keeps for it expire."""
+
+
+class Reader(Protocol):
+    """Reads what has become of one driver's messages. A driver with no mark is only ever asked to `look`."""
+
+    async def look(self, owner: Owner, requests: Sequence[RunRequest]) -> list[Seen]:
+        """Answer, in order, requests that share a broker. `owner` is that of any of them."""
+
+    def place(self, queue: Queue) -> Hashable:
+        """Equal, on one broker, for one and the same queue."""
+
+    async def oldest(self, owner: Owner, queue: Queue) -> float | None:
+        """When the oldest of Basalt's waiting messages was launched. Raises Refusal."""
+
+    async def waiting_items(self, owner: Owner, queue: Queue, run_id: str) -> frozenset[str]:
+        """The `item_key` of each item for which another run's message still waits. Raises Refusal."""

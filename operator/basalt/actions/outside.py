@@ -1,23 +1,22 @@
-"""The launchers of every action that leaves the cluster's API. A new driver is one file and one line here."""
+"""The launchers and readers of every action that leaves the cluster's API."""
 
-from basalt.actions import bullmq, stream
-from basalt.actions.amqp import AmqpQueue
-from basalt.actions.celery import Celery
+from importlib import import_module
+
 from basalt.actions.http import HttpCall
-from basalt.actions.launcher import Launcher
-from basalt.actions.redis_queue import RedisQueue
-from basalt.actions.sqs import Sqs
+from basalt.actions.launcher import Launcher, Reader
+from basalt.api.drivers import DRIVERS
 from basalt.egress import Egress
 from basalt.egress.refusal import Permit
+
+_MODULES = {name: import_module(f"basalt.actions.drivers.{name}") for name in DRIVERS}
 
 
 def launchers(egress: Egress, permit: Permit) -> dict[str, Launcher]:
     """By queue driver, and `http`."""
-    return {
-        "stream": RedisQueue(stream.DRIVER, egress, permit),
-        "bullmq": RedisQueue(bullmq.DRIVER, egress, permit),
-        "celery": Celery(egress, permit),
-        "amqp": AmqpQueue(egress, permit),
-        "sqs": Sqs(egress, permit),
-        "http": HttpCall(egress, permit),
-    }
+    of_queues = {name: each.launcher(egress, permit) for name, each in _MODULES.items()}
+    return {**of_queues, "http": HttpCall(egress, permit)}
+
+
+def readers(egress: Egress, permit: Permit) -> dict[str, Reader]:
+    """By queue driver."""
+    return {name: each.reader(egress, permit) for name, each in _MODULES.items() if DRIVERS[name].has_result}

@@ -2,18 +2,19 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import cast
 
 import orjson
 
 from basalt.actions import once
-from basalt.actions.message import broker_address, fault_of, portions, queue_of, refused
+from basalt.actions.base_launcher import BaseLauncher
+from basalt.actions.message import portions, queue_of, refused
 from basalt.api.action import Action
 from basalt.api.broker_url import RedisUrl
 from basalt.api.queue import Queue
-from basalt.api.reasons import Problem, Reason
+from basalt.api.reasons import Reason
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Mark, Origin, Receipt, Refused
 from basalt.egress import Destination, Egress, Refusal
@@ -29,8 +30,8 @@ FORGET_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True, slots=True)
-class Driver:
-    """One way of laying a queue out in Redis."""
+class Sending:
+    """How a driver puts a message in Redis."""
 
     key: Callable[[Queue], str]
     """The queue's key, or what its keys start with."""
@@ -42,21 +43,15 @@ class Driver:
     """Ends the key that `push` is given. A Cluster then refuses a queue whose keys share no hash tag."""
 
 
-class RedisQueue:
-    """A `Launcher`."""
-
+class RedisQueue(BaseLauncher):
     batch = 500
     parallel = 2
     """So that one batch is made ready while Redis takes the other."""
 
-    def __init__(self, driver: Driver, egress: Egress, permit: Permit) -> None:
-        self._driver = driver
-        self._script = once.script(driver.push)
-        self._egress = egress
-        self._permit = permit
-
-    def route(self, owner: Owner, action: Action) -> Hashable:
-        return broker_address(owner, queue_of(action))
+    def __init__(self, sending: Sending, egress: Egress, permit: Permit) -> None:
+        super().__init__(egress, permit)
+        self._sending = sending
+        self._script = once.script(sending.push)
 
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
         receipts: list[Receipt] = []
@@ -72,11 +67,8 @@ class RedisQueue:
             receipts += [refused(refusal)] * (len(launches) - len(receipts))
         return receipts
 
-    async def verify(self, owner: Owner, action: Action) -> Problem | None:
-        async def check() -> None:
-            await self._egress.reach(await self._broker(owner, action))
-
-        return await fault_of(check())
+    async def check(self, owner: Owner, action: Action) -> None:
+        await self._egress.reach(await self._broker(owner, action))
 
     async def mark(self, owner: Owner, action: Action) -> Mark | None:
         reply = await self._on_mark(owner, action, "HMGET", Origin.SCHEDULE, Origin.MANUAL, Origin.BACKFILL)
@@ -92,7 +84,7 @@ class RedisQueue:
         return await find_broker(self._egress.secrets, owner.namespace, queue_of(action), RedisUrl)
 
     async def _on_mark(self, owner: Owner, action: Action, command: str, *arguments: str | int) -> object:
-        key = once.mark_key(owner.uid, self._driver.key(queue_of(action)))
+        key = once.mark_key(owner.uid, self._sending.key(queue_of(action)))
         call = Call(key, (command, key, *arguments))
         try:
             with self._egress.redis(await self._broker(owner, action)) as redis:
@@ -104,8 +96,8 @@ class RedisQueue:
     async def _push(self, redis: Redis, target: Destination, launches: Sequence[Launch]) -> list[Receipt]:
         fired_at, key_of, values, item_origin = (
             time.time(),
-            self._driver.key,
-            self._driver.values,
+            self._sending.key,
+            self._sending.values,
             Origin.ITEM,
         )
         marks, queues, rows = [], [], []
@@ -114,7 +106,7 @@ class RedisQueue:
             key = key_of(queue)
             item = launch.origin is item_origin and f"item:{launch.run_id}"
             marks.append(once.mark_key(launch.owner.uid, key))
-            queues.append(key + self._driver.suffix(queue))
+            queues.append(key + self._sending.suffix(queue))
             rows.append([launch.origin, str(launch.position), item, *values(launch, queue, fired_at)])
 
         def call(group: Sequence[int]) -> Call:

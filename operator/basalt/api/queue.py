@@ -1,11 +1,10 @@
 """The `queue` action."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from operator import or_
-from typing import Self
-from urllib.parse import unquote, urlsplit
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
@@ -13,58 +12,62 @@ from pydantic.alias_generators import to_camel
 from basalt.api import broker_url
 from basalt.api.base import MAX_DOCUMENT_BYTES, Document
 from basalt.api.broker_url import AMQP, SQS, AmqpUrl, BrokerUrl, RedisUrl, SqsUrl
-from basalt.api.conflicts import Condition, Conflict, has, is_in, matches
+from basalt.api.conflicts import Conflict, has, matches
+from basalt.api.drivers import DRIVERS
+from basalt.api.drivers.driver import DEFAULT, Driver, driver_is
 from basalt.api.http import Addressed
-from basalt.api.queue_drivers import (
-    DRIVERS_OF,
-    NO_OPTIONS,
-    ON_REDIS,
-    SCHEMES_OF,
-    WRONG_SCHEME,
-    DriverName,
-    Options,
-    SecretName,
-)
+from basalt.api.queue_drivers import NO_OPTIONS, Options, SecretName
 from basalt.api.url_parameters import BadUrl
 from basalt.cadence.errors import Code, Invalid
 
-MAX_SQS_PAYLOAD = 252 * 1024
-"""This leaves room for the tick in the 256 KiB that every SQS queue takes by default."""
-MAX_CELERY_SQS_PAYLOAD = 140 * 1024
-"""Celery encodes the arguments in base64 twice."""
-MAX_ROUTING_KEY = 255
+if TYPE_CHECKING:
+    DriverName = str
+else:
+    DriverName = Literal[*DRIVERS]
 
 
-def _driver_is(*drivers: str) -> Condition:
-    return is_in("driver", drivers, default="stream")
+def _one_of(choices: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(choices)
+    return f"{', '.join(others)}, or {last}"
+
+
+def _drivers_of(option: str) -> tuple[str, ...]:
+    """Those that take it, starting with the most specialised."""
+    drivers = sorted(DRIVERS.values(), key=lambda each: len(each.schemes))
+    return tuple(each.name for each in drivers if each.takes(option))
 
 
 def _misplaced(*options: str) -> str:
     names = " or ".join(f"options.{to_camel(option)}" for option in options)
-    return f"{names} is only for driver {' or '.join(DRIVERS_OF[options[0]])}; remove it"
+    return f"{names} is only for driver {' or '.join(_drivers_of(options[0]))}; remove it"
 
 
 def _option_conflicts() -> Iterator[Conflict]:
     """One for each set of drivers, since the API server limits what a CRD's rules may cost."""
     groups = defaultdict(list)
-    for option, drivers in DRIVERS_OF.items():
+    for option in Options.model_fields:
         if option != "args":  # CEL cannot see a list whose values may be of any type.
-            groups[tuple(drivers)].append(option)
+            groups[_drivers_of(option)].append(option)
     for suited, options in groups.items():
         is_set = has(*(f"options.{to_camel(option)}" for option in options))
-        yield Conflict(has("options") & is_set & ~_driver_is(*suited), _misplaced(*options))
+        yield Conflict(has("options") & is_set & ~driver_is(*suited), _misplaced(*options))
 
 
-def _suits_the_scheme() -> Condition:
-    patterns = {driver: f"^({'|'.join(each).replace('+', '[+]')})://" for driver, each in SCHEMES_OF.items()}
-    return reduce(or_, (_driver_is(driver) & matches("url", pattern) for driver, pattern in patterns.items()))
+def _wrong_scheme() -> Conflict:
+    suited = (
+        driver_is(name) & matches("url", f"^({'|'.join(each.schemes).replace('+', '[+]')})://")
+        for name, each in DRIVERS.items()
+    )
+    advice = _one_of(words for each in DRIVERS.values() for words in each.scheme_advice)
+    return Conflict(has("url") & ~reduce(or_, suited), f"url starts with {advice}")
 
 
 class Queue(Addressed):
     """Put a message on a queue."""
 
-    driver: DriverName = "stream"
-    """The kind of queue: a Redis Stream, BullMQ, Celery on the URL's broker, RabbitMQ, or Amazon SQS."""
+    driver: DriverName = Field(
+        default=DEFAULT, description=f"The kind of queue: {_one_of(each.title for each in DRIVERS.values())}."
+    )
     name: str = Field(min_length=1, max_length=512)
     """The queue's name as its workers know it. For a stream, its key."""
     client_cert_from: SecretName | None = None
@@ -80,20 +83,9 @@ class Queue(Addressed):
     """Settings of the chosen driver."""
 
     conflicts = (
-        Conflict(
-            _driver_is("celery") & ~has("task"),
-            "driver celery needs task, the name under which the workers registered it",
-        ),
-        Conflict(
-            _driver_is("sqs") & ~has("options.credentialsFrom"),
-            "driver sqs needs options.credentialsFrom; the operator's own identity is never used",
-        ),
-        Conflict(_driver_is("sqs") & has("clientCertFrom"), "clientCertFrom means nothing to SQS; remove it"),
-        Conflict(has("url") & ~_suits_the_scheme(), WRONG_SCHEME),
-        Conflict(
-            _driver_is("bullmq") & matches("name", ":"),
-            "the name of a bullmq queue has no colon; put what comes before it in options.prefix",
-        ),
+        *(conflict for each in DRIVERS.values() for conflict in each.needs),
+        _wrong_scheme(),
+        *(conflict for each in DRIVERS.values() for conflict in each.conflicts),
         Conflict(
             has("options.resultUrl") & has("options.resultUrlFrom"),
             "write only one of options.resultUrl and options.resultUrlFrom",
@@ -102,22 +94,32 @@ class Queue(Addressed):
     )
 
     @property
+    def traits(self) -> Driver:
+        """What its driver declares."""
+        return DRIVERS[self.driver]
+
+    @property
+    def scheme(self) -> str:
+        """Empty if the URL is in a Secret."""
+        return (self.url or "").partition(":")[0]
+
+    @property
     def marked(self) -> bool:
         """Whether launches go through the mark in Redis, which makes them once-only.
 
         A Celery broker whose URL is in a Secret counts as marked, since only its launcher learns the scheme.
         """
-        return self.driver in ON_REDIS and (self.url or "").partition(":")[0] not in (*AMQP, *SQS)
+        return self.traits.marked and self.scheme not in (*AMQP, *SQS)
 
     @property
     def result_backend(self) -> "Queue":
-        """Where results are read: this queue, or a stand-in with the URL of Celery's result backend."""
+        """Where results are read: this queue, or a stand-in with the URL of the result backend, a Redis."""
         options = self.options
         if options is None or not options.has_result_url:
             return self
         address = {"url": options.result_url, "url_from": options.result_url_from}
         options = options.model_copy(update={"exchange": None, "routing_key": None})
-        return self.model_copy(update={**address, "driver": "stream", "options": options})
+        return self.model_copy(update={**address, "driver": DEFAULT, "options": options})
 
     @property
     def size(self) -> int:
@@ -130,45 +132,19 @@ class Queue(Addressed):
         return self.name if key is None else key
 
     def read_url(self, text: str) -> BrokerUrl:
-        """Read the URL of any driver but sqs, and check it against the other fields. Raises BadUrl."""
-        url = broker_url.parse(text, SCHEMES_OF[self.driver])
+        """Read a URL that `broker_url` knows, and check it against the other fields. Raises BadUrl."""
+        url = broker_url.parse(text, self.traits.schemes)
         if fault := self._tls_fault(url) or self._option_fault(url):
             raise BadUrl(fault)
         return url
 
-    def check_sqs_url(self, text: str) -> None:
-        """Check the URL of driver sqs. Raises BadUrl."""
-        try:
-            url = urlsplit(text)
-            is_plain = url.hostname and url.port != 0 and "@" not in url.netloc
-        except ValueError:
-            raise BadUrl("is malformed") from None
-        if not is_plain or unquote(url.path.rstrip("/").rpartition("/")[2]) not in ("", self.name):
-            raise BadUrl("is neither the URL of the queue that name gives, nor a bare SQS endpoint")
-
-    def sqs_fault(self) -> str | None:
-        """Why SQS would refuse every message."""
-        limit = MAX_SQS_PAYLOAD if self.driver == "sqs" else MAX_CELERY_SQS_PAYLOAD
-        if self.size > limit:
-            return f"payload is {self.size} bytes as JSON; with the tick, an SQS message has room for {limit}"
-        return None
-
-    def amqp_fault(self) -> str | None:
-        """Why RabbitMQ would refuse every message."""
-        if len(self.routing_key.encode()) > MAX_ROUTING_KEY:
-            return f"on RabbitMQ, name or options.routingKey has at most {MAX_ROUTING_KEY} bytes"
-        return None
-
     @model_validator(mode="after")
     def _suits_its_driver(self) -> Self:
-        if self.options and self.options.args is not None and self.driver not in DRIVERS_OF["args"]:
+        if self.options and self.options.args is not None and not self.traits.takes("args"):
             raise Invalid(Code.SCHEDULE_CONFLICT, _misplaced("args"))
-        url = None
         try:
-            if self.url and self.driver == "sqs":
-                self.check_sqs_url(self.url)
-            elif self.url:
-                url = self.read_url(self.url)
+            if self.url:
+                self.traits.check_url(self, self.url)
         except BadUrl as fault:
             raise ValueError(f"url {fault}") from None
         try:
@@ -176,9 +152,7 @@ class Queue(Addressed):
                 self.result_backend.read_url(self.options.result_url)
         except BadUrl as fault:
             raise ValueError(f"options.resultUrl {fault}") from None
-        if (self.driver == "sqs" or isinstance(url, SqsUrl)) and (detail := self.sqs_fault()):
-            raise ValueError(detail)
-        if (self.driver == "amqp" or isinstance(url, AmqpUrl)) and (detail := self.amqp_fault()):
+        if detail := self.traits.fault(self):
             raise ValueError(detail)
         if self.size > MAX_DOCUMENT_BYTES:
             raise ValueError(f"payload and options.args together have at most {MAX_DOCUMENT_BYTES} bytes")

@@ -1,54 +1,15 @@
-"""The drivers of a `queue` action, with the URLs and the options that each one takes."""
+"""The `options` of a queue, put together from those that its drivers declare."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import orjson
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from basalt.api.base import Model, PositiveDuration
-from basalt.api.broker_url import AMQP, REDIS, SENTINEL, SQS
+from basalt.api.drivers import DRIVERS
 from basalt.api.http import MAX_URL
 from basalt.api.secret import OBJECT_NAME, SecretKey
 
-DriverName = Literal["stream", "bullmq", "celery", "amqp", "sqs"]
-ON_REDIS = ["stream", "bullmq", "celery"]
-DRIVERS_OF = {
-    "max_length": ["stream"],
-    "prefix": ["bullmq", "celery"],
-    "attempts": ["bullmq"],
-    "backoff": ["bullmq"],
-    "remove_on_complete": ["bullmq"],
-    "remove_on_fail": ["bullmq"],
-    "credentials_from": ["sqs", "celery"],
-    "region": ["sqs", "celery"],
-    "message_group_id": ["sqs", "celery"],
-    "master_name": ON_REDIS,
-    "sentinel_password_from": ON_REDIS,
-    "exchange": ["amqp", "celery"],
-    "routing_key": ["amqp", "celery"],
-    "priority": ["amqp", "celery"],
-    "priority_steps": ["celery"],
-    "priority_separator": ["celery"],
-    "expires": ["amqp", "celery"],
-    "args": ["celery"],
-    "result_url": ["celery"],
-    "result_url_from": ["celery"],
-    "result_prefix": ["celery"],
-    "group": ["stream"],
-}
-SCHEMES_OF = {
-    "stream": (*REDIS, *SENTINEL),
-    "bullmq": (*REDIS, *SENTINEL),
-    "celery": (*REDIS, *SENTINEL, *AMQP, *SQS),
-    "amqp": AMQP,
-    "sqs": ("https", "http"),
-}
-WRONG_SCHEME = (
-    "url starts with redis://, valkey:// or sentinel:// for Redis, amqp:// for driver amqp or celery,"
-    " sqs:// for driver celery, or https:// for driver sqs"
-)
-
-_Count = Annotated[int, Field(ge=0, le=1_000_000_000, strict=True)]
 MAX_ARGS = 1000
 
 
@@ -67,27 +28,6 @@ _Arguments = Annotated[
     BeforeValidator(_arguments),
     WithJsonSchema({"type": "array", "maxItems": MAX_ARGS, "items": _ANY_VALUE}),
 ]
-_PrioritySteps = Annotated[
-    tuple[Annotated[int, Field(ge=0, le=255, strict=True)], ...], Field(min_length=1, max_length=256)
-]
-
-
-class Backoff(Model):
-    """How long BullMQ waits before another attempt."""
-
-    type: Literal["fixed", "exponential"] = "fixed"
-    """Whether the wait stays the same, or doubles each time."""
-    delay: PositiveDuration
-    """The first wait."""
-
-
-class Removal(Model):
-    """Which of a queue's finished jobs BullMQ keeps."""
-
-    count: _Count | None = None
-    """Keep at most this many. 0 removes each job as it ends."""
-    age: PositiveDuration | None = None
-    """Keep none that is older than this."""
 
 
 class SecretName(Model):
@@ -97,21 +37,11 @@ class SecretName(Model):
     """The Secret's name."""
 
 
-class Options(Model):
-    """Settings of one driver or another. Those of a driver that is not chosen are refused."""
+class SharedOptions:
+    """The options that several drivers take, or that code outside the drivers reads."""
 
-    max_length: int | None = Field(default=None, ge=1, le=1_000_000_000, strict=True)
-    """stream: trim to about this many entries, read or not. By default nothing is trimmed."""
     prefix: str | None = Field(default=None, min_length=1, max_length=256)
     """bullmq: the workers' key prefix, by default `bull`. celery: global_keyprefix or queue_name_prefix."""
-    attempts: int | None = Field(default=None, ge=1, le=1_000_000, strict=True)
-    """bullmq: how many times workers try the job. The default is once."""
-    backoff: Backoff | None = None
-    """bullmq: the wait between attempts."""
-    remove_on_complete: Removal | None = None
-    """bullmq: which completed jobs to keep. By default the workers decide."""
-    remove_on_fail: Removal | None = None
-    """bullmq: which failed jobs to keep. By default the workers decide."""
     credentials_from: SecretName | None = None
     """On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any AWS_SESSION_TOKEN."""
     region: str | None = Field(default=None, max_length=64, pattern=r"^[-a-z0-9]+$")
@@ -128,10 +58,6 @@ class Options(Model):
     """On RabbitMQ: the routing key. The default is `name`."""
     priority: int | None = Field(default=None, ge=0, le=255, strict=True)
     """amqp, celery: the message's priority. RabbitMQ serves the highest first, and Redis the lowest."""
-    priority_steps: _PrioritySteps | None = None
-    """celery on Redis: the workers' priority_steps, by default 0, 3, 6 and 9."""
-    priority_separator: str | None = Field(default=None, min_length=1, max_length=16)
-    """celery on Redis: the workers' sep, if they set one."""
     expires: PositiveDuration | None = None
     """amqp, celery: the message is dropped if no worker has taken it this long after its launch."""
     args: _Arguments | None = None
@@ -149,5 +75,23 @@ class Options(Model):
     def has_result_url(self) -> bool:
         return bool(self.result_url or self.result_url_from)
 
+
+_OWN = [each.own_options for each in DRIVERS.values() if each.own_options]
+
+
+# mypy cannot see the drivers' own options here. Code that reads one annotates the value with its class.
+class Options(SharedOptions, *_OWN, Model):  # type: ignore[misc]
+    """Settings of one driver or another. Those of a driver that is not chosen are refused."""
+
+
+_ORDER = (
+    "max_length", "prefix", "attempts", "backoff", "remove_on_complete", "remove_on_fail", "credentials_from",
+    "region", "message_group_id", "master_name", "sentinel_password_from", "exchange", "routing_key",
+    "priority", "priority_steps", "priority_separator", "expires", "args", "result_url", "result_url_from",
+    "result_prefix", "group",
+)  # fmt: skip
+"""The CRD's rules name these options in this order. A new option need not be listed, and comes first."""
+for _name in _ORDER:
+    Options.model_fields[_name] = Options.model_fields.pop(_name)
 
 NO_OPTIONS = Options.model_construct()

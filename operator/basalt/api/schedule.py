@@ -2,7 +2,9 @@
 
 from basalt.api import when_conflicts
 from basalt.api.action import Action, ActionFields
-from basalt.api.conflicts import Condition, Conflict, exactly_one, has, is_in, is_true, matches
+from basalt.api.conflicts import Conflict, exactly_one, has, is_in, is_true
+from basalt.api.drivers import DRIVERS
+from basalt.api.drivers.driver import driver_is
 from basalt.api.from_cron_job import FromCronJob
 from basalt.api.hooks import hooks_of
 from basalt.api.http import only_for_hooks
@@ -16,10 +18,7 @@ _HOOK_JOBS = [f"{hook}.jobTemplate" for hook in hooks_of(Kind.SCHEDULE)]
 _IMPLIES_AWAITING = has("queue") & (has("timeout") | ~is_in("concurrencyPolicy", ["Allow"], default="Allow"))
 _AWAITS = is_true("queue.awaitResult") | _IMPLIES_AWAITING
 _AWAITING = "awaitResult, timeout and a concurrencyPolicy other than Allow await the worker's result"
-
-
-def _driver_is(*drivers: str) -> Condition:
-    return is_in("queue.driver", drivers, default="stream")
+_NO_RESULT = [name for name, each in DRIVERS.items() if not each.has_result]
 
 
 class ScheduleSpec(When, RunPolicy, ActionFields):
@@ -60,19 +59,13 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
             "timeout and a concurrencyPolicy other than Allow await the result; remove awaitResult: false",
         ),
         Conflict(
-            _AWAITS & _driver_is("amqp", "sqs"),
-            f"{_AWAITING}, and drivers amqp and sqs have none; remove them",
+            _AWAITS & driver_is(*_NO_RESULT, path="queue.driver"),
+            f"{_AWAITING}, and drivers {' and '.join(_NO_RESULT)} have none; remove them",
         ),
-        Conflict(
-            _AWAITS & _driver_is("stream") & ~has("queue.options.group"),
-            f"{_AWAITING}, which on a stream needs options.group, the consumer group that acknowledges it",
-        ),
-        Conflict(
-            _AWAITS
-            & matches("queue.url", "^(amqps?|pyamqp|sqs):")
-            & _driver_is("celery")
-            & ~has("queue.options.resultUrl", "queue.options.resultUrlFrom"),
-            f"{_AWAITING}, which on this broker needs options.resultUrl or resultUrlFrom",
+        *(
+            Conflict(_AWAITS & conflict.when, f"{_AWAITING}, {conflict.message}")
+            for each in DRIVERS.values()
+            for conflict in each.awaiting_conflicts
         ),
         Conflict(
             has("queue") & has("warnAfter") & ~_AWAITS,

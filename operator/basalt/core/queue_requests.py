@@ -88,8 +88,10 @@ class Consumption:
     """When the oldest of Basalt's waiting messages was launched, if that is too long ago."""
 
 
-QueueRequest = AwaitEnd | CheckRun | WatchQueue
-QueueAnswer = Sighting | Unreadable | Consumption
+RunRequest = AwaitEnd | CheckRun
+Seen = Sighting | Unreadable
+QueueRequest = RunRequest | WatchQueue
+QueueAnswer = Seen | Consumption
 
 
 @dataclass(slots=True)

@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
-from basalt.actions.readers.reader import Reader, RunRequest, Seen, place_of, route_of
+from basalt.actions.message import broker_address
+from basalt.actions.outside import readers
 from basalt.api.reasons import Problem, Reason
 from basalt.core.identity import Owner
 from basalt.core.launch import Sweep
@@ -19,6 +20,8 @@ from basalt.core.queue_requests import (
     Consumption,
     QueueAnswer,
     QueueRequest,
+    RunRequest,
+    Seen,
     Unreadable,
     WatchQueue,
 )
@@ -51,10 +54,10 @@ _Askers = dict[Hashable, _Asker[R]]
 
 class QueueWatch:
     def __init__(self, egress: Egress, permit: Permit, share: InFlight) -> None:
-        self._reader = Reader(egress, permit)
+        self._readers = readers(egress, permit)
         self._share = share
         self._runs: dict[Hashable, _Askers[RunRequest]] = {}
-        """By route."""
+        """By route, which is equal for the queues whose runs can be read in one round trip."""
         self._queues: dict[Hashable, _Askers[WatchQueue]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -66,9 +69,10 @@ class QueueWatch:
         wanted: Callable[[], bool],
     ) -> None:
         """Call `listen` once with the answer, unless `wanted` says no before then."""
-        route = route_of(owner, request.queue)
+        spec = request.queue
+        route = spec.driver, broker_address(owner, spec), broker_address(owner, spec.result_backend)
         if isinstance(request, WatchQueue):
-            queue = route, place_of(request.queue)
+            queue = route, self._readers[spec.driver].place(spec)
             if queue not in self._queues:
                 self._start(self._watch_queue(queue))
             self._queues.setdefault(queue, {})[owner.uid] = _Asker(owner, request, listen, wanted)
@@ -82,7 +86,7 @@ class QueueWatch:
         run = order.launch
         if (queue := run.action.queue) and queue.marked:
             with suppress(Refusal):  # The launches will meet the same fault, and report it.
-                waiting = await self._reader.waiting_items(run.owner, queue, run.run_id)
+                waiting = await self._readers[queue.driver].waiting_items(run.owner, queue, run.run_id)
                 return replace(order, busy=order.busy | waiting)
         return order
 
@@ -106,10 +110,10 @@ class QueueWatch:
             del self._runs[route]
 
     async def _look(self, asked: list[_Asker[RunRequest]]) -> list[Seen]:
-        owner = asked[0].owner
+        owner, reader = asked[0].owner, self._readers[asked[0].request.queue.driver]
         try:
             async with self._share.hold(owner.namespace):
-                return await self._reader.look(owner, [asker.request for asker in asked])
+                return await reader.look(owner, [asker.request for asker in asked])
         except Exception as error:
             _log.error("request:crashed", extra={"namespace": owner.namespace, **crash_fields(error)})
             problem = Problem(Reason.BACKEND_UNAVAILABLE, f"the read ended in {type(error).__name__}")
@@ -120,9 +124,10 @@ class QueueWatch:
         try:
             while await _remain_after(pause, askers):
                 first, pause = next(iter(askers.values())), LOOK_AGAIN
+                spec = first.request.queue
                 try:
                     async with self._share.hold(first.owner.namespace):
-                        oldest = await self._reader.oldest(first.owner, first.request.queue)
+                        oldest = await self._readers[spec.driver].oldest(first.owner, spec)
                 except Refusal:
                     continue  # Launches report a broker that is away.
                 waited = 0 if oldest is None else max(time.time() - oldest, 0)

@@ -56,9 +56,9 @@ async def sweep(order: Sweep, egress: Egress, send: Send) -> Swept:
 
 
 def _arrives_exactly(number: str, run: Launch) -> bool:
-    """Whether the worker would read this JSON number unchanged. Only Celery's is known to be Python."""
-    is_celery = run.action.queue is not None and run.action.queue.driver == "celery"
-    return bool(_WHOLE_NUMBER.fullmatch(number)) and (is_celery or abs(int(number)) <= MAX_SAFE_INTEGER)
+    """Whether the worker would read this JSON number unchanged."""
+    is_python = run.action.queue is not None and run.action.queue.traits.has_python_workers
+    return bool(_WHOLE_NUMBER.fullmatch(number)) and (is_python or abs(int(number)) <= MAX_SAFE_INTEGER)
 
 
 class _Run:

@@ -11,6 +11,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from basalt.api import names
+from basalt.api.drivers import DRIVERS
 from basalt.api.faults import faults
 from basalt.api.schedule import ScheduleSpec
 from basalt.cadence.errors import Invalid
@@ -90,7 +91,7 @@ def _object_names(keys: list[str]) -> Iterator[str]:
 def _changed_in_storage(queue: Json) -> Iterator[str]:
     if _has_null(queue.get("payload")):
         yield _NULL
-    if queue["driver"] == "celery" and _has_whole_float(queue):
+    if DRIVERS[queue["driver"]].has_python_workers and _has_whole_float(queue):
         yield _WHOLE_FLOAT
 
 

@@ -47,10 +47,10 @@ def _recover(turn: Turn, newest: float, count: int, is_certain: bool, at: float)
     if not plan.awaits:
         delivered(turn, turn.slot_run(newest, count), at)
         return
-    # Skipped slots may lie between them. A wrong guess is soon found to be lost, but Celery cannot tell.
-    is_celery = plan.action and plan.action.queue and plan.action.queue.driver == "celery"
+    # Skipped slots may lie between them. A wrong guess is soon found to be lost, unless it looks like work.
+    is_hidden = plan.action and plan.action.queue and plan.action.queue.traits.hides_running_work
     if (
-        (plan.policy.concurrency_policy is ConcurrencyPolicy.ALLOW or not is_celery)
+        (plan.policy.concurrency_policy is ConcurrencyPolicy.ALLOW or not is_hidden)
         and plan.cadence
         and not turn.state.edited
     ):

@@ -2,22 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
-from basalt.actions.message import (
-    broker_address,
-    expiry,
-    fault_of,
-    plain_message,
-    portions,
-    queue_of,
-    refused,
-)
-from basalt.actions.unmarked import Unmarked
+from basalt.actions.base_launcher import BaseLauncher
+from basalt.actions.message import expiry, plain_message, portions, queue_of, refused
 from basalt.api.action import Action
 from basalt.api.broker_url import AmqpUrl
+from basalt.api.drivers.amqp import Amqp
 from basalt.api.queue_drivers import NO_OPTIONS
 from basalt.api.reasons import Problem, Reason
 from basalt.core.identity import Owner
@@ -36,9 +29,7 @@ def _plain(launch: Launch, fired_at: float) -> tuple[bytes, None]:
     return plain_message(launch, fired_at), None
 
 
-class AmqpQueue(Unmarked):
-    """A `Launcher`."""
-
+class AmqpQueue(BaseLauncher):
     batch = 200
     parallel = 2
     _library_loaded = False
@@ -46,9 +37,6 @@ class AmqpQueue(Unmarked):
     def __init__(self, egress: Egress, permit: Permit, content: Content = _plain) -> None:
         super().__init__(egress, permit)
         self._content = content
-
-    def route(self, owner: Owner, action: Action) -> Hashable:
-        return broker_address(owner, queue_of(action))
 
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
         receipts: list[Receipt] = []
@@ -65,13 +53,10 @@ class AmqpQueue(Unmarked):
             receipts += [Refused(refusal.problem)] * (len(launches) - len(receipts))
         return receipts
 
-    async def verify(self, owner: Owner, action: Action) -> Problem | None:
-        async def check() -> None:
-            await self._egress.reach(await self._broker(owner, action))
-
-        if fault := queue_of(action).amqp_fault():
-            return Problem(Reason.INVALID_DEFINITION, fault)
-        return await fault_of(check())
+    async def check(self, owner: Owner, action: Action) -> None:
+        if fault := Amqp().fault(queue_of(action)):
+            raise Refusal(Problem(Reason.INVALID_DEFINITION, fault))
+        await self._egress.reach(await self._broker(owner, action))
 
     async def _broker(self, owner: Owner, action: Action) -> Broker[AmqpUrl]:
         broker = await find_broker(self._egress.secrets, owner.namespace, queue_of(action), AmqpUrl)
@@ -98,3 +83,6 @@ class AmqpQueue(Unmarked):
         if any(each and each.problem.reason is Reason.LAUNCH_REFUSED for each in refusals):
             self._egress.distrust(broker.target)
         return refusals
+
+
+launcher = AmqpQueue

@@ -1,4 +1,4 @@
-"""What a driver tells the reader, and the scripts around it."""
+"""What a driver on Redis tells its reader, and the scripts around it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from basalt.api.queue import Queue
 from basalt.core.queue_requests import Progress
 
-_SHARED = """
+SHARED = """
 local call = redis.call
 local key, detail = KEYS[1], ARGV[1]
 
@@ -40,7 +40,7 @@ local function is_ours(id)
 end
 """
 # KEYS ends with the keys of the runs, of which each has as many as ARGV[3] says.
-_LOOK = """
+LOOK = """
 local runs, each = cjson.decode(ARGV[2]), tonumber(ARGV[3])
 local at = #KEYS - #runs * each
 for index, run in ipairs(runs) do
@@ -49,7 +49,7 @@ for index, run in ipairs(runs) do
 end
 return cjson.encode(look(runs))
 """
-_OLDEST = """
+OLDEST = """
 local oldest = false
 each_waiting(function(id, launched_at)
   oldest = launched_at()
@@ -57,7 +57,7 @@ each_waiting(function(id, launched_at)
 end)
 return oldest or ''
 """
-_ITEMS = """
+ITEMS = """
 local own, current, keys = ARGV[2], ARGV[3], {}
 each_waiting(function(id)
   if string.sub(id, 1, #own) == own and string.sub(id, 1, #current) ~= current then
@@ -74,7 +74,6 @@ class Layout:
 
     keys: Callable[[Queue], tuple[str, ...]]
     """The queue's key, and then any others that the script uses for every run."""
-    detail: Callable[[Queue], str]
     lua: str
     """Defines two functions.
 
@@ -88,19 +87,4 @@ class Layout:
     """The keys that may hold the state of the run with this id."""
     evidence: Callable[[Queue, str], Mapping[Progress, str]]
     """Given the name of the database that was read, what a sighting there does and does not prove."""
-
-
-def _script(layout: Layout, ending: str) -> str:
-    return f"{_SHARED}{layout.lua}{ending}"
-
-
-@dataclass(frozen=True, slots=True)
-class Scripts:
-    look: str
-    oldest: str
-    items: str
-
-    @classmethod
-    def of(cls, layout: Layout) -> "Scripts":
-        endings = _LOOK, _OLDEST, _ITEMS
-        return cls(*(_script(layout, ending) for ending in endings))
+    detail: Callable[[Queue], str] = lambda _queue: ""

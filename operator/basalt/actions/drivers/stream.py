@@ -1,18 +1,37 @@
-"""An entry is finished once its consumer group has been given it, and no longer has it pending.
+"""The `stream` driver: one Redis Stream entry, with a field for each of the tick's."""
 
-Redis keeps no record of an acknowledgement, and other commands also take an entry off the pending list or
-move a group past it. So an entry has succeeded only if Redis shows no trace of those.
-"""
+from functools import partial
+from operator import attrgetter
 
-from basalt.actions.readers.layout import Layout
-from basalt.actions.stream import record_key
+import orjson
+
+from basalt.actions.message import payload
+from basalt.actions.once import mark_key
+from basalt.actions.redis_layout import Layout
+from basalt.actions.redis_queue import RedisQueue, Sending
+from basalt.actions.redis_reader import RedisReader
+from basalt.api.drivers.stream import Options
 from basalt.api.queue import Queue
 from basalt.api.queue_drivers import NO_OPTIONS
+from basalt.core.launch import Launch
 from basalt.core.queue_requests import Progress
 
+# An awaited entry gets a record of its id, since the entry itself may be deleted before anyone looks for it.
+# A group that is created later may begin after the entry, which would look like an acknowledgement.
+_PUSH = """
+local function push(queue, row)
+  local record, group = row[4], row[5]
+  if record ~= '' then call('XPENDING', queue, group, '0-1', '0-1', 1) end
+  local id = call('XADD', queue, unpack(row, 6))
+  if record ~= '' then redis.pcall('SET', record, id .. ' waiting', 'EX', 30 * 86400) end
+end
+"""
+# An entry is finished once its consumer group has been given it, and no longer has it pending.
+# Redis keeps no record of an acknowledgement, and other commands also take an entry off the pending list or
+# move a group past it. So an entry has succeeded only if Redis shows no trace of those.
 # A run's record holds its entry's id, and then how far it was last seen to have got. After `taken` comes a
 # digest of the consumer's name, or `deleted` if the entry was pending and no longer in the stream.
-_LUA = """
+_READ = """
 local function is_after(one, other)
   local time, number = string.match(one, '(%d+)-(%d+)')
   local other_time, other_number = string.match(other, '(%d+)-(%d+)')
@@ -111,6 +130,25 @@ end
 """
 
 
+def _record_key(queue: Queue, run_id: str) -> str:
+    return mark_key(run_id, queue.name)
+
+
+def _values(launch: Launch, queue: Queue, fired_at: float) -> list[str]:
+    options = queue.options or NO_OPTIONS
+    own: Options = options
+    group = queue.await_result and options.group
+    values = [_record_key(queue, launch.run_id), group] if group else ["", ""]
+    values += ("MAXLEN", "~", str(own.max_length), "*") if own.max_length else ("*",)
+    for name, value in launch.tick(fired_at).items():
+        values += name, value if type(value) is str else orjson.dumps(value).decode()
+    if queue.task:
+        values += "task", queue.task
+    if data := payload(launch, queue.payload):
+        values += "payload", data.decode()
+    return values
+
+
 def _evidence(_queue: Queue, database: str) -> dict[Progress, str]:
     return {
         Progress.SUCCEEDED: "its consumer group has read past it, and does not have it pending",
@@ -120,10 +158,12 @@ def _evidence(_queue: Queue, database: str) -> dict[Progress, str]:
     }
 
 
-LAYOUT = Layout(
-    lambda queue: (queue.name,),
-    lambda queue: (queue.options or NO_OPTIONS).group or "",
-    _LUA,
-    lambda queue, run_id: (record_key(queue, run_id),),
-    _evidence,
+_LAYOUT = Layout(
+    keys=lambda queue: (queue.name,),
+    lua=_READ,
+    run_keys=lambda queue, run_id: (_record_key(queue, run_id),),
+    evidence=_evidence,
+    detail=lambda queue: (queue.options or NO_OPTIONS).group or "",
 )
+launcher = partial(RedisQueue, Sending(attrgetter("name"), _values, _PUSH))
+reader = partial(RedisReader, _LAYOUT)

@@ -1,20 +1,22 @@
-"""Runs the drivers' scripts, with one round trip for all the runs that share a broker."""
+"""Runs a driver's Lua, with one round trip for all the runs that share a broker.
+
+The scripts run in Redis so that a worker's error text and return value never reach the operator.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import orjson
 
-from basalt.actions.message import broker_address
-from basalt.actions.readers import bullmq, celery, stream
-from basalt.actions.readers.layout import Scripts
+from basalt.actions.launcher import Reader
+from basalt.actions.redis_layout import ITEMS, LOOK, OLDEST, SHARED, Layout
 from basalt.api.broker_url import BrokerUrl, RedisUrl
 from basalt.api.instant import instant
 from basalt.api.queue import Queue
 from basalt.core.identity import Owner, digest
-from basalt.core.queue_requests import FINAL, AwaitEnd, CheckRun, Progress, Sighting, Unreadable
+from basalt.core.queue_requests import FINAL, CheckRun, Progress, RunRequest, Seen, Sighting, Unreadable
 from basalt.egress import Egress, Refusal
 from basalt.egress.broker import Broker, find_broker
 from basalt.egress.redis import Call
@@ -25,32 +27,18 @@ from basalt.egress.resp import Command, ErrorReply
 BATCH = 1000
 """Runs in one script."""
 
-_LAYOUTS = {"stream": stream.LAYOUT, "bullmq": bullmq.LAYOUT, "celery": celery.LAYOUT}
-_SCRIPTS = {driver: Scripts.of(layout) for driver, layout in _LAYOUTS.items()}
 _TYPE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.]{0,63}")
 
-RunRequest = AwaitEnd | CheckRun
-Seen = Sighting | Unreadable
 
+class RedisReader(Reader):
+    def __init__(self, layout: Layout, egress: Egress, permit: Permit) -> None:
+        self._layout, self._egress, self._permit = layout, egress, permit
+        self._scripts = {ending: f"{SHARED}{layout.lua}{ending}" for ending in (LOOK, OLDEST, ITEMS)}
 
-def route_of(owner: Owner, queue: Queue) -> Hashable:
-    """Equal for the queues whose runs can be read in one round trip."""
-    return queue.driver, broker_address(owner, queue), broker_address(owner, queue.result_backend)
-
-
-def place_of(queue: Queue) -> tuple[str, str]:
-    """Equal, on one route, for one and the same queue."""
-    layout = _LAYOUTS[queue.driver]
-    return layout.keys(queue)[0], layout.detail(queue)
-
-
-class Reader:
-    def __init__(self, egress: Egress, permit: Permit) -> None:
-        self._egress = egress
-        self._permit = permit
+    def place(self, queue: Queue) -> tuple[str, str]:
+        return self._layout.keys(queue)[0], self._layout.detail(queue)
 
     async def look(self, owner: Owner, requests: Sequence[RunRequest]) -> list[Seen]:
-        """Answer requests that share a route. `owner` is that of any of them."""
         queue = requests[0].queue
         backend = queue.result_backend
         if backend is queue:
@@ -65,28 +53,25 @@ class Reader:
         ]
 
     async def oldest(self, owner: Owner, queue: Queue) -> float | None:
-        """When the oldest of Basalt's waiting messages was launched. Raises Refusal."""
-        text = await self._survey(owner, queue, _SCRIPTS[queue.driver].oldest)
+        text = await self._survey(owner, queue, OLDEST)
         with suppress(ValueError, OverflowError):
             return int(text) / 1000 if text.isdigit() else instant(text)
         return None
 
     async def waiting_items(self, owner: Owner, queue: Queue, run_id: str) -> frozenset[str]:
-        """The `item_key` of each item for which another run's message still waits. Raises Refusal."""
         prefixes = f"{digest(owner.uid)}-", f"{run_id}-"
-        return frozenset((await self._survey(owner, queue, _SCRIPTS[queue.driver].items, *prefixes)).split())
+        return frozenset((await self._survey(owner, queue, ITEMS, *prefixes)).split())
 
     async def _redis(self, owner: Owner, queue: Queue) -> Broker[RedisUrl] | None:
         """None for a broker of another kind, which cannot tell whether a message is waiting."""
         broker = await find_broker(self._egress.secrets, owner.namespace, queue, BrokerUrl)
         return Broker(broker.url, broker.target) if isinstance(broker.url, RedisUrl) else None
 
-    async def _survey(self, owner: Owner, queue: Queue, script: str, *arguments: str) -> str:
+    async def _survey(self, owner: Owner, queue: Queue, ending: str, *arguments: str) -> str:
         if (broker := await self._redis(owner, queue)) is None:
             return ""
-        key, detail = place_of(queue)
-        keys = _LAYOUTS[queue.driver].keys(queue)
-        call = Call(key, (len(keys), *keys, detail, *arguments), script)
+        keys, detail = self._layout.keys(queue), self._layout.detail(queue)
+        call = Call(keys[0], (len(keys), *keys, detail, *arguments), self._scripts[ending])
         with self._egress.redis(broker) as redis:
             await redis.run([call])
         return self._reply(broker, call).decode(errors="replace")
@@ -100,12 +85,12 @@ class Reader:
             return [Unreadable(refusal.problem)] * len(requests)
         if broker is None:
             return [Sighting(Progress.UNSEEN)] * len(requests)
-        layout, places = _LAYOUTS[requests[0].queue.driver], defaultdict(list)
+        layout, places = self._layout, defaultdict(list)
         for index, request in enumerate(requests):
             # An ACL that lacks one object's keys refuses the whole script, so such objects share none.
-            places[place_of(request.queue), layout.run_keys(request.queue, "")].append(index)
+            places[self.place(request.queue), layout.run_keys(request.queue, "")].append(index)
         batches = [each[at : at + BATCH] for each in places.values() for at in range(0, len(each), BATCH)]
-        calls = [_call([requests[index] for index in batch], results, search) for batch in batches]
+        calls = [self._call([requests[index] for index in batch], results, search) for batch in batches]
         with self._egress.redis(broker) as redis:
             await redis.run(calls, self._permit)
         database = f"database {broker.url.database} at {broker.target.label}"
@@ -141,22 +126,20 @@ class Reader:
             self._egress.distrust(broker.target)
         raise Refusal(problem)
 
+    def _call(self, requests: Sequence[RunRequest], results: bool, search: bool) -> Call:
+        """One script for runs of one queue. It declares only the keys that are on its own server."""
+        queue, layout = requests[0].queue, self._layout
 
-def _call(requests: Sequence[RunRequest], results: bool, search: bool) -> Call:
-    """One script for runs of one queue. It declares only the keys that are on its own server."""
-    queue = requests[0].queue
-    layout = _LAYOUTS[queue.driver]
+        def order(request: RunRequest) -> str:
+            if not (search and isinstance(request, CheckRun)):
+                return ""
+            return "withdraw" if request.withdraw else "search"
 
-    def order(request: RunRequest) -> str:
-        if not (search and isinstance(request, CheckRun)):
-            return ""
-        return "withdraw" if request.withdraw else "search"
-
-    of_runs = [key for each in requests for key in layout.run_keys(queue, each.run_id)] if results else []
-    keys = [*(layout.keys(queue) if search else ()), *of_runs]
-    rows = orjson.dumps([(each.run_id, order(each)) for each in requests])
-    arguments: Command = (len(keys), *keys, layout.detail(queue), rows, len(of_runs) // len(requests))
-    return Call(keys[0], arguments, _SCRIPTS[queue.driver].look)
+        of_runs = [key for each in requests for key in layout.run_keys(queue, each.run_id)] if results else []
+        keys = [*(layout.keys(queue) if search else ()), *of_runs]
+        rows = orjson.dumps([(each.run_id, order(each)) for each in requests])
+        arguments: Command = (len(keys), *keys, layout.detail(queue), rows, len(of_runs) // len(requests))
+        return Call(keys[0], arguments, self._scripts[LOOK])
 
 
 def _sighting(

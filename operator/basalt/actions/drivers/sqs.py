@@ -14,9 +14,10 @@ from typing import Any
 
 import orjson
 
-from basalt.actions.message import address, fault_of, plain_message, queue_of, refused
-from basalt.actions.unmarked import Unmarked
+from basalt.actions.base_launcher import BaseLauncher
+from basalt.actions.message import address, plain_message, queue_of, refused
 from basalt.api.action import Action
+from basalt.api.drivers import sqs
 from basalt.api.queue import Queue
 from basalt.api.queue_drivers import NO_OPTIONS
 from basalt.api.reasons import Problem, Reason
@@ -62,11 +63,12 @@ def region_of(host: str) -> str:
     return (found[1] or found[2]) if found else DEFAULT_REGION
 
 
-class Sqs(Unmarked):
-    """A `Launcher`. Celery on SQS has its own `_name`, `_body` and `_destination`."""
+class Sqs(BaseLauncher):
+    """Celery on SQS has its own `_traits`, `_name`, `_body` and `_destination`."""
 
     batch = 10
     parallel = 16
+    _traits = sqs.Sqs()
     _signer_loaded = False
 
     def route(self, owner: Owner, action: Action) -> Hashable:
@@ -89,13 +91,10 @@ class Sqs(Unmarked):
             receipts += [Refused(refusal.problem)] * (len(launches) - len(receipts))
         return receipts
 
-    async def verify(self, owner: Owner, action: Action) -> Problem | None:
-        async def check() -> None:
-            await self._egress.resolve((await self._account(owner, action)).target)
-
-        if fault := queue_of(action).sqs_fault():
-            return Problem(Reason.INVALID_DEFINITION, fault)
-        return await fault_of(check())
+    async def check(self, owner: Owner, action: Action) -> None:
+        if fault := self._traits.fault(queue_of(action)):
+            raise Refusal(Problem(Reason.INVALID_DEFINITION, fault))
+        await self._egress.resolve((await self._account(owner, action)).target)
 
     def _name(self, queue: Queue) -> str:
         return queue.name
@@ -108,7 +107,7 @@ class Sqs(Unmarked):
     async def _destination(self, namespace: str, queue: Queue) -> SqsQueue:
         target = await self._egress.target(namespace, queue.url, queue.url_from, ca_from=queue.ca_from)
         try:
-            queue.check_sqs_url(str(target.url))
+            self._traits.check_url(queue, str(target.url))
         except BadUrl as fault:
             raise target.unusable(str(fault)) from None
         return SqsQueue(target)
@@ -208,3 +207,6 @@ def _problem(target: Destination, status: int, text: str) -> Problem:
     is_outage = status >= 500 or status == 429 or "Throttl" in code
     reason = Reason.BACKEND_UNAVAILABLE if is_outage else Reason.LAUNCH_REFUSED
     return Problem(reason, f"SQS at {target.label} answered {status}{code}")
+
+
+launcher = Sqs

@@ -1,0 +1,40 @@
+"""The `sqs` driver: Amazon SQS."""
+
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+from basalt.api.conflicts import Conflict, has
+from basalt.api.drivers.driver import Driver, driver_is
+from basalt.api.url_parameters import BadUrl
+
+if TYPE_CHECKING:
+    from basalt.api.queue import Queue
+
+
+class Sqs(Driver):
+    name, title = "sqs", "Amazon SQS"
+    schemes, scheme_advice = ("https", "http"), ("https:// for driver sqs",)
+    shared_options = ("credentials_from", "region", "message_group_id")
+    needs = (
+        Conflict(
+            driver_is(name) & ~has("options.credentialsFrom"),
+            "driver sqs needs options.credentialsFrom; the operator's own identity is never used",
+        ),
+        Conflict(driver_is(name) & has("clientCertFrom"), "clientCertFrom means nothing to SQS; remove it"),
+    )
+    max_payload = 252 * 1024
+    """This leaves room for the tick in the 256 KiB that every SQS queue takes by default."""
+
+    def check_url(self, queue: "Queue", text: str) -> None:
+        try:
+            url = urlsplit(text)
+            is_plain = url.hostname and url.port != 0 and "@" not in url.netloc
+        except ValueError:
+            raise BadUrl("is malformed") from None
+        if not is_plain or unquote(url.path.rstrip("/").rpartition("/")[2]) not in ("", queue.name):
+            raise BadUrl("is neither the URL of the queue that name gives, nor a bare SQS endpoint")
+
+    def fault(self, queue: "Queue") -> str | None:
+        if (size := queue.size) > (limit := self.max_payload):
+            return f"payload is {size} bytes as JSON; with the tick, an SQS message has room for {limit}"
+        return None
