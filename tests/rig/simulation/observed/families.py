@@ -88,14 +88,22 @@ def order(script):
         for index, name in enumerate(upstreams):
             script.step(at + 3 * index, "run_now", name)
 
+    def mend_around_a_pause():
+        name, at = script.choice(upstreams), script.slot() - 20
+        script.step(at, "next", name, "run", 1, {"fails": True})
+        script.step(at := at + script.uniform(300, 1500), "pause", everyone[-1])
+        script.step(at + 30, script.pick("retry", "run_now"), name)
+        script.step(at + script.pick(10, 300), "resume", everyone[-1])
+
     def blink():
         at = script.slot() + script.uniform(2, 12)
         script.step(at, "pause", everyone[-1])
-        script.step(at + 4, "resume", everyone[-1])
+        script.step(at + script.pick(4, 250), "resume", everyone[-1])
 
     script.sometimes(
         5,
         blink,
+        mend_around_a_pause,
         lambda: _remove(script, script.choice(everyone)),
         lambda: _fail(script, script.choice(upstreams)),
         lambda: _fail(script, script.choice(upstreams)),
@@ -213,11 +221,12 @@ def limits(script):
 
 def crowd(script):
     """More members than places, with slots in quick succession and an API server that is slow to reply."""
-    script.lasts(0.08, 0.05)
+    reply_time = script.pick(1, 3, 5, 70)
+    script.lasts(0.06 if reply_time < 60 else 0.16, 0.05)
     for name in ("alpha", "bravo", "delta", "gamma", "kappa"):
         script.cast(name, script.cadence(1) | script.action("call", "awaited"), conduct={"takes": 2}, **_TEAM)
     script.cast("team", _SELECTOR | {"maxActive": 2})
-    script.step(script.uniform(20, 50), "slow_api", 200, script.pick(1, 3, 5))
+    script.step(script.uniform(20, 50), "slow_api", script.eventful - 50, reply_time)
     return script.done()
 
 

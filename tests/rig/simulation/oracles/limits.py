@@ -102,16 +102,18 @@ def _idle(facts, group, limit):
 
 
 def _starved(facts, group):
-    """A slow API server costs no slot, where the places could serve each many times over."""
-    verbs = {verb for _, verb, *_ in facts.record.steps} - {"look"}
-    is_light = all(each.conduct.takes < 5 for each in facts.record.work)
-    for name in facts.scheduled if verbs == {"slow_api"} and is_light else ():
-        for _, entry in facts.told(name):
-            if entry.outcome == "Missed":
-                yield (
-                    "a slot was missed beside places that were free",
-                    f"{name} in {group} at {clock(entry.slot)}",
-                )
+    """However slow the API server is, places that could serve every slot are used."""
+    steps = [step for step in facts.record.steps if step[1] != "look"]
+    if [step[1] for step in steps] != ["slow_api"] or any(
+        each.conduct.takes > 5 for each in facts.record.work
+    ):
+        return
+    ((at, _, seconds, reply_time),) = steps
+    if not any(at + seconds / 4 < each.began < at + seconds for each in facts.record.work):
+        yield "a group stood idle while its members' slots passed", group
+    for name in facts.scheduled if reply_time <= 5 else ():
+        if any(entry.outcome == "Missed" for _, entry in facts.told(name)):
+            yield "a slot was missed beside places that were free", f"{name} in {group}"
 
 
 def limits_count_what_is_running(facts):

@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass
 from itertools import pairwise
 
+from basalt.api.instant import instant
 from rig.simulation.oracles.facts import PROMPT, clock, remembered, slots_of
-
-_HALF_A_YEAR = 182 * 86400
 
 
 @dataclass
@@ -25,15 +24,18 @@ def _slots_of(facts, upstream):
 def _partner(facts, name, upstream, slot):
     """The latest slot at or before the follower's, unless only a clock change has put the next after it."""
     theirs = facts.cadence(upstream)
-    before, after = max(each for each in theirs if each <= slot), min(each for each in theirs if each > slot)
+    before = max(each for each in theirs if each <= slot)
+    after = min(each for each in theirs if each > slot)
     if after - before < 80000 or after - slot > 3600:
         return before
 
-    def in_the_other_season(who, time):
-        spec, then = facts.spec(who), time + _HALF_A_YEAR
-        return slots_of(spec["cron"], spec["timeZone"], then - 7200, then + 7200)[0]
+    def on(day, who):
+        spec, midnight = facts.spec(who), instant(f"{day}T00:00:00Z")
+        return slots_of(spec["cron"], spec["timeZone"], midnight, midnight + 86400)[0]
 
-    return after if in_the_other_season(upstream, after) <= in_the_other_season(name, slot) else before
+    return (
+        after if any(on(day, upstream) <= on(day, name) for day in ("2027-01-15", "2027-07-15")) else before
+    )
 
 
 @remembered
@@ -62,6 +64,8 @@ def _successes(facts, round_, upstream, surely):
     until = _next_need(round_, upstream)
     own = [each for each in runs if each.slot == need and not each.overrides and each.origin != "backfill"]
     settled = min((each.ended for each in own), default=need)
+    if not surely:  # A run that Basalt has lost sight of ends for it there.
+        settled = min([settled, *(at - PROMPT for at, entry in facts.told(upstream) if entry.slot == need)])
     for each in runs:
         if not each.succeeded or each.overrides or each.origin == "backfill":
             continue

@@ -1,0 +1,110 @@
+"""Random histories keep the seventh promise, and each oracle would notice if they did not."""
+
+import json
+
+import pytest
+
+from basalt.api.run import Run
+from basalt.cadence import rounds
+from basalt.cli.live import leases
+from basalt.core import incidents, making_up, pager, pauses, pods, summary
+from basalt.core.groups import pages, standstill
+from basalt.core.order import by_hand, following
+from basalt.core.targets import job, job_errands
+from basalt.core.targets.target import Target
+from rig.simulation import mix
+from rig.simulation.observed import judging
+from rig.simulation.observed.families import FAMILIES, generate
+from rig.simulation.observed.play import Play
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_random_histories_keep_the_promise(family):
+    for seed in range(40):
+        assert judging.explain(generate(family, seed)) is None
+
+
+def test_a_history_plays_the_same_every_time():
+    first, second = (Play(generate("incidents", 4)).run() for _ in range(2))
+    assert first.record.deliveries == second.record.deliveries != []
+
+
+def test_consecutive_seeds_play_every_family():
+    assert {mix.family_of(seed) for seed in range(7000, 7030)} == set(mix.FAMILIES)
+
+
+def nothing(*_, **__):
+    return None
+
+
+def never(*_):
+    return False
+
+
+async def a_leader_is_taken_for_granted(*_):
+    return leases.Leadership(True, frozenset({leases.Reach(frozenset("*"), "")}))
+
+
+# What is broken, the family and the seed at which to start looking, and the breach that must be found.
+BROKEN = [
+    (pauses, "follow", nothing, "pauses", 4, "a slot was neither launched nor counted"),
+    (Target, "may_have_been_sent", lambda *_: True, "order", 16, "what was never sent is Unknown"),
+    (pauses, "as_of", lambda definition, *_: definition, "pauses", 4, "it ran while it was paused"),
+    (making_up, "mark", nothing, "making_up", 6, "a slot that was on time was given up"),
+    (job, "_failure", nothing, "pods", 1, "a run stayed active after its Pods had gone"),
+    (pods, "STOP_MARGIN", -60, "limits", 14, "a group was above its limit"),
+    (pods, "_progress", lambda *_: pods.Progress.PENDING, "pods", 6, "a healthy Job was stopped"),
+    (job_errands, "_is_out_of_time", never, "hooks", 0, "a hook's Job could not start, and was left"),
+    (incidents, "resolve", nothing, "incidents", 4, "it was well, and its incident was open"),
+    (pager, "REMIND_EVERY", 86400, "incidents", 5, "it needed a person, and no incident was open"),
+    (pages, "GAP", 86400, "incidents", 12, "a member's failure paged nobody"),
+    (summary, "trouble", nothing, "limits", 0, "it waited, and was green"),
+    (summary, "trouble", nothing, "incidents", 0, "it needed a person, and was green"),
+    (standstill, "report", nothing, "limits", 107, "a group stood still for an hour"),
+    (
+        leases,
+        "leadership",
+        a_leader_is_taken_for_granted,
+        "calendars",
+        4,
+        "an all-clear while no operator ran",
+    ),
+    (
+        rounds,
+        "_closest",
+        lambda own, _, slot: rounds.latest(own, slot),
+        "order",
+        1,
+        "a round was due, and did not run",
+    ),
+    (rounds, "reversed_partner", nothing, "seasons", 9, "before its upstreams had succeeded"),
+    (following, "_is_overtaken", never, "order", 64, "a round ran after it had been overtaken"),
+    (following, "is_paused", never, "order", 19, "a resume released a round"),
+    (by_hand, "follow", nothing, "order", 23, "a chain that was tried by hand did not go on"),
+    (Run, "is_trial", False, "order", 18, "before its upstreams had succeeded"),
+    (Run, "is_trial", False, "hooks", 11, "onSuccess was told of what was no success"),
+]
+
+
+def first_breach(family, seed, breach):
+    """A change to the histories moves the seed that shows a breach, so the search goes on from there."""
+    histories = (generate(family, each) for each in range(seed, seed + 400))
+    return next(each for each in histories if breach in (judging.failure_of(each) or ""))
+
+
+@pytest.mark.parametrize(
+    ("where", "rule", "broken", "family", "seed", "breach"), BROKEN, ids=[f"{e[1]}: {e[5]}" for e in BROKEN]
+)
+def test_a_broken_rule_is_caught(monkeypatch, where, rule, broken, family, seed, breach):
+    monkeypatch.setattr(where, rule, broken)
+    failing = first_breach(family, seed, breach)
+    monkeypatch.undo()
+    assert judging.failure_of(failing) is None
+
+
+def test_a_breach_is_reported_with_a_short_history_that_replays(monkeypatch):
+    monkeypatch.setattr(incidents, "resolve", nothing)
+    report = mix.explain(first_breach("incidents", 4, "its incident was open"))
+
+    short = json.loads(report.split("--replay '")[1].rstrip("'"))
+    assert len(short["steps"]) <= 2 and "its incident was open" in mix.failure_of(short)
