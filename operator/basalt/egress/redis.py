@@ -4,11 +4,12 @@ A Cluster needs no setting: a node answers MOVED for a slot that is not its own,
 remembered. That reply names an address of the server's choosing, so it goes through the guard as a URL does.
 So does Sentinel's answer.
 A command is sent again only after a reply which says that it did not run.
+
+redis-py's own Cluster client cannot take this over. See Libraries in docs/architecture.md.
 """
 
 import asyncio
 import re
-from binascii import crc_hqx
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,10 +17,12 @@ from dataclasses import dataclass
 from functools import cache
 from hashlib import sha1
 
+from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
+
 from basalt.api.broker_url import Node, RedisUrl
 from basalt.egress.broker import Broker
 from basalt.egress.guard import Guard, literal
-from basalt.egress.redis_link import Link, log_in
+from basalt.egress.redis_link import Link
 from basalt.egress.refusal import NotPermitted, Permit, Refusal, unavailable
 from basalt.egress.resp import Command, ErrorReply
 from basalt.egress.sentinel import Sentinels
@@ -29,7 +32,7 @@ MAX_LINKS = 8
 """To each node."""
 MAX_NODES = 256
 ROUNDS = 5
-SLOTS = 16384
+SLOTS = REDIS_CLUSTER_HASH_SLOTS
 
 _NOT_THE_PRIMARY = ("READONLY", "MASTERDOWN", "NOREPLICAS")
 """The errors of a server that a failover has demoted or cut off."""
@@ -43,7 +46,7 @@ def hashed_part(key: str) -> str:
 
 
 def slot(key: str) -> int:
-    return crc_hqx(hashed_part(key).encode(), 0) % SLOTS
+    return key_slot(key.encode())
 
 
 @cache
@@ -188,14 +191,9 @@ class Redis:
         return self._default != node
 
     async def _link(self, node: Node) -> Link:
-        while self._idle[node]:
-            link, alive = self._idle[node].pop(), False
-            try:
-                if alive := await link.is_alive():
-                    return link
-            finally:
-                if not alive:
-                    link.close()
+        if self._idle[node]:
+            if await (link := self._idle[node].pop()).is_alive():
+                return link
             # What killed one has killed the others, and each would take its time to say so.
             self._hang_up()
         host, port = node
@@ -204,11 +202,7 @@ class Redis:
         rank = {address: index for index, address in enumerate(self._demoted)}
         addresses = sorted(await self._addresses(host), key=lambda address: rank.get(address, -1))
         link, url = await Link.open(self._broker, addresses, port, server_name), self._broker.url
-        try:
-            await log_in(link, self._target, url.user, url.password, url.database)
-        except BaseException:
-            link.close()
-            raise
+        await link.log_in(self._target, url.user, url.password, url.database)
         return link
 
     async def _addresses(self, host: str) -> list[str]:

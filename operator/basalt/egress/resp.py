@@ -1,18 +1,14 @@
-"""RESP2, the wire format of Redis, read within fixed bounds.
-
-The public clients look names up, follow redirects and send again by themselves, which would get round the
-guard or blur what was delivered. Their parsers also take a reply of any size from a tenant's server.
-"""
+"""What is sent to Redis and what comes back, and the bounds on a reply."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 Command = tuple[str | bytes | int, ...]
 
 MAX_BYTES = 4 * 1024 * 1024
 MAX_VALUES = 50_000
-MAX_DEPTH = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +19,7 @@ class ErrorReply:
 
 
 def encode(commands: Sequence[Command]) -> bytes:
+    """redis-py's `pack_commands` does the same, but makes a herd cost up to a quarter more CPU."""
     parts = []
     for command in commands:
         parts.append(b"*%d\r\n" % len(command))
@@ -32,39 +29,28 @@ def encode(commands: Sequence[Command]) -> bytes:
     return b"".join(parts)
 
 
-class Replies:
-    """Reads the replies of one round trip, which share the bounds."""
+class BoundedReplies(asyncio.StreamReader):
+    """The stream under redis-py's parser, which would take a reply of any size from a tenant's server.
 
-    def __init__(self, reader: asyncio.StreamReader) -> None:
-        self._reader = reader
+    The parser reads one line for each value, and then the announced length if the value is a string.
+    """
+
+    _bytes = _values = 0
+
+    def reset(self) -> None:
+        """A round trip begins. Its replies share the bounds."""
         self._bytes = self._values = 0
 
-    async def read(self, count: int) -> list[object]:
-        """Each is bytes, an int, None, an ErrorReply or a list of these. Raises OSError."""
-        try:
-            return [await self._value(0) for _ in range(count)]
-        except (ValueError, EOFError, asyncio.LimitOverrunError):
-            raise ConnectionError from None
-
-    async def _value(self, depth: int) -> object:
-        line = await self._reader.readuntil(b"\r\n")
-        kind, text = line[:1], line[1:-2]
-        length = int(text) if kind in b"$*" else 0
-        self._bytes += len(line) + max(length, 0)
+    async def readline(self) -> bytes:
+        line = await self.readuntil(b"\r\n")
+        self._bytes += len(line)
         self._values += 1
-        if self._bytes > MAX_BYTES or self._values > MAX_VALUES or depth > MAX_DEPTH:
+        if self._bytes > MAX_BYTES or self._values > MAX_VALUES:
             raise ConnectionError
-        if length < 0:
-            return None
-        match kind:
-            case b"$":
-                return (await self._reader.readexactly(length + 2))[:-2]
-            case b"*":
-                return [await self._value(depth + 1) for _ in range(length)]
-            case b"+":
-                return text
-            case b":":
-                return int(text)
-            case b"-":
-                return ErrorReply(text.decode(errors="replace"))
-        raise ConnectionError
+        return line
+
+    def readexactly(self, n: int) -> Coroutine[Any, Any, bytes]:
+        self._bytes += n
+        if self._bytes > MAX_BYTES:
+            raise ConnectionError
+        return super().readexactly(n)

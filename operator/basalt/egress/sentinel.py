@@ -1,7 +1,7 @@
 """Asks Redis Sentinel where the primary is.
 
 It is asked before every round trip. A replaced primary goes on taking writes for some seconds and then drops
-them, so waiting for its connections to fail would lose messages.
+them, so waiting for its connections to fail would lose messages. redis-py's Sentinel client does wait.
 """
 
 import asyncio
@@ -11,7 +11,7 @@ from basalt.api.broker_url import Node, RedisUrl
 from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
 from basalt.egress.broker import Broker
 from basalt.egress.guard import Guard
-from basalt.egress.redis_link import Link, error_code, explain, log_in
+from basalt.egress.redis_link import Link, error_code, explain
 from basalt.egress.refusal import Refusal, unavailable
 from basalt.egress.resp import Command, ErrorReply
 
@@ -84,33 +84,24 @@ class Sentinels:
         link = self._links.pop(node, None)
         try:
             async with asyncio.timeout_at(deadline):
-                if link and not await link.is_alive():
-                    link.close()
-                    link = None
-                link = link or await self._open(node)
+                if not (link and await link.is_alive()):
+                    link = await self._open(node)
                 state, address = await link.exchange(commands)
-            self._links[node], link = link, None
+            self._links[node] = link
             return self._read(state, address)
         except Refusal as refusal:
             return refusal.problem
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             return unavailable(f"Sentinel at {self._broker.target.label}", error).problem
-        finally:
-            if link:
-                link.close()
 
     async def _open(self, node: Node) -> Link:
         target, url, settings = self._broker.target, self._broker.url, self._settings
         addresses = await self._guard.resolve(target.namespace, node[0], target.label)
         link = await Link.open(self._broker, addresses, node[1], node[0])
-        try:
-            (reply,) = await link.exchange([("PING",)])
-            if isinstance(reply, ErrorReply) and error_code(reply.text) == "NOAUTH":
-                login = settings if settings.password else url
-                await log_in(link, target, login.user, login.password, server="Sentinel")
-        except BaseException:
-            link.close()
-            raise
+        (reply,) = await link.exchange([("PING",)])
+        if isinstance(reply, ErrorReply) and error_code(reply.text) == "NOAUTH":
+            login = settings if settings.password else url
+            await link.log_in(target, login.user, login.password, server="Sentinel")
         return link
 
     def _read(self, state: object, address: object) -> _Answer | Problem:
