@@ -51,7 +51,7 @@ LEASES = Resource("coordination.k8s.io", "v1", "leases")
 PERMISSIONS: dict[Resource, tuple[str, ...]] = {
     **dict.fromkeys(KINDS.values(), ("get", "list", "watch", "patch")),
     CALENDARS: ("list", "watch"),
-    GROUPS: ("get", "list", "watch"),
+    GROUPS: ("get", "list", "watch", "patch"),
     **{Resource(names.GROUP, names.VERSION, f"{each.plural}/status"): ("patch",) for each in CUSTOM},
     JOBS: ("get", "list", "watch", "create", "patch", "delete"),
     CRON_JOBS: ("get", "list", "watch"),
