@@ -11,7 +11,8 @@ import yaml
 from basalt.api.calendar import CalendarSpec
 from basalt.api.instant import instant
 from basalt.cadence import days
-from basalt.cli.triage.concerns import Outlook, concerns_of
+from basalt.cli.triage.concerns import concerns_of
+from basalt.cli.triage.states import Outlook
 from basalt.runtime.calendar_worker import status_of
 from basalt.runtime.calendars import Reading
 from rig.files import basalt, called

@@ -3,7 +3,8 @@
 import pytest
 
 from basalt.api.instant import stamp
-from basalt.cli.triage.concerns import Outlook, concerns_of
+from basalt.cli.triage.concerns import concerns_of
+from basalt.cli.triage.states import Outlook
 from rig.simulation.cron_job import CronJob
 from rig.simulation.notices import ALERTS, recording
 from rig.simulation.simulation import JOB, Simulation

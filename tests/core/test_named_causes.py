@@ -4,7 +4,8 @@ import pytest
 
 from basalt.cli.live import pod_logs
 from basalt.cli.triage import advice
-from basalt.cli.triage.concerns import Outlook, concerns_of
+from basalt.cli.triage.concerns import concerns_of
+from basalt.cli.triage.states import Outlook
 from rig.node_states import NEWER, NODE, OLDER, ByHand, pod_status, template
 from rig.simulation.by_hand import at, cluster
 

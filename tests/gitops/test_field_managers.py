@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from basalt.cli.triage.advice import Setting, steps
-from basalt.cli.triage.concerns import Concern, State
+from basalt.cli.triage.states import Concern, State
 from basalt.core.annotations import read_pause
 
 ROOT = Path(__file__).parents[2]

@@ -5,7 +5,8 @@ import pytest
 from basalt.api import names
 from basalt.cli.live import leases
 from basalt.cli.triage import advice
-from basalt.cli.triage.concerns import Outlook, in_detail, next_launch
+from basalt.cli.triage.concerns import in_detail, next_launch
+from basalt.cli.triage.states import Outlook
 from basalt.cluster import lease, peers
 from rig.simulation.simulation import JOB, QUEUE, Simulation
 

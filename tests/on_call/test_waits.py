@@ -7,7 +7,8 @@ import pytest
 
 from basalt.api import names
 from basalt.cli.triage import advice, waits
-from basalt.cli.triage.concerns import Outlook, calm_state, in_detail, summed_up
+from basalt.cli.triage.concerns import calm_state, in_detail, summed_up
+from basalt.cli.triage.states import Outlook
 from rig import scenes
 from rig.simulation.by_hand import at, cluster, finish
 from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation

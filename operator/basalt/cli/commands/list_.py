@@ -13,7 +13,8 @@ from basalt.cli.live.connection import connect
 from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, any_namespace, selecting
 from basalt.cli.triage import runs, waits
-from basalt.cli.triage.concerns import RECENT, Concern, Outlook, State, calm_state, concerns_of, next_launch
+from basalt.cli.triage.concerns import calm_state, concerns_of, next_launch
+from basalt.cli.triage.states import RECENT, Concern, Outlook, State
 from basalt.cluster import decoding
 from basalt.cluster.client import Json
 

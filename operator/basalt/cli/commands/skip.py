@@ -13,7 +13,8 @@ from basalt.cli.live.bodies import title
 from basalt.cli.live.connection import CommandError, connect
 from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, one_namespace
-from basalt.cli.triage.concerns import Outlook, calm_state, next_launch
+from basalt.cli.triage.concerns import calm_state, next_launch
+from basalt.cli.triage.states import Outlook
 from basalt.cluster.client import Json
 from basalt.core.annotations import skipped_slots
 

@@ -17,17 +17,8 @@ from basalt.cli.live.connection import connect
 from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, any_namespace, selecting
 from basalt.cli.triage import advice, waits
-from basalt.cli.triage.concerns import (
-    ALL_WELL,
-    RANK,
-    Concern,
-    Outlook,
-    State,
-    calm_state,
-    concerns_of,
-    in_detail,
-    next_launch,
-)
+from basalt.cli.triage.concerns import ALL_WELL, calm_state, concerns_of, in_detail, next_launch
+from basalt.cli.triage.states import RANK, Concern, Outlook, State
 from basalt.cluster.client import Json
 
 HOUR = 3600

@@ -8,7 +8,8 @@ from basalt.api.instant import instant
 from basalt.cli.live.bodies import GROUP, PREFIXES, WITHOUT_RUNS, salvaging
 from basalt.cli.live.leases import Leadership
 from basalt.cli.triage import runs, waits
-from basalt.cli.triage.concerns import RANK, Outlook, calm_state, concerns_of, next_launch, summed_up
+from basalt.cli.triage.concerns import calm_state, concerns_of, next_launch, summed_up
+from basalt.cli.triage.states import RANK, Outlook
 from basalt.cluster.client import Json
 
 REJUDGE = 15

@@ -15,7 +15,8 @@ from basalt.cli.page.access import Access
 from basalt.cli.page.board import Board, row_of
 from basalt.cli.page.informers import Informers
 from basalt.cli.triage import advice, runs
-from basalt.cli.triage.concerns import in_detail, is_blocked
+from basalt.cli.triage.checks import is_blocked
+from basalt.cli.triage.concerns import in_detail
 from basalt.cluster.client import Api, ApiError, Json
 
 STRIP = 30

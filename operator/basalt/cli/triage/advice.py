@@ -10,7 +10,7 @@ from basalt.api.names import Kind
 from basalt.cli.live import appliers, leases
 from basalt.cli.live.bodies import RESOURCES, salvaging, title
 from basalt.cli.triage import runs
-from basalt.cli.triage.concerns import Concern, State
+from basalt.cli.triage.states import Concern, State
 from basalt.cluster.client import Api, Json
 
 if TYPE_CHECKING:
