@@ -125,3 +125,12 @@ def test_a_request_from_git_that_came_before_the_first_operator_is_not_said_to_b
     assert not [each for each in x.told if isinstance(each, Report) and "created with" in each.message]
     x.annotate({key: "2027-02-27T00:00:00Z/2027-02-28T00:00:00Z/b"}, "git")
     assert len(x.wait(10).executions) == 1
+
+
+def test_an_object_is_not_green_while_its_last_run_is_unknown():
+    x = Simulation({"at": "01:00", "http": HTTP})
+    x.world.call_time = 30
+    x.wait_until("2027-03-01T01:00:10Z").crash()
+    assert x.wait(60).condition("Ready")["reason"] == "OutcomeUnknown"
+
+    assert x.wait(86400).condition("Ready")["reason"] == "Scheduled"

@@ -2,7 +2,8 @@
 
 import pytest
 
-from basalt.cli.triage.concerns import Outlook, in_detail
+from basalt.cli.triage.concerns import in_detail
+from basalt.cli.triage.states import Outlook
 from rig.simulation.by_hand import at, cluster
 from rig.simulation.replica import Replica
 from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
@@ -70,3 +71,18 @@ def test_a_member_whose_runs_the_limit_cannot_count_says_so_and_so_does_its_grou
     mend(group, message)
     group.wait(5)
     assert limit_applies(message) == limit_applies(group) == []
+
+
+def test_a_wait_behind_the_job_of_a_member_that_has_left_is_told_after_an_hour():
+    group = Simulation({"selector": {"matchLabels": {"in": "x"}}, "maxActive": 1})
+    group.world.job_time = 10**7
+    hung, waiting = (
+        group.add(name, {"at": time, "jobTemplate": JOB}).label(**{"in": "x"})
+        for name, time in (("a", "01:00"), ("b", "01:10"))
+    )
+    group.wait_until("2027-03-01T01:05:00Z")
+    hung.label()
+    assert not group.wait_until("2027-03-01T02:05:00Z").subjects["b"].status["recentProblems"]
+
+    group.wait(600)
+    assert waiting.status["recentProblems"][0]["message"].startswith("held up by ")

@@ -449,3 +449,13 @@ def test_after_an_upgrade_a_follower_is_in_phase_and_runs_no_round_twice(scene, 
 
     assert (report.slots, report.status["counters"]["missed"]) == (nights(*days), 0)
     assert "followed" not in report.status["ledger"]
+
+
+def test_a_reconcilers_missed_round_is_told_to_on_error():
+    x, told = recording(job(at="01:00"))
+    sweep = {"find": {"http": {"url": "http://stuck"}}, "redispatch": {"queue": QUEUE}}
+    x.add("sweep", {"after": ["x"], **sweep, "onError": ALERTS})
+    fail_tonight(x, "00:59:00")
+    at(x, "01:05:00", day=2)
+
+    assert [(each.origin, each.failure.reason) for each in told] == [("onError", "UpstreamFailed")]

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pydantic.alias_generators import to_snake
 
 from basalt.api.names import AnyKind, Kind
-from basalt.api.reasons import Outcome
+from basalt.api.reasons import WAITS, Outcome, Reason
 
 
 class Hook(StrEnum):
@@ -28,6 +28,10 @@ class Audience:
     """The outcomes that the hook hears of. None stands for a run that is overdue or is taking long."""
     of_failures: bool
     """Its tick has a `failure`, and repeats of one reason share a notice."""
+
+    def hears(self, outcome: Outcome | None, reason: Reason | None) -> bool:
+        """Every hook of failures also hears of a run that an upstream or a group has kept from starting."""
+        return outcome in self.outcomes or (self.of_failures and reason in WAITS)
 
 
 HOOKS = {

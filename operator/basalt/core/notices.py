@@ -13,7 +13,7 @@ from basalt.api.status import RecentProblem, Status
 from basalt.core import incidents
 from basalt.core.incidents import MAX_RELAPSES
 from basalt.core.problems import note_problem
-from basalt.core.trouble import is_blocked, stuck_queue
+from basalt.core.trouble import is_blocked, is_in_doubt, stuck_queue
 from basalt.core.turn import Turn, View
 
 OVERDUE = 15 * 60
@@ -76,10 +76,12 @@ def tell(
     turn: Turn, run: Run, problem: Problem | None, item: Item | None = None, is_a_run: bool = True
 ) -> None:
     """Give a notice to each hook that hears of this outcome. A run that is overdue or long has none yet."""
+    reason = problem.reason if problem else None
     for hook, _ in turn.plan.hooks:
-        if run.outcome not in HOOKS[hook].outcomes or not (is_a_run or HOOKS[hook].of_failures):
+        audience = HOOKS[hook]
+        if not audience.hears(run.outcome, reason) or not (is_a_run or audience.of_failures):
             continue
-        if not HOOKS[hook].of_failures:
+        if not audience.of_failures:
             post(
                 turn,
                 Notice(hook, run.trigger, run.scheduled_at, result=run.result, parameters=run.parameters),
@@ -159,7 +161,7 @@ def _overlaps(status: Status) -> bool:
 def _lasts(problem: RecentProblem, status: Status) -> bool:
     match problem.outcome, problem.reason:
         case Outcome.UNKNOWN, _:
-            return problem.last_time > (status.last_successful_time or 0)
+            return is_in_doubt(problem, status)
         case Outcome.SKIPPED, _:
             return _overlaps(status)
         case Outcome.FAILED | Outcome.MISSED, reason:
@@ -175,7 +177,7 @@ def _lasts(problem: RecentProblem, status: Status) -> bool:
 
 def lasting(status: Status, hook: Hook) -> RecentProblem | None:
     """The latest problem that the hook hears of, and that is not over."""
-    heard = (each for each in status.recent_problems if each.outcome in HOOKS[hook].outcomes)
+    heard = (each for each in status.recent_problems if HOOKS[hook].hears(each.outcome, each.reason))
     return next((each for each in heard if _lasts(each, status)), None)
 
 

@@ -1,12 +1,14 @@
 """What a person should know of an object that is being served. It becomes the reason of `Ready`."""
 
 from basalt.api.instant import stamp
-from basalt.api.reasons import IN_TURN, REFUSALS, Reason
+from basalt.api.reasons import IN_TURN, REFUSALS, Outcome, Reason
 from basalt.api.run import Run
+from basalt.api.status import RecentProblem, Status
 from basalt.core.turn import View
 
 BLOCKED = "Blocked"
 FAILING = "Failing"
+OUTCOME_UNKNOWN = "OutcomeUnknown"
 WAITING = "Waiting"
 _OBSTACLES = REFUSALS | {Reason.POD_NOT_STARTED, Reason.UPSTREAM_FAILED, Reason.UPSTREAM_UNUSABLE}
 
@@ -21,6 +23,11 @@ def stuck_queue(view: View) -> str | None:
         if condition.type == "QueueConsumed" and condition.status == "False":
             return condition.message
     return None
+
+
+def is_in_doubt(problem: RecentProblem, status: Status) -> bool:
+    """Whether a run may not have done its work, and none has succeeded since."""
+    return problem.outcome is Outcome.UNKNOWN and problem.last_time > (status.last_successful_time or 0)
 
 
 def _wait_of(view: View, run: Run) -> str:
@@ -52,6 +59,9 @@ def trouble(view: View) -> tuple[str, str] | None:
         for condition in status.conditions:
             if condition.type == "LastRunSucceeded" and condition.status == "False":
                 return FAILING, f"{condition.reason}: {condition.message}"
+    for problem in status.recent_problems:
+        if is_in_doubt(problem, status):
+            return OUTCOME_UNKNOWN, f"{problem.reason}: {problem.message}"
     for run in status.waiting:
         if run.reason in IN_TURN:
             return WAITING, _wait_of(view, run)

@@ -16,12 +16,12 @@ MAX_NAMED = 3
 _LATE = (Reason.WAITING_FOR_GROUP, Reason.OVERDUE)
 
 
-def _full_since(group: Group) -> float | None:
+def _full_since(group: Group, waiting_since: float) -> float | None:
     """None while a place is free or is changing hands."""
-    runs = [run for holder in group.holders if holder.status for run in holder.status.active]
-    if group.unreported or len(runs) < (group.policy.limit or 1):
-        return None
-    return max(run.started_at or 0 for run in runs)
+    starts = [run.started_at or 0 for each in group.holders if each.status for run in each.status.active]
+    # No status says when the Job of a member that has left began.
+    starts += (waiting_since for each in group.holders if not each.status for _ in range(each.held))
+    return None if group.unreported or len(starts) < (group.policy.limit or 1) else max(starts)
 
 
 def _problem(group: Group, since: float) -> Problem:
@@ -50,7 +50,7 @@ def report(turn: Turn) -> None:
     if member is None or run is None or run.overdue or run.reason is not Reason.WAITING_FOR_GROUP:
         return
     for group in member.limits:
-        if (since := _full_since(group)) is None:
+        if (since := _full_since(group, turn.due(run))) is None:
             turn.wait_until(turn.now + LOOK_AGAIN)
         elif not turn.wait_until(since + STANDSTILL):
             notices.call_overdue(turn, run, _problem(group, since))
