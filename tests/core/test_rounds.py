@@ -459,3 +459,15 @@ def test_a_reconcilers_missed_round_is_told_to_on_error():
     at(x, "01:05:00", day=2)
 
     assert [(each.origin, each.failure.reason) for each in told] == [("onError", "UpstreamFailed")]
+
+
+@BOTH_FORMS
+def test_a_run_that_ends_in_a_second_pause_does_not_stand_for_the_slot_that_the_pause_drops(when):
+    x, report = chain(when)
+    x.wait(5).annotate({names.PAUSED: "first"})
+    at(x, "12:00:00").annotate({names.PAUSED: None})
+    at(x, "12:00:00", day=2).annotate({names.PAUSED: "second"})
+    at(x, "00:30:00", day=4).annotate({names.PAUSED: None})
+    finish(x.wait(5), then=60)
+
+    assert not [slot for slot in report.slots if slot not in x.slots]

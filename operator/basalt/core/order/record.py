@@ -114,7 +114,10 @@ def _note_unserved(view: View, node: Node, record: SlotRecord) -> None:
     if view.definition.halted or view.ledger.deferring:
         is_known = view.plan.cadence and (not view.plan.follows_only or node.upstream_cadences)
         first = _slot_after(view, view.ledger.through) if is_known else view.ledger.through + 1
-        if first and not (slots and (slots[-1].outcome is None or slots[-1].at >= first)):
+        # An earlier pause's entry does for this one too, unless a slot between the two has yet to end.
+        newest = max(open_slots(view.status), default=0)
+        is_entered = bool(slots) and slots[-1].outcome is None and slots[-1].at >= newest
+        if first and not (is_entered or (slots and slots[-1].at >= first)):
             slots.append(Served(first))
 
 
