@@ -198,6 +198,8 @@ class Facts:
         if not life or start < life[0] or min(life[1], self.end) < end + 120 or self.may_be_held(name, slot):
             return False
         if "fromCronJob" in self.spec(name):
+            if not any(self.record.cronjobs[name].during(self.around(life[0])[1], start)):
+                return False  # It has never seen the CronJob, and so has no cadence.
             changes = [at for at in self.record.cronjobs[name].times if start - 15 <= at <= end + 15]
             return {self.cron_job_is(name, at) for at in (start - 15, *changes)} == {"handed over"}
         return self.day_is_open(name, slot) == {True}

@@ -78,7 +78,11 @@ def _held_by_nothing(facts, name):
     by_id = {each.tick["runId"]: each for each in facts.runs(name)}
     for time in facts.instants(LETS_GO):
         for run in facts.status(name, time).get("active", ()):
-            if (work := by_id.get(run["runId"])) and max(work.gone, work.ended) < time - LETS_GO:
+            work = by_id.get(run["runId"])
+            # A new leader cannot ask a queue for a result until the object's fault has been mended.
+            if work and work.means == "awaited" and not facts.is_calm(work.began, time):
+                work = None if facts.ready(name, time)["status"] == "False" else work
+            if work and max(work.gone, work.ended) < time - LETS_GO:
                 yield "a run stayed active after its Pods had gone", f"{name} at {clock(time)}"
 
 

@@ -20,10 +20,9 @@ def making_up_costs_nothing_live(facts):
             in_the_way = [each for each in in_the_way if each not in facts.ran(name, slot)]
             if not in_the_way or not all(_makes_up(facts, each) for each in in_the_way):
                 continue
-            # Had that run been on time too, it would have been in the way all the same.
-            if any(
-                each.origin == "schedule" and each.slot + each.gone - each.began > slot for each in in_the_way
-            ):
+            # An earlier slot's run would have been in the way even with both on time.
+            earlier = [each for each in runs if each.origin == "schedule" and each.slot < slot]
+            if any(each.slot + each.gone - each.began > slot for each in earlier):
                 continue
             ran, where = facts.ran(name, slot), f"{name} at {clock(slot)}"
             following = next(each for each in facts.cadence(name) if each > slot)
