@@ -86,6 +86,12 @@ BROKEN = [
 ]
 
 
+def forget_rounds():
+    """What a broken rule has worked out must not outlive it in a cache."""
+    for each in vars(rounds).values():
+        getattr(each, "cache_clear", nothing)()
+
+
 def first_breach(family, seed, breach):
     """A change to the histories moves the seed that shows a breach, so the search goes on from there."""
     histories = (generate(family, each) for each in range(seed, seed + 400))
@@ -96,9 +102,13 @@ def first_breach(family, seed, breach):
     ("where", "rule", "broken", "family", "seed", "breach"), BROKEN, ids=[f"{e[1]}: {e[5]}" for e in BROKEN]
 )
 def test_a_broken_rule_is_caught(monkeypatch, where, rule, broken, family, seed, breach):
+    forget_rounds()
     monkeypatch.setattr(where, rule, broken)
-    failing = first_breach(family, seed, breach)
-    monkeypatch.undo()
+    try:
+        failing = first_breach(family, seed, breach)
+    finally:
+        monkeypatch.undo()
+        forget_rounds()
     assert judging.failure_of(failing) is None
 
 
