@@ -299,3 +299,14 @@ def test_once_that_had_passed_never_fires_and_says_so():
     )
     for each in (created, edited, paused):
         assert (each.wait(60).slots, says(each)[0]) == ([], "AlreadyPassed")
+
+
+def test_a_new_leader_follows_an_awaited_run_while_its_calendar_is_missing():
+    daily = using({}, at="09:00", queue={**QUEUE, "driver": "bullmq", "awaitResult": True})
+    daily.world.job_time = 600
+    daily.wait_until("2027-03-01T09:01:00Z").world.delete("calendars", "office")
+    daily.wait(10).crash()
+    daily.wait(700)
+
+    assert says(daily)[0] == "CalendarUnusable"
+    assert (daily.status["active"], daily.status["counters"]["succeeded"]) == ([], 1)

@@ -471,3 +471,11 @@ def test_a_run_that_ends_in_a_second_pause_does_not_stand_for_the_slot_that_the_
     finish(x.wait(5), then=60)
 
     assert not [slot for slot in report.slots if slot not in x.slots]
+
+
+def test_a_first_round_is_counted_if_its_upstream_is_made_again_across_it():
+    x, report = chain({})
+    at(x, "00:55:00").delete()
+    at(x, "01:00:15").add("x", job(at="01:00"))
+
+    assert at(x, "01:05:00", day=2) and ended(report) == [("Missed", "UpstreamNotDone")]

@@ -69,7 +69,8 @@ def apply(state: State, seen: Snapshot, now: float) -> None:
         cadence = _as_remembered(plan.cadence, state.ledger)
     cadence = moved_slots.without_repeats(cadence, state.ledger)
     if isinstance(calendar, Problem) and (state.status.waiting or not over):
-        plan = replace(plan, action=None, target=None, find=None, fault=plan.fault or calendar)
+        fault = plan.fault or calendar
+        plan = replace(plan, action=None, withheld=plan.action, target=None, find=None, fault=fault)
     seen.definition = replace(definition, plan=replace(plan, cadence=cadence))
 
 

@@ -63,6 +63,8 @@ class Plan:
     follows_only: bool = False
     """`after` is the frequency, so the cadence has no slots."""
     action: Action | None = None
+    withheld: Action | None = None
+    """The action, while a missing Calendar keeps it from being launched. Its active runs are followed."""
     target: str | None = None
     """Where the action goes, as `destination_of` writes it."""
     hooks: tuple[tuple[Hook, Action], ...] = ()

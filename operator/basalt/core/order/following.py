@@ -11,7 +11,7 @@ from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import UPSTREAM_WAITS, Problem, Reason
 from basalt.api.run import Run
 from basalt.cadence import Cadence, Fields, cadence_of
-from basalt.cadence.rounds import rounds_of
+from basalt.cadence.rounds import needed, rounds_of
 from basalt.core import lifecycle, slots
 from basalt.core.admission import MAX_WAITING, slots_queue
 from basalt.core.definition import with_plan
@@ -86,9 +86,12 @@ def reopen_after_a_pause(turn: Turn, since: float) -> None:
 
 def _is_from_before_the_pipeline(view: View, run: Run, lacking: list[Unmet]) -> bool:
     """Objects that are created together between two slots of a round begin with the next one."""
-    first = view.plan.cadence and view.plan.cadence.next_after(int(view.definition.created))
-    return run.scheduled_at == first and any(
-        each.lack is Lack.UNSERVED and each.window[0] == 0 and not each.upstream.hindrance for each in lacking
+    own = view.plan.cadence
+    return own is not None and any(
+        (each.lack, each.window[0], each.upstream.hindrance) == (Lack.UNSERVED, 0, None)
+        and each.upstream.cadence is not None
+        and needed(own, each.upstream.cadence, int(run.scheduled_at)) <= view.definition.created
+        for each in lacking
     )
 
 

@@ -70,7 +70,7 @@ def _end(turn: Turn, run: Run, outcome: Outcome, problem: Problem | None = None)
 
 def _following(turn: Turn, run: Run) -> Following | None:
     """None if the run's queue is not known, which ends the run unless the spec is merely invalid."""
-    state, action = turn.state, turn.plan.action
+    state, action = turn.state, turn.plan.action or turn.plan.withheld
     known = state.following = state.following or {}
     if run.run_id in known or action is None:
         return known.get(run.run_id)

@@ -79,9 +79,6 @@ def _held_by_nothing(facts, name):
     for time in facts.instants(LETS_GO):
         for run in facts.status(name, time).get("active", ()):
             work = by_id.get(run["runId"])
-            # A new leader cannot ask a queue for a result until the object's fault has been mended.
-            if work and work.means == "awaited" and not facts.is_calm(work.began, time):
-                work = None if facts.ready(name, time)["status"] == "False" else work
             if work and max(work.gone, work.ended) < time - LETS_GO:
                 yield "a run stayed active after its Pods had gone", f"{name} at {clock(time)}"
 
