@@ -1,6 +1,7 @@
 """A small blocking client for the API server: raw JSON by path, safe to share between threads."""
 
 import ssl
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlencode
 
@@ -69,6 +70,21 @@ class Client:
             raise ApiError(f"{method} {path}", response.status, response.data.decode())
         answer: Json = orjson.loads(response.data)
         return answer
+
+    def text(self, path: str) -> str:
+        """A reply that is not JSON, such as a Pod's log. Empty if it is refused."""
+        response = self._pool.request("GET", self._server + path, headers=self._headers)
+        return response.data.decode(errors="replace") if response.status == 200 else ""
+
+    def watch(self, path: str, **query: str) -> Iterator[Json]:
+        """The events of one watch, until the server ends it."""
+        url = f"{self._server}{path}?{urlencode({'watch': 'true', **query})}"
+        with self._pool.request(
+            "GET", url, headers=self._headers, preload_content=False, timeout=None
+        ) as reply:
+            if reply.status >= 400:
+                raise ApiError(f"GET {path}", reply.status, reply.data.decode())
+            yield from map(orjson.loads, reply)
 
     def health(self, url: str) -> str:
         """What a health endpoint in the sandbox says, or nothing if it is down or unhealthy."""

@@ -123,15 +123,15 @@ def _contents(texts: Mapping[str, str], images: Iterable[Image]) -> Iterator[Fil
         for entry, content in image.files():
             entry.name = f"images/{key}/{entry.name}"
             yield entry, content
-        layer = _tar([file(f".image-{key}", b"")])
+        layer = tar_of([file(f".image-{key}", b"")])
         layers = {"type": "layers", "diff_ids": [f"sha256:{sha256(layer).hexdigest()}"]}
         config = {"architecture": "amd64", "os": "linux", "config": image.config, "rootfs": layers}
         stubs += [file(f"{key}.tar", layer), file(f"{key}.json", orjson.dumps(config))]
         manifest.append({"RepoTags": [image.name], "Config": f"{key}.json", "Layers": [f"{key}.tar"]})
-    yield file("stubs.tar", _tar([*stubs, file("manifest.json", orjson.dumps(manifest))]))
+    yield file("stubs.tar", tar_of([*stubs, file("manifest.json", orjson.dumps(manifest))]))
 
 
-def _tar(members: Iterable[File]) -> bytes:
+def tar_of(members: Iterable[File]) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as archive:
         for entry, content in members:
