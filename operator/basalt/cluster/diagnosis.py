@@ -26,9 +26,17 @@ async def latest_obstacle(api: Api, namespace: str, uid: str) -> str | None:
 
 
 async def killing_probe(api: Api, namespace: str, uid: str, container: str) -> str | None:
-    """The Event of the failed probe itself is not read, as it holds what the program has answered."""
-    for event in await _events(api, namespace, f"involvedObject.uid={uid},reason=Killing"):
-        found = re.match(r"Container (\S+) failed (\w+) probe", event.get("message", ""))
-        if found and found[1] == container:
-            return PROBES.get(f"{found[2]}Probe")
-    return None
+    """The kubelet names the probe only if the Pod goes on. Otherwise it just stops the container.
+
+    Of a failed probe's own Event, only the first word is read, as the rest is what the program has answered.
+    """
+    events = await _events(api, namespace, f"involvedObject.uid={uid}")
+    kills = [event.get("message", "") for event in events if event.get("reason") == "Killing"]
+    found = [re.match(rf"Container {re.escape(container)} failed (\w+) probe", kill) for kill in kills]
+    if f"Stopping container {container}" in kills:
+        found += [
+            re.match("(Liveness|Startup) probe failed", event.get("message", ""))
+            for event in events
+            if event.get("involvedObject", {}).get("fieldPath", "").endswith(f"{{{container}}}")
+        ]
+    return next((PROBES.get(f"{each[1].lower()}Probe") for each in found if each), None)

@@ -99,6 +99,13 @@ def _why_deleted(run: Json) -> str:
     return "jobHistory says how many Jobs are kept"
 
 
+def _is_cut_off(pod: Json) -> bool:
+    """For a node that is silent, Kubernetes takes `Ready` from its Pods and leaves the rest as it was."""
+    holds = {each["type"]: each.get("status") for each in pod.get("status", {}).get("conditions", ())}
+    differ = (holds.get("ContainersReady"), holds.get("Ready")) == ("True", "False")
+    return differ and not pod["spec"].get("readinessGates")
+
+
 async def locate(api: Api, body: Json, run: Json, container: str | None = None) -> Source:
     """Takes the Pod that status blames, or else the newest. Raises `NoLog` or `ApiError`."""
     found, going = await _pods_of(api, body, run), "outcome" not in run
@@ -107,6 +114,8 @@ async def locate(api: Api, body: Json, run: Json, container: str | None = None) 
             raise NoLog(
                 f"the run has no Pod yet{': ' + run['message'] if 'message' in run else ''}", yet=True
             )
+        if run.get("reason") == "NeverStarted" and "exitCode" not in run:
+            raise NoLog(f"none of the run's containers has started; {run.get('message', 'see its Events')}")
         raise NoLog(f"the run's Pod has been deleted, and its log with it; {_why_deleted(run)}")
     found.sort(
         key=lambda pod: (pod["metadata"]["name"] == run.get("podName"), pod["metadata"]["creationTimestamp"])
@@ -123,6 +132,12 @@ async def locate(api: Api, body: Json, run: Json, container: str | None = None) 
         obstacle = pods.read_pod(pod).obstacle
         why = f"container {container} of Pod {name} has not started{': ' + obstacle if obstacle else ''}"
         raise NoLog(why, yet=going)
+    if status.get("state", {}).get("terminated", {}).get("reason") == "ContainerStatusUnknown":
+        removed = f"ran, but node {spec.get('nodeName')} has removed it, and its log with it"
+        fate = removed if status.get("lastState") else "never started"
+        raise NoLog(f"container {container} of Pod {name} {fate}")
+    if _is_cut_off(pod):
+        raise NoLog(f"Pod {name} is on node {spec.get('nodeName')}, which has stopped reporting", yet=going)
     cause = causes.read_cause(pod)
     if cause and cause.container == container and cause.reason in causes.NOT_STARTED:
         raise NoLog(f"container {container} of Pod {name} could not be started: {cause.detail}")

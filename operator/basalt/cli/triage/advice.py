@@ -172,7 +172,7 @@ def _after_a_failed_job(commands: _Commands, run: Json) -> Iterator[Step]:
         yield Step(commands.edit_template(), "raise activeDeadlineSeconds, unless it hung")
     elif reason in ("StartError", "ContainerCannotRun"):
         yield Step(commands.edit_template(), "correct the command or the image")
-    elif not (run.get("podGone") or "was stopped" in message):
+    elif not (run.get("podGone") or reason == "Evicted" or "was stopped" in message):
         yield Step(commands.basalt("logs", "--failed"))
     elif reason == "Error":
         yield Step(commands.edit_template(), "restartPolicy: Never keeps a failed Pod and its log")

@@ -50,7 +50,8 @@ def _failure(turn: Turn, run: Run, job: Job | None) -> float | None:
 
 
 def _why_failed(view: View, run: Run, job: Job | None) -> Problem:
-    obstacle = run.message if run.reason is Reason.POD_NOT_STARTED else None
+    held_up = run.message if run.reason is Reason.POD_NOT_STARTED else None
+    obstacle = held_up and held_up.removeprefix(f"Job {run.job_name}: ")
     if job and job.stopped:
         return job_cause.stopped(view, run, job, job.stopped[0], obstacle)
     if job and job.outcome:
