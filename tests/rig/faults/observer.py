@@ -23,6 +23,10 @@ def epoch(text):
     return int(datetime.fromisoformat(text).timestamp())
 
 
+ENDINGS = ("SuccessCriteriaMet", "Complete", "Failed")
+"""A Job has the first of these once its Pod has succeeded, a moment before it has the second."""
+
+
 def _run_of(pod_spec):
     tick = {each["name"]: each["value"] for each in pod_spec["containers"][0]["env"]}
     return tick["BASALT_SCHEDULE_NAME"], epoch(tick["BASALT_SCHEDULED_AT"])
@@ -95,7 +99,7 @@ class Observer:
         self.jobs[run].setdefault(uid, time.time())
         version = int(job["metadata"]["resourceVersion"])
         *_, begin, end = self.spans.get(uid, (version, math.inf))
-        if any(each["type"] in ("Complete", "Failed") for each in job["status"].get("conditions", ())):
+        if any(each["type"] in ENDINGS for each in job["status"].get("conditions", ())):
             end = min(end, version)
         self.spans[uid] = (*run, begin, end)
 
