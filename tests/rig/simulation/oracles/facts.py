@@ -225,6 +225,11 @@ class Facts:
         retries = [at for at in self.asked(work.name, "retry") if work.slot < at <= work.began]
         return work.origin == "manual" and bool(retries) and not self._was_asked_at(work)
 
+    def is_by_hand(self, work):
+        """A manual run that is for no slot. A retry of one is such a run too."""
+        first = next(each for each in self.runs(work.name) if each.slot == work.slot)
+        return work.origin == "manual" and first.origin == "manual" and not self.is_retry(first)
+
     def _was_asked_at(self, work):
         is_first = next(each for each in self.runs(work.name) if each.slot == work.slot) is work
         asked = self.asked(work.name, "run_now", "try_out")

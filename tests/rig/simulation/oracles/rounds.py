@@ -73,7 +73,7 @@ def _successes(facts, round_, upstream, surely):
             continue
         if each.slot == need:
             yield each.ended
-        elif each.origin == "manual" and not facts.is_retry(each):
+        elif facts.is_by_hand(each):
             if each.slot >= (settled + PROMPT if surely else need - 1) and not (
                 surely and each.slot >= until
             ):
@@ -146,7 +146,7 @@ def _passed_over(facts, name, round_):
 
 
 def _is_plain(facts, work):
-    return work.origin == "manual" and work.succeeded and not work.overrides and not facts.is_retry(work)
+    return facts.is_by_hand(work) and work.succeeded and not work.overrides
 
 
 def _was_tried_by_hand(facts, name, work):
