@@ -106,7 +106,11 @@ def write_seed(path: Path, texts: Mapping[str, str], images: Iterable[Image]) ->
     uncompressed = ["-noI", "-noD", "-noF", "-noX"]
     command = [str(tool("mksquashfs")), "-", str(path), "-tar", "-noappend", "-quiet", "-no-progress"]
     with Popen([*command, "-mem", "128M", *uncompressed], stdin=PIPE, stdout=PIPE, stderr=STDOUT) as process:
-        with suppress(BrokenPipeError), tarfile.open(fileobj=process.stdin, mode="w|") as stream:
+        # In Python's default format, mksquashfs drops the first slash of a long link's target.
+        with (
+            suppress(BrokenPipeError),
+            tarfile.open(fileobj=process.stdin, mode="w|", format=tarfile.GNU_FORMAT) as stream,
+        ):
             for entry, content in _contents(texts, images):
                 stream.addfile(entry, content)
         output, _ = process.communicate()
