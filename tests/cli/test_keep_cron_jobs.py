@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from basalt.sandbox.programs import program
+from basalt.sandbox.programs import Package, program
 from rig.chart import ROOT
 from rig.files import as_list, basalt, called, schedule
 
@@ -171,20 +171,23 @@ def test_validate_warns_that_a_suspended_schedule_does_not_stop_a_running_cron_j
     assert "warning" not in basalt("validate", stdin=as_list([clock, cron_job("a", suspend=True)])).stdout
 
 
-def test_the_guides_post_renderer_hands_over_a_charts_cron_job(tmp_path):
+HELMS = {3: Package(("helm",), conda="kubernetes-helm=3", variant="-3"), 4: None}
+
+
+@pytest.mark.parametrize("version", HELMS)
+def test_the_guides_post_renderer_hands_over_a_charts_cron_job(tmp_path, version):
     templates = tmp_path / "chart/templates"
     templates.mkdir(parents=True)
     (templates.parent / "Chart.yaml").write_text("{apiVersion: v2, name: shop, version: 1.0.0}")
     (templates / "a.yaml").write_text(yaml.safe_dump(cron_job("a")))
     keep(as_list([cron_job("a")]), tmp_path)
     guide = (ROOT / "docs/migration.md").read_text().partition("### The post-renderer")[2]
-    files, install, option = (
-        re.search(r"```sh(.*?)```", guide, re.S)[1],
-        *reversed(re.search(r"\| 4 \| `(.*?)`.*?`(.*?)`", guide).groups()),
-    )
-    folders = [str(Path(program(name)).parent) for name in ("helm", "kubectl")]
+    files, row = re.search(r"```sh(.*?)```", guide, re.S)[1], re.search(rf"(?m)^\| {version} \|.*", guide)[0]
+    option, *install = re.findall("`(.*?)`", row)
+    folders = [str(Path(each).parent) for each in (program("helm", HELMS[version]), program("kubectl"))]
     environment = {"HOME": str(tmp_path), "PATH": os.pathsep.join([*folders, os.environ["PATH"]])}
-    script = f"{files}\n{install} >&2\nhelm template chart {option}"
+    steps = (files, *(f"{each} >&2" for each in install), f"helm version --short | grep -q ^v{version}")
+    script = "\n".join((*steps, f"helm template chart {option}"))
     done = subprocess.run(
         ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
@@ -231,3 +234,12 @@ def test_next_reads_the_cron_job_from_the_same_files(source, own, slots):
 def test_validate_checks_a_schedule_together_with_its_cron_job(others, words, code):
     done = basalt("validate", stdin=as_list([schedule("a", fromCronJob={}), *others]))
     assert (words in done.stdout, done.exit_code) == (True, code)
+
+
+@pytest.mark.parametrize("signal", ["`Degraded`", "kube_job_status_start_time", "last_schedule_time"])
+def test_the_guide_gives_a_replacement_that_exists_for_each_signal_that_a_hand_over_changes(signal):
+    rows = [line for line in (ROOT / "docs/migration.md").read_text().splitlines() if line.startswith("| ")]
+    replacement = next(row for row in rows if signal in row.split("|")[1]).split("|")[-2]
+    rules = (ROOT / "charts/basalt/monitoring/rules.yaml").read_text()
+    named = re.findall(r"Basalt[A-Z]\w+|basalt_\w+|warnAfter", replacement)
+    assert named and all(each == "warnAfter" or each in rules for each in named)
