@@ -37,3 +37,8 @@ def test_a_broken_rule_is_caught(monkeypatch, where, rule, broken, failure):
     failing = next(each for each in histories if failure in (failure_of(each) or ""))
     monkeypatch.undo()
     assert failure_of(failing) is None
+
+
+@pytest.mark.parametrize("seed", [34322, 38422, 39722])
+def test_a_leader_that_returns_has_no_place_that_it_never_wrote_down(seed):
+    assert explain(generate_together(seed, length=30)) is None

@@ -279,6 +279,13 @@ def count_repeat(state: State) -> None:
     state.status.counters.skipped_by_lock += 1
 
 
+def free_unsaved_places(state: State) -> None:
+    """Another leader may since have given away a place in a group that no status showed as taken."""
+    for run in state.status.waiting:
+        if run.run_id not in state.saved.placed:
+            run.placed = None
+
+
 def disown(status: Status) -> None:
     """A restored status lists another object's runs."""
     status.active, status.waiting = [], []

@@ -126,6 +126,7 @@ def take_back(definition: Definition, earlier: State, handover: Handover) -> Sta
     state.saved, state.unsaved, state.new = earlier.saved, Urgency(earlier.unsaved), earlier.new
     state.cadence, state.edited = earlier.cadence, earlier.edited
     state.paging = earlier.paging
+    lifecycle.free_unsaved_places(state)
     if earlier.resuming:
         state.handover = Handover(handover.at, earlier.handover.last_seen, handover.last_launch)
     return state
