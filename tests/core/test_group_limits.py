@@ -86,3 +86,15 @@ def test_a_wait_behind_the_job_of_a_member_that_has_left_is_told_after_an_hour()
 
     group.wait(600)
     assert waiting.status["recentProblems"][0]["message"].startswith("held up by ")
+
+
+def test_a_run_that_waits_through_two_standstills_is_told_of_each_holder():
+    group = Simulation({"selector": {}, "maxActive": 1})
+    group.world.job_time = 5000
+    for name, time in (("first", "01:00"), ("second", "01:01"), ("last", "01:02")):
+        last = group.add(name, {"at": time, "jobTemplate": JOB})
+
+    for time, holder, count in (("02:10", "first", 1), ("03:35", "second", 2)):
+        group.wait_until(f"2027-03-01T{time}:00Z")
+        (told,) = last.status["recentProblems"]
+        assert (told["message"].split(":")[0], told["count"]) == (f"held up by {holder}", count)

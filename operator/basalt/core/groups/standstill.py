@@ -43,15 +43,25 @@ def _note_ended_waits(turn: Turn) -> None:
                 run.overdue = None
 
 
+def _was_told(turn: Turn, since: float) -> bool:
+    """A run may be overdue for another cause, or from a standstill under an earlier holder."""
+    return any(
+        each.reason is Reason.WAITING_FOR_GROUP and each.last_time > since + STANDSTILL / 2
+        for each in turn.status.recent_problems
+    )
+
+
 def report(turn: Turn) -> None:
     if turn.status.recent_problems:
         _note_ended_waits(turn)
     member, run = turn.seen.member, turn.state.next_in_line
-    if member is None or run is None or run.overdue or run.reason is not Reason.WAITING_FOR_GROUP:
+    if member is None or run is None or run.reason is not Reason.WAITING_FOR_GROUP:
         return
     for group in member.limits:
         if (since := _full_since(group, turn.due(run))) is None:
             turn.wait_until(turn.now + LOOK_AGAIN)
         elif not turn.wait_until(since + STANDSTILL):
-            notices.call_overdue(turn, run, _problem(group, since))
+            if not (run.overdue and _was_told(turn, since)):
+                notices.call_overdue(turn, run, _problem(group, since))
+            turn.wait_until(turn.now + STANDSTILL / 2)  # Nothing wakes it when the places change hands.
             return
