@@ -34,6 +34,15 @@ def _pause_for(subject, seconds):
             world.later(min(until - world.now + 0.001, 0.5), end)
         else:
             subject.annotate({})  # It begins a new era.
+            end_again(until + 300)
+
+    def end_again(last):
+        """A clock that is set back brings the pause back, if its annotations are still there."""
+        era = subject.eras[-1].definition
+        if era.paused is not None and era.timed_pause and era.timed_pause.until == until <= world.now:
+            subject.annotate({})
+        if world.now < last and names.PAUSED_UNTIL in subject.body["metadata"]["annotations"]:
+            world.later(0.5, lambda: end_again(last))
 
     subject.annotate({names.PAUSED: "for a while", names.PAUSED_UNTIL: stamp(until)})
     end()

@@ -186,6 +186,9 @@ class Facts:
             return {True}
         timeline, (start, end) = self.record.calendars["office"], self.around(slot)
         known = [*filter(None, timeline.during(0, start))][-1:]
+        if timeline.at(start) is None:  # A version that was deleted within a second may never have been read.
+            gone = max((at for at in timeline.times if at <= start), default=0)
+            known += filter(None, timeline.during(gone - 1, gone))
         versions = [*known, *filter(None, timeline.during(start, end))]
         if timeline.at(end) is None:
             versions += [*filter(None, timeline.during(end, self.end))][:1]
