@@ -13,6 +13,7 @@ class Message:
     at: float
     is_awaited: bool
     progress: Progress = Progress.WAITING
+    is_given_up: bool = False
 
 
 class Queues:
@@ -60,6 +61,8 @@ class Queues:
             return Sighting(Progress.LOST if self.shows_running else Progress.UNSEEN)
         if withdraw and message.progress is Progress.WAITING:
             message.progress = Progress.WITHDRAWN
+        # A worker cannot be stopped, so a policy no longer counts a run that was cancelled or timed out.
+        message.is_given_up |= bool(withdraw)
         is_running = message.progress is Progress.RUNNING
         has_ended = message.progress in (Progress.SUCCEEDED, Progress.FAILED)
         if not self.shows_running and (is_running or (has_ended and not self.keeps_results)):
@@ -80,6 +83,7 @@ class Queues:
 def _overlaps(message, other):
     return (
         other.is_awaited
+        and not other.is_given_up
         and other.uid == message.uid
         and other.progress in (Progress.WAITING, Progress.RUNNING)
     )

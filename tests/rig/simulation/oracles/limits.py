@@ -44,6 +44,8 @@ def _overlaps(facts, name):
 def _crowding(facts, group, limit):
     def takes_a_place(work):
         start, _ = facts.around(work.began)
+        if facts.life(group, start) != facts.life(group, work.began):
+            return False  # Deleting a group starts every run that waits, however late that is seen.
         return work.means != "message" and all(
             group in facts.groups_of(work.name, at) for at in (start, work.began)
         )

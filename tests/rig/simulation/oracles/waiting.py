@@ -36,6 +36,7 @@ def blockers(facts, name, time):
             upstream
             for each in rounds.open_rounds(facts, name)
             if life[0] < each.time <= since and time < min(each.next.time, _until(facts, name, each.time))
+            if not (facts.cadence(name) and facts.may_be_held(name, each.time))  # Such a slot is dropped.
             for upstream in each.needs
             if rounds.ready_at(facts, each, upstream, surely=False) > time
         ]
