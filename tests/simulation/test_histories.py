@@ -90,3 +90,8 @@ def test_a_slot_launched_before_the_clock_was_set_back_is_not_also_counted_as_mi
     }
     simulation = replay(history)
     assert simulation.status["counters"]["started"] == len(simulation.world.executions)
+
+
+@pytest.mark.parametrize("seed", [43395, 48134])
+def test_a_slot_that_one_leader_skipped_and_another_launched_is_counted_once(seed):
+    assert explain(generate(seed, length=30)) is None

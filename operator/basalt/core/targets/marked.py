@@ -79,6 +79,17 @@ def _why_passed_over(view: View) -> tuple[Outcome, Problem]:
     return Outcome.MISSED, _PASSED_OVER
 
 
+def _skipped_lately(view: View, mark: Mark) -> list[Run]:
+    """The slots up to the mark that were skipped after the last recorded launch, newest first."""
+    since = view.status.last_schedule_time or 0
+    return [
+        run
+        for run in view.status.recent_runs
+        if (run.outcome, run.trigger, run.count) == (Outcome.SKIPPED, Trigger.SCHEDULE, None)
+        and since < run.scheduled_at <= mark.position
+    ]
+
+
 def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
     """Give an outcome to every slot up to the mark. The newest are taken to be those that went out."""
     ledger, state = turn.ledger, turn.state
@@ -106,6 +117,8 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
         # If the clock has been set back, the last leader launched slots that came after the handover.
         unexplained = older - ((unconfirmed.count or 1) if unconfirmed else 0)
         lifecycle.reopen_missed(state, max(min(unexplained, missed_here), 0))
+        for run in _skipped_lately(turn, mark)[: max(unexplained - max(missed_here, 0), 0)]:
+            lifecycle.reopen(state, run.run_id)
     if older:
         slot = min(unconfirmed.scheduled_at, mark.position) if unconfirmed else mark.position
         if covered and turn.plan.awaits:
