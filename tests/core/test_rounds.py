@@ -479,3 +479,12 @@ def test_a_first_round_is_counted_if_its_upstream_is_made_again_across_it():
     at(x, "01:00:15").add("x", job(at="01:00"))
 
     assert at(x, "01:05:00", day=2) and ended(report) == [("Missed", "UpstreamNotDone")]
+
+
+def test_a_follower_that_was_created_in_an_outage_catches_up_no_round_on_a_later_success():
+    x = cluster(job(every="hour"))
+    x.world.job_time = 5
+    at(x, "00:30:00").outage(2 * 3600)
+    report = x.wait(5).add("report", job("x", catchUp="All"))
+
+    assert at(x, "02:40:00") and report.slots == x.slots == ["2027-03-01T02:00:00Z"]

@@ -55,6 +55,7 @@ def _slot_at(upstream: Node, record: SlotRecord, moment: float) -> float:
 
 
 def next_round(view: View, slot: float) -> float:
+    """When a round is overtaken. A slot that an edit has put in the past overtakes nothing."""
     cadence, since = view.plan.cadence, view.ledger.since or 0
     return (cadence and cadence.next_after(int(max(slot, since)))) or math.inf
 
@@ -112,11 +113,10 @@ def _unmet(view: View, upstream: Node, round_: float, by_slots_alone: bool = Fal
     if entry and entry.outcome is Outcome.SUCCEEDED:
         return None
 
-    slot, following = _slot_at(upstream, record, moment), next_round(view, round_)
-    by_slot = following
-    if following < math.inf:
-        by_slot = _slot_at(upstream, record, _moment(view, upstream, following))
-    by_hand = max(following, (upstream.cadence and upstream.cadence.next_after(int(moment))) or 0)
+    slot, own, theirs = _slot_at(upstream, record, moment), view.plan.cadence, upstream.cadence
+    following = own.next_after(int(round_)) if own else None
+    by_slot = _slot_at(upstream, record, _moment(view, upstream, following)) if following else math.inf
+    by_hand = max(next_round(view, round_), (theirs and theirs.next_after(int(moment))) or 0)
     later = record.slots[index_after(record, moment) :]
     if any(each.outcome is Outcome.SUCCEEDED and each.at < by_slot for each in later):
         return None
