@@ -79,15 +79,17 @@ def _why_passed_over(view: View) -> tuple[Outcome, Problem]:
     return Outcome.MISSED, _PASSED_OVER
 
 
-def _skipped_lately(view: View, mark: Mark) -> list[Run]:
-    """The slots up to the mark that were skipped after the last recorded launch, newest first."""
-    since = view.status.last_schedule_time or 0
-    return [
+def _reopen(turn: Turn, mark: Mark, count: int, missed: int) -> None:
+    """That many slots went out after they were given up. At most `missed` of them were counted as missed."""
+    lifecycle.reopen_missed(turn.state, missed := max(min(count, missed), 0))
+    skipped = [
         run
-        for run in view.status.recent_runs
+        for run in turn.status.recent_runs
         if (run.outcome, run.trigger, run.count) == (Outcome.SKIPPED, Trigger.SCHEDULE, None)
-        and since < run.scheduled_at <= mark.position
+        and (turn.status.last_schedule_time or 0) < run.scheduled_at <= mark.position
     ]
+    for run in skipped[: max(count - missed, 0)]:
+        lifecycle.reopen(turn.state, run.run_id)
 
 
 def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
@@ -112,13 +114,11 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
             outcome = Outcome.SKIPPED if problem.reason is Reason.OVERLAP else Outcome.MISSED
             lifecycle.end(turn, turn.slot_run(unconfirmed.scheduled_at, missed), outcome, problem)
     elif older and state.mark_seen:
-        lifecycle.reopen_missed(state, older)  # A request that was given up has landed after all.
+        _reopen(turn, mark, older, turn.status.counters.missed)  # A request has landed late.
     if not state.mark_seen and not state.edited:
         # If the clock has been set back, the last leader launched slots that came after the handover.
         unexplained = older - ((unconfirmed.count or 1) if unconfirmed else 0)
-        lifecycle.reopen_missed(state, max(min(unexplained, missed_here), 0))
-        for run in _skipped_lately(turn, mark)[: max(unexplained - max(missed_here, 0), 0)]:
-            lifecycle.reopen(state, run.run_id)
+        _reopen(turn, mark, unexplained, missed_here)
     if older:
         slot = min(unconfirmed.scheduled_at, mark.position) if unconfirmed else mark.position
         if covered and turn.plan.awaits:
