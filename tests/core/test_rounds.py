@@ -488,3 +488,12 @@ def test_a_follower_that_was_created_in_an_outage_catches_up_no_round_on_a_later
     report = x.wait(5).add("report", job("x", catchUp="All"))
 
     assert at(x, "02:40:00") and report.slots == x.slots == ["2027-03-01T02:00:00Z"]
+
+
+def test_a_round_that_is_overtaken_during_a_failover_still_names_its_upstream():
+    x = cluster({"at": "00:30", "after": ["extract"], "http": HTTP})
+    extract = x.add("extract", job(at="01:00"))
+    finish(at(x, "01:05:00") and extract, "Failed")
+    at(x, "00:29:59", day=3).outage(60)
+
+    assert x.wait(120) and ended(x)[-1] == ("Missed", "UpstreamFailed")

@@ -116,6 +116,9 @@ def _release(turn: Turn, run: Run) -> None:
 def _is_overtaken(turn: Turn, run: Run, lacks: set[Lack], later: int, passed: bool) -> bool:
     """`later` slots wait behind it. It is `passed` if a later one is due, or has been launched."""
     policy = turn.plan.policy
+    is_taking_over = Lack.UNSEEN in lacks and not (turn.seen.node and turn.seen.node.fault)
+    if is_taking_over and turn.wait_until(turn.state.handover.at + PATIENCE):
+        return False  # The upstream's first turn may release the round, or show that it was never due.
     crowded = later >= MAX_WAITING and policy.catch_up is not CatchUp.ALL
     if slots_queue(turn):
         return crowded or (passed and max(lacks) >= Lack.UNSERVED and Lack.GOING not in lacks)
