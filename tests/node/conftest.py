@@ -1,0 +1,24 @@
+"""Each file boots one node, which its tests share."""
+
+import pytest
+
+from rig.node.stage import node_cluster, selected, staged
+
+
+@pytest.fixture(scope="module")
+def node():
+    # The kubelet reports every 10 seconds. By default it is missed after 50.
+    with node_cluster(controller_flags=["--node-monitor-grace-period=25s"]) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def stage(node, tmp_path_factory):
+    with staged(node, tmp_path_factory.mktemp("operators")) as stage:
+        yield stage
+
+
+@pytest.fixture(scope="module")
+def plays(stage, request):
+    with stage.side_by_side(selected(request)) as futures:
+        yield futures
