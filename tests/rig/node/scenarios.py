@@ -260,7 +260,14 @@ HOLDS = template(HANGS, main={"resources": {"requests": {"cpu": "300m"}}}, termi
 """Its request leaves no room for a Pod that needs most of the node."""
 _LEAVES_AT_ONCE = {
     "terminationGracePeriodSeconds": 5,
-    "tolerations": [{"key": "node.kubernetes.io/unreachable", "operator": "Exists", "tolerationSeconds": 1}],
+    "tolerations": [
+        {
+            "key": "node.kubernetes.io/unreachable",
+            "effect": "NoExecute",
+            "operator": "Exists",
+            "tolerationSeconds": 1,
+        }
+    ],
 }
 _DISRUPTED = {"outcome": "Failed", "reason": "JobFailed"}
 DRAINED = Scenario(
@@ -289,4 +296,4 @@ RETRIED_ELSEWHERE = Scenario(
     log="done\n",
 )
 DISRUPTIONS = (DRAINED, PREEMPTED, REBOOTED, NODE_LOST, RETRIED_ELSEWHERE)
-SCENARIOS = (*CAUSES, *LIFECYCLES)
+SCENARIOS = (*CAUSES, *LIFECYCLES, *DISRUPTIONS)

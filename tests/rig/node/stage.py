@@ -20,7 +20,7 @@ from rig.pods import EVICT
 from rig.schedules import RARELY, served, until
 
 PODS_AT_ONCE = 4
-PATIENCE = 150
+PATIENCE = 120
 
 
 @contextmanager
