@@ -497,3 +497,15 @@ def test_a_round_that_is_overtaken_during_a_failover_still_names_its_upstream():
     at(x, "00:29:59", day=3).outage(60)
 
     assert x.wait(120) and ended(x)[-1] == ("Missed", "UpstreamFailed")
+
+
+def test_a_slot_that_a_cron_job_took_back_in_an_outage_releases_no_follower():
+    x = Simulation({"fromCronJob": {}})
+    cron_job = CronJob(x.world)
+    follower = x.add("follower", job("x"))
+    x.wait(5), cron_job.hand_over()
+    at(x, "00:02:50").outage(30)
+    cron_job.hand_back()
+
+    assert at(x, "00:03:50") and cron_job.slots == ["2027-03-01T00:03:00Z"]
+    assert follower.slots == x.slots != []

@@ -106,6 +106,14 @@ def _begin(view: View) -> SlotRecord:
     return record
 
 
+def _served_through(view: View, record: SlotRecord) -> float:
+    """`ledger.through` also passes the slots that a CronJob has run, of which the record knows nothing."""
+    ledger = view.ledger
+    doubted = ledger.unconfirmed.scheduled_at if ledger.unconfirmed else 0
+    known = (ledger.since or 0, doubted, *open_slots(view.status), *(each.at for each in record.slots[-1:]))
+    return min(max(known), ledger.through)
+
+
 def _note_unserved(view: View, node: Node, record: SlotRecord) -> None:
     """A suspended Schedule has no turn at its slots, so the first of them is entered ahead of time."""
     slots = record.slots
@@ -113,7 +121,7 @@ def _note_unserved(view: View, node: Node, record: SlotRecord) -> None:
         slots.pop()
     if view.definition.halted or view.ledger.deferring:
         is_known = view.plan.cadence and (not view.plan.follows_only or node.upstream_cadences)
-        first = _slot_after(view, view.ledger.through) if is_known else view.ledger.through + 1
+        first = _slot_after(view, _served_through(view, record)) if is_known else view.ledger.through + 1
         # An earlier pause's entry does for this one too, unless a slot between the two has yet to end.
         newest = max(open_slots(view.status), default=0)
         is_entered = bool(slots) and slots[-1].outcome is None and slots[-1].at >= newest
