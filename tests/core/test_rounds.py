@@ -509,3 +509,27 @@ def test_a_slot_that_a_cron_job_took_back_in_an_outage_releases_no_follower():
 
     assert at(x, "00:03:50") and cron_job.slots == ["2027-03-01T00:03:00Z"]
     assert follower.slots == x.slots != []
+
+
+def test_a_manual_run_before_a_paused_slot_does_not_stand_in_for_it_with_a_new_follower():
+    x = cluster(job(at="01:00"))
+    at(x, "00:30:00").edit(suspend=True)
+    at(x, "12:00:00").run_now()
+    finish(x.wait(5))
+    at(x, "02:00:00", day=2)
+    report = x.add("report", job("x", at="06:00"))
+
+    assert at(x, "07:00:00", day=2) and len(x.executions) == 1
+    assert (report.executions, ready(report)[0]) == ([], "Waiting")
+
+
+def test_a_backfill_that_ends_while_the_clock_is_set_back_mends_no_later_slot():
+    x = cluster(job(at="00:00"))
+    x.world.job_time = 5
+    report = x.add("report", job("x", at="06:00"))
+    x.wait(1).annotate({names.BACKFILL: "2027-02-27T12:00:00Z/2027-02-28T12:00:00Z/a"})
+    x.wait(2).step_clock(-600)
+    at(x, "07:00:00")
+
+    assert [each.origin for each in x.executions] == ["backfill"]
+    assert (report.executions, ready(report)[0]) == ([], "Waiting")

@@ -44,6 +44,11 @@ def _slot_after(view: View, moment: float) -> int | None:
     return view.plan.cadence.next_after(int(moment)) if view.plan.cadence else None
 
 
+def _has_come(view: View, slot: float) -> bool:
+    """The ledger remembers it if the clock has been set back since."""
+    return slot <= max(view.now, view.ledger.through)
+
+
 def _note_earlier_slots(view: View, record: SlotRecord, run: Run) -> None:
     """The run stands for `count` slots. Slots that were launched, and are known, may lie among them."""
     cadence, later, left = view.plan.cadence, int(run.scheduled_at), (run.count or 1) - 1
@@ -70,7 +75,7 @@ def _note_repeat(view: View, record: SlotRecord, at: float) -> None:
     if earlier and earlier.outcome is Outcome.SUCCEEDED:
         return
     following = _slot_after(view, at)
-    if following and following <= view.now and entry_at(record, following) is earlier:
+    if following and _has_come(view, following) and entry_at(record, following) is earlier:
         _put(record, Served(following, earlier.outcome if earlier else None))
     _put(record, Served(at, Outcome.SUCCEEDED))
 
@@ -117,7 +122,7 @@ def _served_through(view: View, record: SlotRecord) -> float:
 def _note_unserved(view: View, node: Node, record: SlotRecord) -> None:
     """A suspended Schedule has no turn at its slots, so the first of them is entered ahead of time."""
     slots = record.slots
-    if slots and slots[-1].outcome is None and slots[-1].at > view.now:
+    if slots and slots[-1].outcome is None and not _has_come(view, slots[-1].at):
         slots.pop()
     if view.definition.halted or view.ledger.deferring:
         is_known = view.plan.cadence and (not view.plan.follows_only or node.upstream_cadences)
@@ -142,13 +147,20 @@ def _trim(status: Status, record: SlotRecord) -> None:
         del slots[next(repeats, 0)]
 
 
+def _had_cadence_since(view: View, node: Node) -> int:
+    """A paused Schedule that gets its first follower has slots behind it that it did not serve."""
+    ledger = view.ledger
+    is_unedited = ledger.cadence is None and not node.upstreams and ledger.when == view.definition.when
+    return int(min(view.now, ledger.through) if is_unedited and view.definition.halted else view.now)
+
+
 def note_cadence(turn: Turn) -> None:
     """Keep since when the object has had its cadence, if it follows another or is followed."""
     ledger, cadence = turn.ledger, turn.plan.cadence
     if turn.seen.node is None:
         ledger.cadence = ledger.since = None
     elif cadence and cadence.key != ledger.cadence and (ledger.cadence or cadence.end):
-        ledger.cadence, ledger.since = cadence.key, int(turn.now)
+        ledger.cadence, ledger.since = cadence.key, _had_cadence_since(turn, turn.seen.node)
 
 
 def keep(turn: Turn) -> None:
