@@ -83,6 +83,15 @@ class VirtualOperator:
         self.put({**self.bodies[write.entry.definition.owner.uid], "status": json.loads(write.status)})
         self.controller.wrote(write, True)
 
+    def build_status_backlog(self, limit):
+        """Lead, and serve one more second of slots without writing their status."""
+        self.lead()
+        self.run(2)
+        self.now += 1
+        self.controller.tick(limit)
+        self.answer()
+        self.controller.work(limit)
+
     def run(self, seconds):
         """Serve the next whole seconds, with a few rounds in each, as some objects never come to rest."""
         controller = self.controller

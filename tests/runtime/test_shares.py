@@ -139,12 +139,7 @@ async def test_routine_status_that_is_far_behind_does_not_saturate_a_slow_server
     for namespace, size in sizes.items():
         for number in range(size):
             operator.put(manifest(namespace, f"s{number}", every="1s", queue=QUEUE))
-    operator.lead()
-    operator.run(2)
-    operator.now += 1
-    operator.controller.tick(10_000)
-    operator.answer()
-    operator.controller.work(10_000)
+    operator.build_status_backlog(10_000)
     StatusWriter(operator.controller, server, None, lambda: None, Budget(rate)).pump(False)
     await asyncio.sleep(0)
     assert server.writing == writing

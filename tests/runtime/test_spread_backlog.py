@@ -34,12 +34,7 @@ async def test_many_namespaces_get_one_write_more_than_one_would(monkeypatch, ea
     for namespace in range(20):
         for number in range(each):
             operator.put(manifest(f"team-{namespace}", f"s{number}", every="1s", **action))
-    operator.lead()
-    operator.run(2)
-    operator.now += 1
-    operator.controller.tick(1000)
-    operator.answer()
-    operator.controller.work(1000)
+    operator.build_status_backlog(1000)
     for entry in operator.cache.entries.values() if urgent else ():
         operator.controller.hurry(entry)
     StatusWriter(operator.controller, server, None, lambda: None, Budget(20)).pump(False)
