@@ -21,14 +21,14 @@ import redis
 import uvloop
 
 from basalt.actions.outside import launchers
-from basalt.api.action import Action
-from basalt.api.find import Find
+from basalt.api.actions.action import Action
+from basalt.api.finders.find import Find
 from basalt.api.names import Kind
-from basalt.api.run import Trigger
+from basalt.api.status.run import Trigger
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Origin, Receipt, Sweep, Swept
 from basalt.egress import Egress, Guard, Secrets
-from basalt.runtime.sweep import Send, sweep
+from basalt.runtime.launch.sweep import Send, sweep
 from basalt.sandbox.servers import redis_server
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))

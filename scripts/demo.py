@@ -17,7 +17,7 @@ from typing import Any, cast
 import click
 import redis
 
-from basalt.api.crd import definitions
+from basalt.api.schemas.crd import definitions
 from basalt.sandbox.control_plane import Sandbox, interrupt_on_signals
 from basalt.sandbox.errors import SandboxError
 from basalt.sandbox.parts import Part

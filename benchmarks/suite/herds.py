@@ -13,9 +13,9 @@ from suite.observer import Observer
 from suite.results import percentiles, say
 
 from basalt.actions.job_manifest import manifest
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
 from basalt.api.names import HANDED_OVER, OWNER, Kind
-from basalt.api.run import Trigger
+from basalt.api.status.run import Trigger
 from basalt.core.definition import read
 from basalt.core.herds import lead_for
 from basalt.core.identity import slot_id

@@ -11,7 +11,7 @@ from suite.arena import arena, in_parallel
 from suite.replicas import memory_of, processes_of
 
 from basalt.cluster.client import FIRST_PAGE, PAGE
-from basalt.runtime.status_budget import SAVED_UP
+from basalt.runtime.status.budget import SAVED_UP
 from rig.eventually import eventually
 
 IDLE = 20

@@ -14,9 +14,9 @@ from basalt.core.queue_requests import QueueRequest
 from basalt.core.state import Handover
 from basalt.egress import Egress, Guard, Secrets
 from basalt.runtime.controller import Controller
-from basalt.runtime.dispatch import JOB, Dispatcher
+from basalt.runtime.launch.dispatch import JOB, Dispatcher
+from basalt.runtime.launch.queue_watch import QueueWatch
 from basalt.runtime.loop import Loop
-from basalt.runtime.queue_watch import QueueWatch
 from basalt.runtime.settings import Settings
 from rig.virtual_operator import manifest
 

@@ -10,7 +10,7 @@ import pytest
 
 from basalt.actions.outside import readers
 from basalt.api.reasons import Reason
-from basalt.api.run import Item
+from basalt.api.status.run import Item
 from basalt.core.launch import NO_MARK, Accepted
 from basalt.core.queue_requests import CheckRun, Progress
 from basalt.sandbox.parts import free_port

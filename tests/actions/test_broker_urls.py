@@ -3,8 +3,8 @@
 import pytest
 from pydantic import ValidationError
 
-from basalt.api.queue import Queue
-from basalt.api.url_parameters import BadUrl, Tls
+from basalt.api.actions.queue import Queue
+from basalt.api.actions.url_parameters import BadUrl, Tls
 
 SECRET = {"name": "s", "key": "k"}
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import basalt
+from basalt.api.actions.queue_drivers import SharedOptions
 from basalt.api.drivers import DRIVERS
-from basalt.api.queue_drivers import SharedOptions
 from rig.files import as_list, schedule
 
 SOURCE, TESTS = Path(basalt.__file__).parent, Path(__file__).parents[1]

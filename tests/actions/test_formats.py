@@ -10,14 +10,14 @@ import pytest
 from pydantic import ValidationError
 
 from basalt.actions.bodies import body_of
-from basalt.api.formats import PAGERS, RECEIVERS, Format
+from basalt.api.actions.formats import PAGERS, RECEIVERS, Format
+from basalt.api.actions.http import Http
 from basalt.api.hooks import Hook
-from basalt.api.http import Http
 from basalt.api.instant import instant
-from basalt.api.ledger import Failure
 from basalt.api.reasons import Reason
-from basalt.api.run import Item
 from basalt.api.schedule import ScheduleSpec
+from basalt.api.status.ledger import Failure
+from basalt.api.status.run import Item
 from basalt.core.launch import ALERT_LASTS, Accepted, Page
 from rig.alertmanager import alertmanager, service
 from rig.eventually import eventually

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from basalt.api.ledger import Failure
 from basalt.api.reasons import Reason
+from basalt.api.status.ledger import Failure
 from basalt.core.launch import Accepted, Failed, Refused
 from rig.brokers import private_ca
 from rig.launches import SLOT_TEXT, Outside, launch_of

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from basalt.actions.job_manifest import manifest
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
 from basalt.api.names import Kind
-from basalt.api.run import Item, Trigger
+from basalt.api.status.run import Item, Trigger
 from basalt.core.identity import Owner, item_id, slot_id
 from basalt.core.launch import Launch, Origin
 

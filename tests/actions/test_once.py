@@ -7,9 +7,9 @@ import signal
 import pytest
 
 from basalt.actions.once import mark_key
-from basalt.api.ledger import Failure
 from basalt.api.reasons import Reason
-from basalt.api.run import Item
+from basalt.api.status.ledger import Failure
+from basalt.api.status.run import Item
 from basalt.core.launch import Accepted, Mark, Origin
 from rig.launches import SLOT, SLOT_TEXT, Outside, launch_of, new_owner
 

@@ -10,7 +10,7 @@ from celery import Celery
 
 from basalt.actions.outside import readers
 from basalt.api.reasons import Reason
-from basalt.api.run import Item
+from basalt.api.status.run import Item
 from basalt.core.identity import item_key
 from basalt.core.launch import Accepted
 from basalt.core.queue_requests import FINAL, AwaitEnd, CheckRun, Progress, Sighting, Unreadable

@@ -3,8 +3,8 @@
 import pytest
 from pydantic import ValidationError
 
-from basalt.api.http import Http
-from basalt.api.queue import Queue
+from basalt.api.actions.http import Http
+from basalt.api.actions.queue import Queue
 
 SECRET = {"name": "s", "key": "k"}
 REDIS = {"name": "q", "url": "redis://r"}

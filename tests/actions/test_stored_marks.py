@@ -8,7 +8,7 @@ import pytest
 
 from basalt.api.hooks import Hook
 from basalt.api.names import Kind
-from basalt.api.run import Item
+from basalt.api.status.run import Item
 from basalt.core.identity import Owner
 from basalt.core.launch import Mark, Origin
 from rig.launches import SLOT, launch_of

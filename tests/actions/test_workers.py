@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from basalt.api.run import Item
+from basalt.api.status.run import Item
 from rig.eventually import eventually
 from rig.launches import SLOT_TEXT, launch_of
 from rig.workers import bullmq_queue, bullmq_worker, celery_worker

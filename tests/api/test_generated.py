@@ -7,9 +7,9 @@ from pathlib import Path
 
 from jsonschema import Draft7Validator
 
-from basalt.api.crd import definitions
-from basalt.api.json_schemas import json_schemas
 from basalt.api.kinds import CUSTOM_KINDS
+from basalt.api.schemas.crd import definitions
+from basalt.api.schemas.json_schemas import json_schemas
 from rig.files import called
 
 ROOT = Path(__file__).parents[2]

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from basalt.api import history
 from basalt.api.reasons import Outcome, Reason
-from basalt.api.run import Run, Trigger
-from basalt.api.status import Status
+from basalt.api.status import history
+from basalt.api.status.run import Run, Trigger
+from basalt.api.status.summary import Status
 
 START = 1_800_000_000
 

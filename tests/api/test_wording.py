@@ -6,9 +6,9 @@ import re
 import pytest
 from pydantic import ValidationError
 
-from basalt.api.envelope import Envelope
 from basalt.api.faults import NO_WORDS, faults
 from basalt.api.kinds import SPECS
+from basalt.api.schemas.envelope import Envelope
 from rig.files import basalt, called
 
 WRONG = (

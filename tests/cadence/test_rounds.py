@@ -6,7 +6,7 @@ from bisect import bisect_right
 import pytest
 
 from basalt.api.instant import instant, stamp
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cadence import rounds
 
 OWN = When.model_validate({"after": ["a"]}).cadence

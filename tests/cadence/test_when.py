@@ -6,8 +6,8 @@ from datetime import datetime
 import pytest
 from pydantic import ValidationError
 
-from basalt.api import when_rules
-from basalt.api.when import When
+from basalt.api.when import rules as when_rules
+from basalt.api.when.fields import When
 from basalt.cadence.errors import Invalid
 from rig import whens
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from basalt.api.instant import instant
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cli.importers.readable import readable
 from basalt.cli.manifests.documents import documents
 from rig.files import as_list, basalt, called, schedule

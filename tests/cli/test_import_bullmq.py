@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from basalt.api.instant import stamp
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cli.importers import intervals
 from basalt.sandbox.programs import program
 from rig.brokers import redis_server

@@ -13,8 +13,8 @@ from basalt.api.instant import instant
 from basalt.cadence import days
 from basalt.cli.triage.concerns import concerns_of
 from basalt.cli.triage.states import Outlook
-from basalt.runtime.calendar_worker import status_of
-from basalt.runtime.calendars import Reading
+from basalt.runtime.calendars.store import Reading
+from basalt.runtime.calendars.worker import status_of
 from rig.files import basalt, called
 
 PAYROLL = {"every": "month", "businessDay": "last", "at": "18:00", "timeZone": "Asia/Tokyo"}

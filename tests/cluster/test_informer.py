@@ -6,7 +6,7 @@ from basalt.cluster.client import ApiError
 from basalt.cluster.informer import Informer
 from basalt.cluster.resources import JOBS
 from basalt.cluster.store import Store
-from basalt.runtime.workloads import Callbacks
+from basalt.runtime.cache.workloads import Callbacks
 
 
 class Server:

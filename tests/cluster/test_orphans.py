@@ -10,7 +10,7 @@ from basalt.cluster.client import Api, Login
 from basalt.cluster.resources import PODS
 from basalt.cluster.writes import delete_pod
 from basalt.core.effects import DeletePod
-from basalt.core.pods import JOB_TRACKING, read_pod
+from basalt.core.workloads.pods import JOB_TRACKING, read_pod
 from rig import chart
 from rig.eventually import eventually
 

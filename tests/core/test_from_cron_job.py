@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from basalt.api.cron_jobs.template_drift import first_difference
 from basalt.api.instant import instant, stamp
-from basalt.api.template_drift import first_difference
 from basalt.core.herds import CALM
 from rig.simulation.cron_job import CronJob
 from rig.simulation.simulation import JOB, Simulation

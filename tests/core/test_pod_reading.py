@@ -2,7 +2,7 @@
 
 import pytest
 
-from basalt.core.pods import Progress, read_pod
+from basalt.core.workloads.pods import Progress, read_pod
 
 RUNNING = {"state": {"running": {}}}
 DONE = {"state": {"terminated": {"exitCode": 0}}}

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from basalt.api.names import Kind
 from basalt.cli import main
-from basalt.core.cron_jobs import manager_for
+from basalt.core.cron_jobs.cron_job import manager_for
 from basalt.core.identity import Owner
 from rig.schedules import Declared, Workload, job_template, served, stamp, until
 

@@ -12,7 +12,7 @@ from basalt.cluster.client import Api, Login
 from basalt.cluster.informer import Informer
 from basalt.cluster.resources import CRON_JOBS, JOBS
 from basalt.cluster.watches import Watches
-from basalt.runtime.cache import Cache
+from basalt.runtime.cache.objects import Cache
 from rig.eventually import eventually
 from rig.faults.site import site
 

@@ -4,15 +4,15 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from basalt.api.action import Action
-from basalt.api.find import Find
+from basalt.api.actions.action import Action
+from basalt.api.finders.find import Find
 from basalt.api.names import Kind
-from basalt.api.run import Trigger
+from basalt.api.status.run import Trigger
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Origin, Sweep
 from basalt.egress import Egress, Guard, Secrets
 from basalt.finders import verify
-from basalt.runtime.sweep import sweep
+from basalt.runtime.launch.sweep import sweep
 from rig.postgres import running_postgres
 
 OWNER = Owner(Kind.RECONCILER, "shop", "stuck-orders", "uid-1")

@@ -3,7 +3,7 @@
 import pytest
 from pydantic import ValidationError
 
-from basalt.api.find import Find
+from basalt.api.finders.find import Find
 
 POSTGRES = {"url": "postgresql://app@db/shop", "query": "select 1 as id"}
 HTTP = {"url": "http://orders/stuck", "headers": {"X-Team": "shop"}}

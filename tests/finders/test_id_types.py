@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from basalt.actions.message import payload
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
 from basalt.cli import main
 
 UUID = "00000000-0000-0000-0000-000000000050"

@@ -3,8 +3,8 @@
 import pytest
 from click.testing import CliRunner
 
-from basalt.api.postgres_url import read_url
-from basalt.api.url_parameters import BadUrl
+from basalt.api.actions.url_parameters import BadUrl
+from basalt.api.finders.postgres_url import read_url
 from basalt.cli import main
 from rig.postgres import PASSWORD
 

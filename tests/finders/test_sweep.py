@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from basalt.api.reasons import Problem, Reason
-from basalt.api.run import Item
+from basalt.api.status.run import Item
 from basalt.core.identity import item_id, item_key
 from basalt.core.launch import Accepted, Failed, Refused
 

@@ -11,12 +11,12 @@ from prometheus_client.parser import text_string_to_metric_families
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.api.reasons import Outcome, Reason
-from basalt.api.run import Run, Trigger
-from basalt.api.status import Condition, RecentProblem
+from basalt.api.status.run import Run, Trigger
+from basalt.api.status.summary import Condition, RecentProblem
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
-from basalt.runtime.object_series import SLICE
-from basalt.runtime.scrape import Scraper
+from basalt.runtime.metrics.object_series import SLICE
+from basalt.runtime.metrics.scrape import Scraper
 
 MIDNIGHT = 1_798_761_600
 NOW = MIDNIGHT + 60

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from basalt.core import pods
+from basalt.core.workloads import pods
 from rig import scenes
 from rig.simulation.world import container
 

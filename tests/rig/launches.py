@@ -3,9 +3,9 @@
 from uuid import uuid4
 
 from basalt.actions.outside import launchers
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
 from basalt.api.names import Kind
-from basalt.api.run import Trigger
+from basalt.api.status.run import Trigger
 from basalt.core.identity import Owner, item_id, slot_id
 from basalt.core.launch import Launch, Origin
 from basalt.egress import Egress, Guard, Secrets

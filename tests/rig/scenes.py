@@ -6,7 +6,8 @@ import time
 import orjson
 
 from basalt.api.instant import stamp
-from basalt.core import identity, pods
+from basalt.core import identity
+from basalt.core.workloads import pods
 from rig.simulation.simulation import JOB, QUEUE, Simulation
 from rig.simulation.world import container
 

@@ -11,8 +11,8 @@ import pytest
 from basalt.cluster.client import ApiError
 from basalt.cluster.informer import STALE, Informer
 from basalt.cluster.resources import CALENDARS
-from basalt.runtime import calendars
-from basalt.runtime.calendar_worker import CalendarWorker, status_of
+from basalt.runtime.calendars import store as calendars
+from basalt.runtime.calendars.worker import CalendarWorker, status_of
 from rig.virtual_operator import QUEUE, VirtualOperator, manifest
 
 

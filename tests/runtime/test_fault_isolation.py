@@ -7,12 +7,13 @@ import pytest
 
 from basalt.actions.job_manifest import manifest as job_manifest
 from basalt.api import names
-from basalt.api import status as statuses
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
+from basalt.api.status import summary as statuses
 from basalt.core import definition
 from basalt.core.launch import Launch
-from basalt.runtime import controller, metrics
+from basalt.runtime import controller
+from basalt.runtime.metrics import series as metrics
 from rig.virtual_operator import QUEUE, START, VirtualOperator, manifest
 
 JOB = {"spec": {"template": {"spec": {"containers": [{"name": "main", "image": "busybox"}]}}}}

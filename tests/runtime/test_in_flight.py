@@ -5,14 +5,14 @@ from collections import Counter
 
 import pytest
 
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
 from basalt.api.names import Kind
 from basalt.api.reasons import Reason
-from basalt.api.run import Trigger
+from basalt.api.status.run import Trigger
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Origin
-from basalt.runtime import dispatch
-from basalt.runtime.dispatch import JOB, Dispatcher
+from basalt.runtime.launch import dispatch
+from basalt.runtime.launch.dispatch import JOB, Dispatcher
 
 
 class Hanging:

@@ -8,7 +8,7 @@ from basalt.actions.job_manifest import manifest as job_manifest
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
-from basalt.api.run import Item, Result
+from basalt.api.status.run import Item, Result
 from basalt.core.effects import DeleteJob
 from basalt.core.identity import item_id, item_key
 from basalt.core.launch import Sweep, Swept

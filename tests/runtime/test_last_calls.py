@@ -7,8 +7,8 @@ import pytest
 from basalt.api.hooks import Hook
 from basalt.cluster.client import ApiError
 from basalt.core.launch import Page
-from basalt.runtime import last_calls
-from basalt.runtime.dispatch import JOB, Dispatcher
+from basalt.runtime.launch import last_calls
+from basalt.runtime.launch.dispatch import JOB, Dispatcher
 from rig.launches import Outside, launch_of
 from rig.webhook import Answer, webhook_receiver
 

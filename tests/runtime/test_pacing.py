@@ -2,7 +2,7 @@
 
 import pytest
 
-from basalt.runtime.pacing import Burst
+from basalt.runtime.pacing.burst import Burst
 
 
 def seconds_waited(lasts):

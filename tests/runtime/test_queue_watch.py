@@ -5,12 +5,12 @@ import time
 
 import pytest
 
-from basalt.api.run import Item
+from basalt.api.status.run import Item
 from basalt.core.identity import item_key
 from basalt.core.launch import Sweep
 from basalt.core.queue_requests import AwaitEnd, Progress, Unreadable, WatchQueue
-from basalt.runtime.in_flight import BROKER_REQUESTS, InFlight
-from basalt.runtime.queue_watch import QueueWatch
+from basalt.runtime.launch.in_flight import BROKER_REQUESTS, InFlight
+from basalt.runtime.launch.queue_watch import QueueWatch
 from rig.brokers import redis_server
 from rig.launches import SLOT, Outside, launch_of
 
@@ -43,7 +43,7 @@ async def bench(tmp_path, monkeypatch):
         "UNREADABLE_AFTER": 0.2,
         "NOT_CONSUMED_AFTER": 1.5,
     }.items():
-        monkeypatch.setattr(f"basalt.runtime.queue_watch.{name}", seconds)
+        monkeypatch.setattr(f"basalt.runtime.launch.queue_watch.{name}", seconds)
     with redis_server(tmp_path) as broker:
         yield (bench := Bench(broker))
         await bench.outside.egress.close()

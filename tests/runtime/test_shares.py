@@ -7,10 +7,12 @@ from collections import Counter
 import pytest
 
 from basalt.core.state import Urgency
-from basalt.runtime import controller, memory_share, status_writer
-from basalt.runtime.status_budget import Budget
-from basalt.runtime.status_writer import StatusWriter
-from basalt.runtime.window import Window
+from basalt.runtime import controller
+from basalt.runtime.cache import memory_share
+from basalt.runtime.pacing.window import Window
+from basalt.runtime.status import writer as status_writer
+from basalt.runtime.status.budget import Budget
+from basalt.runtime.status.writer import StatusWriter
 from rig.virtual_operator import QUEUE, START, VirtualOperator, manifest
 
 

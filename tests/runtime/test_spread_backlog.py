@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-from basalt.runtime import status_writer
-from basalt.runtime.status_budget import Budget
-from basalt.runtime.status_writer import PARALLEL_URGENT, PARALLEL_WHEN_SLOW, StatusWriter
-from basalt.runtime.window import Window
+from basalt.runtime.pacing.window import Window
+from basalt.runtime.status import writer as status_writer
+from basalt.runtime.status.budget import Budget
+from basalt.runtime.status.writer import PARALLEL_URGENT, PARALLEL_WHEN_SLOW, StatusWriter
 from rig.virtual_operator import QUEUE, VirtualOperator, manifest
 
 

@@ -7,8 +7,8 @@ import orjson
 import pytest
 
 from basalt.api import names
-from basalt.runtime.status_budget import FAR_BEHIND, SAVED_UP, Budget
-from basalt.runtime.status_writer import StatusWriter
+from basalt.runtime.status.budget import FAR_BEHIND, SAVED_UP, Budget
+from basalt.runtime.status.writer import StatusWriter
 from rig.virtual_operator import QUEUE, VirtualOperator, manifest
 
 RATE, HERD = 2, 100

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from basalt.api import status
 from basalt.api.names import Kind
-from basalt.api.run import Item
+from basalt.api.status import summary as status
+from basalt.api.status.run import Item
 from basalt.core import definition
 from basalt.core.identity import Owner, item_id, job_name, request_id, slot_id, spread_offset
 from basalt.core.launch import RUN_ORIGINS, Mark

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from basalt.api import names, status
+from basalt.api import names
+from basalt.api.status import summary as status
 from basalt.core.queue_requests import Progress
 from rig.simulation.by_hand import at, finish
 from rig.simulation.queues import Message

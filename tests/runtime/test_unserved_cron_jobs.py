@@ -3,8 +3,8 @@
 import asyncio
 
 from basalt.cluster.resources import EVENTS, custom
-from basalt.runtime import unserved
-from basalt.runtime.unserved import UnservedCronJobs
+from basalt.runtime.cron_jobs import unserved
+from basalt.runtime.cron_jobs.unserved import UnservedCronJobs
 from rig.api_server import ApiServer
 from rig.simulation.cron_job import CronJob
 from rig.simulation.simulation import Simulation

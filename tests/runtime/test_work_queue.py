@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from basalt.runtime.work_queue import LONG, WorkQueue
+from basalt.runtime.pacing.work_queue import LONG, WorkQueue
 
 
 async def served(line_options, items):

@@ -4,14 +4,18 @@ import json
 
 import pytest
 
-from basalt.api.run import Run
+from basalt.api.status.run import Run
 from basalt.cadence import rounds
 from basalt.cli.live import leases
-from basalt.core import incidents, making_up, pager, pauses, pods, summary
 from basalt.core.groups import pages, standstill
+from basalt.core.notices import incidents, pager
 from basalt.core.order import by_hand, following
+from basalt.core.runs import making_up
+from basalt.core.slots import pauses
+from basalt.core.status import summary
 from basalt.core.targets import job, job_errands
 from basalt.core.targets.target import Target
+from basalt.core.workloads import pods
 from rig.simulation import mix
 from rig.simulation.observed import judging
 from rig.simulation.observed.families import FAMILIES, generate

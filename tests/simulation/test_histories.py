@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from basalt.core import slots
+from basalt.core.slots import due as slots
 from basalt.core.targets import job_history, marked
 from rig.simulation.histories import explain, failure_of, generate, generate_put_off, replay
 from rig.simulation.simulation import QUEUE

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from basalt.actions.launcher import Launcher
 from basalt.actions.message import broker_address, fault_of, queue_of
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
 from basalt.api.reasons import Problem
 from basalt.core.identity import Owner
 from basalt.core.launch import Mark

@@ -14,8 +14,8 @@ import orjson
 
 from basalt.actions.message import body, payload
 from basalt.actions.wording import as_code, as_text, as_unlinked_code, sentence
-from basalt.api.formats import Format
-from basalt.api.http import Http
+from basalt.api.actions.formats import Format
+from basalt.api.actions.http import Http
 from basalt.api.instant import stamp
 from basalt.core.identity import digest
 from basalt.core.launch import ALERT_LASTS, Launch

@@ -12,10 +12,10 @@ from multidict import CIMultiDict
 from basalt.actions.base_launcher import BaseLauncher
 from basalt.actions.bodies import Body, body_of
 from basalt.actions.message import address, fault_of
-from basalt.api.action import Action
-from basalt.api.formats import RECEIVERS, Format
+from basalt.api.actions.action import Action
+from basalt.api.actions.formats import RECEIVERS, Format
+from basalt.api.actions.http import DEFAULT_ATTEMPTS, DEFAULT_TIMEOUT, Http
 from basalt.api.hooks import Hook
-from basalt.api.http import DEFAULT_ATTEMPTS, DEFAULT_TIMEOUT, Http
 from basalt.api.reasons import Problem, Reason
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Failed, Launch, Receipt, Refused

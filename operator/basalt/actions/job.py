@@ -6,16 +6,16 @@ from collections.abc import Callable, Hashable, Sequence
 
 from basalt.actions.job_manifest import manifest
 from basalt.api import names
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
 from basalt.api.reasons import Problem, Reason
-from basalt.api.run import Trigger
+from basalt.api.status.run import Trigger
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import JOBS
 from basalt.core.effects import Stage
 from basalt.core.herds import why_job_is_unfit
 from basalt.core.identity import Owner, job_name, request_id
-from basalt.core.jobs import read_job
 from basalt.core.launch import Accepted, Failed, Launch, Mark, Origin, Receipt, Refused
+from basalt.core.workloads.jobs import read_job
 from basalt.egress.refusal import NotPermitted, Permit
 
 _STRICT = {"fieldValidation": "Strict"}

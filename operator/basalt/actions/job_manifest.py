@@ -10,14 +10,14 @@ import orjson
 
 from basalt.api import names, parameters
 from basalt.api.instant import stamp
-from basalt.api.run import Trigger
+from basalt.api.status.run import Trigger
 from basalt.cadence.zones import era_at
 from basalt.cluster.client import Json
 from basalt.cluster.writes import reference
 from basalt.core.effects import Stage
 from basalt.core.identity import item_key, job_name, label_value
 from basalt.core.launch import RUN_ORIGINS, Launch
-from basalt.core.pods import JOB_NAME
+from basalt.core.workloads.pods import JOB_NAME
 
 # As with a CronJob, these mean nothing in a template. Any other key is sent on, so that a typo is refused.
 _NOT_COPIED = frozenset({

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Sequence
 from typing import Protocol
 
-from basalt.api.action import Action
-from basalt.api.queue import Queue
+from basalt.api.actions.action import Action
+from basalt.api.actions.queue import Queue
 from basalt.api.reasons import Problem
 from basalt.core.identity import Owner
 from basalt.core.launch import Launch, Mark, Receipt

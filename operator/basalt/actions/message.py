@@ -5,10 +5,10 @@ from typing import Any
 
 import orjson
 
-from basalt.api.action import Action
-from basalt.api.http import Addressed
-from basalt.api.queue import Queue
-from basalt.api.queue_drivers import NO_OPTIONS
+from basalt.api.actions.action import Action
+from basalt.api.actions.http import Addressed
+from basalt.api.actions.queue import Queue
+from basalt.api.actions.queue_drivers import NO_OPTIONS
 from basalt.api.reasons import NEEDS_A_PERSON, Problem
 from basalt.core.identity import Owner
 from basalt.core.launch import Launch, Refused

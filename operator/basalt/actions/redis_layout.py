@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from basalt.api.queue import Queue
+from basalt.api.actions.queue import Queue
 from basalt.core.queue_requests import Progress
 
 SHARED = """

@@ -11,9 +11,9 @@ import orjson
 from basalt.actions import once
 from basalt.actions.base_launcher import BaseLauncher
 from basalt.actions.message import portions, queue_of, refused
-from basalt.api.action import Action
-from basalt.api.broker_url import RedisUrl
-from basalt.api.queue import Queue
+from basalt.api.actions.action import Action
+from basalt.api.actions.broker_url import RedisUrl
+from basalt.api.actions.queue import Queue
 from basalt.api.reasons import Reason
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Mark, Origin, Receipt, Refused

@@ -12,9 +12,9 @@ import orjson
 
 from basalt.actions.launcher import Reader
 from basalt.actions.redis_layout import ITEMS, LOOK, OLDEST, SHARED, Layout
-from basalt.api.broker_url import BrokerUrl, RedisUrl
+from basalt.api.actions.broker_url import BrokerUrl, RedisUrl
+from basalt.api.actions.queue import Queue
 from basalt.api.instant import instant
-from basalt.api.queue import Queue
 from basalt.core.identity import Owner, digest
 from basalt.core.queue_requests import FINAL, CheckRun, Progress, RunRequest, Seen, Sighting, Unreadable
 from basalt.egress import Egress, Refusal

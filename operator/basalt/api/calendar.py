@@ -10,10 +10,10 @@ from typing import Annotated, Any, ClassVar
 from pydantic import ConfigDict, Field, with_config
 from pydantic.alias_generators import to_camel
 
-from basalt.api import when_rules
 from basalt.api.base import Model, Rule
-from basalt.api.status import Condition
-from basalt.api.when import MAX_DAYS_OF_WEEK, at_most, read_by, text
+from basalt.api.status.summary import Condition
+from basalt.api.when import rules as when_rules
+from basalt.api.when.fields import MAX_DAYS_OF_WEEK, at_most, read_by, text
 from basalt.cadence import day_sets, days, open_days, plain, public_holidays
 from basalt.cadence.day_sets import DaySet
 from basalt.cadence.errors import Code

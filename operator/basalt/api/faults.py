@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from basalt.api.find import QUALIFIED_NAME
-from basalt.api.http import HEADER_VALUE
-from basalt.api.postgres_url import SCHEME
+from basalt.api.actions.http import HEADER_VALUE
+from basalt.api.finders.find import QUALIFIED_NAME
+from basalt.api.finders.postgres_url import SCHEME
 from basalt.api.secret import OBJECT_NAME
 from basalt.cadence.errors import Invalid
 

@@ -6,12 +6,12 @@ from functools import cache
 from pydantic import ConfigDict, Field, TypeAdapter
 from pydantic.alias_generators import to_camel
 
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
 from basalt.api.base import Model
 from basalt.api.conflicts import Conflict, has
-from basalt.api.ledger import Ledger
 from basalt.api.selector import Selector
-from basalt.api.status import Condition, RecentProblem
+from basalt.api.status.ledger import Ledger
+from basalt.api.status.summary import Condition, RecentProblem
 
 MAX_LISTED = 20
 

@@ -10,7 +10,7 @@ from basalt.api.group import GroupSpec, GroupStatus
 from basalt.api.names import Kind, SharedKind
 from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
-from basalt.api.status import Status
+from basalt.api.status.summary import Status
 
 
 @dataclass(frozen=True, slots=True)

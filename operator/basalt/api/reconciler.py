@@ -2,15 +2,15 @@
 
 from pydantic import Field
 
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
+from basalt.api.actions.http import only_for_hooks
 from basalt.api.base import PositiveDuration
 from basalt.api.conflicts import Conflict, has
-from basalt.api.find import Find
+from basalt.api.finders.find import Find
 from basalt.api.hooks import hooks_of
-from basalt.api.http import only_for_hooks
 from basalt.api.names import Kind
 from basalt.api.policy import JobHistory
-from basalt.api.when import When
+from basalt.api.when.fields import When
 
 _HOOK_JOBS = [f"{hook}.jobTemplate" for hook in hooks_of(Kind.RECONCILER)]
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import orjson
 
-from basalt.api.status import Answer, Status
+from basalt.api.status.summary import Answer, Status
 
 ALL = "all"
 LATEST = "latest"

@@ -1,18 +1,18 @@
 """The spec of a Schedule: when, under what policy, and what."""
 
-from basalt.api import when_conflicts
-from basalt.api.action import Action, ActionFields
+from basalt.api.actions.action import Action, ActionFields
+from basalt.api.actions.http import only_for_hooks
+from basalt.api.actions.queue import Queue
 from basalt.api.conflicts import Conflict, exactly_one, has, is_in, is_true
+from basalt.api.cron_jobs.from_cron_job import FromCronJob
 from basalt.api.drivers import DRIVERS
 from basalt.api.drivers.driver import driver_is
-from basalt.api.from_cron_job import FromCronJob
 from basalt.api.hooks import hooks_of
-from basalt.api.http import only_for_hooks
 from basalt.api.names import Kind
 from basalt.api.parameters import Parameters
 from basalt.api.policy import ConcurrencyPolicy, RunPolicy
-from basalt.api.queue import Queue
-from basalt.api.when import When
+from basalt.api.when import conflicts as when_conflicts
+from basalt.api.when.fields import When
 
 _HOOK_JOBS = [f"{hook}.jobTemplate" for hook in hooks_of(Kind.SCHEDULE)]
 _IMPLIES_AWAITING = has("queue") & (has("timeout") | ~is_in("concurrencyPolicy", ["Allow"], default="Allow"))

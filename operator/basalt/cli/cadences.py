@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cadence import Cadence, rounds
 from basalt.cli.calendars import Calendars, Unusable
 

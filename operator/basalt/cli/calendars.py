@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from basalt.api import names
 from basalt.api.calendar import CALENDAR, CalendarSpec
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cadence import Cadence, with_calendar
 from basalt.cli.manifests.checks import check_any_kind
 from basalt.cli.manifests.objects import Manifest

@@ -8,7 +8,7 @@ import click
 
 from basalt.api import names, selector
 from basalt.api.names import Kind
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cadence import Cadence
 from basalt.cli import output
 from basalt.cli.calendars import Calendars, Unusable

@@ -10,7 +10,7 @@ from basalt.cluster.client import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, Api,
 from basalt.cluster.resources import EVENTS, JOBS, PODS, custom
 from basalt.core.effects import DeletePod, Release, Report, StopJob, StopPod
 from basalt.core.identity import Owner
-from basalt.core.pods import JOB_TRACKING
+from basalt.core.workloads.pods import JOB_TRACKING
 
 
 def path_of(owner: Owner) -> str:

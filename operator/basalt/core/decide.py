@@ -16,29 +16,23 @@ Three ideas keep the promises through a crash at any point:
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from basalt.api.run import Run
-from basalt.core import (
-    answers,
-    calendars,
-    conditions,
-    cut_over,
-    edits,
-    launching,
-    lifecycle,
-    notices,
-    outbox,
-    pauses,
-    requests,
-    slots,
-    summary,
-)
-from basalt.core.admission import Outlook
+from basalt.api.status.run import Run
+from basalt.core.cron_jobs import cut_over
 from basalt.core.effects import UNANSWERED, Effect, Inspect, RepairCronJob, Reply, Verify
 from basalt.core.groups import membership, standstill
 from basalt.core.launch import RUN_ORIGINS, Accepted, Failed, Launch, Refused
+from basalt.core.notices import hooks as notices
+from basalt.core.notices import outbox
 from basalt.core.order import by_hand, following, record, upgrade
 from basalt.core.order.graph import Node
+from basalt.core.requests import answers
+from basalt.core.requests import manual_runs as requests
+from basalt.core.runs import launching, lifecycle
+from basalt.core.runs.admission import Outlook
+from basalt.core.slots import calendars, edits, pauses
+from basalt.core.slots import due as slots
 from basalt.core.state import Snapshot, State
+from basalt.core.status import conditions, summary
 from basalt.core.targets import table as targets
 from basalt.core.targets.target import ASK_AGAIN, Prepared, Receiver
 from basalt.core.turn import Turn

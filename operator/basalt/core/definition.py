@@ -10,11 +10,11 @@ import orjson
 from pydantic import ValidationError
 
 from basalt.api import names
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
 from basalt.api.base import Model
 from basalt.api.calendar import CALENDAR
 from basalt.api.faults import faults
-from basalt.api.find import Find
+from basalt.api.finders.find import Find
 from basalt.api.group import GroupSpec
 from basalt.api.hooks import HOOKS, Hook, hooks_of
 from basalt.api.instant import instant
@@ -23,11 +23,13 @@ from basalt.api.policy import ConcurrencyPolicy, RunPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cadence import Cadence
-from basalt.core import annotations, cron_jobs, herds
-from basalt.core.annotations import Annotation, Pause, Requests
+from basalt.core import herds
+from basalt.core.cron_jobs import cron_job as cron_jobs
 from basalt.core.identity import Owner, Reference, digest, spread_offset
+from basalt.core.requests import annotations
+from basalt.core.requests.annotations import Annotation, Pause, Requests
 from basalt.core.targets.kinds import TargetKind, destination_of
 
 SWEEP_TIMEOUT = 15 * 60

@@ -7,11 +7,11 @@ launch is also answered by `Sent`, before its receipt. Other effects get no answ
 from dataclasses import dataclass
 from enum import Enum
 
-from basalt.api.action import Action
-from basalt.api.find import Find
+from basalt.api.actions.action import Action
+from basalt.api.finders.find import Find
 from basalt.api.hooks import Hook
 from basalt.api.reasons import Problem, Reason
-from basalt.api.run import Run
+from basalt.api.status.run import Run
 from basalt.core.launch import Launch, Mark, Receipt, Sent, Sweep, Swept
 from basalt.core.queue_requests import QueueAnswer, QueueRequest
 

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from basalt.api.names import AnyKind
-from basalt.api.run import Item
+from basalt.api.status.run import Item
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from basalt.api.action import Action
-from basalt.api.find import Find
-from basalt.api.formats import Format
+from basalt.api.actions.action import Action
+from basalt.api.actions.formats import Format
+from basalt.api.finders.find import Find
 from basalt.api.hooks import Hook
 from basalt.api.instant import stamp
-from basalt.api.ledger import Failure
 from basalt.api.reasons import Problem
-from basalt.api.run import Item, Result, Trigger
+from basalt.api.status.ledger import Failure
+from basalt.api.status.run import Item, Result, Trigger
 from basalt.core.identity import Owner
 
 

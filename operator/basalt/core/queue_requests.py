@@ -7,7 +7,7 @@ all the requests about one queue with one read.
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from basalt.api.queue import Queue
+from basalt.api.actions.queue import Queue
 from basalt.api.reasons import Problem
 
 NOT_CONSUMED_AFTER = 15 * 60

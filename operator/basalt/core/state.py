@@ -5,28 +5,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from basalt.api.action import Action
-from basalt.api.ledger import Ledger
+from basalt.api.actions.action import Action
 from basalt.api.reasons import Problem
-from basalt.api.run import Run
-from basalt.api.status import Status
+from basalt.api.status.ledger import Ledger
+from basalt.api.status.run import Run
+from basalt.api.status.summary import Status
 from basalt.cadence import Cadence
 from basalt.cadence.day_sets import DaySet
-from basalt.core.causes import Cause
-from basalt.core.cron_jobs import CronJob
+from basalt.core.cron_jobs.cron_job import CronJob
 from basalt.core.definition import Definition
 from basalt.core.effects import Request
 from basalt.core.groups.memory import GroupMemory
 from basalt.core.groups.places import Member
 from basalt.core.herds import Herds
 from basalt.core.identity import Owner, request_id
-from basalt.core.item_jobs import NO_ITEM_JOBS, ItemJobs
-from basalt.core.job_progress import JobProgress
-from basalt.core.jobs import Job
 from basalt.core.launch import Launch
 from basalt.core.order.graph import Node
-from basalt.core.pods import Pod
 from basalt.core.queue_requests import Following, WatchQueue
+from basalt.core.workloads.causes import Cause
+from basalt.core.workloads.item_jobs import NO_ITEM_JOBS, ItemJobs
+from basalt.core.workloads.job_progress import JobProgress
+from basalt.core.workloads.jobs import Job
+from basalt.core.workloads.pods import Pod
 
 MAX_SKEW = 10
 """How many seconds the clock of another replica may be ahead."""

@@ -2,7 +2,7 @@
 
 import math
 
-from basalt.api.run import Run, Trigger
+from basalt.api.status.run import Run, Trigger
 from basalt.core.definition import Plan
 from basalt.core.effects import Effect, Request
 from basalt.core.identity import request_id, slot_id

@@ -15,7 +15,7 @@ from typing import Any, cast
 from aiormq import Channel
 from pamqp.commands import Basic
 
-from basalt.api.broker_url import AmqpUrl
+from basalt.api.actions.broker_url import AmqpUrl
 from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
 from basalt.egress.amqp_link import AmqpLink, explain
 from basalt.egress.broker import Broker

@@ -11,7 +11,7 @@ import aiormq
 from aiormq import exceptions
 from yarl import URL
 
-from basalt.api.broker_url import AmqpUrl, Node
+from basalt.api.actions.broker_url import AmqpUrl, Node
 from basalt.api.reasons import Problem, Reason
 from basalt.egress.amqp_frames import BoundedReader
 from basalt.egress.broker import Broker

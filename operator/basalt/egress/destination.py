@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from yarl import URL
 
-from basalt.api.http import MAX_URL
+from basalt.api.actions.http import MAX_URL
 from basalt.api.reasons import Problem, Reason
 from basalt.api.secret import SecretKey
 from basalt.egress.refusal import Refusal

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from basalt.api.broker_url import AmqpUrl, BrokerUrl, RedisUrl
-from basalt.api.http import HEADER_VALUE, Endpoint
+from basalt.api.actions.broker_url import AmqpUrl, BrokerUrl, RedisUrl
+from basalt.api.actions.http import HEADER_VALUE, Endpoint
 from basalt.api.secret import SecretKey
 from basalt.egress.broker import Broker
 from basalt.egress.destination import Destination, parse, read_ca, read_url

@@ -19,7 +19,7 @@ from hashlib import sha1
 
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
-from basalt.api.broker_url import Node, RedisUrl
+from basalt.api.actions.broker_url import Node, RedisUrl
 from basalt.egress.broker import Broker
 from basalt.egress.guard import Guard, literal
 from basalt.egress.redis_link import Link

@@ -11,7 +11,7 @@ from redis import RedisError
 from redis._parsers import _AsyncRESP2Parser
 from redis.asyncio import Connection
 
-from basalt.api.broker_url import RedisUrl
+from basalt.api.actions.broker_url import RedisUrl
 from basalt.api.reasons import Problem, Reason
 from basalt.egress.broker import Broker
 from basalt.egress.destination import Destination

@@ -7,7 +7,7 @@ them, so waiting for its connections to fail would lose messages. redis-py's Sen
 import asyncio
 from dataclasses import dataclass
 
-from basalt.api.broker_url import Node, RedisUrl
+from basalt.api.actions.broker_url import Node, RedisUrl
 from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
 from basalt.egress.broker import Broker
 from basalt.egress.guard import Guard

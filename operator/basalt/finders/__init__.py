@@ -8,7 +8,7 @@ import asyncio
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from basalt.api.find import Find
+from basalt.api.finders.find import Find
 from basalt.api.reasons import NEEDS_A_PERSON, Problem
 from basalt.finders.finder import Finder
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from basalt.api.run import Item
+from basalt.api.status.run import Item
 
 PAGE_SECONDS = 30
 MAX_ID_BYTES = 512

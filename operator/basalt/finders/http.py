@@ -13,9 +13,9 @@ from typing import Any
 
 import orjson
 
-from basalt.api.find import HttpFind
+from basalt.api.finders.find import HttpFind
 from basalt.api.reasons import Reason
-from basalt.api.run import Item
+from basalt.api.status.run import Item
 from basalt.core.identity import item_key
 from basalt.egress import Egress, Refusal
 from basalt.finders.finder import MAX_ID_BYTES, PAGE_SECONDS, FindError, Page, fits

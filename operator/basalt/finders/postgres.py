@@ -11,8 +11,8 @@ from contextlib import suppress
 import asyncpg
 import orjson
 
-from basalt.api.find import Postgres
-from basalt.api.run import Item
+from basalt.api.finders.find import Postgres
+from basalt.api.status.run import Item
 from basalt.egress import Egress
 from basalt.finders.finder import MAX_ID_BYTES, PAGE_SECONDS, FindError, Page, fits
 from basalt.finders.postgres_faults import worded

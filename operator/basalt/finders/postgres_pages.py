@@ -8,7 +8,7 @@ from typing import Protocol
 
 import asyncpg
 
-from basalt.api.run import Item
+from basalt.api.status.run import Item
 from basalt.finders.finder import MAX_ID_BYTES, FindError
 from basalt.finders.postgres_faults import ONLY_READ, worded
 from basalt.finders.sql import name_parts, qualified, without_terminator

@@ -9,9 +9,9 @@ from functools import lru_cache
 
 import asyncpg
 
-from basalt.api.find import Postgres
-from basalt.api.postgres_url import PostgresUrl, read_url
-from basalt.api.url_parameters import BadUrl
+from basalt.api.actions.url_parameters import BadUrl
+from basalt.api.finders.find import Postgres
+from basalt.api.finders.postgres_url import PostgresUrl, read_url
 from basalt.egress import Destination, Egress
 from basalt.egress.refusal import unavailable
 from basalt.egress.secrets import unusable

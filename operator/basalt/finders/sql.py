@@ -2,7 +2,7 @@
 
 import re
 
-from basalt.api.find import NAME_PART
+from basalt.api.finders.find import NAME_PART
 
 _TOKEN = re.compile(
     r"""

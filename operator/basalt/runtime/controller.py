@@ -11,23 +11,23 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import count, product
 
-from basalt.api import status as statuses
 from basalt.api.names import AnyKind
 from basalt.api.reasons import Reason
+from basalt.api.status import summary as statuses
 from basalt.core.decide import Decision, decide, fire
 from basalt.core.effects import Answer, Reply, Request
 from basalt.core.groups import rules as group_rules
 from basalt.core.state import MAX_SKEW, Handover, State, Urgency
-from basalt.core.takeover import summarize, take_back, take_over
+from basalt.core.status.takeover import summarize, take_back, take_over
 from basalt.core.turn import View
-from basalt.runtime.cache import Cache, Entry
-from basalt.runtime.fair_queue import FairQueue
+from basalt.runtime.cache.objects import Cache, Entry
 from basalt.runtime.faults import Stage, internal_error, show_in_status
 from basalt.runtime.outside import Outside
-from basalt.runtime.status_budget import Need, headline, is_routine_receipt
-from basalt.runtime.time_share import TimeShare
+from basalt.runtime.pacing.fair_queue import FairQueue
+from basalt.runtime.pacing.time_share import TimeShare
+from basalt.runtime.status.budget import Need, headline, is_routine_receipt
+from basalt.runtime.status.write_queue import MayWrite, Write, WriteQueue
 from basalt.runtime.timers import Timers
-from basalt.runtime.write_queue import MayWrite, Write, WriteQueue
 
 AFTER_A_BUG = 10
 TIME_SLICE = 0.02

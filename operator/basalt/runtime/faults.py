@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Condition
+from basalt.api.status.summary import Condition
 from basalt.core.state import State, Urgency
 
 

@@ -8,13 +8,13 @@ from basalt.cluster.client import Api
 from basalt.cluster.lease import Lease
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
-from basalt.runtime.dispatch import Dispatcher
-from basalt.runtime.executor import Executor
-from basalt.runtime.operations import Operations
-from basalt.runtime.pacing import Burst
+from basalt.runtime.launch.dispatch import Dispatcher
+from basalt.runtime.launch.executor import Executor
+from basalt.runtime.launch.operations import Operations
+from basalt.runtime.pacing.burst import Burst
 from basalt.runtime.shutdown import Shutdown
-from basalt.runtime.status_budget import Budget
-from basalt.runtime.status_writer import StatusWriter
+from basalt.runtime.status.budget import Budget
+from basalt.runtime.status.writer import StatusWriter
 
 TICK_CHUNK = 500
 WORK_CHUNK = 50

@@ -6,7 +6,7 @@ from basalt.api.names import Kind
 from basalt.core.order import upstreams
 from basalt.core.order.graph import Node, downstream
 from basalt.core.turn import View
-from basalt.runtime.entry import Entry
+from basalt.runtime.cache.entry import Entry
 
 
 class Order:

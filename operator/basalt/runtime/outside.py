@@ -4,7 +4,7 @@ from typing import Protocol
 
 from basalt.core.effects import Effect
 from basalt.core.state import State
-from basalt.runtime.entry import Entry
+from basalt.runtime.cache.entry import Entry
 
 
 class Outside(Protocol):

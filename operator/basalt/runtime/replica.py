@@ -27,23 +27,23 @@ from basalt.cluster.watches import Watches
 from basalt.core.effects import Effect
 from basalt.core.state import State
 from basalt.egress import Egress, Guard, Secrets
-from basalt.runtime import health, journal
-from basalt.runtime.cache import Entry
-from basalt.runtime.calendar_worker import CalendarWorker
+from basalt.runtime.cache.objects import Entry
+from basalt.runtime.calendars.worker import CalendarWorker
 from basalt.runtime.cluster_ranges import ClusterRanges
 from basalt.runtime.controller import Controller
 from basalt.runtime.coverage import Coverage
-from basalt.runtime.dispatch import JOB, Dispatcher
-from basalt.runtime.executor import Executor
+from basalt.runtime.cron_jobs.unserved import UnservedCronJobs
 from basalt.runtime.garbage import collect_when_calm, tune_garbage_collector
-from basalt.runtime.logs import crash_fields
+from basalt.runtime.launch.dispatch import JOB, Dispatcher
+from basalt.runtime.launch.executor import Executor
+from basalt.runtime.launch.operations import Operations
+from basalt.runtime.launch.warm_up import warm_up_for_herds
 from basalt.runtime.loop import Loop
-from basalt.runtime.operations import Operations
-from basalt.runtime.scrape import Scraper, coverage_families
+from basalt.runtime.metrics import health, journal
+from basalt.runtime.metrics.logs import crash_fields
+from basalt.runtime.metrics.scrape import Scraper, coverage_families
 from basalt.runtime.secrets import read_secret
 from basalt.runtime.settings import Settings
-from basalt.runtime.unserved import UnservedCronJobs
-from basalt.runtime.warm_up import warm_up_for_herds
 
 RELEASE_TIMEOUT = 4
 HOUSEKEEPING = 60

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from basalt.core.launch import Launch
 from basalt.runtime.controller import Controller
-from basalt.runtime.dispatch import Dispatcher
+from basalt.runtime.launch.dispatch import Dispatcher
 
 CALL_GRACE = 23
 """With the waits below and the release of the Lease, this fits in a Pod's default grace period of 30 s."""

@@ -7,8 +7,8 @@ import heapq
 import math
 from collections import OrderedDict, deque
 
-from basalt.runtime.entry import Entry
-from basalt.runtime.time_share import TimeShare
+from basalt.runtime.cache.entry import Entry
+from basalt.runtime.pacing.time_share import TimeShare
 
 _Group = dict[Entry, None]
 """The entries of one namespace that wake at one instant."""

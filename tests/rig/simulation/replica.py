@@ -12,20 +12,21 @@ from functools import partial
 
 from basalt.actions.job import JobLauncher
 from basalt.api.reasons import Reason
-from basalt.api.run import Result
+from basalt.api.status.run import Result
 from basalt.cluster import writes
 from basalt.cluster.client import ApiError
-from basalt.core import effects, pager
+from basalt.core import effects
 from basalt.core.effects import UNANSWERED
 from basalt.core.herds import Herds
 from basalt.core.identity import item_id
 from basalt.core.launch import RUN_ORIGINS, Accepted, Launch, Sweep, Swept
-from basalt.core.launching import is_awaited
+from basalt.core.notices import pager
 from basalt.core.queue_requests import QueueRequest
-from basalt.runtime import calendars
-from basalt.runtime.calls import Calls
+from basalt.core.runs.launching import is_awaited
+from basalt.runtime.calendars import store as calendars
 from basalt.runtime.controller import Controller
-from basalt.runtime.operations import Operations
+from basalt.runtime.launch.calls import Calls
+from basalt.runtime.launch.operations import Operations
 from rig.simulation.api_server import SimulatedApi, Unanswered
 from rig.simulation.backends import Backends
 from rig.simulation.world import is_watched

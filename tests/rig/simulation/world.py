@@ -11,7 +11,7 @@ from hashlib import blake2b
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
-from basalt.api.run import Item
+from basalt.api.status.run import Item
 from basalt.core.launch import Mark, Origin
 from rig.simulation.queues import Queues
 

@@ -17,10 +17,10 @@ from basalt.api.names import Kind
 from basalt.core.state import Handover
 from basalt.egress import Egress, Guard, Secrets
 from basalt.runtime.controller import Controller
-from basalt.runtime.dispatch import JOB, Dispatcher
-from basalt.runtime.executor import Executor
+from basalt.runtime.launch.dispatch import JOB, Dispatcher
+from basalt.runtime.launch.executor import Executor
+from basalt.runtime.launch.operations import Operations
 from basalt.runtime.loop import Loop
-from basalt.runtime.operations import Operations
 from rig.virtual_operator import manifest
 
 

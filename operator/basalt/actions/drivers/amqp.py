@@ -8,10 +8,10 @@ from typing import Any
 
 from basalt.actions.base_launcher import BaseLauncher
 from basalt.actions.message import expiry, plain_message, portions, queue_of, refused
-from basalt.api.action import Action
-from basalt.api.broker_url import AmqpUrl
+from basalt.api.actions.action import Action
+from basalt.api.actions.broker_url import AmqpUrl
+from basalt.api.actions.queue_drivers import NO_OPTIONS
 from basalt.api.drivers.amqp import Amqp
-from basalt.api.queue_drivers import NO_OPTIONS
 from basalt.api.reasons import Problem, Reason
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Receipt, Refused

@@ -15,11 +15,11 @@ from basalt.actions.message import queue_of, refused
 from basalt.actions.redis_layout import Layout
 from basalt.actions.redis_queue import RedisQueue, Sending
 from basalt.actions.redis_reader import RedisReader
-from basalt.api.action import Action
-from basalt.api.broker_url import AMQP, SQS, RedisUrl, SqsUrl
+from basalt.api.actions.action import Action
+from basalt.api.actions.broker_url import AMQP, SQS, RedisUrl, SqsUrl
+from basalt.api.actions.queue import Queue
+from basalt.api.actions.queue_drivers import NO_OPTIONS
 from basalt.api.drivers.celery import OnSqs, Options
-from basalt.api.queue import Queue
-from basalt.api.queue_drivers import NO_OPTIONS
 from basalt.core.identity import Owner
 from basalt.core.launch import NO_MARK, Launch, Mark, Receipt
 from basalt.core.queue_requests import Progress

@@ -16,13 +16,13 @@ import orjson
 
 from basalt.actions.base_launcher import BaseLauncher
 from basalt.actions.message import address, plain_message, queue_of, refused
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
+from basalt.api.actions.queue import Queue
+from basalt.api.actions.queue_drivers import NO_OPTIONS
+from basalt.api.actions.url_parameters import BadUrl
 from basalt.api.drivers import sqs
-from basalt.api.queue import Queue
-from basalt.api.queue_drivers import NO_OPTIONS
 from basalt.api.reasons import Problem, Reason
 from basalt.api.secret import SecretKey
-from basalt.api.url_parameters import BadUrl
 from basalt.core.identity import Owner, item_key
 from basalt.core.launch import Accepted, Launch, Receipt, Refused
 from basalt.egress import Destination, Refusal

@@ -10,9 +10,9 @@ from basalt.actions.once import mark_key
 from basalt.actions.redis_layout import Layout
 from basalt.actions.redis_queue import RedisQueue, Sending
 from basalt.actions.redis_reader import RedisReader
+from basalt.api.actions.queue import Queue
+from basalt.api.actions.queue_drivers import NO_OPTIONS
 from basalt.api.drivers.stream import Options
-from basalt.api.queue import Queue
-from basalt.api.queue_drivers import NO_OPTIONS
 from basalt.core.launch import Launch
 from basalt.core.queue_requests import Progress
 

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from basalt.api.broker_url import AMQP
+from basalt.api.actions.broker_url import AMQP
 from basalt.api.drivers.driver import Driver
 
 if TYPE_CHECKING:
-    from basalt.api.queue import Queue
+    from basalt.api.actions.queue import Queue
 
 MAX_ROUTING_KEY = 255
 

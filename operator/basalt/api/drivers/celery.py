@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from basalt.api.broker_url import AMQP, SQS
+from basalt.api.actions.broker_url import AMQP, SQS
 from basalt.api.conflicts import Conflict, has, matches
 from basalt.api.drivers.amqp import Amqp
 from basalt.api.drivers.driver import OnRedis, driver_is
 from basalt.api.drivers.sqs import Sqs
 
 if TYPE_CHECKING:
-    from basalt.api.queue import Queue
+    from basalt.api.actions.queue import Queue
 
 _PrioritySteps = Annotated[
     tuple[Annotated[int, Field(ge=0, le=255, strict=True)], ...], Field(min_length=1, max_length=256)

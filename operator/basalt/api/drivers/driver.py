@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from basalt.api.broker_url import REDIS, SENTINEL
+from basalt.api.actions.broker_url import REDIS, SENTINEL
 from basalt.api.conflicts import Condition, Conflict, is_in
 
 if TYPE_CHECKING:
-    from basalt.api.queue import Queue
+    from basalt.api.actions.queue import Queue
 
 DEFAULT = "stream"
 

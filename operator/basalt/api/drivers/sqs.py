@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
+from basalt.api.actions.url_parameters import BadUrl
 from basalt.api.conflicts import Conflict, has
 from basalt.api.drivers.driver import Driver, driver_is
-from basalt.api.url_parameters import BadUrl
 
 if TYPE_CHECKING:
-    from basalt.api.queue import Queue
+    from basalt.api.actions.queue import Queue
 
 
 class Sqs(Driver):

@@ -12,8 +12,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
-from basalt.api.run import Trigger
-from basalt.api.status import Backfill
+from basalt.api.status.run import Trigger
+from basalt.api.status.summary import Backfill
 from basalt.cli import options, output
 from basalt.cli.cadences import Cadences
 from basalt.cli.calendars import Calendars
@@ -25,8 +25,8 @@ from basalt.cli.live.cron_jobs import with_cron_jobs
 from basalt.cli.manifests.checks import check
 from basalt.cli.scope import Scope, one_namespace
 from basalt.cluster.client import Json
-from basalt.core import annotations
-from basalt.core.requests import backfill_range
+from basalt.core.requests import annotations
+from basalt.core.requests.manual_runs import backfill_range
 
 LARGE = 50
 """More slots than this need a confirmation."""

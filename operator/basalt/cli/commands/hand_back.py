@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from basalt.api import names
-from basalt.api.from_cron_job import is_handed_over, names_served_by
+from basalt.api.cron_jobs.from_cron_job import is_handed_over, names_served_by
 from basalt.api.names import Kind
 from basalt.cadence.errors import quoted
 from basalt.cli.hand_back.steps import HandBack, Result

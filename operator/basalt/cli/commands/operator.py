@@ -88,7 +88,7 @@ def command(
     from basalt.cluster import credentials
     from basalt.cluster.client import Login
     from basalt.egress import Guard
-    from basalt.runtime import logs
+    from basalt.runtime.metrics import logs
     from basalt.runtime.replica import Replica
     from basalt.runtime.settings import Settings
 

@@ -57,7 +57,7 @@ def command(kubernetes: str, node: bool) -> None:
         raise click.ClickException(
             "The sandbox needs the `sandbox` extra. In Basalt's checkout, run: pip install '.[sandbox]'"
         )
-    from basalt.api.crd import definitions
+    from basalt.api.schemas.crd import definitions
     from basalt.sandbox.control_plane import Sandbox, interrupt_on_signals
     from basalt.sandbox.node.cluster import NodeSandbox
 

@@ -4,7 +4,7 @@ import re
 
 import click
 
-from basalt.api.find import QUALIFIED_NAME
+from basalt.api.finders.find import QUALIFIED_NAME
 from basalt.finders.migration import Scan, migration
 from basalt.finders.sql import name_parts
 

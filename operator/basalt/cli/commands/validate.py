@@ -5,7 +5,7 @@ import time
 import click
 
 from basalt.api import names
-from basalt.api.from_cron_job import is_handed_over
+from basalt.api.cron_jobs.from_cron_job import is_handed_over
 from basalt.api.schedule import ScheduleSpec
 from basalt.cli import options, output
 from basalt.cli.calendars import Calendars

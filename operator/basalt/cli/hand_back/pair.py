@@ -8,19 +8,20 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from basalt.api.from_cron_job import merged_spec
+from basalt.api.cron_jobs.from_cron_job import merged_spec
 from basalt.api.names import Kind
 from basalt.api.policy import ConcurrencyPolicy
-from basalt.api.run import Trigger
+from basalt.api.status.run import Trigger
 from basalt.cadence import Cadence
 from basalt.cli.live.bodies import status_of
 from basalt.cluster.client import Json
 from basalt.core import definition as definitions
-from basalt.core import from_cron_job, pauses
-from basalt.core.cron_jobs import read_cron_job
-from basalt.core.jobs import Job, has_gate, read_job
+from basalt.core.cron_jobs import from_cron_job
+from basalt.core.cron_jobs.cron_job import read_cron_job
 from basalt.core.launch import RUN_ORIGINS, Origin
-from basalt.core.pods import read_pod
+from basalt.core.slots import pauses
+from basalt.core.workloads.jobs import Job, has_gate, read_job
+from basalt.core.workloads.pods import read_pod
 
 NAMED = 3
 

@@ -20,10 +20,10 @@ from basalt.cli.live.bodies import path_of, status_of
 from basalt.cluster import writes
 from basalt.cluster.client import MERGE_PATCH, STRATEGIC_PATCH, Api, ApiError, Json
 from basalt.cluster.resources import CRON_JOBS, JOBS, PODS
-from basalt.core.cron_jobs import manager_for
+from basalt.core.cron_jobs.cron_job import manager_for
 from basalt.core.effects import Release
 from basalt.core.identity import run_of_job
-from basalt.core.pods import JOB_UID, read_pod
+from basalt.core.workloads.pods import JOB_UID, read_pod
 
 MANAGER = "basalt-hand-back"
 ATTEMPTS = 10

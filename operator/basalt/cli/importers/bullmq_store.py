@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from basalt.api.broker_url import RedisUrl
-from basalt.api.queue import Queue
+from basalt.api.actions.broker_url import RedisUrl
+from basalt.api.actions.queue import Queue
 from basalt.egress import Refusal
 from basalt.egress.broker import find_broker
 from basalt.egress.guard import Guard

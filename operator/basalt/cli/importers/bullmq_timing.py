@@ -5,7 +5,7 @@ import re
 from pydantic import BaseModel, Field
 
 from basalt.api.instant import stamp
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cadence import Cadence, cron
 from basalt.cadence.slots import HORIZON
 from basalt.cadence.sources import Pattern

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from basalt.api import broker_url
-from basalt.api.broker_url import AMQP, REDIS, SENTINEL, SQS
+from basalt.api.actions import broker_url
+from basalt.api.actions.broker_url import AMQP, REDIS, SENTINEL, SQS
+from basalt.api.actions.url_parameters import BadUrl
 from basalt.api.instant import stamp
-from basalt.api.url_parameters import BadUrl
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cadence import days
 from basalt.cli.importers import clock_changes, entries, intervals
 from basalt.cli.importers.broker_address import Address, address

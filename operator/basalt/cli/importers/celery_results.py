@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from basalt.api import broker_url
-from basalt.api.broker_url import REDIS, SENTINEL
-from basalt.api.url_parameters import BadUrl
+from basalt.api.actions import broker_url
+from basalt.api.actions.broker_url import REDIS, SENTINEL
+from basalt.api.actions.url_parameters import BadUrl
 from basalt.cli.importers.broker_address import is_local, is_printable
 from basalt.cli.importers.report import Json
 

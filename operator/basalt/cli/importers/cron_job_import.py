@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from basalt.api.from_cron_job import is_handed_over
+from basalt.api.cron_jobs.from_cron_job import is_handed_over
 from basalt.api.names import API_VERSION, Kind
 from basalt.cadence.errors import Invalid, quoted
 from basalt.cli.importers import component, cron_jobs, differences, job_differences, other_kinds, served

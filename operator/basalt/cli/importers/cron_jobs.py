@@ -3,7 +3,7 @@
 from typing import Any
 
 from basalt.api import names
-from basalt.api.from_cron_job import cadence_of, policy_of
+from basalt.api.cron_jobs.from_cron_job import cadence_of, policy_of
 from basalt.cadence.errors import Invalid
 from basalt.cli.importers.entries import resource
 from basalt.cli.importers.readable import readable

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from basalt.api.from_cron_job import MAX_HISTORY
-from basalt.api.when import When
+from basalt.api.cron_jobs.from_cron_job import MAX_HISTORY
+from basalt.api.when.fields import When
 from basalt.cadence import Cadence
 from basalt.cadence.sources import Interval, Pattern
 from basalt.cadence.zones import DAY, era_at

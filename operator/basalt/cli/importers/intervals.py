@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import UTC, datetime
 
-from basalt.api.when import MAX_CRONS
+from basalt.api.when.fields import MAX_CRONS
 from basalt.cadence import cron, plain
 from basalt.cadence.zones import DAY
 from basalt.cli.importers.cron_fields import written

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cadence import bits, cron, days, plain
 from basalt.cadence.errors import Invalid
 from basalt.cadence.sources import Pattern

@@ -11,7 +11,7 @@ from basalt.cluster.client import Json
 from basalt.cluster.resources import CALENDARS, GROUPS, KINDS, Resource
 
 if TYPE_CHECKING:
-    from basalt.api.status import Status
+    from basalt.api.status.summary import Status
 
 _Rest = ParamSpec("_Rest")
 _Result = TypeVar("_Result")
@@ -49,14 +49,14 @@ def path_of(body: Json, named: bool = True) -> str:
 
 
 def status_of(body: Json) -> "Status":
-    from basalt.api import status  # Slow to import.
+    from basalt.api.status import summary as status
 
     return status.load(orjson.dumps(body.get("status") or {}))
 
 
 def salvaged(body: Json) -> Json:
     """The object, with only what the operator itself could read of its status."""
-    from basalt.api import status
+    from basalt.api.status import summary as status
 
     return body | {"status": orjson.loads(status.dump(status_of(body)))}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from basalt.api.from_cron_job import is_handed_over, names_served_by
+from basalt.api.cron_jobs.from_cron_job import is_handed_over, names_served_by
 from basalt.cli.live.bodies import status_of
 from basalt.cli.live.connection import Cluster
 from basalt.cli.manifests.cron_job_links import cron_job_name, linker

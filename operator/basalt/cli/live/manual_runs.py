@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import click
 
 from basalt.api.reasons import Outcome
-from basalt.api.run import Run
-from basalt.api.status import Status
+from basalt.api.status.run import Run
+from basalt.api.status.summary import Status
 from basalt.cli.live import leader
 from basalt.cli.live.bodies import status_of
 from basalt.cli.live.connection import Cluster, CommandError

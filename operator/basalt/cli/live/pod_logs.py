@@ -6,8 +6,9 @@ from basalt.api.instant import instant
 from basalt.api.names import Kind
 from basalt.cluster.client import Api, Json
 from basalt.cluster.resources import PODS
-from basalt.core import causes, identity, pods
-from basalt.core.jobs import sidecars_of
+from basalt.core import identity
+from basalt.core.workloads import causes, pods
+from basalt.core.workloads.jobs import sidecars_of
 
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 

@@ -7,14 +7,14 @@ from collections.abc import Callable, Mapping
 import click
 
 from basalt.api import requests
-from basalt.api.status import Answer
+from basalt.api.status.summary import Answer
 from basalt.cli.live import leader
 from basalt.cli.live.bodies import status_of, title
 from basalt.cli.live.connection import Cluster, CommandError
 from basalt.cli.live.manual_runs import Request
 from basalt.cli.manifests.objects import printable
 from basalt.cluster.client import Json
-from basalt.core import annotations
+from basalt.core.requests import annotations
 
 Values = Mapping[str, str | None]
 

@@ -6,14 +6,19 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
 
 from basalt.api import names
-from basalt.api.from_cron_job import NO_SCHEDULE, NO_SCHEDULE_MESSAGE, is_handed_over, names_served_by
+from basalt.api.cron_jobs.from_cron_job import (
+    NO_SCHEDULE,
+    NO_SCHEDULE_MESSAGE,
+    is_handed_over,
+    names_served_by,
+)
 from basalt.api.instant import instant, stamp
 from basalt.api.names import Kind
 from basalt.cli.live.bodies import CRON_JOB
 from basalt.cli.live.connection import Cluster
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import CRON_JOBS, KINDS
-from basalt.core import annotations
+from basalt.core.requests import annotations
 
 POLL = 30
 SYNC = 30

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple, get_args
 from pydantic import BaseModel, ValidationError
 
 from basalt.api import field_paths, names
-from basalt.api.action import Action
+from basalt.api.actions.action import Action
 from basalt.api.base import Model
-from basalt.api.envelope import Envelope
+from basalt.api.cron_jobs.from_cron_job import merged_spec
 from basalt.api.faults import Fault, faults
-from basalt.api.from_cron_job import merged_spec
 from basalt.api.kinds import SPECS
 from basalt.api.names import Kind
 from basalt.api.schedule import ScheduleSpec
-from basalt.api.when import When
+from basalt.api.schemas.envelope import Envelope
+from basalt.api.when.fields import When
 from basalt.cadence.dialects import ambiguities
 from basalt.cadence.errors import quoted
 from basalt.cli.manifests import job_template

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 
 from basalt.api.calendar import CalendarSpec
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cadence import Cadence, days, public_holidays
 from basalt.cadence.zones import DAY, era_at
 from basalt.cli.calendars import Calendars, Unusable

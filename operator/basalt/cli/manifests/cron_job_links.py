@@ -8,8 +8,8 @@ from pydantic import Field, ValidationError
 
 from basalt.api import names
 from basalt.api.base import Model
+from basalt.api.cron_jobs.from_cron_job import is_handed_over, names_served_by
 from basalt.api.faults import faults
-from basalt.api.from_cron_job import is_handed_over, names_served_by
 from basalt.cli.manifests.objects import Finding, Manifest
 
 

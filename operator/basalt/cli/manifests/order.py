@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.api.schedule import ScheduleSpec
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cadence import rounds
 from basalt.cadence.zones import DAY
 from basalt.cli.cadences import Cadences

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from basalt.api.from_cron_job import NO_SCHEDULE
+from basalt.api.cron_jobs.from_cron_job import NO_SCHEDULE
 from basalt.api.instant import instant, stamp
 from basalt.api.names import Kind
 from basalt.cli.live import appliers, leases

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from basalt.api import names
-from basalt.api.from_cron_job import GOES_ON
+from basalt.api.cron_jobs.from_cron_job import GOES_ON
 from basalt.api.instant import instant
 from basalt.api.names import Kind
 from basalt.cli import output

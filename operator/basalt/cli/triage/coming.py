@@ -8,7 +8,7 @@ import orjson
 from pydantic import ValidationError
 
 from basalt.api.instant import instant
-from basalt.api.when import When
+from basalt.api.when.fields import When
 from basalt.cadence import Cadence, duration
 from basalt.cadence.zones import DAY
 from basalt.cli.live.bodies import salvaging

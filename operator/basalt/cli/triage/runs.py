@@ -19,7 +19,7 @@ def unfinished(status: Json) -> list[Json]:
 
 def finished(status: Json) -> list[Json]:
     """Every run that status remembers, newest first. Of those that only the history has, less is known."""
-    from basalt.api import history  # Slow to import.
+    from basalt.api.status import history
 
     known = list(status.get("recentRuns", ()))
     in_full = Counter((int(instant(run["scheduledAt"])), run.get("outcome")) for run in known)
@@ -71,7 +71,7 @@ def duration_of(run: Json, now: float) -> float | None:
 
 
 def longest_success(status: Json) -> float | None:
-    from basalt.api import history
+    from basalt.api.status import history
 
     if status.get("history"):
         return history.longest_success(status["history"])

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from contextlib import suppress
 
-from basalt.api import from_cron_job, names
-from basalt.api.when import When
+from basalt.api import names
+from basalt.api.cron_jobs import from_cron_job
+from basalt.api.when.fields import When
 from basalt.cadence import Cadence
 from basalt.cli.calendars import Calendars, Unusable
 from basalt.cli.live.bodies import CALENDAR

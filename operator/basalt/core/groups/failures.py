@@ -8,12 +8,12 @@ import math
 from dataclasses import replace
 
 from basalt.api.reasons import Outcome, Reason
-from basalt.api.status import RecentProblem, Status
-from basalt.core import notices
+from basalt.api.status.summary import RecentProblem, Status
 from basalt.core.groups import pages
 from basalt.core.groups.memory import GroupMemory
 from basalt.core.groups.pages import GAP, GATHER
 from basalt.core.groups.places import Group, Member
+from basalt.core.notices import hooks as notices
 from basalt.core.turn import Turn
 
 _UNDER_WAY = (Reason.OVERDUE, Reason.RUNNING_LONG, Reason.NOT_CONSUMED, Reason.WAITING_FOR_GROUP)

@@ -11,15 +11,17 @@ from itertools import islice
 from basalt.api.group import MAX_LISTED
 from basalt.api.policy import CatchUp
 from basalt.api.reasons import Outcome, Problem, Reason
-from basalt.api.run import Run, Trigger
-from basalt.core import leftovers, making_up, notices
-from basalt.core.conditions import set_condition
+from basalt.api.status.run import Run, Trigger
 from basalt.core.effects import Report
 from basalt.core.groups import places
 from basalt.core.groups.places import Claim, Group, Member, Rank
+from basalt.core.notices import hooks as notices
+from basalt.core.runs import making_up
 from basalt.core.state import Snapshot, State, placed_ids
+from basalt.core.status.conditions import set_condition
 from basalt.core.targets.kinds import TargetKind
 from basalt.core.turn import Turn, View
+from basalt.core.workloads import leftovers
 
 UNSEEN = Problem(Reason.GROUP_UNUSABLE, "the operator cannot watch ScheduleGroups; its /readyz says why")
 LIMIT_APPLIES = "LimitApplies"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from basalt.api.reasons import Outcome
-from basalt.api.status import RecentProblem
+from basalt.api.status.summary import RecentProblem
 from basalt.core.groups.places import Member
 
 

@@ -8,13 +8,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from basalt.api.hooks import Hook
-from basalt.api.ledger import Failure, Incident, Notice
 from basalt.api.reasons import Reason
-from basalt.api.run import Trigger
-from basalt.api.status import RecentProblem
-from basalt.core import incidents, notices
+from basalt.api.status.ledger import Failure, Incident, Notice
+from basalt.api.status.run import Trigger
+from basalt.api.status.summary import RecentProblem
 from basalt.core.groups.memory import GroupMemory
 from basalt.core.groups.places import Group, Member
+from basalt.core.notices import hooks as notices
+from basalt.core.notices import incidents
 from basalt.core.turn import Turn, View
 
 GATHER = 10

@@ -19,7 +19,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 
-from basalt.api.status import RecentProblem, Status
+from basalt.api.status.summary import RecentProblem, Status
 from basalt.core.groups.policy import Policy
 
 KEEP_AT_LEAST = 15 * 60

@@ -6,14 +6,16 @@ from itertools import islice
 
 from basalt.api import group as groups
 from basalt.api.group import MAX_LISTED, GroupStatus
-from basalt.core import conditions, outbox, pauses, summary
-from basalt.core.conditions import set_condition
 from basalt.core.decide import Decision, take_replies
 from basalt.core.effects import Reply, Verify
 from basalt.core.groups import failures, membership
 from basalt.core.groups.memory import GroupMemory, Usage
 from basalt.core.groups.places import Group
+from basalt.core.notices import outbox
+from basalt.core.slots import pauses
 from basalt.core.state import Snapshot, State, Urgency
+from basalt.core.status import conditions, summary
+from basalt.core.status.conditions import set_condition
 from basalt.core.targets import job_errands, job_history
 from basalt.core.turn import Turn
 

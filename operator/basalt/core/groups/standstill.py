@@ -6,8 +6,8 @@ nothing has ended, and a new leader finds that in status.
 
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
-from basalt.core import notices
 from basalt.core.groups.places import Group
+from basalt.core.notices import hooks as notices
 from basalt.core.turn import Turn
 
 STANDSTILL = 3600

@@ -9,17 +9,18 @@ from dataclasses import replace
 from basalt.api.instant import stamp
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import UPSTREAM_WAITS, Problem, Reason
-from basalt.api.run import Run
+from basalt.api.status.run import Run
 from basalt.cadence import Cadence, Fields, cadence_of
 from basalt.cadence.rounds import needed, rounds_of
-from basalt.core import lifecycle, slots
-from basalt.core.admission import MAX_WAITING, slots_queue
 from basalt.core.definition import with_plan
 from basalt.core.effects import Ended
-from basalt.core.launching import give_up
 from basalt.core.order import upgrade
 from basalt.core.order.graph import Node
 from basalt.core.order.upstreams import Lack, Unmet, is_open, next_round, unmet, was_never_due
+from basalt.core.runs import lifecycle
+from basalt.core.runs.admission import MAX_WAITING, slots_queue
+from basalt.core.runs.launching import give_up
+from basalt.core.slots import due as slots
 from basalt.core.state import Snapshot, State
 from basalt.core.targets.table import target_of
 from basalt.core.turn import Turn, View

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from basalt.api.ledger import SlotRecord
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status import Status
+from basalt.api.status.ledger import SlotRecord
+from basalt.api.status.summary import Status
 from basalt.cadence import Cadence
 from basalt.cadence.rounds import MAX_DEPTH, Rounds
 from basalt.core.definition import Plan

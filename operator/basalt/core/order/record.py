@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from basalt.api.group import MAX_LISTED
-from basalt.api.ledger import Served, SlotRecord
 from basalt.api.reasons import Outcome
-from basalt.api.run import Run, Trigger
-from basalt.api.status import Status
+from basalt.api.status.ledger import Served, SlotRecord
+from basalt.api.status.run import Run, Trigger
+from basalt.api.status.summary import Status
 from basalt.core.effects import Ended
 from basalt.core.order.graph import Node
 from basalt.core.turn import Turn, View

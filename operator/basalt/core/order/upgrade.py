@@ -4,10 +4,11 @@ Such a release ran it whenever all its upstreams had succeeded anew, and kept `l
 """
 
 from basalt.api.reasons import UPSTREAM_WAITS
-from basalt.api.run import Run
+from basalt.api.status.run import Run
 from basalt.cadence import rounds
-from basalt.core import lifecycle, slots
 from basalt.core.order.record import open_slots
+from basalt.core.runs import lifecycle
+from basalt.core.slots import due as slots
 from basalt.core.turn import Turn, View
 
 

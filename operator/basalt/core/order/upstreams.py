@@ -5,10 +5,10 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from basalt.api.instant import stamp
-from basalt.api.ledger import SlotRecord
 from basalt.api.reasons import UPSTREAM_WAITS, Outcome, Problem, Reason
-from basalt.api.run import Run, Trigger
-from basalt.api.status import Status
+from basalt.api.status.ledger import SlotRecord
+from basalt.api.status.run import Run, Trigger
+from basalt.api.status.summary import Status
 from basalt.cadence import rounds
 from basalt.core.order.graph import Node
 from basalt.core.order.record import entry_at, index_after, open_slots

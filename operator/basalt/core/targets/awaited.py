@@ -8,13 +8,13 @@ import math
 from collections.abc import Mapping
 from typing import ClassVar
 
-from basalt.api.queue import Queue
-from basalt.api.queue_drivers import NO_OPTIONS
+from basalt.api.actions.queue import Queue
+from basalt.api.actions.queue_drivers import NO_OPTIONS
 from basalt.api.reasons import REFUSALS, Outcome, Problem, Reason
-from basalt.api.run import Run
-from basalt.core import lifecycle
+from basalt.api.status.run import Run
 from basalt.core.identity import digest
 from basalt.core.queue_requests import AwaitEnd, CheckRun, Following, Progress, Sighting, Unreadable
+from basalt.core.runs import lifecycle
 from basalt.core.targets.kinds import queue_digest
 from basalt.core.targets.target import ASK_AGAIN, TIMED_OUT, Receiver, Target, timeout_at
 from basalt.core.turn import Turn, View

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from basalt.api.reasons import Outcome, Problem
-from basalt.api.run import Run
-from basalt.core import lifecycle
+from basalt.api.status.run import Run
 from basalt.core.effects import Abandon, Rejoin
 from basalt.core.launch import Accepted, Failed, Launch, Receipt, Sent
+from basalt.core.runs import lifecycle
 from basalt.core.targets.target import TIMED_OUT, Receiver, Target, call_unknown, timeout_at
 from basalt.core.turn import Turn
 

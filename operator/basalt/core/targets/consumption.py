@@ -2,11 +2,11 @@
 
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
-from basalt.api.run import Run
-from basalt.core import notices
-from basalt.core.conditions import set_condition
-from basalt.core.problems import note_problem
+from basalt.api.status.run import Run
+from basalt.core.notices import hooks as notices
 from basalt.core.queue_requests import Consumption, WatchQueue
+from basalt.core.runs.problems import note_problem
+from basalt.core.status.conditions import set_condition
 from basalt.core.turn import Turn
 
 CONDITION = "QueueConsumed"

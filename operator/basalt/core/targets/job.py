@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from basalt.api.reasons import Outcome, Problem, Reason
-from basalt.api.run import Run
-from basalt.core import lifecycle, notices
+from basalt.api.status.run import Run
 from basalt.core.effects import DeletePod, Diagnose, Inspect, Release, Stage, StopJob, StopPod
-from basalt.core.jobs import Job
 from basalt.core.launch import Accepted
-from basalt.core.pods import STOP_MARGIN, Pod
+from basalt.core.notices import hooks as notices
+from basalt.core.runs import lifecycle
 from basalt.core.targets import job_cause, job_start, staging
 from basalt.core.targets.target import TIMED_OUT, Forecast, Receiver, Target, timeout_at
 from basalt.core.turn import Turn, View
+from basalt.core.workloads.jobs import Job
+from basalt.core.workloads.pods import STOP_MARGIN, Pod
 
 DEFAULT_GRACE = 30
 UNSEEN_RETRY = 15

@@ -1,12 +1,12 @@
 """Why a Job has failed. A run keeps the cause in its fields, saved at once, as a Pod may soon be gone."""
 
 from basalt.api.reasons import Problem, Reason
-from basalt.api.run import Run
-from basalt.core.causes import DELETED, PROBES, Cause, latest
+from basalt.api.status.run import Run
 from basalt.core.effects import Diagnose, Inspect
-from basalt.core.jobs import Job
 from basalt.core.targets.job_start import pods_of, progress_of
 from basalt.core.turn import Turn, View
+from basalt.core.workloads.causes import DELETED, PROBES, Cause, latest
+from basalt.core.workloads.jobs import Job
 
 WATCH_LAG = 3
 """How long a failed Job waits for news of a Pod that has been deleted."""

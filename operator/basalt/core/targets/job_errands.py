@@ -7,16 +7,16 @@ import math
 
 from basalt.api.hooks import Hook
 from basalt.api.reasons import Outcome, Problem, Reason
-from basalt.api.run import Run, Trigger
-from basalt.core import lifecycle
+from basalt.api.status.run import Run, Trigger
 from basalt.core.effects import StopJob
-from basalt.core.jobs import Job
-from basalt.core.notices import OVERDUE
-from basalt.core.problems import note_problem
+from basalt.core.notices.hooks import OVERDUE
+from basalt.core.runs import lifecycle
+from basalt.core.runs.problems import note_problem
 from basalt.core.targets import job_cause, job_start
 from basalt.core.targets.job_history import ITEMS_AT_ONCE
 from basalt.core.targets.job_start import Stall
 from basalt.core.turn import Turn, View
+from basalt.core.workloads.jobs import Job
 
 STALE = 40
 """An object is halted before its view is this old. So waiting that long is as good as listing the Pods."""

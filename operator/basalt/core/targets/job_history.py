@@ -8,10 +8,10 @@ from basalt.api.policy import JobHistory
 from basalt.api.reasons import Outcome, Reason
 from basalt.core.effects import DeleteJob
 from basalt.core.identity import sequence_of
-from basalt.core.jobs import Job
 from basalt.core.launch import Origin
 from basalt.core.state import open_ids
 from basalt.core.turn import Turn, View
+from basalt.core.workloads.jobs import Job
 
 _DEFAULT_HISTORY = JobHistory()
 MIN_AGE = 61

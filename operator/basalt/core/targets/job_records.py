@@ -1,15 +1,15 @@
 """Finding the Jobs that status does not know of, and making sure that the view of the Jobs can be trusted."""
 
 from basalt.api.reasons import Outcome
-from basalt.core import lifecycle
 from basalt.core.effects import Inspect
-from basalt.core.jobs import Job
 from basalt.core.launch import Origin
+from basalt.core.runs import lifecycle
 from basalt.core.targets import job_start
 from basalt.core.targets.job import attach
 from basalt.core.targets.kinds import TargetKind
 from basalt.core.targets.staging import is_held_back
 from basalt.core.turn import Turn, View
+from basalt.core.workloads.jobs import Job
 
 _NOT_LAUNCHED = (Outcome.MISSED, Outcome.SKIPPED)
 

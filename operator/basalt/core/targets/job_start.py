@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from basalt.api.policy import CatchUp
 from basalt.api.reasons import Reason
 from basalt.core.effects import Diagnose
-from basalt.core.job_progress import Idle, JobProgress, has_started, idleness, is_between_pods
-from basalt.core.jobs import Job
-from basalt.core.notices import OVERDUE
-from basalt.core.pods import Pod
+from basalt.core.notices.hooks import OVERDUE
 from basalt.core.turn import Turn, View
+from basalt.core.workloads.job_progress import Idle, JobProgress, has_started, idleness, is_between_pods
+from basalt.core.workloads.jobs import Job
+from basalt.core.workloads.pods import Pod
 
 FIRST_LOOK = 3
 LAST_LOOK = 60

@@ -2,8 +2,8 @@
 
 from enum import StrEnum
 
-from basalt.api.action import Action
-from basalt.api.queue import Queue
+from basalt.api.actions.action import Action
+from basalt.api.actions.queue import Queue
 from basalt.core.identity import digest
 
 

@@ -10,10 +10,10 @@ from typing import ClassVar
 
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Outcome, Problem, Reason
-from basalt.api.run import Run, Trigger
-from basalt.core import lifecycle
+from basalt.api.status.run import Run, Trigger
 from basalt.core.effects import ReadMark
 from basalt.core.launch import NO_MARK, Accepted, Mark
+from basalt.core.runs import lifecycle
 from basalt.core.targets.awaited import call_lost, delivered
 from basalt.core.targets.target import ASK_AGAIN, Forecast, Prepared, Receiver, call_unknown
 from basalt.core.targets.unmarked import Message

@@ -4,17 +4,18 @@ import math
 
 from basalt.api.policy import ConcurrencyPolicy
 from basalt.api.reasons import Problem, Reason
-from basalt.api.run import Run
-from basalt.core import herds, lifecycle
+from basalt.api.status.run import Run
+from basalt.core import herds
 from basalt.core.effects import DeletePod, Release, Stage, Unstage
 from basalt.core.groups.membership import is_limited
 from basalt.core.identity import digest
-from basalt.core.jobs import Job
-from basalt.core.problems import note_problem
+from basalt.core.runs import lifecycle
+from basalt.core.runs.problems import note_problem
 from basalt.core.state import MAX_SKEW
 from basalt.core.targets.job_start import progress_of
 from basalt.core.targets.target import ASK_AGAIN, Forecast
 from basalt.core.turn import Turn, View
+from basalt.core.workloads.jobs import Job
 
 LINGER = 10
 """How long a staged Job is kept for a run that has to wait. Its deadline is running meanwhile."""

@@ -8,16 +8,16 @@ from dataclasses import replace
 from typing import ClassVar
 
 from basalt.api.reasons import NEEDS_A_PERSON, Outcome, Problem
-from basalt.api.run import Run
-from basalt.core import lifecycle
-from basalt.core.conditions import recheck_soon, stall
+from basalt.api.status.run import Run
 from basalt.core.identity import digest
-from basalt.core.item_jobs import Busy
 from basalt.core.launch import Origin, Sweep, Swept
+from basalt.core.runs import lifecycle
+from basalt.core.status.conditions import recheck_soon, stall
 from basalt.core.targets.call import abandon, stop_waiting
 from basalt.core.targets.job_errands import stuck_item
 from basalt.core.targets.target import Receiver, Target, call_unknown
 from basalt.core.turn import Turn, View
+from basalt.core.workloads.item_jobs import Busy
 
 
 def _order(turn: Turn, run: Run) -> Sweep:

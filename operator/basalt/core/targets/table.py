@@ -4,8 +4,7 @@ Any object may have Jobs, from an earlier action, a hook or a sweep. So they are
 """
 
 from basalt.api.names import Kind
-from basalt.api.run import Run
-from basalt.core import leftovers
+from basalt.api.status.run import Run
 from basalt.core.effects import Inspect
 from basalt.core.queue_requests import WatchQueue
 from basalt.core.targets import consumption, job_errands, job_history, job_records, staging
@@ -18,6 +17,7 @@ from basalt.core.targets.sweep import Sweeping
 from basalt.core.targets.target import Forecast, Receiver, Target
 from basalt.core.targets.unmarked import Message
 from basalt.core.turn import Turn, View
+from basalt.core.workloads import leftovers
 
 TARGETS: dict[str, Target] = {
     TargetKind.JOB: JobRun(),

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from basalt.api.reasons import Outcome, Problem, Reason
-from basalt.api.run import Run, Trigger
-from basalt.core import lifecycle
+from basalt.api.status.run import Run, Trigger
 from basalt.core.launch import Accepted, Launch, Receipt
 from basalt.core.order import upstreams
+from basalt.core.runs import lifecycle
 from basalt.core.turn import Turn, View
 
 Receiver = Callable[[Turn, Any, Any], float | None]

@@ -2,9 +2,9 @@
 
 import math
 
-from basalt.api.run import Run
-from basalt.core import lifecycle
+from basalt.api.status.run import Run
 from basalt.core.launch import Accepted
+from basalt.core.runs import lifecycle
 from basalt.core.targets.awaited import delivered
 from basalt.core.targets.target import Forecast, Prepared, Target
 from basalt.core.turn import Turn

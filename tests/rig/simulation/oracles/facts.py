@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from functools import cached_property, wraps
 from zoneinfo import ZoneInfo
 
-from basalt.api import history, names
+from basalt.api import names
 from basalt.api.instant import instant, stamp
+from basalt.api.status import history
 from rig.simulation.observed.world import role_of
 
 PROMPT = 3

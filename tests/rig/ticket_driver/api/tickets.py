@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
+from basalt.api.actions.url_parameters import BadUrl
 from basalt.api.conflicts import Conflict, has
 from basalt.api.drivers.driver import Driver, driver_is
-from basalt.api.url_parameters import BadUrl
 
 
 class Options:

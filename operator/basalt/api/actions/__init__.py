@@ -1,0 +1,1 @@
+"""The actions that a run or a hook can launch."""

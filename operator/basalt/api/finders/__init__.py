@@ -1,0 +1,1 @@
+"""The sources from which items are read."""

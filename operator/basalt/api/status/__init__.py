@@ -1,0 +1,1 @@
+"""Status: what people read, and what a new leader carries on from."""

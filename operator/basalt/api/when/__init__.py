@@ -1,0 +1,1 @@
+"""The When fields, which say at what times an object runs."""

@@ -1,0 +1,1 @@
+"""Telling hooks and pagers what has happened."""

@@ -1,0 +1,33 @@
+"""Keeping a backfill or a catch-up from outrunning its hooks, whose notices would then be dropped."""
+
+from basalt.api.policy import CatchUp
+from basalt.api.reasons import Problem, Reason
+from basalt.api.status.run import Run, Trigger
+from basalt.core.notices import hooks as notices
+from basalt.core.runs.verdicts import START, Verdict, Wait, Why
+from basalt.core.turn import View
+
+MAX_AHEAD = 20
+
+
+def _can_wait(run: Run, view: View) -> bool:
+    """Never a slot that could be missed by waiting, or that has one behind it which is on time."""
+    if run.trigger is Trigger.BACKFILL:
+        return True
+    policy = view.plan.policy
+    if not run.caught_up or policy.catch_up is not CatchUp.ALL or policy.starting_deadline:
+        return False
+    return all(each.caught_up or each.trigger is not Trigger.SCHEDULE for each in view.status.waiting)
+
+
+def hooks_keep_up(run: Run, view: View) -> Verdict:
+    """A check of the admission chain."""
+    outbox = view.ledger.outbox
+    if len(outbox) < MAX_AHEAD or not _can_wait(run, view):
+        return START
+    down = {notice.hook for notice in outbox if notices.is_down(view, notice)}
+    awaited = [notice.hook for notice in outbox if notice.hook not in down]
+    if len(awaited) < MAX_AHEAD:
+        return START
+    message = f"waiting for {awaited[-1]} to take the notices of earlier runs"
+    return Wait(Why.HOOK, problem=Problem(Reason.WAITING_FOR_HOOK, message))

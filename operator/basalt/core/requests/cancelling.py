@@ -1,0 +1,49 @@
+"""`basalt/cancel`. A run is marked in status, and the mark is acted on until the run has ended."""
+
+from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.requests import ALL, split
+from basalt.api.status.run import Run, Trigger
+from basalt.cadence.errors import quoted
+from basalt.core.requests.annotations import Annotation
+from basalt.core.runs import lifecycle
+from basalt.core.targets.table import target_of, target_of_run
+from basalt.core.turn import Turn
+
+CANCELLED = Problem(Reason.CANCELLED, "cancelled on request")
+
+
+def mark(turn: Turn, request: Annotation) -> str:
+    """Mark the runs that a request names, and say which those were. Raises ValueError if it names none."""
+    status, (what, _) = turn.status, split(request.value)
+    runs = [run for run in (*status.active, *status.waiting) if what in (ALL, run.run_id)]
+    if what != ALL and not runs:
+        raise ValueError(
+            f"no active or waiting run has the id {quoted(what)}; write all/<token> for every run"
+        )
+    # A request that has waited for a leader is not meant for the slots that have come since.
+    if what == ALL and request.at and request.at + 1 < turn.state.handover.at:
+        runs = [run for run in runs if turn.due(run) < request.at + 1]
+    for run in runs:
+        run.cancelled = True
+    done = f"run {runs[0].run_id} is cancelled" if len(runs) == 1 else f"{len(runs)} runs are cancelled"
+    if what == ALL and (backfill := status.backfill) and backfill.through is not None:
+        accepted = sum(run.trigger is Trigger.BACKFILL for run in (*status.active, *status.waiting))
+        backfill.refused = f"it was cancelled with {backfill.total - backfill.finished} slots to go"
+        backfill.through, backfill.total = None, backfill.finished + accepted
+        return f"{done}, and the backfill has ended"
+    return done if runs else "no run was active or waiting"
+
+
+def _drop(turn: Turn, run: Run) -> None:
+    if (target := target_of(turn)).may_have_been_sent(turn, run):
+        target.give_up_unconfirmed(turn, run, CANCELLED)
+    else:
+        lifecycle.end(turn, run, Outcome.CANCELLED, CANCELLED)
+
+
+def carry_out(turn: Turn) -> None:
+    """A run whose launch is under way is dealt with once that has been answered."""
+    for run in [run for run in turn.status.active if run.cancelled]:
+        target_of_run(turn, run).stop(turn, run, CANCELLED)
+    for run in [run for run in turn.status.waiting if run.cancelled and run is not turn.state.launching]:
+        _drop(turn, run)

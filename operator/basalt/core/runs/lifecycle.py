@@ -1,0 +1,302 @@
+"""The life of a run. Only this module changes `waiting`, `active`, `recentRuns`, `history` and the counters.
+
+A slot or a request becomes a run that is NEW. It is accepted and WAITING until admission lets it go. It is
+LAUNCHING while its request is under way, and waits again if that is refused. It is ACTIVE once the backend
+has it, and ENDED once it has an outcome. Every run is counted as it ends, so nothing is silent.
+
+Two moves undo the effects of a crash. A slot that is given up, but that may have gone out, is UNCONFIRMED
+until its broker has been asked. A run that was called missed is reopened if its Job turns up after all.
+"""
+
+from enum import IntEnum, auto
+
+from basalt.api.names import Kind
+from basalt.api.reasons import REFUSALS, Outcome, Problem, Reason
+from basalt.api.status import history
+from basalt.api.status.run import Item, Result, Run, Trigger
+from basalt.api.status.summary import Status
+from basalt.core.effects import Ended, Report, Started
+from basalt.core.notices import hooks as notices
+from basalt.core.runs.problems import RECENT, note_problem
+from basalt.core.state import State
+from basalt.core.status.conditions import set_condition
+from basalt.core.turn import Turn
+
+
+class Phase(IntEnum):
+    NEW = auto()
+    WAITING = auto()
+    LAUNCHING = auto()
+    ACTIVE = auto()
+    UNCONFIRMED = auto()
+    ENDED = auto()
+
+
+NEW, WAITING, LAUNCHING, ACTIVE, UNCONFIRMED, ENDED = Phase
+
+TRANSITIONS = {
+    # A prepared launch has been admitted ahead of time.
+    # A new leader finds some runs launched already, and gives others up without accepting them.
+    NEW: (WAITING, LAUNCHING, ACTIVE, UNCONFIRMED, ENDED),
+    WAITING: (LAUNCHING, ACTIVE, UNCONFIRMED, ENDED, NEW),
+    # A broker's mark can show that a launch has arrived before its receipt does.
+    LAUNCHING: (WAITING, ACTIVE, ENDED),
+    # A staged Job whose gate cannot be lifted has not been launched after all.
+    ACTIVE: (ENDED, NEW),
+    # Both of these come back as new runs, for the slots that they stood for.
+    UNCONFIRMED: (NEW,),
+    ENDED: (NEW,),
+}
+
+_ON_REQUEST = (Reason.CANCELLED, Reason.SKIPPED_ON_REQUEST)
+_COUNTERS = {
+    Outcome.SUCCEEDED: "succeeded",
+    Outcome.FAILED: "failed",
+    Outcome.SKIPPED: "skipped_overlaps",
+    Outcome.MISSED: "missed",
+    Outcome.UNKNOWN: "unknown",
+    Outcome.CANCELLED: "cancelled",
+}
+
+
+def phase_of(state: State, run: Run) -> Phase:
+    if run in state.status.waiting:
+        return LAUNCHING if run is state.launching else WAITING
+    if run in state.status.active:
+        return ACTIVE
+    if run is state.ledger.unconfirmed:
+        return UNCONFIRMED
+    return ENDED if run.outcome else NEW
+
+
+def _move(state: State, run: Run, to: Phase) -> None:
+    """Put a run in the place that stands for a phase."""
+    status, was = state.status, phase_of(state, run)
+    if to not in TRANSITIONS[was]:
+        raise ValueError(f"a run cannot go from {was.name} to {to.name}")
+    if to is WAITING or to is LAUNCHING:
+        if was is NEW:
+            status.waiting.append(run)
+        if to is LAUNCHING or was is LAUNCHING:
+            state.launching = run if to is LAUNCHING else None
+        return
+    if was is ACTIVE:
+        status.active.remove(run)
+    elif was is WAITING or was is LAUNCHING:
+        status.waiting.remove(run)
+    elif was is UNCONFIRMED:
+        state.ledger.unconfirmed = None
+    elif was is ENDED:
+        status.recent_runs.remove(run)
+    if to is ACTIVE:
+        status.active.append(run)
+    elif to is ENDED:
+        status.recent_runs = [run, *status.recent_runs[: RECENT - 1]]
+    elif to is UNCONFIRMED:
+        state.ledger.unconfirmed = run
+    if run.run_id in state.maybe_sent:
+        state.maybe_sent -= {run.run_id}
+
+
+def accept(state: State, run: Run) -> None:
+    _move(state, run, WAITING)
+
+
+def make_due(run: Run, at: float | None) -> None:
+    """A waiting round has what it needs of its upstreams since this moment."""
+    run.due_at = at
+
+
+def withdraw(state: State, run: Run) -> None:
+    """A waiting slot turns out to be no run of this object, as when a CronJob has taken it back."""
+    _move(state, run, NEW)
+
+
+def begin_launch(state: State, run: Run) -> None:
+    _move(state, run, LAUNCHING)
+
+
+def end_launch(state: State, run_id: str) -> Run | None:
+    """A launch has been answered. Returns its run, unless that has got further in the meantime."""
+    run = state.launching
+    if run is None or run.run_id != run_id:
+        return None
+    if run not in state.status.waiting:
+        state.launching = None
+        return None
+    _move(state, run, WAITING)
+    return run
+
+
+def start(turn: Turn, run: Run, at: float) -> None:
+    status = turn.status
+    _move(turn.state, run, ACTIVE)
+    status.counters.started += run.count or 1
+    run.started_at, run.reason, run.message = at, None, None
+    if not run.job_name:  # A Job's run stays overdue until a Pod has started.
+        run.overdue = None
+    if run.trigger is Trigger.SCHEDULE:
+        status.last_schedule_time = max(status.last_schedule_time or 0, run.scheduled_at)
+    turn.ledger.skips = 0
+    turn.effects.append(Started(run, at - turn.due(run)))
+
+
+def put_back(state: State, run: Run) -> None:
+    """Nothing of an active run has begun, and it has to be launched in another way."""
+    _move(state, run, NEW)
+    _move(state, run, WAITING)
+    state.status.counters.started -= 1
+    run.started_at = run.job_name = run.reason = run.message = None
+
+
+def end(
+    turn: Turn,
+    run: Run,
+    outcome: Outcome,
+    problem: Problem | None = None,
+    at: float | None = None,
+    item: Item | None = None,
+) -> None:
+    """The run, or the `run.count` slots that it stands for, has its outcome."""
+    if problem and problem.reason in _ON_REQUEST:
+        outcome = Outcome.CANCELLED  # Whoever stops a run or gives it up need not know why.
+    status, counter = turn.status, _COUNTERS[outcome]
+    earlier = status.history or history.encode(reversed(status.recent_runs))
+    _move(turn.state, run, ENDED)
+    run.outcome, run.finished_at = outcome, at or turn.now
+    run.reason, run.message = (problem.reason, problem.message) if problem else (None, None)
+    cancelled, run.sequence, run.overdue, run.warned, run.cancelled = run.cancelled, None, None, None, None
+    run.placed = None
+    status.history = history.add(earlier, run)
+    setattr(status.counters, counter, (getattr(status.counters, counter) or 0) + (run.count or 1))
+    if run.trigger is Trigger.BACKFILL and status.backfill:
+        status.backfill.finished += 1
+        status.backfill.failed += outcome is not Outcome.SUCCEEDED
+    if turn.definition.owner.kind is Kind.RECONCILER and outcome not in (Outcome.MISSED, Outcome.CANCELLED):
+        _add_result(turn, run)
+    turn.effects.append(Ended(run))
+    if problem is None and run.is_trial:
+        run.message = "it overrode a parameter, so it does not count as the Schedule's success"
+        return
+    if problem is None:
+        _note_success(turn, run)
+    elif outcome is Outcome.CANCELLED:
+        turn.effects.append(Report(problem.reason, f"run {run.run_id}: {problem.message}", warning=False))
+    else:
+        _note_failure(turn, run, problem)
+    if turn.plan.hooks and not (cancelled and problem):
+        notices.tell(turn, run, problem, item)
+
+
+def _add_result(turn: Turn, run: Run) -> None:
+    result = run.result = run.result or Result(
+        turn.definition.owner.name,
+        found=0,
+        redispatched=0,
+        failed=0,
+        skipped=run.outcome is Outcome.SKIPPED,
+        truncated=False,
+        duration_ms=0,
+        reason=run.reason,
+        error=run.message if run.outcome is Outcome.FAILED else None,
+    )
+    counters = turn.status.counters
+    counters.found = (counters.found or 0) + result.found
+    counters.redispatched = (counters.redispatched or 0) + result.redispatched
+    counters.failed_items = (counters.failed_items or 0) + result.failed
+
+
+def _note_success(turn: Turn, run: Run) -> None:
+    turn.status.last_successful_time = max(turn.status.last_successful_time or 0, run.finished_at or 0)
+    if run.scheduled_at >= (turn.ledger.failed_slot or 0):
+        turn.ledger.failed_slot = None
+        set_condition(turn, "LastRunSucceeded", True, "Succeeded", "")
+        notices.note_recovery(turn, run)
+
+
+def _note_failure(turn: Turn, run: Run, problem: Problem) -> None:
+    note_problem(turn, problem, run)
+    if run.outcome is Outcome.SKIPPED:
+        turn.ledger.skips += 1
+    elif run.outcome is not Outcome.UNKNOWN:
+        # A slot that is launched after a manual run counts as newer, however long `spread` delayed it.
+        slot = run.scheduled_at - (turn.definition.offset if run.trigger is Trigger.MANUAL else 0)
+        turn.ledger.failed_slot = max(turn.ledger.failed_slot or 0, min(slot, turn.now))
+        set_condition(turn, "LastRunSucceeded", False, problem.reason, problem.message)
+
+
+def fail_items(turn: Turn, items: Run, problem: Problem) -> None:
+    """Jobs that a sweep made have failed. `items` stands for them, and is no run of the object."""
+    _note_failure(turn, items, problem)
+    notices.tell(turn, items, problem, is_a_run=False)
+
+
+def deliver(turn: Turn, run: Run, at: float) -> None:
+    """The broker has the run's message, which is all that the run has to do."""
+    start(turn, run, at)
+    end(turn, run, Outcome.SUCCEEDED, at=at)
+
+
+def set_aside(turn: Turn, run: Run, problem: Problem) -> None:
+    """The run ends for this reason, unless its broker has it. It joins any others of its kind."""
+    earlier = take_unconfirmed(turn.state)
+    if earlier and earlier.reason and problem.reason in (*_ON_REQUEST, Reason.OVERLAP):
+        # The slots share one reason, and those that were missed must still be told of.
+        problem = Problem(earlier.reason, earlier.message or "")
+    _move(turn.state, run, UNCONFIRMED)
+    run.count = (run.count or 1) + ((earlier.count or 1) if earlier else 0)
+    run.finished_at = earlier.finished_at if earlier else turn.now
+    run.reason, run.message = problem.reason, problem.message
+
+
+def take_unconfirmed(state: State) -> Run | None:
+    """The caller must give each of the slots that the entry stands for an outcome."""
+    if run := state.ledger.unconfirmed:
+        _move(state, run, NEW)
+    return run
+
+
+def reopen(state: State, run_id: str) -> None:
+    """A slot that was counted as skipped or missed has been launched after all."""
+    entry = next((run for run in state.status.recent_runs if run.run_id == run_id and run.outcome), None)
+    if entry:
+        _move(state, entry, NEW)
+    if entry and entry.outcome is Outcome.SKIPPED:
+        state.status.counters.skipped_overlaps -= 1
+    elif entry and entry.outcome is Outcome.CANCELLED:
+        state.status.counters.cancelled = (state.status.counters.cancelled or 1) - 1
+    else:
+        reopen_missed(state, 1)
+
+
+def reopen_missed(state: State, count: int) -> None:
+    """That many slots were counted as missed, and have been launched after all."""
+    state.status.counters.missed -= min(count, state.status.counters.missed)
+
+
+def count_repeat(state: State) -> None:
+    """The backend already had a launch, and added nothing."""
+    state.status.counters.skipped_by_lock += 1
+
+
+def free_unsaved_places(state: State) -> None:
+    """Another leader may since have given away a place in a group that no status showed as taken."""
+    for run in state.status.waiting:
+        if run.run_id not in state.saved.placed:
+            run.placed = None
+
+
+def disown(status: Status) -> None:
+    """A restored status lists another object's runs."""
+    status.active, status.waiting = [], []
+
+
+def hold_up(turn: Turn, run: Run, problem: Problem) -> None:
+    """Say on a run that has no outcome yet what is in its way, and report that."""
+    if (run.reason, run.message) != (problem.reason, problem.message):
+        run.reason, run.message = problem.reason, problem.message
+        note_problem(turn, problem, run)
+
+
+def was_refused(run: Run) -> bool:
+    return run.reason in REFUSALS

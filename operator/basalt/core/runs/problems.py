@@ -1,0 +1,26 @@
+"""`status.recentProblems`: what did not succeed, kept where ordinary runs cannot push it out."""
+
+from basalt.api.reasons import Problem
+from basalt.api.status.run import Run
+from basalt.api.status.summary import RecentProblem
+from basalt.core.effects import Report
+from basalt.core.turn import Turn
+
+RECENT = 10
+
+
+def note_problem(turn: Turn, problem: Problem, run: Run | None = None) -> None:
+    """Put a problem in status, and report it."""
+    outcome, count = (run.outcome, run.count or 1) if run else (None, 1)
+    entry = RecentProblem(problem.reason, problem.message, count, turn.now, turn.now, outcome)
+    if run:
+        entry.run_id, entry.scheduled_at = run.run_id, run.scheduled_at
+    others = []
+    for earlier in turn.status.recent_problems:
+        if (earlier.reason, earlier.outcome) == (entry.reason, entry.outcome):
+            entry.count += earlier.count
+            entry.first_time = earlier.first_time
+        else:
+            others.append(earlier)
+    turn.status.recent_problems = [entry, *others[: RECENT - 1]]
+    turn.effects.append(Report(problem.reason, problem.message))

@@ -1,0 +1,1 @@
+"""Which slots an object has, and which of them are due."""

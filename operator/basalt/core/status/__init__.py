@@ -1,0 +1,1 @@
+"""Summing an object up in its status."""

@@ -1,0 +1,169 @@
+"""The one exit of the rules: summing an object up in status, and deciding how soon that is written.
+
+No rule asks for a write. Runs that start or end and problems show in a turn's effects, and anything else
+that is worth a write is in the fingerprint. What is in neither goes along with the next write.
+"""
+
+from basalt.api import names
+from basalt.api.instant import stamp
+from basalt.api.reasons import Problem, Reason
+from basalt.core.cron_jobs import cut_over
+from basalt.core.effects import Ended, Report, Started
+from basalt.core.groups import membership
+from basalt.core.slots import calendars, pauses
+from basalt.core.slots import only_slot as once
+from basalt.core.state import Urgency, placed_ids
+from basalt.core.status.conditions import set_condition
+from basalt.core.status.trouble import trouble
+from basalt.core.turn import Turn, View
+
+CLOCK_TOLERANCE = 300
+LONG_CALL = 1
+"""A call that lasts this long is recorded at once, so that the next leader does not send it again."""
+
+Fingerprint = tuple[bool, tuple[object, ...], tuple[object, ...]]
+
+
+def fingerprint(view: View) -> Fingerprint:
+    """Whether the object is new; what must be written first if it changes; and what must be written."""
+    status, ledger, backfill = view.status, view.ledger, view.status.backfill
+    edits: tuple[object, ...] = (
+        ledger.when,
+        ledger.target,
+        ledger.sequence,
+        backfill and backfill.request,
+        status.requests,
+        view.state.awaits_write,
+    )
+    routine: tuple[object, ...] = (
+        status.cadence,
+        status.time_zone,
+        status.suspended,
+        status.next_run_time,
+        status.last_handled_run_now,
+        backfill and backfill.through,
+        ledger.deferring and ledger.through,
+        ledger.replaces,
+        ledger.never_seen,
+        ledger.source_generation,
+        ledger.source_spec,
+        ledger.calendar,
+        ledger.unconfirmed,
+        ledger.paused_until,
+        [(notice, notice.failing_since) for notice in ledger.outbox] if ledger.outbox else None,
+        ledger.incidents and [(each.told_to, each.failing_since, each.failure) for each in ledger.incidents],
+        [(run.reason, run.pod_name, run.pod_reason) for run in status.active] if status.active else None,
+        [run.message for run in status.active if run.awaited] if status.active else None,
+        *status.conditions,
+    )
+    if view.seen.member or view.seen.node or status.groups:
+        # Other members wait until status shows that a place has been taken or freed.
+        edits = (*edits, *placed_ids(status))
+        order = ledger.record is None, ledger.cadence, ledger.by_hand, status.holds_up
+        routine = (*routine, status.groups, order, [run.message for run in status.waiting])
+    return view.state.new, edits, routine
+
+
+def _urgency(turn: Turn, before: Fingerprint) -> Urgency:
+    (was_new, edits, routine), now, state = before, fingerprint(turn), turn.state
+    urgency = Urgency.NONE if now[2] == routine else Urgency.ROUTINE
+    if now[1] != edits:
+        # A herd of new objects is no emergency, unless one has been asked for a run.
+        if not was_new or now[1][1:] != edits[1:]:
+            return Urgency.FIRST
+        urgency = Urgency.ROUTINE
+    for effect in turn.effects:
+        if isinstance(effect, Report) and effect.warning:
+            return Urgency.FIRST
+        if isinstance(effect, Started | Ended):
+            urgency = Urgency.ROUTINE
+    for run in turn.status.active if state.calls else ():
+        unrecorded = run.run_id in state.calls and run.run_id not in state.saved.open
+        if unrecorded and not turn.wait_until((run.started_at or 0) + LONG_CALL):
+            return Urgency.FIRST
+    waiting = turn.status.waiting
+    # A launch that is under way brings a write anyway, with its receipt.
+    if waiting and not state.launching and not state.resuming and waiting[-1].run_id not in state.saved.open:
+        return Urgency.ROUTINE
+    return urgency
+
+
+def _fault(turn: Turn) -> Problem | None:
+    if turn.seen.node and turn.seen.node.fault:
+        return turn.plan.fault or turn.seen.node.fault
+    if turn.status.groups and (problem := membership.fault(turn)):
+        return turn.plan.fault or problem
+    if turn.state.fault is None and turn.wait_until(turn.ledger.through - CLOCK_TOLERANCE):
+        return Problem(
+            Reason.CLOCK_BEHIND,
+            f"slots up to {stamp(turn.ledger.through)} are already served, and the clock is behind that; "
+            "nothing runs until then, unless the object is created again",
+        )
+    return turn.state.fault
+
+
+def _readiness(view: View) -> tuple[str, str]:
+    if view.ledger.deferring:
+        return "WaitingForCronJob", cut_over.why_it_waits(view)
+    if view.definition.paused is not None:
+        return "Paused", f"paused: {view.definition.paused}"
+    if view.plan.source and any(each.suspended and not each.handed_over for each in view.seen.cron_jobs):
+        return (
+            "Suspended",
+            f"CronJob {view.plan.source.name} is suspended, and not annotated {names.HANDED_OVER}",
+        )
+    if view.plan.suspend:
+        return "Suspended", "no slots are served; manual runs still work"
+    if found := trouble(view):
+        return found
+    if view.plan.follows_only and view.ledger.next is None:
+        return "NoMoreSlots", "the last slot of an upstream has passed"
+    if view.plan.follows_only:
+        return "Following", ""
+    if view.ledger.next is None:
+        if once.was_passed_over(view):
+            return "AlreadyPassed", "once had passed when it was written or resumed, so it never runs"
+        if calendars.leaves_no_slot(view):
+            return "NoMoreSlots", "the Calendar closes every day that would have a slot"
+        return "NoMoreSlots", "the last slot has passed"
+    return (
+        "Scheduled",
+        f"CronJob {view.plan.policy.replaces_cron_job} has never been seen" if view.ledger.never_seen else "",
+    )
+
+
+def show_fault(turn: Turn, fault: Problem) -> None:
+    set_condition(turn, "Ready", False, fault.reason, fault.message)
+    if set_condition(turn, "Stalled", True, fault.reason, fault.message):
+        turn.effects.append(Report(fault.reason, fault.message))
+
+
+def _describe(turn: Turn) -> None:
+    status, definition, cadence = turn.status, turn.definition, turn.plan.cadence
+    if fault := _fault(turn):
+        show_fault(turn, fault)
+    # A launch that is on its way cannot be called back, so the object is not stopped before its receipt.
+    elif not (turn.state.launching and pauses.is_stopped(turn, turn.state.launching)):
+        set_condition(turn, "Ready", True, *_readiness(turn))
+        set_condition(turn, "Stalled", False, "Valid", "")
+    if turn.state.launching:
+        return  # Its receipt brings a write anyway.
+    status.cadence, status.time_zone = (cadence.words, cadence.zone) if cadence else (None, None)
+    status.suspended = (turn.plan.suspend or definition.paused is not None) and not turn.ledger.deferring
+    status.next_run_time = pauses.next_launch(turn)
+    if status.waiting and (delayed := next(filter(turn.is_delayed, status.waiting), None)):
+        status.next_run_time = turn.due(delayed)
+
+
+def sum_up(turn: Turn, before: Fingerprint) -> None:
+    state, status = turn.state, turn.status
+    if not state.resuming:
+        status.active_count = len(status.active)
+        # One write, once the verdict is in, so that Ready is never true of an unchecked spec.
+        if status.observed_generation == turn.definition.generation:
+            _describe(turn)
+    note_changes(turn, before)
+
+
+def note_changes(turn: Turn, before: Fingerprint) -> None:
+    turn.state.unsaved = max(turn.state.unsaved, _urgency(turn, before))

@@ -1,0 +1,68 @@
+"""What a person should know of an object that is being served. It becomes the reason of `Ready`."""
+
+from basalt.api.instant import stamp
+from basalt.api.reasons import IN_TURN, REFUSALS, Outcome, Reason
+from basalt.api.status.run import Run
+from basalt.api.status.summary import RecentProblem, Status
+from basalt.core.turn import View
+
+BLOCKED = "Blocked"
+FAILING = "Failing"
+OUTCOME_UNKNOWN = "OutcomeUnknown"
+WAITING = "Waiting"
+_OBSTACLES = REFUSALS | {Reason.POD_NOT_STARTED, Reason.UPSTREAM_FAILED, Reason.UPSTREAM_UNUSABLE}
+
+
+def is_blocked(run: Run) -> bool:
+    return bool(run.overdue) or run.reason in _OBSTACLES
+
+
+def stuck_queue(view: View) -> str | None:
+    """Why the queue that the object feeds counts as not consumed, if it does."""
+    for condition in view.status.conditions:
+        if condition.type == "QueueConsumed" and condition.status == "False":
+            return condition.message
+    return None
+
+
+def is_in_doubt(problem: RecentProblem, status: Status) -> bool:
+    """Whether a run may not have done its work, and none has succeeded since."""
+    return problem.outcome is Outcome.UNKNOWN and problem.last_time > (status.last_successful_time or 0)
+
+
+def _wait_of(view: View, run: Run) -> str:
+    since = f" (waiting since {stamp(int(view.due(run)))})" if run.reason in IN_TURN else ""
+    return f"{run.reason}: {run.message}{since}"
+
+
+def trouble(view: View) -> tuple[str, str] | None:
+    """A reason and a message. An obstacle comes before a past failure, and that before an ordinary wait."""
+    status = view.status
+    if why := stuck_queue(view):
+        return BLOCKED, f"{Reason.NOT_CONSUMED}: {why}"
+    for upstream in view.seen.node.upstreams if view.seen.node else ():
+        if upstream.hindrance:
+            return BLOCKED, f"{upstream.hindrance.reason}: {upstream.hindrance.message}"
+    if status.active or status.waiting:
+        for run in (*status.active, *status.waiting):
+            if is_blocked(run):
+                overdue = f"{Reason.OVERDUE}: run {run.run_id} has not started after 15 minutes"
+                return BLOCKED, _wait_of(view, run) if run.reason else overdue
+        if long := next((run for run in status.active if run.reason is Reason.RUNNING_LONG), None):
+            return Reason.RUNNING_LONG, f"{Reason.RUNNING_LONG}: {long.message}"
+        if status.active and view.ledger.skips > 1:
+            return (
+                BLOCKED,
+                f"{Reason.OVERLAP}: slots are skipped while run {status.active[0].run_id} is active",
+            )
+    if view.ledger.failed_slot is not None:
+        for condition in status.conditions:
+            if condition.type == "LastRunSucceeded" and condition.status == "False":
+                return FAILING, f"{condition.reason}: {condition.message}"
+    for problem in status.recent_problems:
+        if is_in_doubt(problem, status):
+            return OUTCOME_UNKNOWN, f"{problem.reason}: {problem.message}"
+    for run in status.waiting:
+        if run.reason in IN_TURN:
+            return WAITING, _wait_of(view, run)
+    return None

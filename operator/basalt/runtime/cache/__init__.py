@@ -1,0 +1,1 @@
+"""What a replica remembers of the cluster."""

@@ -1,0 +1,1 @@
+"""Keeping the Calendars and their status current."""

@@ -1,0 +1,1 @@
+"""The requests and the reports that concern CronJobs."""

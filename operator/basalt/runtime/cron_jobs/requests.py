@@ -1,0 +1,57 @@
+"""Reading a CronJob and writing its status. Its spec is never written."""
+
+from basalt.api.instant import stamp
+from basalt.cluster.client import MERGE_PATCH, Api, ApiError, Json
+from basalt.cluster.resources import CRON_JOBS, JOBS
+from basalt.core.cron_jobs.cron_job import manager_for, read_cron_job
+from basalt.core.effects import ReadCronJob, RepairCronJob, UpdateCronJob
+from basalt.core.identity import Owner
+from basalt.runtime.cache.workloads import Workloads
+
+
+class CronJobRequests:
+    def __init__(self, api: Api, workloads: Workloads) -> None:
+        self._api, self._workloads = api, workloads
+
+    async def do(self, owner: Owner, request: ReadCronJob | RepairCronJob | UpdateCronJob) -> None:
+        if isinstance(request, ReadCronJob):
+            await self._read(owner.namespace, request.name)
+        elif isinstance(request, RepairCronJob):
+            await self._repair(owner.namespace, request)
+        else:
+            try:
+                await self._write(owner.namespace, request, manager_for(owner))
+            except ApiError as error:
+                if error.status != 409:
+                    raise
+                await self._read(owner.namespace, request.name)  # The rules then judge its new version.
+
+    async def _read(self, namespace: str, name: str) -> Json:
+        body = await self._api.request("GET", CRON_JOBS.path(namespace, name))
+        self._workloads.put_whole_cron_job(body)
+        return body
+
+    async def _write(self, namespace: str, update: UpdateCronJob, manager: str) -> None:
+        times = {"lastScheduleTime": update.last_slot, "lastSuccessfulTime": update.last_success}
+        status: Json = {field: stamp(moment) for field, moment in times.items() if moment}
+        if update.active is not None:
+            job = {"apiVersion": "batch/v1", "kind": "Job", "namespace": namespace}
+            status["active"] = [{**job, "name": name, "uid": uid} for name, uid in update.active]
+        patch = {"metadata": {"resourceVersion": update.version}, "status": status}
+        path = f"{CRON_JOBS.path(namespace, update.name)}/status"
+        self._workloads.cron_job_store.put(
+            await self._api.request("PATCH", path, patch, {"fieldManager": manager}, MERGE_PATCH)
+        )
+
+    async def _repair(self, namespace: str, request: RepairCronJob) -> None:
+        for slot in request.slots:
+            # The CronJob controller names a Job after its slot, in minutes.
+            name = f"{request.name}-{slot // 60}"
+            if (job := await self._api.get(JOBS.path(namespace, name))) is None:
+                continue
+            cron_job = read_cron_job(await self._read(namespace, request.name), keep_template=False)
+            if (cron_job.last_slot or 0) < slot:
+                # The controller takes the Job off this list when it has finished.
+                active = tuple(dict.fromkeys((*cron_job.active, (name, job["metadata"]["uid"]))))
+                update = UpdateCronJob(cron_job.name, cron_job.version, last_slot=slot, active=active)
+                await self._write(namespace, update, "basalt")

@@ -1,0 +1,1 @@
+"""Keeping the groups' members and places current."""

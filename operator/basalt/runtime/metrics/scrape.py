@@ -1,0 +1,83 @@
+"""One reading of `/metrics`, made a little at a time so that it never holds up a launch."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from prometheus_client import REGISTRY, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+
+from basalt.runtime.controller import Controller
+from basalt.runtime.coverage import Coverage
+from basalt.runtime.metrics import object_series
+from basalt.runtime.metrics import series as metrics
+
+
+def coverage_families(coverage: Coverage) -> Iterator[Metric]:
+    """Each has a series only while something is wrong. An empty `served_namespace` stands for all."""
+    labels = ["resource", "served_namespace"]
+    failing = GaugeMetricFamily("basalt_watch_failing", "What cannot be watched.", labels=labels)
+    for informer in coverage.failing:
+        failing.add_metric([str(informer.resource), informer.namespace or ""], 1)
+    unreadable = GaugeMetricFamily(
+        "basalt_unreadable_objects", "Objects that the cache could not take.", labels=labels
+    )
+    for resource, store in {informer.resource: informer.store for informer in coverage.informers}.items():
+        for namespace, count in Counter(store.unreadable.values()).items():
+            unreadable.add_metric([str(resource), namespace], count)
+    overlap = GaugeMetricFamily(
+        "basalt_overlap", "Namespaces that another operator covers too.", labels=labels[1:]
+    )
+    for shared in coverage.overlapping:
+        overlap.add_metric([shared or ""], 1)
+    yield from (failing, unreadable, overlap)
+
+
+@dataclass(frozen=True, slots=True)
+class _Alone:
+    """Lets the library write one family at a time."""
+
+    family: Metric
+
+    def collect(self) -> list[Metric]:
+        return [self.family]
+
+
+@dataclass(frozen=True, slots=True)
+class Scraper:
+    controller: Controller
+    in_sync: Callable[[], bool]
+    launch_backlog: Callable[[], int]
+    more: Callable[[], Iterable[Metric]] = tuple
+    _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def _families(self) -> Iterator[Metric]:
+        controller = self.controller
+        yield GaugeMetricFamily("basalt_leader", "Whether this replica leads.", controller.leading)
+        yield GaugeMetricFamily(
+            "basalt_in_sync", "Whether it has a current view of anything to serve.", self.in_sync()
+        )
+        yield GaugeMetricFamily("basalt_objects", "Objects in its view.", len(controller.cache.entries))
+        backlog = GaugeMetricFamily("basalt_backlog", "Work that is waiting its turn.", labels=["queue"])
+        backlog.add_metric(["launches"], self.launch_backlog())
+        backlog.add_metric(["objects"], controller.pending)
+        backlog.add_metric(["statuses"], controller.unsaved)
+        yield backlog
+        yield from metrics.group_use(controller.cache.groups.by_namespace if controller.leading else {})
+        yield metrics.internal_errors(controller.failing)
+        yield from self.more()
+        yield from REGISTRY.collect()
+
+    def _pieces(self) -> Iterator[bytes]:
+        for family in self._families():
+            yield generate_latest(_Alone(family))
+        if self.controller.leading:
+            yield from map(str.encode, object_series.exposition(list(self.controller.cache.entries.values())))
+
+    async def scrape(self) -> AsyncIterator[bytes]:
+        for piece in self._pieces():
+            if piece:
+                yield piece
+            async with self._turn:  # One piece to a turn of the loop, however many scrapes are going.
+                await asyncio.sleep(0)

@@ -1,0 +1,1 @@
+"""Sharing time and connections fairly between namespaces."""

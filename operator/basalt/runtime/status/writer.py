@@ -1,0 +1,140 @@
+"""Writing status, as fast as the API server takes it and no faster."""
+
+import asyncio
+import logging
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from basalt.cluster import writes
+from basalt.cluster.client import Api, ApiError
+from basalt.runtime.controller import Controller
+from basalt.runtime.faults import Stage
+from basalt.runtime.launch.operations import Operations
+from basalt.runtime.metrics import journal
+from basalt.runtime.pacing.window import Window
+from basalt.runtime.status.budget import Budget, Need
+from basalt.runtime.status.write_queue import Write, WriteKind
+
+PARALLEL = 8
+"""Writes in flight, for all namespaces together."""
+PARALLEL_WHEN_SLOW = 3
+"""For a backlog while the API server is saturated, which leaves room for its other clients."""
+PARALLEL_URGENT = 2
+"""Objects that keep failing always have such a write, and would saturate the server."""
+PARALLEL_IN_A_BURST = 2
+SMALL_BACKLOG = 100
+"""A backlog of no more routine writes than this does not yield to a herd of Jobs."""
+PAUSE_AFTER_LARGE = 3
+"""A namespace writes one large object at a time, and then pauses this many times as long as that took."""
+PAUSE = 1
+REFUSED_FOR_ITS_CONTENT = (400, 413, 422)
+
+_log = logging.getLogger(__name__)
+
+
+class StatusWriter:
+    def __init__(
+        self,
+        controller: Controller,
+        api: Api,
+        operations: Operations,
+        done: Callable[[], None],
+        budget: Budget,
+    ) -> None:
+        self._budget, self._within_budget = budget, True
+        self._controller, self._api, self._operations, self._done = controller, api, operations, done
+        self._window = Window(PARALLEL_WHEN_SLOW, PARALLEL)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._in_flight = Counter[str]()
+        self._in_flight_by_kind = Counter[WriteKind]()
+        self._writing_large: set[str] = set()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._tasks) or self._controller.unsaved > 0
+
+    def pump(self, burst: bool, busy: bool = False) -> None:
+        """Begin as many writes as there is room for. While the rules are `busy`, begin none that can wait."""
+        limit, may_write = math.inf, self._may_write
+        if burst:
+            limit, may_write = PARALLEL_IN_A_BURST, self._may_write_beside_a_herd
+        self._within_budget = not busy and self._budget.has_room()
+        while len(self._tasks) < limit and (write := self._controller.next_write(may_write)):
+            if write.kind.need is Need.CAN_WAIT:
+                self._budget.spend()
+                self._within_budget = self._budget.has_room()
+            task = asyncio.create_task(self._write(write))
+            self._tasks.add(task)
+            self._in_flight[write.entry.namespace] += 1
+            self._in_flight_by_kind[write.kind] += 1
+            task.add_done_callback(partial(self._finish, write))
+            if write.kind.large:
+                self._writing_large.add(write.entry.namespace)
+                task.add_done_callback(partial(self._pause, write.entry.namespace, time.monotonic()))
+
+    def _may_write(self, namespace: str, kind: WriteKind, backlog: int) -> bool:
+        going = self._in_flight_by_kind[kind]
+        if kind.need is Need.CAN_WAIT and not (
+            self._within_budget and going < self._budget.most_in_flight(self._controller.unsaved)
+        ):
+            return False
+        if kind.large and namespace in self._writing_large:
+            return False
+        # One more is allowed, so that a namespace whose writes hang cannot hold every place.
+        spare = namespace not in self._in_flight
+        if kind.need is Need.URGENT and going >= PARALLEL_URGENT + spare:
+            return False
+        # A few writes are soon over, and in single file each would wait out the server's latency again.
+        limit = PARALLEL if backlog <= PARALLEL else self._window.size
+        return not going or len(self._tasks) < limit + spare
+
+    def _may_write_beside_a_herd(self, namespace: str, kind: WriteKind, backlog: int) -> bool:
+        if kind.need is not Need.URGENT and (backlog > SMALL_BACKLOG or namespace in self._in_flight):
+            return False
+        return self._may_write(namespace, kind, backlog)
+
+    def _pause(self, namespace: str, began: float, task: asyncio.Task[None]) -> None:
+        def end() -> None:
+            self._writing_large.discard(namespace)
+            self._done()
+
+        task.get_loop().call_later(PAUSE_AFTER_LARGE * (time.monotonic() - began), end)
+
+    def _finish(self, write: Write, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        self._in_flight -= Counter([write.entry.namespace])
+        self._in_flight_by_kind[write.kind] -= 1
+        self._done()
+
+    async def _write(self, write: Write) -> None:
+        landed = False
+        try:
+            try:
+                landed = await self._send(write)
+            except Exception as error:
+                self._controller.failed(write.entry, Stage.WRITING, error)
+            if not landed and write.entry.version == write.version:
+                await asyncio.sleep(PAUSE)
+        finally:
+            self._controller.wrote(write, landed)
+
+    async def _send(self, write: Write) -> bool:
+        owner, sent = write.entry.definition.owner, time.monotonic()
+        try:
+            body = await writes.write_status(self._api, owner, write.version, write.status)
+        except ApiError as error:
+            if error.status in (404, 409):
+                with suppress(ApiError):
+                    await self._operations.refresh(owner)
+                return False
+            _log.warning("status:unwritten", extra={**journal.about(owner), "error": str(error)})
+            if error.status in REFUSED_FOR_ITS_CONTENT:
+                self._controller.note_failing(write.entry, Stage.WRITING)
+            return False
+        self._window.note(sent, time.monotonic())
+        self._controller.cache.object_stores[owner.kind].put(body)
+        return True
