@@ -55,6 +55,16 @@ def test_no_slot_is_lost_to_a_catch_up(action, policy):
         assert max(lateness(x, "00:41:00")) < 40
 
 
+def test_a_manual_run_in_the_line_of_a_catch_up_costs_no_slot():
+    spec = {"every": "minute", "catchUp": "All", "concurrencyPolicy": "WaitLatest", **ACTIONS["awaited"]}
+    x = taking(35, Simulation(spec)).wait(5)
+    x.world.later(300, lambda: x.annotate({names.RUN_NOW: "a"}))
+    x.outage(10 * 60)
+    at(x, "00:40:50")
+
+    assert (lost(x), [e.origin for e in x.executions].count("manual")) == (0, 1)
+
+
 @pytest.mark.parametrize("policy", ["Forbid", "WaitLatest"])
 def test_the_one_slot_that_is_caught_up_by_default_costs_none_either(policy):
     x = taking(30, Simulation({"every": "5m", "concurrencyPolicy": policy, "jobTemplate": JOB})).wait(5)

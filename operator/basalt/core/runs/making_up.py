@@ -104,5 +104,7 @@ def mark(turn: Turn, slots: list[Run], limited: bool) -> None:
             run.gave_way = None
         elif blocked:
             run.gave_way = True
+        elif last and last.trigger is Trigger.MANUAL and due < (last.started_at or 0):
+            continue  # The manual run waited in the same line, so it changes nothing for the slots behind it.
         elif last and not _was_asked_for(last) and (last.finished_at is None or last.finished_at > due):
             run.gave_way = turn.wait_until(due + _delay_of(last, turn)) or None
