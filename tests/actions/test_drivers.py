@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import basalt
-from basalt.api.actions.queue_drivers import SharedOptions
+from basalt.api.actions.queue_options import SharedOptions
 from basalt.api.drivers import DRIVERS
 from rig.files import as_list, schedule
 

@@ -6,9 +6,9 @@ import re
 import pytest
 from pydantic import ValidationError
 
-from basalt.api.faults import NO_WORDS, faults
+from basalt.api.envelope import Envelope
 from basalt.api.kinds import SPECS
-from basalt.api.schemas.envelope import Envelope
+from basalt.api.spec_errors import NO_WORDS, spec_errors
 from rig.files import basalt, called
 
 WRONG = (
@@ -44,7 +44,7 @@ def messages(model):
         try:
             model.model_validate(document)
         except ValidationError as error:
-            yield from (fault.message for fault in faults(error))
+            yield from (fault.message for fault in spec_errors(error))
 
 
 @pytest.mark.parametrize("model", [*SPECS.values(), Envelope], ids=lambda model: model.__name__)

@@ -3,7 +3,7 @@
 import pytest
 
 from basalt.api.instant import instant, stamp
-from basalt.cli.hand_back.pair import Pair
+from basalt.cli.cron_jobs.pair import Pair
 from rig.simulation.cron_job import CronJob
 from rig.simulation.simulation import JOB, QUEUE, Simulation
 

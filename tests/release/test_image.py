@@ -8,7 +8,7 @@ from typing import get_args
 import boto3
 import pytest
 
-from basalt.api.actions.queue_drivers import DriverName
+from basalt.api.actions.queue_options import DriverName
 from basalt.api.finders.find import Find
 from rig import chart
 from rig.brokers import sqs_server

@@ -8,7 +8,7 @@ import orjson
 from basalt.api.actions.action import Action
 from basalt.api.actions.http import Addressed
 from basalt.api.actions.queue import Queue
-from basalt.api.actions.queue_drivers import NO_OPTIONS
+from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.reasons import NEEDS_A_PERSON, Problem
 from basalt.core.identity import Owner
 from basalt.core.launch import Launch, Refused

@@ -19,7 +19,7 @@ from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Mark, Origin, Receipt, Refused
 from basalt.egress import Destination, Egress, Refusal
 from basalt.egress.broker import Broker, find_broker
-from basalt.egress.redis import Call, Redis, slot
+from basalt.egress.redis import Redis, RedisRequest, slot
 from basalt.egress.redis_link import CREDENTIAL_CODES, error_code, explain
 from basalt.egress.refusal import Permit, unavailable
 from basalt.egress.resp import ErrorReply
@@ -85,7 +85,7 @@ class RedisQueue(BaseLauncher):
 
     async def _on_mark(self, owner: Owner, action: Action, command: str, *arguments: str | int) -> object:
         key = once.mark_key(owner.uid, self._sending.key(queue_of(action)))
-        call = Call(key, (command, key, *arguments))
+        call = RedisRequest(key, (command, key, *arguments))
         try:
             with self._egress.redis(await self._broker(owner, action)) as redis:
                 await redis.run([call])
@@ -109,9 +109,11 @@ class RedisQueue(BaseLauncher):
             queues.append(key + self._sending.suffix(queue))
             rows.append([launch.origin, str(launch.position), item, *values(launch, queue, fired_at)])
 
-        def call(group: Sequence[int]) -> Call:
+        def call(group: Sequence[int]) -> RedisRequest:
             keys = [key for index in group for key in (marks[index], queues[index])]
-            return Call(keys[0], (len(keys), *keys, orjson.dumps([rows[i] for i in group])), self._script)
+            return RedisRequest(
+                keys[0], (len(keys), *keys, orjson.dumps([rows[i] for i in group])), self._script
+            )
 
         receipts: dict[int, Receipt] = {}
         groups = _grouped(range(len(rows)), lambda index: redis.clustered and slot(queues[index]))

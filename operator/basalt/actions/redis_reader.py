@@ -19,7 +19,7 @@ from basalt.core.identity import Owner, digest
 from basalt.core.queue_requests import FINAL, CheckRun, Progress, RunRequest, Seen, Sighting, Unreadable
 from basalt.egress import Egress, Refusal
 from basalt.egress.broker import Broker, find_broker
-from basalt.egress.redis import Call
+from basalt.egress.redis import RedisRequest
 from basalt.egress.redis_link import CREDENTIAL_CODES, explain
 from basalt.egress.refusal import Permit, unavailable
 from basalt.egress.resp import Command, ErrorReply
@@ -71,7 +71,7 @@ class RedisReader(Reader):
         if (broker := await self._redis(owner, queue)) is None:
             return ""
         keys, detail = self._layout.keys(queue), self._layout.detail(queue)
-        call = Call(keys[0], (len(keys), *keys, detail, *arguments), self._scripts[ending])
+        call = RedisRequest(keys[0], (len(keys), *keys, detail, *arguments), self._scripts[ending])
         with self._egress.redis(broker) as redis:
             await redis.run([call])
         return self._reply(broker, call).decode(errors="replace")
@@ -101,7 +101,7 @@ class RedisReader(Reader):
         return [seen[index] for index in range(len(requests))]
 
     def _sightings(
-        self, broker: Broker[RedisUrl], call: Call, count: int, evidence: Mapping[Progress, str]
+        self, broker: Broker[RedisUrl], call: RedisRequest, count: int, evidence: Mapping[Progress, str]
     ) -> Sequence[Seen]:
         try:
             reply = self._reply(broker, call)
@@ -113,7 +113,7 @@ class RedisReader(Reader):
         except (TypeError, ValueError) as error:
             return [Unreadable(unavailable(broker.target.label, error, maybe_sent=True).problem)] * count
 
-    def _reply(self, broker: Broker[RedisUrl], call: Call) -> bytes:
+    def _reply(self, broker: Broker[RedisUrl], call: RedisRequest) -> bytes:
         reply = call.reply
         if isinstance(reply, bytes):
             return reply
@@ -126,7 +126,7 @@ class RedisReader(Reader):
             self._egress.distrust(broker.target)
         raise Refusal(problem)
 
-    def _call(self, requests: Sequence[RunRequest], results: bool, search: bool) -> Call:
+    def _call(self, requests: Sequence[RunRequest], results: bool, search: bool) -> RedisRequest:
         """One script for runs of one queue. It declares only the keys that are on its own server."""
         queue, layout = requests[0].queue, self._layout
 
@@ -139,7 +139,7 @@ class RedisReader(Reader):
         keys = [*(layout.keys(queue) if search else ()), *of_runs]
         rows = orjson.dumps([(each.run_id, order(each)) for each in requests])
         arguments: Command = (len(keys), *keys, layout.detail(queue), rows, len(of_runs) // len(requests))
-        return Call(keys[0], arguments, self._scripts[LOOK])
+        return RedisRequest(keys[0], arguments, self._scripts[LOOK])
 
 
 def _sighting(

@@ -13,7 +13,6 @@ from basalt.api import names
 from basalt.api.actions.action import Action
 from basalt.api.base import Model
 from basalt.api.calendar import CALENDAR
-from basalt.api.faults import faults
 from basalt.api.finders.find import Find
 from basalt.api.group import GroupSpec
 from basalt.api.hooks import HOOKS, Hook, hooks_of
@@ -23,6 +22,7 @@ from basalt.api.policy import ConcurrencyPolicy, RunPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
+from basalt.api.spec_errors import summary_of
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence
 from basalt.core import herds
@@ -218,7 +218,7 @@ def read_plan(kind: AnyKind, spec: Mapping[str, Any]) -> Plan:
             **_when(_salvage(When, spec)),
             policy=_policy(_salvage(RunPolicy, spec) if kind is Kind.SCHEDULE else None),
             hooks=tuple((hook, action) for hook, action in pagers.items() if action),
-            fault=Problem(Reason.INVALID_DEFINITION, "; ".join(fault.message for fault in faults(error))),
+            fault=Problem(Reason.INVALID_DEFINITION, summary_of(error)),
         )
 
 

@@ -8,7 +8,7 @@ from yarl import URL
 
 from basalt.api.actions.broker_url import BrokerUrl, RedisUrl, SqsUrl
 from basalt.api.actions.queue import Queue
-from basalt.api.actions.queue_drivers import NO_OPTIONS
+from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.actions.url_parameters import BadUrl, Tls
 from basalt.api.secret import SecretKey
 from basalt.egress.destination import Destination, bad_url, read_ca, read_url, trust

@@ -55,7 +55,7 @@ def _sha(script: str) -> str:
 
 
 @dataclass(slots=True)
-class Call:
+class RedisRequest:
     """A command on `key`, or with `script` the arguments of an EVAL. `Redis.run` fills in the reply."""
 
     key: str
@@ -94,22 +94,22 @@ class Redis:
         self._idle: defaultdict[Node, list[Link]] = defaultdict(list)
         self._turns: defaultdict[Node, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(MAX_LINKS))
 
-    async def run(self, calls: Sequence[Call], permit: Permit | None = None) -> None:
-        """Give each call its reply, within TIMEOUT. The calls of one node travel together."""
+    async def run(self, requests: Sequence[RedisRequest], permit: Permit | None = None) -> None:
+        """Give each request its reply, within TIMEOUT. The requests of one node travel together."""
         deadline = asyncio.get_running_loop().time() + TIMEOUT
         if self._sentinels:
             try:
                 primary = await self._sentinels.primary(deadline)
             except Refusal as refusal:
-                for call in calls:
-                    call.reply = refusal
+                for request in requests:
+                    request.reply = refusal
                 return
             if primary != self._seed:
                 self._hang_up()
                 self._idle.clear()
                 self._turns.clear()
                 self._seed = self._default = primary
-        await self._route(calls, permit, deadline, ROUNDS)
+        await self._route(requests, permit, deadline, ROUNDS)
 
     async def close(self) -> None:
         self._hang_up()
@@ -121,33 +121,33 @@ class Redis:
             while links:
                 links.pop().close()
 
-    def _node(self, call: Call) -> Node:
-        return self._owners.get(slot(call.key), self._default) if self._owners else self._default
+    def _node(self, request: RedisRequest) -> Node:
+        return self._owners.get(slot(request.key), self._default) if self._owners else self._default
 
     async def _route(
-        self, calls: Sequence[Call], permit: Permit | None, deadline: float, rounds: int
+        self, requests: Sequence[RedisRequest], permit: Permit | None, deadline: float, rounds: int
     ) -> None:
-        async def visit(node: Node, share: list[Call]) -> None:
+        async def visit(node: Node, share: list[RedisRequest]) -> None:
             again = await self._send(node, share, permit, deadline)
             if again and rounds > 1 and asyncio.get_running_loop().time() < deadline:
                 await self._route(again, permit, deadline, rounds - 1)
 
         shares = defaultdict(list)
-        for call in calls:
-            shares[self._node(call)].append(call)
+        for request in requests:
+            shares[self._node(request)].append(request)
         if len(shares) == 1:
             await visit(*shares.popitem())
         else:
             await asyncio.gather(*(visit(node, share) for node, share in shares.items()))
 
     async def _send(
-        self, node: Node, calls: list[Call], permit: Permit | None, deadline: float
-    ) -> list[Call]:
-        """One round trip. Returns the calls that did not run and are worth sending again."""
+        self, node: Node, requests: list[RedisRequest], permit: Permit | None, deadline: float
+    ) -> list[RedisRequest]:
+        """One round trip. Returns the requests that did not run and are worth sending again."""
         link, sent = None, False
         try:
             async with asyncio.timeout_at(deadline), self._turns[node]:
-                commands = [call.command() for call in calls]
+                commands = [request.command() for request in requests]
                 link = await self._link(node)
                 if permit and not permit():
                     raise NotPermitted
@@ -160,27 +160,31 @@ class Redis:
                     link = None
         except (Refusal, OSError) as error:
             refusal = error if isinstance(error, Refusal) else unavailable(self._target.label, error, sent)
-            for call in calls:
-                call.reply = refusal
-            return calls if isinstance(error, OSError) and self._avoid(node) and not sent else []
+            for request in requests:
+                request.reply = refusal
+            return requests if isinstance(error, OSError) and self._avoid(node) and not sent else []
         finally:
             if link:
                 link.close()
-        for call, reply in zip(calls, replies, strict=True):
-            call.reply = reply
-        return [call for call in calls if _is_error(call.reply, "NOSCRIPT") or self._follow(node, call)]
+        for request, reply in zip(requests, replies, strict=True):
+            request.reply = reply
+        return [
+            request
+            for request in requests
+            if _is_error(request.reply, "NOSCRIPT") or self._follow(node, request)
+        ]
 
     def _leave(self, address: str) -> None:
         """After a failover, the host name leads to another server than the open links do."""
         self._hang_up()
         self._demoted = [*(each for each in self._demoted if each != address), address][-MAX_NODES:]
 
-    def _follow(self, node: Node, call: Call) -> bool:
-        moved = isinstance(call.reply, ErrorReply) and _MOVED.fullmatch(call.reply.text)
+    def _follow(self, node: Node, request: RedisRequest) -> bool:
+        moved = isinstance(request.reply, ErrorReply) and _MOVED.fullmatch(request.reply.text)
         if not moved or len(self._turns) >= MAX_NODES:
             return False
         self.clustered = True
-        self._owners[slot(call.key)] = (moved[1] or node[0], int(moved[2]))
+        self._owners[slot(request.key)] = (moved[1] or node[0], int(moved[2]))
         return True
 
     def _avoid(self, node: Node) -> bool:

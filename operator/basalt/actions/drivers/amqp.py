@@ -10,7 +10,7 @@ from basalt.actions.base_launcher import BaseLauncher
 from basalt.actions.message import expiry, plain_message, portions, queue_of, refused
 from basalt.api.actions.action import Action
 from basalt.api.actions.broker_url import AmqpUrl
-from basalt.api.actions.queue_drivers import NO_OPTIONS
+from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.drivers.amqp import Amqp
 from basalt.api.reasons import Problem, Reason
 from basalt.core.identity import Owner
@@ -54,7 +54,7 @@ class AmqpQueue(BaseLauncher):
         return receipts
 
     async def check(self, owner: Owner, action: Action) -> None:
-        if fault := Amqp().fault(queue_of(action)):
+        if fault := Amqp().why_refused(queue_of(action)):
             raise Refusal(Problem(Reason.INVALID_DEFINITION, fault))
         await self._egress.reach(await self._broker(owner, action))
 

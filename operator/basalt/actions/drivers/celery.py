@@ -18,7 +18,7 @@ from basalt.actions.redis_reader import RedisReader
 from basalt.api.actions.action import Action
 from basalt.api.actions.broker_url import AMQP, SQS, RedisUrl, SqsUrl
 from basalt.api.actions.queue import Queue
-from basalt.api.actions.queue_drivers import NO_OPTIONS
+from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.drivers.celery import OnSqs, Options
 from basalt.core.identity import Owner
 from basalt.core.launch import NO_MARK, Launch, Mark, Receipt

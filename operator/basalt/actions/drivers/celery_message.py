@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from basalt.actions.message import MAX_EXPIRY, expiry, payload, queue_of
-from basalt.api.actions.queue_drivers import NO_OPTIONS
+from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.core.launch import Launch
 
 _NO_WORKFLOW = b'{"callbacks":null,"errbacks":null,"chain":null,"chord":null}'

@@ -18,7 +18,7 @@ from basalt.actions.base_launcher import BaseLauncher
 from basalt.actions.message import address, plain_message, queue_of, refused
 from basalt.api.actions.action import Action
 from basalt.api.actions.queue import Queue
-from basalt.api.actions.queue_drivers import NO_OPTIONS
+from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.actions.url_parameters import BadUrl
 from basalt.api.drivers import sqs
 from basalt.api.reasons import Problem, Reason
@@ -92,7 +92,7 @@ class Sqs(BaseLauncher):
         return receipts
 
     async def check(self, owner: Owner, action: Action) -> None:
-        if fault := self._traits.fault(queue_of(action)):
+        if fault := self._traits.why_refused(queue_of(action)):
             raise Refusal(Problem(Reason.INVALID_DEFINITION, fault))
         await self._egress.resolve((await self._account(owner, action)).target)
 

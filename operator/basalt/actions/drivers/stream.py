@@ -11,7 +11,7 @@ from basalt.actions.redis_layout import Layout
 from basalt.actions.redis_queue import RedisQueue, Sending
 from basalt.actions.redis_reader import RedisReader
 from basalt.api.actions.queue import Queue
-from basalt.api.actions.queue_drivers import NO_OPTIONS
+from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.drivers.stream import Options
 from basalt.core.launch import Launch
 from basalt.core.queue_requests import Progress

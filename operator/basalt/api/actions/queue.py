@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 from basalt.api.actions import broker_url
 from basalt.api.actions.broker_url import AMQP, SQS, AmqpUrl, BrokerUrl, RedisUrl, SqsUrl
 from basalt.api.actions.http import Addressed
-from basalt.api.actions.queue_drivers import NO_OPTIONS, Options, SecretName
+from basalt.api.actions.queue_options import NO_OPTIONS, Options, SecretName
 from basalt.api.actions.url_parameters import BadUrl
 from basalt.api.base import MAX_DOCUMENT_BYTES, Document
 from basalt.api.conflicts import Conflict, has, matches
@@ -152,7 +152,7 @@ class Queue(Addressed):
                 self.result_backend.read_url(self.options.result_url)
         except BadUrl as fault:
             raise ValueError(f"options.resultUrl {fault}") from None
-        if detail := self.traits.fault(self):
+        if detail := self.traits.why_refused(self):
             raise ValueError(detail)
         if self.size > MAX_DOCUMENT_BYTES:
             raise ValueError(f"payload and options.args together have at most {MAX_DOCUMENT_BYTES} bytes")

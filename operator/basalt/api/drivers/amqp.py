@@ -16,7 +16,7 @@ class Amqp(Driver):
     schemes, scheme_advice = AMQP, ("amqp:// for driver amqp or celery",)
     shared_options = ("exchange", "routing_key", "priority", "expires")
 
-    def fault(self, queue: "Queue") -> str | None:
+    def why_refused(self, queue: "Queue") -> str | None:
         if len(queue.routing_key.encode()) > MAX_ROUTING_KEY:
             return f"on RabbitMQ, name or options.routingKey has at most {MAX_ROUTING_KEY} bytes"
         return None

@@ -55,7 +55,7 @@ class Celery(OnRedis):
     )
     hides_running_work = has_python_workers = True
 
-    def fault(self, queue: "Queue") -> str | None:
+    def why_refused(self, queue: "Queue") -> str | None:
         if queue.scheme in AMQP:
-            return Amqp().fault(queue)
-        return OnSqs().fault(queue) if queue.scheme in SQS else None
+            return Amqp().why_refused(queue)
+        return OnSqs().why_refused(queue) if queue.scheme in SQS else None

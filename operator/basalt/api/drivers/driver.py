@@ -47,7 +47,7 @@ class Driver:
         """Raises BadUrl. A driver whose schemes `broker_url` does not know reads its URL itself."""
         queue.read_url(text)
 
-    def fault(self, queue: "Queue") -> str | None:
+    def why_refused(self, queue: "Queue") -> str | None:
         """Why the broker would refuse every message."""
         return None
 

@@ -1,1 +1,1 @@
-"""The sources from which items are read."""
+"""Where a Reconciler looks for stranded items."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from basalt.api import field_paths, names
-from basalt.api.actions.queue_drivers import SecretName
+from basalt.api.actions.queue_options import SecretName
 from basalt.api.field_paths import ANY_KEY, Path
 from basalt.api.kinds import SPECS
 from basalt.api.secret import SecretKey

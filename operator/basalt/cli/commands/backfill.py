@@ -15,15 +15,15 @@ from basalt.api.names import Kind
 from basalt.api.status.run import Trigger
 from basalt.api.status.summary import Backfill
 from basalt.cli import options, output
-from basalt.cli.cadences import Cadences
-from basalt.cli.calendars import Calendars
+from basalt.cli.cron_jobs.lookups import with_cron_jobs
 from basalt.cli.live import leader
 from basalt.cli.live.appliers import BY_HAND
 from basalt.cli.live.bodies import status_of, title
 from basalt.cli.live.connection import Cluster, CommandError, connect
-from basalt.cli.live.cron_jobs import with_cron_jobs
 from basalt.cli.manifests.checks import check
 from basalt.cli.scope import Scope, one_namespace
+from basalt.cli.timetable.cadences import Cadences
+from basalt.cli.timetable.calendars import Calendars
 from basalt.cluster.client import Json
 from basalt.core.requests import annotations
 from basalt.core.requests.manual_runs import backfill_range

@@ -5,7 +5,7 @@ import click
 from basalt.api.instant import stamp
 from basalt.cli import options, output
 from basalt.cli.manifests.files import read_files
-from basalt.cli.timetable import note_followers, timetable
+from basalt.cli.timetable.entries import note_followers, timetable
 
 
 @click.command("due")

@@ -10,7 +10,7 @@ from basalt.api import names
 from basalt.api.cron_jobs.from_cron_job import is_handed_over, names_served_by
 from basalt.api.names import Kind
 from basalt.cadence.errors import quoted
-from basalt.cli.hand_back.steps import HandBack, Result
+from basalt.cli.cron_jobs.hand_back import HandBack, Result
 from basalt.cli.live import appliers, leader
 from basalt.cli.live.connection import Cluster, CommandError, connect, explain
 from basalt.cli.manifests.objects import Manifest, printable

@@ -90,7 +90,7 @@ def command(
         stored = bullmq_store.read(redis_url, queues)
         report = bullmq_schedulers.imported(stored, redis_url, url_from, scope.namespace, start)
     else:
-        from basalt.cli.importers import cron_job_import
+        from basalt.cli.cron_jobs import cron_job_import
 
         report = cron_job_import.imported(scope, start, keep, folder)
     report.show(form, all_names)

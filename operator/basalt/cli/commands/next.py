@@ -11,7 +11,7 @@ from basalt.cadence.slots import HORIZON
 from basalt.cadence.zones import era_at
 from basalt.cli import options, output
 from basalt.cli.scope import Scope, files_or_cluster, selecting
-from basalt.cli.timetable import Entry, note_followers, timetable_of
+from basalt.cli.timetable.entries import Entry, note_followers, timetable_of
 
 MOST_SLOTS = 100_000
 _HEADS = ("NAME", "SLOT", "LOCAL TIME", "CADENCE")

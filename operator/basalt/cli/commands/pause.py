@@ -9,7 +9,8 @@ import click
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.cli import options
-from basalt.cli.live import cron_jobs, requests
+from basalt.cli.cron_jobs import lookups
+from basalt.cli.live import requests
 from basalt.cli.live.appliers import BY_HAND
 from basalt.cli.live.bodies import GROUP, PAUSABLE, title
 from basalt.cli.live.connection import Cluster, connect
@@ -68,7 +69,7 @@ def command(scope: Scope, name: str, until: int | None, length: float | None, re
     with connect(scope.context, scope.namespace) as cluster:
         body = requests.annotate(cluster, cluster.find(name, PAUSABLE), lambda _: values)
         schedules = _members(cluster, body) if body["kind"] == GROUP else [body]
-        if running := [name for each in schedules for name in cron_jobs.still_running(cluster, each)]:
+        if running := [name for each in schedules for name in lookups.still_running(cluster, each)]:
             _say_how_to_stop(body, running, scope.context)
             raise click.exceptions.Exit(1)
     click.echo(f"{title(body)}: paused until {stamp(until) if until else '`basalt resume`'}")

@@ -3,7 +3,8 @@
 import click
 
 from basalt.api import names
-from basalt.cli.live import cron_jobs, requests
+from basalt.cli.cron_jobs import lookups
+from basalt.cli.live import requests
 from basalt.cli.live.bodies import PAUSABLE, status_of, title
 from basalt.cli.live.connection import CommandError, connect
 from basalt.cli.scope import Scope, one_namespace
@@ -19,7 +20,7 @@ def command(scope: Scope, name: str) -> None:
         body = cluster.find(name, PAUSABLE)
         if paused := read_pause(body["metadata"]):
             requests.annotate(cluster, body, lambda _: {names.PAUSED: None, names.PAUSED_UNTIL: None})
-        off = cron_jobs.turned_off(cluster, body)
+        off = lookups.turned_off(cluster, body)
     ready = next((each for each in status_of(body).conditions if each.type == "Ready"), None)
     if ready and "by ScheduleGroup" in ready.message:
         advice = "as well" if paused else "instead"

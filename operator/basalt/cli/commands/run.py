@@ -11,13 +11,13 @@ import click
 
 from basalt.api import names
 from basalt.cli import options, output
+from basalt.cli.cron_jobs.lookups import with_cron_jobs
 from basalt.cli.live import leader, manual_runs, requests
 from basalt.cli.live.bodies import title
 from basalt.cli.live.connection import Cluster, CommandError, connect, explain
-from basalt.cli.live.cron_jobs import with_cron_jobs
 from basalt.cli.live.manual_runs import Request
 from basalt.cli.scope import Scope, any_namespace
-from basalt.cli.timetable import timetable
+from basalt.cli.timetable.entries import timetable
 from basalt.cluster.client import ApiError, Json
 from basalt.core.requests.annotations import FIRST_CLAIM
 

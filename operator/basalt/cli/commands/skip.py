@@ -8,7 +8,8 @@ import click
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.cadence import duration
-from basalt.cli.live import cron_jobs, leader, requests
+from basalt.cli.cron_jobs import lookups
+from basalt.cli.live import leader, requests
 from basalt.cli.live.bodies import title
 from basalt.cli.live.connection import CommandError, connect
 from basalt.cli.manifests.objects import printable
@@ -39,7 +40,7 @@ def command(scope: Scope, name: str, pickup: int) -> None:
     """Leave out the next slot of the Schedule NAME, or of reconciler:NAME. Repeat it to leave out more."""
     with connect(scope.context, scope.namespace) as cluster:
         body = cluster.find(name)
-        if running := cron_jobs.still_running(cluster, body):
+        if running := lookups.still_running(cluster, body):
             raise CommandError(
                 f"CronJob {running[0]} is not handed over, so it would run the slot; nothing was skipped"
             )

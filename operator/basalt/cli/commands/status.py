@@ -11,7 +11,8 @@ import click
 
 from basalt.api.instant import stamp
 from basalt.cli import options, output
-from basalt.cli.live import leader, leases, unserved
+from basalt.cli.cron_jobs import unserved
+from basalt.cli.live import leader, leases
 from basalt.cli.live.bodies import WITHOUT_RUNS, title
 from basalt.cli.live.connection import connect
 from basalt.cli.manifests.objects import printable

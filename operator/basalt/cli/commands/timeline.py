@@ -7,9 +7,10 @@ import click
 
 from basalt.api.instant import stamp
 from basalt.cadence.zones import DAY
-from basalt.cli import herd_staging, herds, options, output
+from basalt.cli import options, output
 from basalt.cli.scope import Scope, files_or_cluster
-from basalt.cli.timetable import note_followers, timetable_of
+from basalt.cli.timetable import herd_staging, herds
+from basalt.cli.timetable.entries import note_followers, timetable_of
 
 _NAMED = 3
 # From how many launches in a second, the mark, and its colour. The marks alone tell the levels apart.

@@ -8,11 +8,13 @@ from basalt.api import names
 from basalt.api.cron_jobs.from_cron_job import is_handed_over
 from basalt.api.schedule import ScheduleSpec
 from basalt.cli import options, output
-from basalt.cli.calendars import Calendars
-from basalt.cli.manifests import closed_days, cron_job_links, group_limits, order, retention
+from basalt.cli.cron_jobs import links
+from basalt.cli.groups import limits
+from basalt.cli.manifests import closed_days, order, retention
 from basalt.cli.manifests.checks import check_any_kind
 from basalt.cli.manifests.files import read_files
 from basalt.cli.manifests.objects import Finding, Manifest
+from basalt.cli.timetable.calendars import Calendars
 
 _STILL_RUNS = (
     "A CronJob that is handed over runs, although it says suspend: true. Setting that again turns nothing "
@@ -26,7 +28,7 @@ _STILL_RUNS = (
 @click.pass_context
 def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
     """Check Basalt's objects without a cluster. Prints every fault, and exits with 1 if any."""
-    items = cron_job_links.linked(read_files(files), namespace)
+    items = links.linked(read_files(files), namespace)
     manifests = [each for each in items if isinstance(each, Manifest)]
     calendars = Calendars(manifests)
     findings: list[Finding] = []
@@ -48,9 +50,9 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
         findings += closed_days.warnings(each, spec, namespace, calendars, now)
         if isinstance(spec, ScheduleSpec) and (warning := retention.growth(spec, now)):
             findings.append(each.finding(("spec", "queue"), warning, warning=True))
-    findings += cron_job_links.hand_over_faults(manifests, namespace)
-    findings += group_limits.warnings(checked, namespace)
-    out_of_order = [*order.faults(checked, namespace), *order.reversals(checked, namespace, calendars, now)]
+    findings += links.hand_over_findings(manifests, namespace)
+    findings += limits.warnings(checked, namespace)
+    out_of_order = [*order.findings(checked, namespace), *order.reversals(checked, namespace, calendars, now)]
     findings += [finding for _, finding in out_of_order]
     stalled = {id(manifest) for manifest, finding in out_of_order if not finding.warning}
     valid = [each for each in valid if id(each) not in stalled]

@@ -12,7 +12,7 @@ from basalt.api.actions.queue import Queue
 from basalt.egress import Refusal
 from basalt.egress.broker import find_broker
 from basalt.egress.guard import Guard
-from basalt.egress.redis import Call, Redis
+from basalt.egress.redis import Redis, RedisRequest
 from basalt.egress.resp import ErrorReply
 from basalt.egress.secrets import Secrets
 
@@ -42,9 +42,9 @@ async def _no_secrets(namespace: str, name: str) -> None:
 
 
 async def _ask(redis: Redis, commands: Sequence[tuple[str, ...]]) -> list[list[str]]:
-    calls = [Call(command[1], command) for command in commands]
-    await redis.run(calls)
-    replies: list[Any] = [call.reply for call in calls]
+    requests = [RedisRequest(command[1], command) for command in commands]
+    await redis.run(requests)
+    replies: list[Any] = [request.reply for request in requests]
     for reply in replies:
         if isinstance(reply, Refusal):
             raise reply

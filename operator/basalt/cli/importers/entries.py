@@ -12,8 +12,8 @@ from pydantic import ValidationError
 
 from basalt.api import names
 from basalt.api.drivers import DRIVERS
-from basalt.api.faults import faults
 from basalt.api.schedule import ScheduleSpec
+from basalt.api.spec_errors import spec_errors
 from basalt.cadence.errors import Invalid
 from basalt.cli.importers.report import Json, Report
 from basalt.cli.manifests.objects import Finding
@@ -61,7 +61,7 @@ def add_all(
         except (Unmatched, Invalid) as error:
             report.findings.append(Finding(key, f"left out: {error}"))
         except ValidationError as error:
-            report.findings += [Finding(key, f"left out: {fault.message}") for fault in faults(error)]
+            report.findings += [Finding(key, f"left out: {fault.message}") for fault in spec_errors(error)]
         except (ValueError, OverflowError):
             report.findings.append(Finding(key, "left out: one of its numbers is out of range"))
         else:

@@ -11,16 +11,16 @@ from basalt.api import field_paths, names
 from basalt.api.actions.action import Action
 from basalt.api.base import Model
 from basalt.api.cron_jobs.from_cron_job import merged_spec
-from basalt.api.faults import Fault, faults
+from basalt.api.envelope import Envelope
 from basalt.api.kinds import SPECS
 from basalt.api.names import Kind
 from basalt.api.schedule import ScheduleSpec
-from basalt.api.schemas.envelope import Envelope
+from basalt.api.spec_errors import SpecError, spec_errors
 from basalt.api.when.fields import When
 from basalt.cadence.dialects import ambiguities
 from basalt.cadence.errors import quoted
+from basalt.cli.cron_jobs.links import cron_job_findings, cron_job_name
 from basalt.cli.manifests import job_template
-from basalt.cli.manifests.cron_job_links import cron_job_faults, cron_job_name
 from basalt.cli.manifests.documents import MAX_DEPTH
 from basalt.cli.manifests.objects import Finding, Manifest
 
@@ -68,14 +68,14 @@ def _hint(model: type[BaseModel], path: tuple[str | int, ...]) -> str:
     return f"; did you mean {known[close[0]]}?" if close else ""
 
 
-def _hinted(model: type[BaseModel], error: ValidationError, root: tuple[str, ...]) -> list[Fault]:
+def _hinted(model: type[BaseModel], error: ValidationError, root: tuple[str, ...]) -> list[SpecError]:
     return [
-        Fault((*root, *fault.path), fault.message + (_hint(model, fault.path) if fault.unknown else ""))
-        for fault in faults(error, root)
+        SpecError((*root, *fault.path), fault.message + (_hint(model, fault.path) if fault.unknown else ""))
+        for fault in spec_errors(error, root)
     ]
 
 
-def _spec_faults(model: type[Model], spec: dict[str, Any], error: ValidationError) -> list[Fault]:
+def _spec_faults(model: type[Model], spec: dict[str, Any], error: ValidationError) -> list[SpecError]:
     found = _hinted(model, error, ("spec",))
     # A model reports one conflict at most, and none while a field is wrong. Its bases may find more.
     parts = [model]
@@ -91,11 +91,11 @@ def _spec_faults(model: type[Model], spec: dict[str, Any], error: ValidationErro
     return [_located(fault, spec) for fault in dict.fromkeys(found)]
 
 
-def _located(fault: Fault, spec: dict[str, Any]) -> Fault:
+def _located(fault: SpecError, spec: dict[str, Any]) -> SpecError:
     """Put a fault of the whole spec at the field that its message opens with."""
     with suppress(IndexError):
         if fault.path == ("spec",) and (word := fault.message.split()[1].rstrip(":,")) in spec:
-            return Fault(("spec", word), fault.message)
+            return SpecError(("spec", word), fault.message)
     return fault
 
 
@@ -124,12 +124,14 @@ def _with_its_cron_job(manifest: Manifest, spec: dict[str, Any]) -> Verdict:
         where = "is not in these files" if manifest.file else "is missing, or you may not list it"
         message = f"fromCronJob: the CronJob {cron_job_name(manifest)} {where}, so the slots are not known"
         return Verdict(None, [manifest.finding(path, message, warning=True)])
-    if found := cron_job_faults(cron_job):
+    if found := cron_job_findings(cron_job):
         return Verdict(None, found)
     try:
         merged = ScheduleSpec.model_validate(merged_spec(spec, cron_job.body))
     except ValidationError as error:
-        messages = (f"with the fields of CronJob {cron_job.title}: {each.message}" for each in faults(error))
+        messages = (
+            f"with the fields of CronJob {cron_job.title}: {each.message}" for each in spec_errors(error)
+        )
         return Verdict(None, [manifest.finding(path, message) for message in messages])
     return Verdict(merged, [])
 

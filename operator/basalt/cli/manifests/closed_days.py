@@ -9,8 +9,8 @@ from basalt.api.calendar import CalendarSpec
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence, days, public_holidays
 from basalt.cadence.zones import DAY, era_at
-from basalt.cli.calendars import Calendars, Unusable
 from basalt.cli.manifests.objects import Finding, Manifest
+from basalt.cli.timetable.calendars import Calendars, Unusable
 
 AHEAD = 366
 NAMED = 3

@@ -32,7 +32,7 @@ class Manifest:
     file: str | None = None
     place: Place = Place(1)  # noqa: RUF009 - It is immutable.
     cron_job: "Manifest | None" = None
-    """The CronJob that a Schedule's `fromCronJob` names, where `cron_job_links` has found it."""
+    """The CronJob that a Schedule's `fromCronJob` names, where `cron_jobs.links` has found it."""
 
     @property
     def metadata(self) -> dict[str, Any]:

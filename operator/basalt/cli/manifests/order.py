@@ -8,16 +8,16 @@ from basalt.api.schedule import ScheduleSpec
 from basalt.api.when.fields import When
 from basalt.cadence import rounds
 from basalt.cadence.zones import DAY
-from basalt.cli.cadences import Cadences
-from basalt.cli.calendars import Calendars, Unusable
 from basalt.cli.manifests.objects import Finding, Manifest
+from basalt.cli.timetable.cadences import Cadences
+from basalt.cli.timetable.calendars import Calendars, Unusable
 from basalt.core.order.cycles import find_cycle
 
 _Key = tuple[str, str]
 _PATH = ("spec", "after")
 
 
-def faults(
+def findings(
     checked: Sequence[tuple[Manifest, object]], default_namespace: str
 ) -> Iterator[tuple[Manifest, Finding]]:
     """`checked` has each of Basalt's objects with its spec, or with None if it has no valid one."""

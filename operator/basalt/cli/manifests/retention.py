@@ -1,6 +1,6 @@
 """Queues that a fast cadence fills for ever, because nothing removes what the workers have finished."""
 
-from basalt.api.actions.queue_drivers import NO_OPTIONS
+from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.schedule import ScheduleSpec
 from basalt.cadence.zones import DAY
 

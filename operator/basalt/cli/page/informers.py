@@ -5,7 +5,8 @@ import time
 from contextlib import aclosing
 
 from basalt.api.names import Kind
-from basalt.cli.live import leases, streams, unserved
+from basalt.cli.cron_jobs import unserved
+from basalt.cli.live import leases, streams
 from basalt.cli.live.bodies import COMPANIONS, CRON_JOB, RESOURCES
 from basalt.cli.live.connection import explain, not_installed
 from basalt.cli.page.board import Board, key_of

@@ -7,10 +7,10 @@ from basalt.api import names
 from basalt.api.cron_jobs import from_cron_job
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence
-from basalt.cli.calendars import Calendars, Unusable
+from basalt.cli.cron_jobs.links import linker
 from basalt.cli.live.bodies import CALENDAR
-from basalt.cli.manifests.cron_job_links import linker
 from basalt.cli.manifests.objects import Manifest
+from basalt.cli.timetable.calendars import Calendars, Unusable
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import CALENDARS, CRON_JOBS, Resource
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from basalt.api.actions.queue import Queue
-from basalt.api.actions.queue_drivers import NO_OPTIONS
+from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.reasons import REFUSALS, Outcome, Problem, Reason
 from basalt.api.status.run import Run
 from basalt.core.identity import digest

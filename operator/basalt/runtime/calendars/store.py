@@ -12,8 +12,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from basalt.api.calendar import CALENDAR, CalendarSpec
-from basalt.api.faults import faults
 from basalt.api.reasons import Problem, Reason
+from basalt.api.spec_errors import summary_of
 from basalt.cadence import Cadence, with_calendar
 from basalt.cadence.day_sets import DaySet
 from basalt.cluster.store import Body, Store
@@ -37,7 +37,7 @@ def read(body: Body) -> Reading:
     try:
         spec = CalendarSpec.model_validate(body.get("spec", {}))
     except ValidationError as error:
-        return Reading(generation, fault="; ".join(fault.message for fault in faults(error)))
+        return Reading(generation, fault=summary_of(error))
     _ = spec.open_days
     return Reading(generation, spec)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from basalt.cli.manifests.cron_job_links import cron_job_name
+from basalt.cli.cron_jobs.links import cron_job_name
 from basalt.cli.manifests.objects import Manifest
 
 LEFT_OUT = (

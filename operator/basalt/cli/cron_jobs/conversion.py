@@ -5,10 +5,10 @@ from typing import Any
 from basalt.api import names
 from basalt.api.cron_jobs.from_cron_job import cadence_of, policy_of
 from basalt.cadence.errors import Invalid
+from basalt.cli.cron_jobs.links import CronJobSpec
 from basalt.cli.importers.entries import resource
 from basalt.cli.importers.readable import readable
 from basalt.cli.importers.report import Json
-from basalt.cli.manifests.cron_job_links import CronJobSpec
 
 ORIGINAL = "basalt/imported-schedule"
 # These tie the CronJob to the tool that applied it.

@@ -8,10 +8,10 @@ from pathlib import Path
 from basalt.api.cron_jobs.from_cron_job import is_handed_over
 from basalt.api.names import API_VERSION, Kind
 from basalt.cadence.errors import Invalid, quoted
-from basalt.cli.importers import component, cron_jobs, differences, job_differences, other_kinds, served
+from basalt.cli.cron_jobs import component, conversion, differences, job_differences, other_kinds, served
+from basalt.cli.cron_jobs.links import CronJobSpec, cron_job_findings, is_cron_job
 from basalt.cli.importers.report import Report
 from basalt.cli.manifests.checks import check
-from basalt.cli.manifests.cron_job_links import CronJobSpec, cron_job_faults, is_cron_job
 from basalt.cli.manifests.objects import Finding, Manifest
 from basalt.cli.output import counted
 from basalt.cli.scope import Scope
@@ -56,7 +56,7 @@ class _Import:
 
     def _sort(self, manifest: Manifest, is_served: bool) -> None:
         """Decide whether the Component hands this CronJob over."""
-        if not is_served or cron_job_faults(manifest):
+        if not is_served or cron_job_findings(manifest):
             self.left_off[_UNSERVED].append(manifest)
         elif manifest.body["spec"].get("suspend") and not is_handed_over(manifest.body):
             self.left_off[_SUSPENDED].append(manifest)
@@ -65,12 +65,12 @@ class _Import:
 
     def _convert(self, manifest: Manifest) -> bool:
         """Add the CronJob's Schedule and its differences, or else its faults."""
-        if found := cron_job_faults(manifest):
+        if found := cron_job_findings(manifest):
             self.report.findings += found
             return False
         cron_job = CronJobSpec.model_validate(manifest.body["spec"], extra="ignore")
         try:
-            schedule = cron_jobs.schedule(manifest.metadata, cron_job)
+            schedule = conversion.schedule(manifest.metadata, cron_job)
         except Invalid as fault:
             self.report.findings.append(manifest.finding(("spec", "schedule"), str(fault)))
             return False
@@ -95,7 +95,7 @@ class _Import:
             notes.append(_OWNED)
         for note in notes:
             self.report.notes[note].append(manifest.title)
-        self.report.objects.append(cron_jobs.clock(manifest.metadata) if self.keep else schedule)
+        self.report.objects.append(conversion.clock(manifest.metadata) if self.keep else schedule)
         return True
 
     def write_component(self, folder: Path) -> None:

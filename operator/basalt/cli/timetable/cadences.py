@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence, rounds
-from basalt.cli.calendars import Calendars, Unusable
+from basalt.cli.timetable.calendars import Calendars, Unusable
 
 
 class Cadences:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from basalt.api.cron_jobs.from_cron_job import is_handed_over, names_served_by
+from basalt.cli.cron_jobs.links import cron_job_name, linker
 from basalt.cli.live.bodies import status_of
 from basalt.cli.live.connection import Cluster
-from basalt.cli.manifests.cron_job_links import cron_job_name, linker
 from basalt.cli.manifests.objects import Manifest
 from basalt.cluster.client import ApiError, Json
 from basalt.cluster.resources import CRON_JOBS

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from basalt.cadence import Cadence, duration
 from basalt.cadence.zones import DAY
-from basalt.cli.timetable import Entry
+from basalt.cli.timetable.entries import Entry
 from basalt.core.herds import PODS_A_SECOND
 from basalt.core.identity import spread_offset
 

@@ -11,11 +11,11 @@ from basalt.api.names import Kind
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence
 from basalt.cli import output
-from basalt.cli.calendars import Calendars, Unusable
+from basalt.cli.cron_jobs.links import linked
 from basalt.cli.manifests.checks import check
-from basalt.cli.manifests.cron_job_links import linked
 from basalt.cli.manifests.objects import Finding, Manifest
 from basalt.cli.scope import Scope
+from basalt.cli.timetable.calendars import Calendars, Unusable
 from basalt.core.identity import spread_offset
 
 if TYPE_CHECKING:
@@ -114,8 +114,8 @@ def timetable_of(scope: Scope) -> list[Entry]:
         if entries and not selected:
             click.echo("No Schedule or Reconciler has those labels.", err=True)
         return selected
+    from basalt.cli.cron_jobs.lookups import with_cron_jobs
     from basalt.cli.live.connection import connect
-    from basalt.cli.live.cron_jobs import with_cron_jobs
 
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
         return timetable(with_cron_jobs(cluster, cluster.objects(scope.selector)), "", cluster)

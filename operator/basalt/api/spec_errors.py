@@ -54,7 +54,7 @@ NO_WORDS = "is not allowed here; `kubectl explain` describes the field"
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class SpecError:
     path: tuple[str | int, ...]
     """Where in the spec, by YAML names."""
     message: str
@@ -69,7 +69,7 @@ def _rule(kind: str, context: Mapping[str, Any]) -> str:
     return _IN_YAML_TERMS.get(kind, NO_WORDS).format_map(context)
 
 
-def faults(error: ValidationError, root: tuple[str, ...] = ("spec",)) -> list[Fault]:
+def spec_errors(error: ValidationError, root: tuple[str, ...] = ("spec",)) -> list[SpecError]:
     """`root` is what messages call the validated value."""
     found, details = [], error.errors(include_url=False, include_input=False)
     parents = {detail["loc"][:-1] for detail in details}
@@ -85,5 +85,10 @@ def faults(error: ValidationError, root: tuple[str, ...] = ("spec",)) -> list[Fa
             message = f"{cause.code}: {where}: {cause.detail}"
         else:
             message = str(cause)
-        found.append(Fault(path, message, detail["type"] == _UNKNOWN))
+        found.append(SpecError(path, message, detail["type"] == _UNKNOWN))
     return found
+
+
+def summary_of(error: ValidationError) -> str:
+    """All that is wrong with a spec, in one message for its status."""
+    return "; ".join(each.message for each in spec_errors(error))

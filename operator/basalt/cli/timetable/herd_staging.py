@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from basalt.api.schedule import ScheduleSpec
-from basalt.cli.herds import Group, Herd
 from basalt.cli.scope import Scope
-from basalt.cli.timetable import Entry
+from basalt.cli.timetable.entries import Entry
+from basalt.cli.timetable.herds import Group, Herd
 from basalt.core import herds
 
 

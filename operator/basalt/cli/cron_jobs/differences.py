@@ -9,10 +9,10 @@ from basalt.api.when.fields import When
 from basalt.cadence import Cadence
 from basalt.cadence.sources import Interval, Pattern
 from basalt.cadence.zones import DAY, era_at
+from basalt.cli.cron_jobs.conversion import ORIGINAL
+from basalt.cli.cron_jobs.links import CronJobSpec
 from basalt.cli.importers import clock_changes
-from basalt.cli.importers.cron_jobs import ORIGINAL
 from basalt.cli.importers.report import Json
-from basalt.cli.manifests.cron_job_links import CronJobSpec
 
 FOR_ALL = (
     "For all: a run whose Pod has not started after 15 minutes fails once a later slot is due, where a "

@@ -14,7 +14,7 @@ from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.cli import output
-from basalt.cli.hand_back.pair import Pair
+from basalt.cli.cron_jobs.pair import Pair
 from basalt.cli.live import leases
 from basalt.cli.live.bodies import path_of, status_of
 from basalt.cluster import writes

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 from basalt.api import names
 from basalt.api.base import Model
 from basalt.api.cron_jobs.from_cron_job import is_handed_over, names_served_by
-from basalt.api.faults import faults
+from basalt.api.spec_errors import spec_errors
 from basalt.cli.manifests.objects import Finding, Manifest
 
 
@@ -28,14 +28,14 @@ def is_cron_job(body: dict[str, Any]) -> bool:
     return body.get("kind") == "CronJob" and str(body.get("apiVersion")).startswith("batch/")
 
 
-def cron_job_faults(cron_job: Manifest) -> list[Finding]:
+def cron_job_findings(cron_job: Manifest) -> list[Finding]:
     if not isinstance(cron_job.metadata.get("annotations") or {}, dict):
         return [cron_job.finding(("metadata", "annotations"), "metadata.annotations: write a mapping")]
     try:
         # The cluster has judged its own CronJobs, and may know fields that are newer than this model.
         CronJobSpec.model_validate(cron_job.body.get("spec"), extra=None if cron_job.file else "ignore")
     except ValidationError as error:
-        return [cron_job.finding(("spec", *fault.path), fault.message) for fault in faults(error)]
+        return [cron_job.finding(("spec", *fault.path), fault.message) for fault in spec_errors(error)]
     return []
 
 
@@ -71,7 +71,7 @@ def linked(source: Iterable[Manifest | Finding], default_namespace: str) -> list
     return [link(each) if isinstance(each, Manifest) else each for each in items]
 
 
-def hand_over_faults(manifests: Sequence[Manifest], default_namespace: str) -> Iterator[Finding]:
+def hand_over_findings(manifests: Sequence[Manifest], default_namespace: str) -> Iterator[Finding]:
     """The CronJobs that would run never, twice or unwanted. `manifests` have been through `linked`."""
     served: dict[tuple[str, str], Manifest] = {}
     for each in manifests:
@@ -91,7 +91,7 @@ def hand_over_faults(manifests: Sequence[Manifest], default_namespace: str) -> I
     }
     for each in manifests:
         if is_cron_job(each.body) and is_annotated(each) and each.key(default_namespace) not in named:
-            stopped = not cron_job_faults(each) and is_handed_over(each.body)
+            stopped = not cron_job_findings(each) and is_handed_over(each.body)
             message = f"has {names.HANDED_OVER}, but no Schedule in these files names it in fromCronJob"
             if stopped:
                 message += ", so it never runs; add the file that has its Schedule, or revert the hand-over"

@@ -1,0 +1,1 @@
+"""CronJobs: importing them, pairing each with its Schedule, and handing them back."""

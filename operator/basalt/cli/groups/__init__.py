@@ -1,0 +1,1 @@
+"""ScheduleGroups: their members, their limits, and who waits for a place."""

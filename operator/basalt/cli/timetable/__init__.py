@@ -1,0 +1,1 @@
+"""When objects launch, by the same arithmetic as the operator uses."""
