@@ -3,7 +3,7 @@
 import pytest
 
 from basalt.api.instant import stamp
-from basalt.core.workloads.causes import read_cause
+from basalt.core.workloads.pod_failures import read_cause
 from rig.simulation.notices import ALERTS, recording
 from rig.simulation.simulation import JOB
 from rig.simulation.world import container

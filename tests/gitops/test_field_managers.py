@@ -9,7 +9,7 @@ import yaml
 
 from basalt.cli.triage.advice import Setting, steps
 from basalt.cli.triage.states import Concern, State
-from basalt.core.requests.annotations import read_pause
+from basalt.core.annotations import read_pause
 
 ROOT = Path(__file__).parents[2]
 FLUX = "kustomize-controller"

@@ -10,11 +10,11 @@ from basalt.cli.live import leases
 from basalt.core.groups import pages, standstill
 from basalt.core.notices import incidents, pager
 from basalt.core.order import by_hand, following
+from basalt.core.requests import pauses
 from basalt.core.runs import making_up
-from basalt.core.slots import pauses
+from basalt.core.runs.target import Target
 from basalt.core.status import summary
-from basalt.core.targets import job, job_errands
-from basalt.core.targets.target import Target
+from basalt.core.targets.job import errands, job_run
 from basalt.core.workloads import pods
 from rig.simulation import mix
 from rig.simulation.observed import judging
@@ -55,10 +55,10 @@ BROKEN = [
     (Target, "may_have_been_sent", lambda *_: True, "order", 16, "what was never sent is Unknown"),
     (pauses, "as_of", lambda definition, *_: definition, "pauses", 4, "it ran while it was paused"),
     (making_up, "mark", nothing, "making_up", 6, "a slot that was on time was given up"),
-    (job, "_failure", nothing, "pods", 1, "a run stayed active after its Pods had gone"),
+    (job_run, "_failure", nothing, "pods", 1, "a run stayed active after its Pods had gone"),
     (pods, "STOP_MARGIN", -60, "limits", 14, "a group was above its limit"),
     (pods, "_progress", lambda *_: pods.Progress.PENDING, "pods", 6, "a healthy Job was stopped"),
-    (job_errands, "_is_out_of_time", never, "hooks", 0, "a hook's Job could not start, and was left"),
+    (errands, "_is_out_of_time", never, "hooks", 0, "a hook's Job could not start, and was left"),
     (incidents, "resolve", nothing, "incidents", 4, "it was well, and its incident was open"),
     (pager, "REMIND_EVERY", 86400, "incidents", 5, "it needed a person, and no incident was open"),
     (pages, "GAP", 86400, "incidents", 12, "a member's failure paged nobody"),

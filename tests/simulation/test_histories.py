@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from basalt.core.slots import due as slots
-from basalt.core.targets import job_history, marked
+from basalt.core.slots import cursor
+from basalt.core.targets.job import history
+from basalt.core.targets.queue import marked
 from rig.simulation.histories import explain, failure_of, generate, generate_put_off, replay
 from rig.simulation.simulation import QUEUE
 
@@ -44,8 +45,8 @@ def test_broken_deduplication_is_caught_with_a_short_history_that_replays(action
 @pytest.mark.parametrize(
     ("module", "rule", "broken", "action"),
     [
-        (job_history, "_is_recorded", lambda *_: True, "jobTemplate"),
-        (slots, "adopt_unrecorded", lambda *_: set(), "jobTemplate"),
+        (history, "_is_recorded", lambda *_: True, "jobTemplate"),
+        (cursor, "adopt_unrecorded", lambda *_: set(), "jobTemplate"),
         (marked.MarkedMessage, "may_have_been_sent", lambda *_: False, "queue"),
     ],
 )

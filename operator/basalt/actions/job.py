@@ -11,7 +11,7 @@ from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Trigger
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import JOBS
-from basalt.core.effects import Stage
+from basalt.core.effects import StageJob
 from basalt.core.herds import why_job_is_unfit
 from basalt.core.identity import Owner, job_name, request_id
 from basalt.core.launch import Accepted, Failed, Launch, Mark, Origin, Receipt, Refused
@@ -58,7 +58,7 @@ class JobLauncher:
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
         return [await self.create(launch) for launch in launches]
 
-    async def create(self, launch: Launch, stage: Stage | None = None) -> Receipt:
+    async def create(self, launch: Launch, stage: StageJob | None = None) -> Receipt:
         if not self._permit():
             return Refused(NotPermitted().problem)
         job, namespace = manifest(launch, self._clock(), stage), launch.owner.namespace
@@ -85,7 +85,7 @@ class JobLauncher:
     async def _dry_run(self, namespace: str, job: Json) -> Json:
         return await self._api.request("POST", JOBS.path(namespace), job, {**_STRICT, "dryRun": "All"})
 
-    async def why_not_staged(self, stage: Stage) -> str | None:
+    async def why_not_staged(self, stage: StageJob) -> str | None:
         """Judge the Job as admission would leave it, since a webhook can suspend it or give it a queue."""
         job = manifest(stage.launch, self._clock(), stage)
         return why_job_is_unfit(await self._dry_run(stage.launch.owner.namespace, job))

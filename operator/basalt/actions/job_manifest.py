@@ -14,7 +14,7 @@ from basalt.api.status.run import Trigger
 from basalt.cadence.zones import era_at
 from basalt.cluster.client import Json
 from basalt.cluster.writes import reference
-from basalt.core.effects import Stage
+from basalt.core.effects import StageJob
 from basalt.core.identity import item_key, job_name, label_value
 from basalt.core.launch import RUN_ORIGINS, Launch
 from basalt.core.workloads.pods import JOB_NAME
@@ -85,7 +85,7 @@ def _note_what_pods_count_towards(metadata: Json, launch: Launch) -> None:
         metadata["annotations"] = notes
 
 
-def _gate(job: Json, stage: Stage, now: float) -> None:
+def _gate(job: Json, stage: StageJob, now: float) -> None:
     spec = job["spec"]
     job["metadata"]["annotations"][names.STAGED] = stage.digest
     _pod_labels(job)[names.STAGED] = "true"
@@ -95,7 +95,7 @@ def _gate(job: Json, stage: Stage, now: float) -> None:
         spec["activeDeadlineSeconds"] += math.ceil(max(stage.due - now, 0))  # It counts from creation.
 
 
-def manifest(launch: Launch, now: float, stage: Stage | None = None) -> Json:
+def manifest(launch: Launch, now: float, stage: StageJob | None = None) -> Json:
     assert launch.action.job_template is not None
     owner, name = launch.owner, job_name(launch.owner, launch.run_id)
     job: Json = {**orjson.loads(launch.action.job_template), "apiVersion": "batch/v1", "kind": "Job"}

@@ -4,7 +4,7 @@ import re
 
 from basalt.cluster.client import Api, Json
 from basalt.cluster.resources import EVENTS
-from basalt.core.workloads.causes import PROBES
+from basalt.core.workloads.pod_failures import PROBES
 
 _OBSTACLES = frozenset({
     "FailedCreate", "FailedAttachVolume", "FailedMapVolume", "FailedMount", "FailedBinding",

@@ -17,31 +17,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from basalt.api.status.run import Run
+from basalt.core.calendars import applying
 from basalt.core.cron_jobs import cut_over
 from basalt.core.effects import UNANSWERED, Effect, Inspect, RepairCronJob, Reply, Verify
 from basalt.core.groups import membership, standstill
 from basalt.core.launch import RUN_ORIGINS, Accepted, Failed, Launch, Refused
-from basalt.core.notices import hooks as notices
-from basalt.core.notices import outbox
+from basalt.core.notices import hooks, outbox
 from basalt.core.order import by_hand, following, record, upgrade
 from basalt.core.order.graph import Node
-from basalt.core.requests import answers
-from basalt.core.requests import manual_runs as requests
+from basalt.core.requests import answers, manual_runs, pauses
 from basalt.core.runs import launching, lifecycle
 from basalt.core.runs.admission import Outlook
-from basalt.core.slots import calendars, edits, pauses
-from basalt.core.slots import due as slots
+from basalt.core.runs.target import ASK_AGAIN, Prepared, Receiver
+from basalt.core.slots import cursor, edits
 from basalt.core.state import Snapshot, State
 from basalt.core.status import conditions, summary
-from basalt.core.targets import table as targets
-from basalt.core.targets.target import ASK_AGAIN, Prepared, Receiver
+from basalt.core.targets import table
 from basalt.core.turn import Turn
 
 INSPECT_AGAIN = 1
 _RECEIVERS: dict[type, Receiver] = {
     Verify: conditions.receive_verdict,
     RepairCronJob: cut_over.note_repair,
-    **targets.RECEIVERS,
+    **table.RECEIVERS,
 }
 
 
@@ -58,7 +56,7 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
     if seen.definition.requests or seen.member:
         seen.definition = pauses.as_of(seen.definition, now, seen.member)
     if seen.definition.calendar:
-        calendars.apply(state, seen, now)
+        applying.apply(state, seen, now)
     if seen.member:
         membership.prepare(seen.member, state, seen)
     if seen.node and seen.definition.plan.follows_only:
@@ -81,7 +79,7 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
             launching.report_overdue(turn)
             standstill.report(turn)
         if turn.plan.policy.warn_after:
-            notices.report_long_runs(turn)
+            hooks.report_long_runs(turn)
         prepared = _clean_up(turn)
     if seen.node or state.ledger.record:
         record.keep(turn)
@@ -93,15 +91,15 @@ def decide(state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -
 
 def _observe(turn: Turn) -> bool:
     """Follow the active runs. Returns False if the view must be refreshed before anything is done."""
-    if not targets.observe_backends(turn):
+    if not table.observe_backends(turn):
         return False
     _follow(turn, turn.status.active)
-    return not (calendars.is_awaited(turn) or following.is_awaited(turn))
+    return not (applying.is_awaited(turn) or following.is_awaited(turn))
 
 
 def _follow(turn: Turn, runs: Sequence[Run]) -> None:
     for run in list(runs):
-        targets.target_of_run(turn, run).follow(turn, run)
+        table.target_of_run(turn, run).follow(turn, run)
 
 
 def _recover(turn: Turn) -> None:
@@ -115,7 +113,7 @@ def _recover(turn: Turn) -> None:
     pauses.follow(turn)
     edits.follow_when(turn)
     edits.follow_action(turn)
-    calendars.follow(turn)
+    applying.follow(turn)
     cut_over.defer(turn)
     if paused_since is not None:
         following.reopen_after_a_pause(turn, paused_since)
@@ -123,23 +121,23 @@ def _recover(turn: Turn) -> None:
 
 def _accept(turn: Turn) -> None:
     """Turn the slots that have come, and what people have asked for, into waiting runs."""
-    slots.accept_due(turn)
-    calendars.remember(turn)
+    cursor.accept_due(turn)
+    applying.remember(turn)
     if turn.plan.after or turn.ledger.by_hand is not None:
         by_hand.follow(turn, following.follow(turn))
     _follow(turn, turn.adopted)
-    requests.accept_run_now(turn)
-    requests.accept_backfill(turn)
+    manual_runs.accept_run_now(turn)
+    manual_runs.accept_backfill(turn)
     answers.follow(turn)
 
 
 def _clean_up(turn: Turn) -> Prepared | None:
     """Remove what is no longer needed, and get ready for the next slot."""
     forecast = Outlook(turn)
-    targets.clean_up(turn, forecast)
+    table.clean_up(turn, forecast)
     cut_over.keep_current(turn)
     turn.state.resuming = turn.state.new = False
-    return targets.target_of(turn).prepare(turn, forecast) if turn.plan.target == turn.ledger.target else None
+    return table.target_of(turn).prepare(turn, forecast) if turn.plan.target == turn.ledger.target else None
 
 
 def take_replies(turn: Turn, replies: Sequence[Reply]) -> None:

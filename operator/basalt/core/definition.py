@@ -25,12 +25,10 @@ from basalt.api.schedule import ScheduleSpec
 from basalt.api.spec_errors import summary_of
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence
-from basalt.core import herds
-from basalt.core.cron_jobs import cron_job as cron_jobs
-from basalt.core.identity import Owner, Reference, digest, spread_offset
-from basalt.core.requests import annotations
-from basalt.core.requests.annotations import Annotation, Pause, Requests
-from basalt.core.targets.kinds import TargetKind, destination_of
+from basalt.core import annotations, herds
+from basalt.core.annotations import Annotation, Pause, Requests
+from basalt.core.destinations import TargetKind, destination_of
+from basalt.core.identity import CRON_JOB, Owner, Reference, digest, spread_offset
 
 SWEEP_TIMEOUT = 15 * 60
 _ONE_AT_A_TIME = RunPolicy.model_construct(concurrency_policy=ConcurrencyPolicy.FORBID)
@@ -128,7 +126,7 @@ class Definition:
         # Kustomize renames a CronJob and its Schedule alike, but not the field that links them.
         named = dict.fromkeys((replaces, owner.name)) if replaces else (source.name,) if source else ()
         calendars = (self.calendar,) if self.calendar else ()
-        return (*(Reference(cron_jobs.KIND, owner.namespace, name) for name in named), *calendars)
+        return (*(Reference(CRON_JOB, owner.namespace, name) for name in named), *calendars)
 
 
 @lru_cache(maxsize=256)
@@ -250,6 +248,14 @@ def _edited_at(metadata: Mapping[str, Any]) -> float | None:
     return max((instant(each["time"]) for each in writers if "time" in each), default=None)
 
 
+def _stored_spec(schedule: Mapping[str, Any]) -> str | None:
+    """What a Schedule's status remembers of its CronJob."""
+    match schedule:
+        case {"status": {"ledger": {"sourceSpec": str(stored)}}}:
+            return stored
+    return None
+
+
 def read(kind: AnyKind, body: Mapping[str, Any], earlier: Definition | None = None) -> Definition:
     """Read an object. `earlier`, a version of the same one, saves reading an unchanged spec again."""
     metadata = body["metadata"]
@@ -262,7 +268,7 @@ def read(kind: AnyKind, body: Mapping[str, Any], earlier: Definition | None = No
         plan = read_plan(kind, spec := body.get("spec", {}))
         if "fromCronJob" in spec and not plan.fault:
             name, own = spec["fromCronJob"].get("name") or owner.name, bytes(memoryview(orjson.dumps(spec)))
-            plan = replace(plan, source=Source(name, own, cron_jobs.stored_spec(body)))
+            plan = replace(plan, source=Source(name, own, _stored_spec(body)))
     pause = annotations.read_pause(metadata)
     paused = pause.reason if pause else None
     return Definition(

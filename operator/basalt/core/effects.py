@@ -102,7 +102,7 @@ class DeleteJob:
 
 
 @dataclass(frozen=True, slots=True)
-class Stage:
+class StageJob:
     """Create a slot's Job ahead of time, with its Pods gated."""
 
     launch: Launch
@@ -113,7 +113,7 @@ class Stage:
 
 
 @dataclass(frozen=True, slots=True)
-class Unstage:
+class UnstageJob:
     """Delete a staged Job, unless one of its Pods turns out to have been released."""
 
     name: str
@@ -168,7 +168,7 @@ class RepairCronJob:
 
 
 CronJobRequest = ReadCronJob | UpdateCronJob | RepairCronJob
-Staging = Stage | Unstage | Release | DeletePod
+Staging = StageJob | UnstageJob | Release | DeletePod
 Stop = StopJob | StopPod
 Operation = (
     Verify | Inspect | ReadMark | Claim | EndPause | Diagnose | Stop | DeleteJob | Staging | CronJobRequest

@@ -9,6 +9,9 @@ from typing import NamedTuple
 from basalt.api.names import AnyKind
 from basalt.api.status.run import Item
 
+CRON_JOB = "CronJob"
+"""The kind of a `Reference` to one."""
+
 
 @dataclass(frozen=True, slots=True)
 class Owner:

@@ -95,7 +95,7 @@ QueueAnswer = Seen | Consumption
 
 
 @dataclass(slots=True)
-class Following:
+class Awaited:
     """What a leader knows of an active run whose result it awaits."""
 
     queue: Queue

@@ -21,11 +21,11 @@ from basalt.core.herds import Herds
 from basalt.core.identity import Owner, request_id
 from basalt.core.launch import Launch
 from basalt.core.order.graph import Node
-from basalt.core.queue_requests import Following, WatchQueue
-from basalt.core.workloads.causes import Cause
+from basalt.core.queue_requests import Awaited, WatchQueue
 from basalt.core.workloads.item_jobs import NO_ITEM_JOBS, ItemJobs
 from basalt.core.workloads.job_progress import JobProgress
 from basalt.core.workloads.jobs import Job
+from basalt.core.workloads.pod_failures import Cause
 from basalt.core.workloads.pods import Pod
 
 MAX_SKEW = 10
@@ -165,7 +165,7 @@ class State:
     """The cadence has been edited since the mark was last read."""
 
     # Messages that a broker has.
-    following: dict[str, Following] | None = None
+    following: dict[str, Awaited] | None = None
     """By run id, the active runs whose result is awaited."""
     queue_watch: WatchQueue | None = None
 

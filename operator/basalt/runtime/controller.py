@@ -18,7 +18,7 @@ from basalt.core.decide import Decision, decide, fire
 from basalt.core.effects import Answer, Reply, Request
 from basalt.core.groups import rules as group_rules
 from basalt.core.state import MAX_SKEW, Handover, State, Urgency
-from basalt.core.status.takeover import summarize, take_back, take_over
+from basalt.core.takeover import summarize, take_back, take_over
 from basalt.core.turn import View
 from basalt.runtime.cache.objects import Cache, Entry
 from basalt.runtime.faults import Stage, internal_error, show_in_status

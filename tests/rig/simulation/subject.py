@@ -7,7 +7,7 @@ from basalt.api import names
 from basalt.api.instant import instant, stamp
 from basalt.api.names import Kind, SharedKind
 from basalt.core import definition as definitions
-from basalt.core.slots.pauses import as_of
+from basalt.core.requests.pauses import as_of
 
 
 @dataclass

@@ -25,7 +25,7 @@ from basalt.cli.scope import Scope, one_namespace
 from basalt.cli.timetable.cadences import Cadences
 from basalt.cli.timetable.calendars import Calendars
 from basalt.cluster.client import Json
-from basalt.core.requests import annotations
+from basalt.core import annotations
 from basalt.core.requests.manual_runs import backfill_range
 
 LARGE = 50

@@ -16,8 +16,8 @@ from basalt.cli.live.bodies import GROUP, PAUSABLE, title
 from basalt.cli.live.connection import Cluster, connect
 from basalt.cli.scope import Scope, one_namespace
 from basalt.cluster.client import ApiError, Json
+from basalt.core.annotations import MAX_REASON
 from basalt.core.groups.policy import read_policy
-from basalt.core.requests.annotations import MAX_REASON
 
 
 def _members(cluster: Cluster, group: Json) -> list[Json]:

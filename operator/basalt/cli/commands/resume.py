@@ -8,7 +8,7 @@ from basalt.cli.live import requests
 from basalt.cli.live.bodies import PAUSABLE, status_of, title
 from basalt.cli.live.connection import CommandError, connect
 from basalt.cli.scope import Scope, one_namespace
-from basalt.core.requests.annotations import read_pause
+from basalt.core.annotations import read_pause
 
 
 @click.command("resume")

@@ -19,7 +19,7 @@ from basalt.cli.live.manual_runs import Request
 from basalt.cli.scope import Scope, any_namespace
 from basalt.cli.timetable.entries import timetable
 from basalt.cluster.client import ApiError, Json
-from basalt.core.requests.annotations import FIRST_CLAIM
+from basalt.core.annotations import FIRST_CLAIM
 
 
 def _ask(cluster: Cluster, body: Json, pickup: int, began: float) -> Request:

@@ -17,7 +17,7 @@ from basalt.cli.scope import Scope, one_namespace
 from basalt.cli.triage.concerns import calm_state, next_launch
 from basalt.cli.triage.states import Outlook
 from basalt.cluster.client import Json
-from basalt.core.requests.annotations import skipped_slots
+from basalt.core.annotations import skipped_slots
 
 
 def _with_next_slot(body: Json) -> str:

@@ -19,7 +19,7 @@ from basalt.core import definition as definitions
 from basalt.core.cron_jobs import from_cron_job
 from basalt.core.cron_jobs.cron_job import read_cron_job
 from basalt.core.launch import RUN_ORIGINS, Origin
-from basalt.core.slots import pauses
+from basalt.core.requests import pauses
 from basalt.core.workloads.jobs import Job, has_gate, read_job
 from basalt.core.workloads.pods import read_pod
 

@@ -18,7 +18,7 @@ from basalt.cli.live.bodies import CRON_JOB
 from basalt.cli.live.connection import Cluster
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import CRON_JOBS, KINDS
-from basalt.core.requests import annotations
+from basalt.core import annotations
 
 POLL = 30
 SYNC = 30

@@ -11,7 +11,7 @@ from basalt.cli.live import leases
 from basalt.cli.live.bodies import salvaging, status_of, title
 from basalt.cli.live.connection import Cluster
 from basalt.cluster.client import Json
-from basalt.core.requests import annotations
+from basalt.core import annotations
 
 LATE = 30
 """After this many seconds, work counts as overdue. A failover and the usual clock skew are shorter."""

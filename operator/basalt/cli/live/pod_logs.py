@@ -7,7 +7,7 @@ from basalt.api.names import Kind
 from basalt.cluster.client import Api, Json
 from basalt.cluster.resources import PODS
 from basalt.core import identity
-from basalt.core.workloads import causes, pods
+from basalt.core.workloads import pod_failures, pods
 from basalt.core.workloads.jobs import sidecars_of
 
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
@@ -91,7 +91,7 @@ def _why_deleted(run: Json) -> str:
     stopped = run.get("reason") in ("TimedOut", "NeverStarted", "Replaced", "Cancelled")
     if stopped or "failed: DeadlineExceeded" in run.get("message", ""):
         return "Kubernetes deletes the Pods of a Job that is stopped, so use `basalt logs -f` on the next run"
-    if run.get("podGone") and run.get("podReason") in causes.OWN_FAULTS:
+    if run.get("podGone") and run.get("podReason") in pod_failures.OWN_FAULTS:
         return (
             "under restartPolicy: OnFailure Kubernetes deletes a Pod that keeps failing, and Never keeps it"
         )
@@ -139,8 +139,8 @@ async def locate(api: Api, body: Json, run: Json, container: str | None = None) 
         raise NoLog(f"container {container} of Pod {name} {fate}")
     if _is_cut_off(pod):
         raise NoLog(f"Pod {name} is on node {spec.get('nodeName')}, which has stopped reporting", yet=going)
-    cause = causes.read_cause(pod)
-    if cause and cause.container == container and cause.reason in causes.NOT_STARTED:
+    cause = pod_failures.read_cause(pod)
+    if cause and cause.container == container and cause.reason in pod_failures.NOT_STARTED:
         raise NoLog(f"container {container} of Pod {name} could not be started: {cause.detail}")
     other_pods = tuple(each["metadata"]["name"] for each in reversed(others))
     return Source(body["metadata"]["namespace"], name, container, not started, containers, other_pods)

@@ -14,7 +14,7 @@ from basalt.cli.live.connection import Cluster, CommandError
 from basalt.cli.live.manual_runs import Request
 from basalt.cli.manifests.objects import printable
 from basalt.cluster.client import Json
-from basalt.core.requests import annotations
+from basalt.core import annotations
 
 Values = Mapping[str, str | None]
 

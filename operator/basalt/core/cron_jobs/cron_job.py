@@ -10,7 +10,6 @@ from basalt.api.cron_jobs.from_cron_job import is_handed_over
 from basalt.core.identity import Owner, digest
 from basalt.core.workloads.jobs import time_in
 
-KIND = "CronJob"
 _SETTINGS = (
     "schedule",
     "timeZone",
@@ -52,14 +51,6 @@ class CronJob:
 def manager_for(owner: Owner) -> str:
     """The field manager under which a Schedule writes a CronJob's status. It signs each claim of a slot."""
     return f"basalt-{digest(owner.uid)}"
-
-
-def stored_spec(schedule: Mapping[str, Any]) -> str | None:
-    """What a Schedule's status remembers of its CronJob."""
-    match schedule:
-        case {"status": {"ledger": {"sourceSpec": str(stored)}}}:
-            return stored
-    return None
 
 
 def read_cron_job(body: Mapping[str, Any], keep_template: bool) -> CronJob:

@@ -21,10 +21,10 @@ from basalt.core.identity import run_of_job
 from basalt.core.runs import lifecycle
 from basalt.core.runs.admission import SETTLE
 from basalt.core.runs.launching import give_up
-from basalt.core.runs.problems import note_problem
-from basalt.core.slots import due as slots
+from basalt.core.runs.target import call_unknown
+from basalt.core.slots import cursor
 from basalt.core.status.conditions import set_condition
-from basalt.core.targets.target import call_unknown
+from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn, View
 
 IN_SYNC = "TemplateInSync"
@@ -79,7 +79,7 @@ def _yield_slots(turn: Turn, cron_job: CronJob) -> None:
     ledger, last_slot = turn.ledger, cron_job.last_slot or 0
     if cron_job.claimed_by(turn.definition.owner):
         return
-    for run in slots.waiting_slots(turn):
+    for run in cursor.waiting_slots(turn):
         if run.scheduled_at == last_slot:
             lifecycle.withdraw(turn.state, run)
         elif run.scheduled_at < last_slot:
@@ -87,7 +87,7 @@ def _yield_slots(turn: Turn, cron_job: CronJob) -> None:
     if last_slot <= ledger.through:
         return
     after, cadence = int(ledger.through), turn.plan.cadence
-    taken = slots.move_past(turn, last_slot)
+    taken = cursor.move_past(turn, last_slot)
     was_serving = turn.plan.source and ledger.next is not None and turn.state.resuming
     if was_serving and cadence and (count := cadence.count(after, int(last_slot) - 1) - len(taken)) > 0:
         newest = cadence.newest(after, int(last_slot) - 1, 1)[0]
@@ -106,9 +106,9 @@ def yield_unseen(turn: Turn) -> None:
 def _give_up_gap(turn: Turn, cron_job: CronJob) -> None:
     """A running CronJob has been made again. It makes up no slot from before its creation."""
     if not (turn.definition.halted or turn.ledger.deferring):
-        slots.accept_up_to(turn, int(cron_job.created))
+        cursor.accept_up_to(turn, int(cron_job.created))
     gap = Problem(Reason.CRON_JOB_NOT_FOUND, f"there was no CronJob {cron_job.name} at the slot")
-    for run in slots.waiting_slots(turn):
+    for run in cursor.waiting_slots(turn):
         if run.scheduled_at <= cron_job.created:
             give_up(turn, run, gap)
 
@@ -123,7 +123,7 @@ def _follow_source(turn: Turn, cron_job: CronJob) -> None:
             ledger.deferring, state.cron_job_settled_at = True, None
         ledger.source_uid, ledger.source_generation = cron_job.uid, cron_job.generation
     if cron_job.suspended and not cron_job.handed_over:
-        for run in slots.waiting_slots(turn):
+        for run in cursor.waiting_slots(turn):
             if run.scheduled_at > cron_job.claimed_by(turn.definition.owner):
                 give_up(turn, run, _TURNED_OFF)
 
@@ -137,7 +137,7 @@ def _settle(turn: Turn) -> bool:
         if cadence and not (state.resuming or claimed) and turn.plan.source:
             # Of the slots that the CronJob was holding back, it would have run only the newest.
             for newest in cadence.newest(int(ledger.through), int(turn.now), 1):
-                slots.move_past(turn, newest - 1)
+                cursor.move_past(turn, newest - 1)
     if turn.wait_until(state.cron_job_settled_at):
         return False
     unchecked = [
@@ -184,15 +184,15 @@ def defer(turn: Turn) -> None:
         ledger.deferring, state.cron_job_settled_at = True, None
     elif ledger.deferring and not cron_jobs:
         until = turn.now if state.resuming else ledger.through
-        slots.write_off(turn, until, "the CronJob went while no operator was watching")
-        slots.move_past(turn, turn.now)
+        cursor.write_off(turn, until, "the CronJob went while no operator was watching")
+        cursor.move_past(turn, turn.now)
         ledger.deferring = False
     elif ledger.deferring:
         ledger.deferring = not _settle(turn)
     if ledger.deferring and turn.plan.source and not turn.definition.halted:
         # A leader may have claimed a slot, and died before its launch.
         for cron_job in cron_jobs:
-            slots.accept_up_to(turn, int(cron_job.claimed_by(turn.definition.owner)))
+            cursor.accept_up_to(turn, int(cron_job.claimed_by(turn.definition.owner)))
 
 
 def why_it_waits(view: View) -> str:

@@ -13,7 +13,7 @@ from basalt.core.groups import pages
 from basalt.core.groups.memory import GroupMemory
 from basalt.core.groups.pages import GAP, GATHER
 from basalt.core.groups.places import Group, Member
-from basalt.core.notices import hooks as notices
+from basalt.core.notices import hooks
 from basalt.core.turn import Turn
 
 _UNDER_WAY = (Reason.OVERDUE, Reason.RUNNING_LONG, Reason.NOT_CONSUMED, Reason.WAITING_FOR_GROUP)
@@ -39,7 +39,7 @@ def _read(turn: Turn, memory: GroupMemory, member: Member, status: Status) -> No
         if new > 0 and _is_failure(problem, status):
             earlier = memory.untold.get(member.name)
             memory.untold[member.name] = replace(problem, count=new + (earlier.count if earlier else 0))
-            repeat_at = memory.told.get((member.name, problem.reason), -math.inf) + notices.QUIET
+            repeat_at = memory.told.get((member.name, problem.reason), -math.inf) + hooks.QUIET
             memory.tell_at = min(memory.tell_at, max(turn.now + GATHER, memory.told_at + GAP, repeat_at))
             pages.note_failure(turn, memory, member.name, replace(problem, count=new))
 
@@ -48,9 +48,9 @@ def _tell(turn: Turn, memory: GroupMemory, recovered: bool = False) -> None:
     untold, memory.untold, memory.tell_at = memory.untold, {}, math.inf
     notice = pages.notice_of(turn, untold)
     notice.recovered = recovered or None
-    notices.post(turn, notice)
+    hooks.post(turn, notice)
     if not recovered:
-        memory.told = {key: at for key, at in memory.told.items() if at > turn.now - notices.QUIET}
+        memory.told = {key: at for key, at in memory.told.items() if at > turn.now - hooks.QUIET}
         memory.told |= {(name, problem.reason): turn.now for name, problem in untold.items()}
         memory.told_at = turn.now
         pages.tell_again(turn, untold)
@@ -63,7 +63,7 @@ def _tell_of_recovery(turn: Turn, memory: GroupMemory) -> None:
     if memory.untold:
         _tell(turn, memory, recovered=True)
     else:
-        notices.tell_of_recovery(turn)
+        hooks.tell_of_recovery(turn)
     memory.told = {}
 
 

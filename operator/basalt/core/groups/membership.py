@@ -12,16 +12,16 @@ from basalt.api.group import MAX_LISTED
 from basalt.api.policy import CatchUp
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.run import Run, Trigger
+from basalt.core.destinations import TargetKind
 from basalt.core.effects import Report
 from basalt.core.groups import places
-from basalt.core.groups.places import Claim, Group, Member, Rank
-from basalt.core.notices import hooks as notices
+from basalt.core.groups.places import Bid, Group, Member, Rank
+from basalt.core.notices import hooks
 from basalt.core.runs import making_up
 from basalt.core.state import Snapshot, State, placed_ids
 from basalt.core.status.conditions import set_condition
-from basalt.core.targets.kinds import TargetKind
+from basalt.core.targets.job import leftovers
 from basalt.core.turn import Turn, View
-from basalt.core.workloads import leftovers
 
 UNSEEN = Problem(Reason.GROUP_UNUSABLE, "the operator cannot watch ScheduleGroups; its /readyz says why")
 LIMIT_APPLIES = "LimitApplies"
@@ -48,7 +48,7 @@ def follow(turn: Turn) -> None:
         turn.status.groups = [group.policy.name for group in member.groups] if member else None
     for group in member.groups if member else ():
         turn.wait_until(group.policy.paused_until)
-    for moment in member.claim.passed.values() if member and member.claim else ():
+    for moment in member.bid.passed.values() if member and member.bid else ():
         turn.wait_until(moment)
     if member or not turn.seen.groups_unseen:
         limits = member.limits if member and _is_uncounted(turn) else ()
@@ -124,8 +124,8 @@ def _held(view: View) -> int:
 
 
 def has_place(run: Run, view: View, member: Member) -> bool:
-    if member.claim and member.claim.run_id == run.run_id:
-        return member.claim.granted
+    if member.bid and member.bid.run_id == run.run_id:
+        return member.bid.granted
     return member.may_walk_in and _held(view) <= member.held
 
 
@@ -133,8 +133,8 @@ def is_about_to_start(run: Run, view: View) -> bool:
     """The run has been given a place. A later slot would have to begin the writes for one all over again."""
     if run.placed:
         return run.run_id not in view.state.maybe_sent
-    claim = view.seen.member.claim if view.seen.member else None
-    return claim is not None and claim.granted and claim.run_id == run.run_id
+    bid = view.seen.member.bid if view.seen.member else None
+    return bid is not None and bid.granted and bid.run_id == run.run_id
 
 
 def why_it_waits(member: Member) -> Problem:
@@ -153,7 +153,7 @@ def place(turn: Turn, run: Run) -> None:
     turn.state.maybe_sent -= {run.run_id}
 
 
-def _claim(run: Run, view: View, member: Member) -> Claim:
+def _bid(run: Run, view: View, member: Member) -> Bid:
     rank, due = Rank.LIVE, view.due(run)
     if run.trigger is Trigger.BACKFILL:
         rank = Rank.BACKFILL
@@ -163,7 +163,7 @@ def _claim(run: Run, view: View, member: Member) -> Claim:
         # Where slots keep their order, one that is on time may be behind the backlog. That then takes turns.
         holds_up_a_slot = any(map(making_up.came_on_time, reversed(view.status.waiting)))
         rank, due = (Rank.LIVE, view.now) if holds_up_a_slot else (Rank.MAKING_UP, due)
-    return Claim(rank, due, member.name, run.run_id, member)
+    return Bid(rank, due, member.name, run.run_id, member)
 
 
 def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
@@ -176,7 +176,7 @@ def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
     if member.limits:
         places.set_use(member, any(map(making_up.makes_up, making_up.under_way(view))), _is_uncounted(view))
     if run and state.status.waiting and member.limits:
-        places.queue_up(_claim(run, view, member))
+        places.queue_up(_bid(run, view, member))
     else:
         places.withdraw(member)
     member.status, member.saved_through = state.status, state.saved.through
@@ -186,4 +186,4 @@ def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
         for group in member.groups:
             group.troubled[member] = None
     failed_at = max((each.last_time for each in problems if each.outcome is Outcome.UNKNOWN), default=0)
-    places.set_well(member, notices.is_well(view) and failed_at <= (state.status.last_successful_time or 0))
+    places.set_well(member, hooks.is_well(view) and failed_at <= (state.status.last_successful_time or 0))

@@ -14,8 +14,7 @@ from basalt.api.status.run import Trigger
 from basalt.api.status.summary import RecentProblem
 from basalt.core.groups.memory import GroupMemory
 from basalt.core.groups.places import Group, Member
-from basalt.core.notices import hooks as notices
-from basalt.core.notices import incidents
+from basalt.core.notices import hooks, incidents
 from basalt.core.turn import Turn, View
 
 GATHER = 10
@@ -52,7 +51,7 @@ def _incident_of(view: View, name: str) -> Incident | None:
 
 
 def _problem_of(member: Member) -> RecentProblem | None:
-    problem = None if member.well or not member.status else notices.lasting(member.status, Hook.ON_FAILURE)
+    problem = None if member.well or not member.status else hooks.lasting(member.status, Hook.ON_FAILURE)
     return problem and replace(problem, count=1)
 
 

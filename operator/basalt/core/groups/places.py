@@ -35,8 +35,8 @@ class Rank(IntEnum):
 
 
 @dataclass(slots=True, order=True)
-class Claim:
-    """A member's next run that wants a place. Claims sort in the order in which they are served."""
+class Bid:
+    """A member's next run that wants a place. Bids sort in the order in which they are served."""
 
     rank: Rank
     due: float
@@ -58,7 +58,7 @@ class Group:
     granted: int = 0
     """Places that members have been given, and will take in their next turn."""
     unreported: int = 0
-    lines: dict[tuple["Group", ...], list[Claim]] = field(default_factory=dict)
+    lines: dict[tuple["Group", ...], list[Bid]] = field(default_factory=dict)
     """The lines that need this group, by all the groups that they need. None of them is empty."""
     troubled: dict["Member", None] = field(default_factory=dict)
     """Members that have joined or left, or whose problems have changed since the group's last turn."""
@@ -85,7 +85,7 @@ class Member:
     reported: bool = False
     held: int = 0
     well: bool = True
-    claim: Claim | None = None
+    bid: Bid | None = None
     status: Status | None = None
     saved_through: float = 0
     """The `ledger.through` that its status in the cluster holds."""
@@ -129,43 +129,43 @@ def set_use(member: Member, making_up: bool, uncounted: bool) -> None:
             group.uncounted.pop(member, None)
 
 
-def _leave_line(claim: Claim) -> None:
-    limits = claim.member.limits
+def _leave_line(bid: Bid) -> None:
+    limits = bid.member.limits
     line = limits[0].lines[limits]
-    index = bisect_left(line, claim)
-    del line[next(at for at in range(index, len(line)) if line[at] is claim)]
+    index = bisect_left(line, bid)
+    del line[next(at for at in range(index, len(line)) if line[at] is bid)]
     for group in () if line else limits:
         del group.lines[limits]
 
 
 def withdraw(member: Member) -> None:
-    claim, member.claim = member.claim, None
-    if claim and claim.granted:
+    bid, member.bid = member.bid, None
+    if bid and bid.granted:
         for group in member.limits:
             group.granted -= 1
-    elif claim:
-        _leave_line(claim)
+    elif bid:
+        _leave_line(bid)
 
 
-def queue_up(claim: Claim) -> None:
-    """Put a claim in line, in place of its member's earlier one."""
-    member, earlier = claim.member, claim.member.claim
-    if earlier and earlier.run_id == claim.run_id and (earlier.granted or earlier.rank is claim.rank):
+def queue_up(bid: Bid) -> None:
+    """Put a bid in line, in place of its member's earlier one."""
+    member, earlier = bid.member, bid.member.bid
+    if earlier and earlier.run_id == bid.run_id and (earlier.granted or earlier.rank is bid.rank):
         return
-    if earlier and not earlier.granted and earlier.rank is claim.rank and earlier < claim:
+    if earlier and not earlier.granted and earlier.rank is bid.rank and earlier < bid:
         # A slot that supersedes another keeps its turn, or a frequent member would never reach the front.
-        earlier.run_id = claim.run_id
+        earlier.run_id = bid.run_id
         return
     withdraw(member)
-    member.claim, line = claim, member.limits[0].lines.get(member.limits, [])
-    insort(line, claim)
+    member.bid, line = bid, member.limits[0].lines.get(member.limits, [])
+    insort(line, bid)
     for group in member.limits:
         group.lines[member.limits] = line
 
 
 def regroup(member: Member, groups: Iterable[Group]) -> None:
     """Move a member, with the places that it holds. Call this too when a policy of its groups has changed."""
-    held, reported, claim = member.held, member.reported, member.claim
+    held, reported, bid = member.held, member.reported, member.bid
     withdraw(member)
     hold(member, 0)
     set_reported(member, True)
@@ -181,14 +181,14 @@ def regroup(member: Member, groups: Iterable[Group]) -> None:
     hold(member, held)
     set_reported(member, reported)
     set_well(member, member.well)
-    if claim and member.limits:
-        claim.granted = False
-        queue_up(claim)
+    if bid and member.limits:
+        bid.granted = False
+        queue_up(bid)
 
 
-def _lines_near(groups: Iterable[Group]) -> list[list[Claim]]:
+def _lines_near(groups: Iterable[Group]) -> list[list[Bid]]:
     """The lines of these groups, and every line that competes with one of them."""
-    found: dict[tuple[Group, ...], list[Claim]] = {}
+    found: dict[tuple[Group, ...], list[Bid]] = {}
     pending = list(groups)
     seen = set(pending)
     while pending:
@@ -199,38 +199,38 @@ def _lines_near(groups: Iterable[Group]) -> list[list[Claim]]:
     return list(found.values())
 
 
-def _keeps_places(claim: Claim, now: float) -> bool:
-    return all(group.free > 0 or claim.passed.get(group, 0) > now for group in claim.member.limits)
+def _keeps_places(bid: Bid, now: float) -> bool:
+    return all(group.free > 0 or bid.passed.get(group, 0) > now for group in bid.member.limits)
 
 
 def grant(groups: Iterable[Group], now: float) -> list[Member]:
     """Hand out the free places of these groups. Returns the members whose turn must be run."""
     lines, woken = _lines_near(groups), []
     heapq.heapify(lines)
-    kept, passed = Counter[Group](), list[Claim]()
+    kept, passed = Counter[Group](), list[Bid]()
     while lines:
         line = heapq.heappop(lines)
-        claim, limits = line[0], line[0].member.limits
+        bid, limits = line[0], line[0].member.limits
         if all(group.free > kept[group] for group in limits):
-            _leave_line(claim)
-            claim.granted = True
-            woken.append(claim.member)
+            _leave_line(bid)
+            bid.granted = True
+            woken.append(bid.member)
             for group in limits:
                 group.granted += 1
                 woken += _pass(passed, group, now)
             if line:
                 heapq.heappush(lines, line)
-        elif _keeps_places(claim, now):
+        elif _keeps_places(bid, now):
             kept.update(limits)
         else:
-            passed.append(claim)
+            passed.append(bid)
     return woken
 
 
-def _pass(earlier: list[Claim], group: Group, now: float) -> list[Member]:
+def _pass(earlier: list[Bid], group: Group, now: float) -> list[Member]:
     """A later run takes a place in a group. Returns the members that now need a timer."""
-    passed = [claim for claim in earlier if group in claim.member.limits]
-    untimed = [claim.member for claim in passed if claim.passed.get(group, 0) <= now]
-    for claim in passed:
-        claim.passed[group] = now + max(0 if claim.rank is Rank.BACKFILL else now - claim.due, KEEP_AT_LEAST)
+    passed = [bid for bid in earlier if group in bid.member.limits]
+    untimed = [bid.member for bid in passed if bid.passed.get(group, 0) <= now]
+    for bid in passed:
+        bid.passed[group] = now + max(0 if bid.rank is Rank.BACKFILL else now - bid.due, KEEP_AT_LEAST)
     return untimed

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from basalt.api.group import Limit
 from basalt.api.hooks import Hook
 from basalt.api.selector import Terms, selects
-from basalt.core.requests.annotations import Pause, read_pause
+from basalt.core.annotations import Pause, read_pause
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,11 +12,11 @@ from basalt.core.groups import failures, membership
 from basalt.core.groups.memory import GroupMemory, Usage
 from basalt.core.groups.places import Group
 from basalt.core.notices import outbox
-from basalt.core.slots import pauses
+from basalt.core.requests import pauses
 from basalt.core.state import Snapshot, State, Urgency
 from basalt.core.status import conditions, summary
 from basalt.core.status.conditions import set_condition
-from basalt.core.targets import job_errands, job_history
+from basalt.core.targets.job import errands, history
 from basalt.core.turn import Turn
 
 DESCRIBE_EVERY = 1
@@ -31,8 +31,8 @@ def decide(group: Group, state: State, seen: Snapshot, replies: Sequence[Reply],
     failures.tell(turn, group, memory)
     state.resuming = state.new = False
     outbox.send(turn)
-    job_errands.watch(turn)
-    job_history.prune(turn)
+    errands.watch(turn)
+    history.prune(turn)
     _verify(turn)
     _measure(turn, group, memory)
     pauses.tidy_group(turn, group)
@@ -59,7 +59,7 @@ def _measure(turn: Turn, group: Group, memory: GroupMemory) -> None:
         group.held,
         sum(map(len, lines)),
         tuple(member.name for member in islice(group.holders, MAX_LISTED)),
-        tuple(claim.name for claim in islice(heapq.merge(*lines), MAX_LISTED)),
+        tuple(bid.name for bid in islice(heapq.merge(*lines), MAX_LISTED)),
     )
     if usage != memory.usage:
         memory.usage, memory.described_at = usage, turn.now

@@ -7,7 +7,7 @@ nothing has ended, and a new leader finds that in status.
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
 from basalt.core.groups.places import Group
-from basalt.core.notices import hooks as notices
+from basalt.core.notices import hooks
 from basalt.core.turn import Turn
 
 STANDSTILL = 3600
@@ -62,6 +62,6 @@ def report(turn: Turn) -> None:
             turn.wait_until(turn.now + LOOK_AGAIN)
         elif not turn.wait_until(since + STANDSTILL):
             if not (run.overdue and _was_told(turn, since)):
-                notices.call_overdue(turn, run, _problem(group, since))
+                hooks.call_overdue(turn, run, _problem(group, since))
             turn.wait_until(turn.now + STANDSTILL / 2)  # Nothing wakes it when the places change hands.
             return

@@ -3,9 +3,9 @@
 from basalt.api.policy import CatchUp
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run, Trigger
-from basalt.core.notices import hooks as notices
-from basalt.core.runs.verdicts import START, Verdict, Wait, Why
+from basalt.core.notices import hooks
 from basalt.core.turn import View
+from basalt.core.verdicts import START, Verdict, Wait, Why
 
 MAX_AHEAD = 20
 
@@ -25,7 +25,7 @@ def hooks_keep_up(run: Run, view: View) -> Verdict:
     outbox = view.ledger.outbox
     if len(outbox) < MAX_AHEAD or not _can_wait(run, view):
         return START
-    down = {notice.hook for notice in outbox if notices.is_down(view, notice)}
+    down = {notice.hook for notice in outbox if hooks.is_down(view, notice)}
     awaited = [notice.hook for notice in outbox if notice.hook not in down]
     if len(awaited) < MAX_AHEAD:
         return START

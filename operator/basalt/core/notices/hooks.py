@@ -12,8 +12,8 @@ from basalt.api.status.run import Item, Run, Trigger
 from basalt.api.status.summary import RecentProblem, Status
 from basalt.core.notices import incidents
 from basalt.core.notices.incidents import MAX_RELAPSES
-from basalt.core.runs.problems import note_problem
-from basalt.core.status.trouble import is_blocked, is_in_doubt, stuck_queue
+from basalt.core.status.readiness import is_blocked, is_in_doubt, stuck_queue
+from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn, View
 
 OVERDUE = 15 * 60

@@ -6,11 +6,10 @@ from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
 from basalt.api.status.ledger import Incident, Notice
 from basalt.core.identity import request_id
 from basalt.core.launch import Accepted, Launch, Receipt, Refused
-from basalt.core.notices import hooks as notices
-from basalt.core.notices import pager
+from basalt.core.notices import hooks, pager
 from basalt.core.notices.incidents import PATIENCE
-from basalt.core.runs.problems import note_problem
-from basalt.core.targets import job_errands
+from basalt.core.status.recent_problems import note_problem
+from basalt.core.targets.job import errands
 from basalt.core.turn import Turn
 
 REPORT_AFTER = 60
@@ -20,9 +19,9 @@ _NO_PAGERS = frozenset(Format) - PAGERS
 
 
 def _follow_job(turn: Turn, notice: Notice, run_id: str) -> None:
-    has_ended, failure = job_errands.hook_has_ended(turn, run_id, notice.job_name or "")
+    has_ended, failure = errands.hook_has_ended(turn, run_id, notice.job_name or "")
     if has_ended:
-        notices.drop(turn, notice, failure)
+        hooks.drop(turn, notice, failure)
 
 
 def send(turn: Turn) -> None:
@@ -30,7 +29,7 @@ def send(turn: Turn) -> None:
     ledger = turn.ledger
     may_have_been_told = ledger.incident or ledger.incidents or ledger.quiet
     if turn.state.group is None and (may_have_been_told or (turn.plan.hooks and turn.status.recent_problems)):
-        notices.follow_recovery(turn)
+        hooks.follow_recovery(turn)
     if ledger.incidents or turn.state.paging:
         pager.send(turn)
     if not turn.ledger.outbox:
@@ -46,9 +45,9 @@ def send(turn: Turn) -> None:
             _follow_job(turn, notice, run_id)
         elif action is None:
             if not turn.plan.fault:
-                notices.drop(turn, notice)
-        elif notices.is_for_a_pager(notice.hook, action):
-            notices.drop(turn, notice)
+                hooks.drop(turn, notice)
+        elif hooks.is_for_a_pager(notice.hook, action):
+            hooks.drop(turn, notice)
         elif notice.hook not in busy and turn.is_saved(notice.sequence):
             busy.add(notice.hook)
             launch = Launch(
@@ -83,11 +82,11 @@ def receive(turn: Turn, launch: Launch, receipt: Receipt) -> float | None:
     if isinstance(receipt, Accepted):
         notice.job_name = receipt.job_name
         if notice.job_name is None:
-            notices.drop(turn, notice)
+            hooks.drop(turn, notice)
         return None
     since = notice.failing_since or turn.now
     if turn.now >= since + PATIENCE or not (isinstance(receipt, Refused) or receipt.passing):
-        notices.drop(turn, notice, receipt.problem.message)
+        hooks.drop(turn, notice, receipt.problem.message)
         return None
     return _note_failing(turn, launch, notice, receipt.problem)
 

@@ -19,8 +19,8 @@ from basalt.core.definition import Definition
 from basalt.core.identity import request_id
 from basalt.core.launch import ALERT_LASTS, Accepted, Launch, Page, Receipt
 from basalt.core.notices import incidents
-from basalt.core.runs.problems import note_problem
 from basalt.core.state import Paging, State
+from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn
 
 REMIND_EVERY = 30

@@ -6,10 +6,10 @@ has mended a slot is used up by that round.
 
 from collections.abc import Sequence
 
+from basalt.core.annotations import MAX_VALUE
 from basalt.core.order.following import is_paused
 from basalt.core.order.graph import Node
 from basalt.core.order.upstreams import mends_an_open_round
-from basalt.core.requests.annotations import MAX_VALUE
 from basalt.core.requests.manual_runs import accept_manual, manual_run
 from basalt.core.turn import Turn
 

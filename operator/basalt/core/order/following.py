@@ -20,7 +20,7 @@ from basalt.core.order.upstreams import Lack, Unmet, is_open, next_round, unmet,
 from basalt.core.runs import lifecycle
 from basalt.core.runs.admission import MAX_WAITING, slots_queue
 from basalt.core.runs.launching import give_up
-from basalt.core.slots import due as slots
+from basalt.core.slots import cursor
 from basalt.core.state import Snapshot, State
 from basalt.core.targets.table import target_of
 from basalt.core.turn import Turn, View
@@ -82,7 +82,7 @@ def reopen_after_a_pause(turn: Turn, since: float) -> None:
         lacks = {each.lack for each in unmet(turn, slot)}
         can_be_mended = lacks and not cadence.count(slot, max(int(turn.now), slot), limit=0)
         if slot not in known and Lack.UNSERVED not in lacks and (Lack.GOING in lacks or can_be_mended):
-            slots.accept(turn, turn.slot_run(slot), newest=True)
+            cursor.accept(turn, turn.slot_run(slot), newest=True)
 
 
 def _is_from_before_the_pipeline(view: View, run: Run, lacking: list[Unmet]) -> bool:
@@ -136,7 +136,7 @@ def follow(turn: Turn) -> bool:
     """
     waits_for, released = set[Node](), False
     newest_due = turn.status.last_schedule_time or 0
-    for later, run in enumerate(reversed(slots.waiting_slots(turn))):
+    for later, run in enumerate(reversed(cursor.waiting_slots(turn))):
         if is_open(turn, run) and not turn.is_delayed(run):
             lacking = unmet(turn, run.scheduled_at)
             if upgrade.has_had_its_run(turn, run) or (

@@ -8,7 +8,7 @@ from basalt.api.status.run import Run
 from basalt.cadence import rounds
 from basalt.core.order.record import open_slots
 from basalt.core.runs import lifecycle
-from basalt.core.slots import due as slots
+from basalt.core.slots import cursor
 from basalt.core.turn import Turn, View
 
 
@@ -20,7 +20,7 @@ def begin(turn: Turn) -> None:
     elif ledger.cadence is None:
         going = (slot for each in node.upstreams if each.status for slot in open_slots(each.status))
         last_seen = rounds.latest(cadence, int(turn.state.handover.last_seen)) or 0
-        slots.move_past(turn, min((last_seen, *going)) - 1)
+        cursor.move_past(turn, min((last_seen, *going)) - 1)
         for run in turn.status.waiting:
             if run.reason in UPSTREAM_WAITS:
                 lifecycle.make_due(run, None)

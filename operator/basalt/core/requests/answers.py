@@ -19,15 +19,15 @@ from basalt.api.status import history
 from basalt.api.status.run import Run
 from basalt.api.status.summary import Answer
 from basalt.cadence.errors import quoted
+from basalt.core.annotations import MAX_VALUE, Annotation, skipped_slots
 from basalt.core.effects import Report
 from basalt.core.identity import digest
 from basalt.core.requests import cancelling
-from basalt.core.requests.annotations import MAX_VALUE, Annotation, skipped_slots
 from basalt.core.requests.manual_runs import accept_manual, manual_run
+from basalt.core.requests.pauses import is_skipped
 from basalt.core.runs.admission import MAX_WAITING
-from basalt.core.runs.problems import note_problem
-from basalt.core.slots.pauses import is_skipped
-from basalt.core.status.takeover import YOUNG
+from basalt.core.status.recent_problems import note_problem
+from basalt.core.takeover import YOUNG
 from basalt.core.targets.table import target_of
 from basalt.core.turn import Turn, View
 

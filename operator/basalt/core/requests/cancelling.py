@@ -4,7 +4,7 @@ from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.requests import ALL, split
 from basalt.api.status.run import Run, Trigger
 from basalt.cadence.errors import quoted
-from basalt.core.requests.annotations import Annotation
+from basalt.core.annotations import Annotation
 from basalt.core.runs import lifecycle
 from basalt.core.targets.table import target_of, target_of_run
 from basalt.core.turn import Turn

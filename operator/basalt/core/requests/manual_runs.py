@@ -6,11 +6,11 @@ from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.run import Run, Trigger
 from basalt.api.status.summary import Backfill
 from basalt.cadence import Cadence
+from basalt.core.annotations import Annotation
 from basalt.core.effects import Claim, Report
-from basalt.core.requests.annotations import Annotation
 from basalt.core.runs import lifecycle
 from basalt.core.runs.admission import MAX_WAITING
-from basalt.core.runs.problems import note_problem
+from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn
 
 MAX_BACKFILL = 10_000

@@ -14,15 +14,15 @@ from basalt.core.groups import membership
 from basalt.core.identity import run_of_job
 from basalt.core.notices.hook_backlog import hooks_keep_up
 from basalt.core.order import upstreams
+from basalt.core.requests.pauses import is_skipped, is_stopped
 from basalt.core.runs.lifecycle import was_refused
 from basalt.core.runs.making_up import is_retry, makes_up
-from basalt.core.runs.verdicts import START, Replace, Skip, Verdict, Wait, Why
-from basalt.core.slots.pauses import is_skipped, is_stopped
 from basalt.core.state import Snapshot, State
 from basalt.core.status.conditions import can_launch
+from basalt.core.targets.job import leftovers
 from basalt.core.targets.table import target_of, target_of_run
 from basalt.core.turn import View
-from basalt.core.workloads import leftovers
+from basalt.core.verdicts import START, Replace, Skip, Verdict, Wait, Why
 
 MAX_ACTIVE = 500
 """Keeps status well inside the size of an object."""

@@ -7,14 +7,14 @@ from basalt.api.reasons import IN_TURN, NEEDS_A_PERSON, WAITS, Outcome, Problem,
 from basalt.api.status.run import Run, Trigger
 from basalt.core.groups import membership
 from basalt.core.launch import Accepted, Failed, Launch, Receipt, Refused
-from basalt.core.notices import hooks as notices
+from basalt.core.notices import hooks
 from basalt.core.runs import admission, lifecycle, making_up
 from basalt.core.runs.admission import Backlog
-from basalt.core.runs.verdicts import START, Replace, Skip, Wait, Why
 from basalt.core.state import State
 from basalt.core.status.conditions import recheck_soon, stall
 from basalt.core.targets.table import target_of, target_of_run
 from basalt.core.turn import Turn
+from basalt.core.verdicts import START, Replace, Skip, Wait, Why
 
 FIRST_RETRY = 0.25
 LAST_RETRY = 15
@@ -134,7 +134,7 @@ def report_overdue(turn: Turn) -> None:
     first = next(waiting, None)
     if first and first.reason not in IN_TURN and not admission.is_held(first, turn):
         since = max(turn.due(first), state.handover.at if first.caught_up else 0)
-        notices.report_overdue(turn, first, since, "it is waiting for earlier runs")
+        hooks.report_overdue(turn, first, since, "it is waiting for earlier runs")
 
 
 def _refuse(turn: Turn, run: Run, refusal: Refused) -> None:

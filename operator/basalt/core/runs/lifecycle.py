@@ -16,10 +16,10 @@ from basalt.api.status import history
 from basalt.api.status.run import Item, Result, Run, Trigger
 from basalt.api.status.summary import Status
 from basalt.core.effects import Ended, Report, Started
-from basalt.core.notices import hooks as notices
-from basalt.core.runs.problems import RECENT, note_problem
+from basalt.core.notices import hooks
 from basalt.core.state import State
 from basalt.core.status.conditions import set_condition
+from basalt.core.status.recent_problems import RECENT, note_problem
 from basalt.core.turn import Turn
 
 
@@ -185,7 +185,7 @@ def end(
     else:
         _note_failure(turn, run, problem)
     if turn.plan.hooks and not (cancelled and problem):
-        notices.tell(turn, run, problem, item)
+        hooks.tell(turn, run, problem, item)
 
 
 def _add_result(turn: Turn, run: Run) -> None:
@@ -211,7 +211,7 @@ def _note_success(turn: Turn, run: Run) -> None:
     if run.scheduled_at >= (turn.ledger.failed_slot or 0):
         turn.ledger.failed_slot = None
         set_condition(turn, "LastRunSucceeded", True, "Succeeded", "")
-        notices.note_recovery(turn, run)
+        hooks.note_recovery(turn, run)
 
 
 def _note_failure(turn: Turn, run: Run, problem: Problem) -> None:
@@ -228,7 +228,7 @@ def _note_failure(turn: Turn, run: Run, problem: Problem) -> None:
 def fail_items(turn: Turn, items: Run, problem: Problem) -> None:
     """Jobs that a sweep made have failed. `items` stands for them, and is no run of the object."""
     _note_failure(turn, items, problem)
-    notices.tell(turn, items, problem, is_a_run=False)
+    hooks.tell(turn, items, problem, is_a_run=False)
 
 
 def deliver(turn: Turn, run: Run, at: float) -> None:

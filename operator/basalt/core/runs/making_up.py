@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import REFUSALS
 from basalt.api.status.run import Run, Trigger
-from basalt.core.targets.kinds import TargetKind
+from basalt.core.destinations import TargetKind
 from basalt.core.turn import Turn, View
 
 

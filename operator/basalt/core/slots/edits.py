@@ -7,8 +7,7 @@ from basalt.api.reasons import Problem, Reason
 from basalt.cadence import Cadence
 from basalt.core.runs.admission import MAX_BACKLOG
 from basalt.core.runs.launching import give_up
-from basalt.core.slots import due as slots
-from basalt.core.slots import only_slot as once
+from basalt.core.slots import cursor, only_slot
 from basalt.core.targets.table import target_of
 from basalt.core.turn import Turn
 
@@ -31,7 +30,7 @@ def _follow_unseen_pause(turn: Turn) -> None:
     was_serving = not turn.definition.halted if turn.state.new else (ledger.next or math.inf) < end
     after, until = int(ledger.through), math.ceil(end) - 1
     if was_serving and after < until:
-        slots.give_up_range(turn, after, until, slots.move_past(turn, until), _CHANGED_UNSEEN)
+        cursor.give_up_range(turn, after, until, cursor.move_past(turn, until), _CHANGED_UNSEEN)
 
 
 def follow_when(turn: Turn) -> None:
@@ -51,14 +50,14 @@ def follow_when(turn: Turn) -> None:
             give_up(turn, run, _CHANGED)
 
     after, expected = int(ledger.through), math.inf if ledger.next is None else ledger.next
-    taken = slots.move_past(turn, turn.now)
+    taken = cursor.move_past(turn, turn.now)
     until, state.edited = int(ledger.through), True
     # These slots of the old cadence had come and were not accepted. After an outage only the first is known.
     pending = [int(expected)] if after < expected <= until else []
     if pending and old and not state.resuming:
         pending = old.newest(after, until, MAX_BACKLOG)
     kept = [slot for slot in pending if slot not in taken and not hidden and _holds(new, slot)]
-    kept = kept or [slot for slot in once.written_in_time(turn, after, until) if slot not in taken]
+    kept = kept or [slot for slot in only_slot.written_in_time(turn, after, until) if slot not in taken]
     if state.resuming and not ledger.deferring and (ledger.next is not None or not definition.halted):
         if (
             kept
@@ -68,12 +67,12 @@ def follow_when(turn: Turn) -> None:
         ):
             kept = []
         after = max(after, int(min(state.handover.last_seen, expected - 1)))
-        if slots.give_up_range(turn, after, until, {*taken, *kept}, _CHANGED_UNSEEN):
+        if cursor.give_up_range(turn, after, until, {*taken, *kept}, _CHANGED_UNSEEN):
             pending = []
     if dropped := {*pending} - taken - {*kept}:
         give_up(turn, turn.slot_run(max(dropped), len(dropped)), _CHANGED)
     for slot in kept:
-        slots.accept(turn, turn.slot_run(slot), newest=True)
+        cursor.accept(turn, turn.slot_run(slot), newest=True)
     ledger.when, ledger.next = definition.when, None
 
 
@@ -82,6 +81,6 @@ def follow_action(turn: Turn) -> None:
     if destination is None or destination == ledger.target or state.launching:
         return
     if (why := target_of(turn).leave(turn)) and state.resuming:
-        slots.write_off(turn, min(state.handover.last_launch, turn.now) - turn.definition.offset, why)
+        cursor.write_off(turn, min(state.handover.last_launch, turn.now) - turn.definition.offset, why)
     ledger.target, ledger.pushed = destination, None
     state.refusals, state.retry_at = 0, 0

@@ -7,14 +7,15 @@ that is worth a write is in the fingerprint. What is in neither goes along with 
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
+from basalt.core.calendars import applying
 from basalt.core.cron_jobs import cut_over
 from basalt.core.effects import Ended, Report, Started
 from basalt.core.groups import membership
-from basalt.core.slots import calendars, pauses
-from basalt.core.slots import only_slot as once
+from basalt.core.requests import pauses
+from basalt.core.slots import only_slot
 from basalt.core.state import Urgency, placed_ids
 from basalt.core.status.conditions import set_condition
-from basalt.core.status.trouble import trouble
+from basalt.core.status.readiness import trouble
 from basalt.core.turn import Turn, View
 
 CLOCK_TOLERANCE = 300
@@ -121,9 +122,9 @@ def _readiness(view: View) -> tuple[str, str]:
     if view.plan.follows_only:
         return "Following", ""
     if view.ledger.next is None:
-        if once.was_passed_over(view):
+        if only_slot.was_passed_over(view):
             return "AlreadyPassed", "once had passed when it was written or resumed, so it never runs"
-        if calendars.leaves_no_slot(view):
+        if applying.leaves_no_slot(view):
             return "NoMoreSlots", "the Calendar closes every day that would have a slot"
         return "NoMoreSlots", "the last slot has passed"
     return (

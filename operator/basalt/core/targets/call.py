@@ -8,7 +8,7 @@ from basalt.api.status.run import Run
 from basalt.core.effects import Abandon, Rejoin
 from basalt.core.launch import Accepted, Failed, Launch, Receipt, Sent
 from basalt.core.runs import lifecycle
-from basalt.core.targets.target import TIMED_OUT, Receiver, Target, call_unknown, timeout_at
+from basalt.core.runs.target import TIMED_OUT, Receiver, Target, call_unknown, timeout_at
 from basalt.core.turn import Turn
 
 
@@ -42,7 +42,7 @@ def _recover(turn: Turn, request: Rejoin, _: None) -> None:
         call_unknown(turn, run, "the leader that made the call went before its reply came")
 
 
-class Call(Target):
+class HttpCall(Target):
     receivers: ClassVar[Mapping[type, Receiver]] = {Sent: _receive_sent, Rejoin: _recover}
 
     def follow(self, turn: Turn, run: Run) -> None:

@@ -12,10 +12,10 @@ from basalt.api.status.run import Run
 from basalt.core.identity import digest
 from basalt.core.launch import Origin, Sweep, Swept
 from basalt.core.runs import lifecycle
+from basalt.core.runs.target import Receiver, Target, call_unknown
 from basalt.core.status.conditions import recheck_soon, stall
 from basalt.core.targets.call import abandon, stop_waiting
-from basalt.core.targets.job_errands import stuck_item
-from basalt.core.targets.target import Receiver, Target, call_unknown
+from basalt.core.targets.job.errands import stuck_item
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.item_jobs import Busy
 

@@ -11,8 +11,8 @@ from basalt.api import names
 from basalt.api.instant import instant
 from basalt.api.reasons import MAX_MESSAGE
 from basalt.core.identity import run_of_job
-from basalt.core.workloads.causes import Cause, read_cause
 from basalt.core.workloads.jobs import groups_in, has_gate, sidecars_of, time_in
+from basalt.core.workloads.pod_failures import Cause, read_cause
 
 JOB_TRACKING = "batch.kubernetes.io/job-tracking"
 """The Job controller's finalizer, which it can forget if the Job is replaced while its view is stale."""

@@ -9,8 +9,8 @@ from basalt.core.definition import Definition
 from basalt.core.effects import Reply
 from basalt.core.groups.places import Group, Member
 from basalt.core.order.graph import Node
+from basalt.core.runs.target import Prepared
 from basalt.core.state import Handover, State
-from basalt.core.targets.target import Prepared
 
 
 @dataclass(slots=True, eq=False)

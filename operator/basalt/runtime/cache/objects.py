@@ -12,11 +12,10 @@ from basalt.api.names import AnyKind, Kind, SharedKind
 from basalt.api.reasons import Problem
 from basalt.cluster.store import Body, Store
 from basalt.core import definition as definitions
-from basalt.core.cron_jobs import cron_job as cron_jobs
 from basalt.core.cron_jobs import from_cron_job
 from basalt.core.definition import Definition
 from basalt.core.herds import Herds
-from basalt.core.identity import Reference
+from basalt.core.identity import CRON_JOB, Reference
 from basalt.core.state import Snapshot
 from basalt.runtime.cache.entry import Entry
 from basalt.runtime.cache.memory_share import OVER_SHARE, MemoryShare
@@ -154,7 +153,7 @@ class Cache:
     def _within_share(self, entry: Entry, definition: Definition, size: int) -> Definition:
         """Complete a definition from its CronJob, if it has one. Without room, it loses its actions."""
         if source := definition.plan.source:
-            cron_job = self.workloads.cron_job(Reference(cron_jobs.KIND, entry.namespace, source.name))
+            cron_job = self.workloads.cron_job(Reference(CRON_JOB, entry.namespace, source.name))
             definition = from_cron_job.follow(definition, cron_job)
             size = len(source.spec) + (cron_job.template_size if cron_job else 0)
         entry.spec_bytes = size

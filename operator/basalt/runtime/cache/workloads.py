@@ -9,14 +9,13 @@ from typing import Any
 from basalt.api import names
 from basalt.api.names import Kind
 from basalt.cluster.store import Body, Store
-from basalt.core.cron_jobs import cron_job as cron_jobs
 from basalt.core.cron_jobs.cron_job import CronJob, read_cron_job
 from basalt.core.definition import Definition
-from basalt.core.identity import Owner, Reference, label_value
+from basalt.core.identity import CRON_JOB, Owner, Reference, label_value
 from basalt.core.state import Snapshot
-from basalt.core.workloads.causes import Cause, latest, read_cause
 from basalt.core.workloads.item_jobs import NO_ITEM_JOBS, ItemJobs
 from basalt.core.workloads.jobs import Job, read_job
+from basalt.core.workloads.pod_failures import Cause, latest, read_cause
 from basalt.core.workloads.pods import Pod, read_pod
 
 _NOTHING: dict[Any, Any] = {}
@@ -277,7 +276,7 @@ class Workloads:
 
 
 def _cron_job_name(body: Body) -> Reference:
-    return Reference(cron_jobs.KIND, body["metadata"]["namespace"], body["metadata"]["name"])
+    return Reference(CRON_JOB, body["metadata"]["namespace"], body["metadata"]["name"])
 
 
 def _key(body: Body) -> _Key:

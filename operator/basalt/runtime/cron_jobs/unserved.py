@@ -20,8 +20,7 @@ from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.cluster.client import Api, ApiError
 from basalt.cluster.resources import EVENTS, KINDS
-from basalt.core.cron_jobs import cron_job as cron_jobs
-from basalt.core.identity import Reference, digest
+from basalt.core.identity import CRON_JOB, Reference, digest
 from basalt.runtime.cache.objects import Cache
 from basalt.runtime.metrics.series import MAX_NAMED
 
@@ -88,7 +87,7 @@ class UnservedCronJobs:
             return
         self._told[name] = period
         _log.warning("cronjob:unserved", extra={"namespace": name.namespace, "object": name.name})
-        involved = {"apiVersion": "batch/v1", "kind": cron_jobs.KIND, "name": name.name, "uid": uid}
+        involved = {"apiVersion": "batch/v1", "kind": CRON_JOB, "name": name.name, "uid": uid}
         event = {
             "metadata": {"name": f"{name.name}.{digest(uid, period)}"},
             "involvedObject": {**involved, "namespace": name.namespace},

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from basalt.core.groups import places
 from basalt.core.groups.places import Group, Member
-from basalt.core.workloads import leftovers
+from basalt.core.targets.job import leftovers
 from basalt.runtime.cache.workloads import Workloads
 
 

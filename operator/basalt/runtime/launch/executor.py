@@ -125,7 +125,7 @@ class Executor:
                 self._ask_broker(owner.namespace, lambda: self._do(entry, state, effect))
             case effects.Verify():
                 self._checks.add(owner.namespace, lambda: self._do(entry, state, effect))
-            case effects.Diagnose() | effects.DeleteJob() | effects.Stage() | effects.DeletePod():
+            case effects.Diagnose() | effects.DeleteJob() | effects.StageJob() | effects.DeletePod():
                 self._background.add(owner.namespace, lambda: self._do(entry, state, effect))
             case _:
                 self._prompt.add(owner.namespace, lambda: self._do(entry, state, effect))

@@ -80,9 +80,9 @@ class Operations:
                 await self._delete(owner, operation.name, operation.uid)
             case effects.StopPod():
                 await writes.stop_pod(api, namespace, operation)
-            case effects.Stage():
+            case effects.StageJob():
                 return await _unless_denied(self._stage(operation))
-            case effects.Unstage():
+            case effects.UnstageJob():
                 return await self._unstage(owner, operation)
             case effects.Release():
                 return await self._release(namespace, operation)
@@ -92,7 +92,7 @@ class Operations:
                 return await _unless_denied(writes.delete_pod(api, namespace, operation))
         return None
 
-    async def _stage(self, stage: effects.Stage) -> str | None:
+    async def _stage(self, stage: effects.StageJob) -> str | None:
         """Returns why this slot is not to be staged, if that is certain."""
         if not stage.requested:
             if not await self._quotas.leave_room(stage.launch.owner.namespace):
@@ -156,7 +156,7 @@ class Operations:
                 raise
         self._cache.workloads.job_store.discard(uid)
 
-    async def _unstage(self, owner: Owner, operation: effects.Unstage) -> Answer:
+    async def _unstage(self, owner: Owner, operation: effects.UnstageJob) -> Answer:
         pods = await self._api.list(PODS.path(owner.namespace), labelSelector=f"{JOB_UID}={operation.uid}")
         for pod in pods:
             self._cache.workloads.pod_store.put(pod, listed=True)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from basalt.api.reasons import IN_TURN, Reason
 from basalt.api.status.run import Trigger
 from basalt.core.definition import Definition
-from basalt.core.slots.pauses import as_of
+from basalt.core.requests.pauses import as_of
 from basalt.core.state import State
 from basalt.runtime.cache.objects import Entry
 

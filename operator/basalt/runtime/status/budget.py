@@ -11,9 +11,9 @@ from enum import IntEnum, auto
 
 from basalt.api.status.run import Run
 from basalt.api.status.summary import Status
+from basalt.core.destinations import TargetKind
 from basalt.core.launch import Accepted, Launch, Origin
 from basalt.core.state import State, Urgency
-from basalt.core.targets.kinds import TargetKind
 from basalt.runtime.cache.entry import Entry
 
 SAVED_UP = 10

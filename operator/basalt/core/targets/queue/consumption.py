@@ -3,10 +3,10 @@
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run
-from basalt.core.notices import hooks as notices
+from basalt.core.notices import hooks
 from basalt.core.queue_requests import Consumption, WatchQueue
-from basalt.core.runs.problems import note_problem
 from basalt.core.status.conditions import set_condition
+from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn
 
 CONDITION = "QueueConsumed"
@@ -53,4 +53,4 @@ def receive(turn: Turn, request: WatchQueue, answer: Consumption) -> None:
         else turn.slot_run(turn.ledger.through)
     )
     note_problem(turn, problem, run)
-    notices.tell(turn, run, problem)
+    hooks.tell(turn, run, problem)

@@ -1,13 +1,13 @@
 """Finding the Jobs that status does not know of, and making sure that the view of the Jobs can be trusted."""
 
 from basalt.api.reasons import Outcome
+from basalt.core.destinations import TargetKind
 from basalt.core.effects import Inspect
 from basalt.core.launch import Origin
 from basalt.core.runs import lifecycle
-from basalt.core.targets import job_start
-from basalt.core.targets.job import attach
-from basalt.core.targets.kinds import TargetKind
-from basalt.core.targets.staging import is_held_back
+from basalt.core.targets.job import start
+from basalt.core.targets.job.job_run import attach
+from basalt.core.targets.job.staging import is_held_back
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.jobs import Job
 
@@ -87,7 +87,7 @@ def receive_list(turn: Turn, request: Inspect, _: None) -> None:
         attach(turn, turn.slot_run(job.scheduled_at), job)
     for run in turn.status.active:
         if run.job_name and run.run_id not in turn.seen.jobs:
-            progress = job_start.progress_of(turn, run.run_id)
+            progress = start.progress_of(turn, run.run_id)
             progress.lost_at = progress.lost_at or turn.now
 
 

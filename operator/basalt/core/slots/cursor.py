@@ -7,8 +7,8 @@ from basalt.cadence import Cadence
 from basalt.core.runs import lifecycle
 from basalt.core.runs.admission import BACKLOG_FULL, MAX_BACKLOG, SUPERSEDED
 from basalt.core.runs.launching import give_up
+from basalt.core.runs.target import call_unknown
 from basalt.core.targets.table import adopt_unrecorded, target_of
-from basalt.core.targets.target import call_unknown
 from basalt.core.turn import Turn, View
 
 

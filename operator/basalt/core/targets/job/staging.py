@@ -6,14 +6,14 @@ from basalt.api.policy import ConcurrencyPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run
 from basalt.core import herds
-from basalt.core.effects import DeletePod, Release, Stage, Unstage
+from basalt.core.effects import DeletePod, Release, StageJob, UnstageJob
 from basalt.core.groups.membership import is_limited
 from basalt.core.identity import digest
 from basalt.core.runs import lifecycle
-from basalt.core.runs.problems import note_problem
+from basalt.core.runs.target import ASK_AGAIN, Forecast
 from basalt.core.state import MAX_SKEW
-from basalt.core.targets.job_start import progress_of
-from basalt.core.targets.target import ASK_AGAIN, Forecast
+from basalt.core.status.recent_problems import note_problem
+from basalt.core.targets.job.start import progress_of
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.jobs import Job
 
@@ -46,7 +46,7 @@ def is_usable(view: View, job: Job) -> bool:
     broken = job.outcome or job.gone or (job.failures and view.now < job.scheduled_at)
     if broken or view.seen.staging_refused:
         return False
-    return job.staged == _digest(view) and Unstage(job.name, job.uid) not in view.state.asked
+    return job.staged == _digest(view) and UnstageJob(job.name, job.uid) not in view.state.asked
 
 
 def _joins_herds(view: View) -> bool:
@@ -75,10 +75,10 @@ def stage_next(turn: Turn, forecast: Forecast) -> None:
     run = turn.slot_run(turn.ledger.next)
     existing = turn.seen.jobs.get(run.run_id)
     if (existing is None or existing.gone) and not forecast.is_held(run):  # Overlap is judged at the slot.
-        turn.ask(Stage(turn.launch_of(run), due, _digest(turn), bool(requested)))
+        turn.ask(StageJob(turn.launch_of(run), due, _digest(turn), bool(requested)))
 
 
-def receive_stage(turn: Turn, stage: Stage, why_not: str | None) -> float:
+def receive_stage(turn: Turn, stage: StageJob, why_not: str | None) -> float:
     """A Job that is not to be staged waits for its slot. One that fails early is not remade at full speed."""
     return max(stage.due - turn.now, ASK_AGAIN) if why_not else ASK_AGAIN
 
@@ -153,7 +153,7 @@ def remove_unwanted(turn: Turn, forecast: Forecast) -> None:
             if _may_have_started_elsewhere(turn, job):
                 turn.state.awaits_write = True
             elif _may_be_removed(turn, job):
-                turn.ask(Unstage(job.name, job.uid))
+                turn.ask(UnstageJob(job.name, job.uid))
 
 
 def remove_orphans(turn: Turn) -> None:

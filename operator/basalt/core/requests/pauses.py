@@ -6,10 +6,10 @@ from dataclasses import replace
 from basalt.api import names
 from basalt.api.requests import answer_to
 from basalt.api.status.run import Run, Trigger
+from basalt.core.annotations import Requests
 from basalt.core.definition import Definition, with_plan
 from basalt.core.effects import EndPause
 from basalt.core.groups.places import Group, Member
-from basalt.core.requests.annotations import Requests
 from basalt.core.state import Urgency
 from basalt.core.turn import Turn, View
 

@@ -14,9 +14,9 @@ from basalt.api.status.run import Run, Trigger
 from basalt.core.effects import ReadMark
 from basalt.core.launch import NO_MARK, Accepted, Mark
 from basalt.core.runs import lifecycle
-from basalt.core.targets.awaited import call_lost, delivered
-from basalt.core.targets.target import ASK_AGAIN, Forecast, Prepared, Receiver, call_unknown
-from basalt.core.targets.unmarked import Message
+from basalt.core.runs.target import ASK_AGAIN, Forecast, Prepared, Receiver, call_unknown
+from basalt.core.targets.queue.awaited import call_lost, delivered
+from basalt.core.targets.queue.unmarked import Message
 from basalt.core.turn import Turn, View
 
 PATIENCE = 15 * 60

@@ -4,13 +4,13 @@ from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.ledger import Ledger
 from basalt.api.status.salvage import LOST_SEQUENCE
 from basalt.api.status.summary import Status
+from basalt.core.annotations import FIRST_CLAIM
 from basalt.core.definition import Definition
 from basalt.core.identity import Owner
 from basalt.core.notices import incidents
-from basalt.core.requests.annotations import FIRST_CLAIM
 from basalt.core.runs import lifecycle
 from basalt.core.state import Handover, Saved, State, Urgency, open_ids, placed_ids
-from basalt.core.targets.job_records import leaves_jobs
+from basalt.core.targets.job.records import leaves_jobs
 
 YOUNG = 60
 """An object that has no status at this age may have had one, which someone erased."""

@@ -5,12 +5,12 @@ from typing import ClassVar
 
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.run import Run
-from basalt.core.effects import DeletePod, Diagnose, Inspect, Release, Stage, StopJob, StopPod
+from basalt.core.effects import DeletePod, Diagnose, Inspect, Release, StageJob, StopJob, StopPod
 from basalt.core.launch import Accepted
-from basalt.core.notices import hooks as notices
+from basalt.core.notices import hooks
 from basalt.core.runs import lifecycle
-from basalt.core.targets import job_cause, job_start, staging
-from basalt.core.targets.target import TIMED_OUT, Forecast, Receiver, Target, timeout_at
+from basalt.core.runs.target import TIMED_OUT, Forecast, Receiver, Target, timeout_at
+from basalt.core.targets.job import cause, staging, start
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.jobs import Job
 from basalt.core.workloads.pods import STOP_MARGIN, Pod
@@ -44,7 +44,7 @@ def _failure(turn: Turn, run: Run, job: Job | None) -> float | None:
     if job and job.outcome:
         return job.finished or job.created
     if job is None or job.gone:
-        progress = job_start.progress_of(turn, run.run_id)
+        progress = start.progress_of(turn, run.run_id)
         progress.lost_at = progress.lost_at or turn.now
         return progress.lost_at
     return None
@@ -54,15 +54,15 @@ def _why_failed(view: View, run: Run, job: Job | None) -> Problem:
     held_up = run.message if run.reason is Reason.POD_NOT_STARTED else None
     obstacle = held_up and held_up.removeprefix(f"Job {run.job_name}: ")
     if job and job.stopped:
-        return job_cause.stopped(view, run, job, job.stopped[0], obstacle)
+        return cause.stopped(view, run, job, job.stopped[0], obstacle)
     if job and job.outcome:
-        return job_cause.failed(view, run, job, obstacle)
+        return cause.failed(view, run, job, obstacle)
     return Problem(Reason.JOB_DELETED, f"Job {run.job_name} was deleted before it finished")
 
 
 def _end(turn: Turn, run: Run, job: Job | None, outcome: Outcome, problem: Problem | None = None) -> None:
     turn.state.progress.pop(run.run_id, None)
-    job_cause.note_whether_gone(turn, run, job)
+    cause.note_whether_gone(turn, run, job)
     # Kubernetes rounds the Job's end down to a second, which can be before it was stopped.
     at = max(job.finished, run.started_at or 0) if job and job.finished and not job.stopped else None
     lifecycle.end(turn, run, outcome, problem, at)
@@ -72,7 +72,7 @@ def _watch_start(turn: Turn, run: Run, job: Job) -> Reason | None:
     """Show in status what keeps a run's Pod from starting. Returns why it is to be stopped, if it is."""
     known = turn.state.progress.get(run.run_id)
     had_obstacle = known and known.obstacle
-    stall, obstacle = job_start.watch(turn, job, run.started_at or 0)
+    stall, obstacle = start.watch(turn, job, run.started_at or 0)
     if obstacle:
         lifecycle.hold_up(turn, run, Problem(Reason.POD_NOT_STARTED, f"Job {job.name}: {obstacle}"))
     elif (stall is None or had_obstacle) and run.reason is not Reason.RUNNING_LONG:
@@ -80,7 +80,7 @@ def _watch_start(turn: Turn, run: Run, job: Job) -> Reason | None:
     if stall is None:
         run.overdue = None
         return None
-    notices.report_overdue(turn, run, stall.since, "no Pod has started")
+    hooks.report_overdue(turn, run, stall.since, "no Pod has started")
     if stall.deadline is None or turn.wait_until(stall.deadline):
         return None
     if turn.state.inspected_up_to >= stall.deadline:
@@ -92,8 +92,8 @@ def _watch_start(turn: Turn, run: Run, job: Job) -> Reason | None:
 
 class JobRun(Target):
     receivers: ClassVar[Mapping[type, Receiver]] = {
-        Diagnose: job_start.receive_warning,
-        Stage: staging.receive_stage,
+        Diagnose: start.receive_warning,
+        StageJob: staging.receive_stage,
         Release: staging.receive_release,
         DeletePod: staging.receive_deletion,
     }
@@ -123,13 +123,13 @@ class JobRun(Target):
     def follow(self, turn: Turn, run: Run) -> None:
         job = turn.seen.jobs.get(run.run_id)
         if job and job.outcome is Outcome.SUCCEEDED:
-            job_cause.forget(run)
+            cause.forget(run)
             _end(turn, run, job, Outcome.SUCCEEDED)
             return
         if job:
-            job_cause.record(turn, run, job)
+            cause.record(turn, run, job)
         if _is_abandoned(turn, run, job):
-            job_start.progress_of(turn, run.run_id).lost_at = turn.now
+            start.progress_of(turn, run.run_id).lost_at = turn.now
             if not turn.wait_until(timeout_at(turn, run)):
                 self.stop(turn, run, TIMED_OUT)
         elif since := _failure(turn, run, job):
@@ -137,7 +137,7 @@ class JobRun(Target):
             patience = (job.grace if job else DEFAULT_GRACE) + STOP_MARGIN
             if _living_pods(turn, run, job) and turn.wait_until(since + patience):
                 return
-            if not (job and (job_cause.needs_a_list(turn, job) or job_cause.is_awaited(turn, run, job))):
+            if not (job and (cause.needs_a_list(turn, job) or cause.is_awaited(turn, run, job))):
                 _end(turn, run, job, Outcome.FAILED, _why_failed(turn, run, job))
         elif job and not job.stopped and staging.release(turn, run, job):
             if not turn.wait_until(timeout_at(turn, run)):
@@ -151,7 +151,7 @@ class JobRun(Target):
             return False
         if job is None or job.gone or job.stopped or job.outcome or timeout_at(view, run) <= view.now:
             return True
-        stall = job_start.stall_of(view, job, run.started_at or 0)
+        stall = start.stall_of(view, job, run.started_at or 0)
         return bool(stall and stall.deadline and stall.deadline <= view.now)
 
     def stop(self, turn: Turn, run: Run, problem: Problem) -> None:

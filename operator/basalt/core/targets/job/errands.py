@@ -11,10 +11,10 @@ from basalt.api.status.run import Run, Trigger
 from basalt.core.effects import StopJob
 from basalt.core.notices.hooks import OVERDUE
 from basalt.core.runs import lifecycle
-from basalt.core.runs.problems import note_problem
-from basalt.core.targets import job_cause, job_start
-from basalt.core.targets.job_history import ITEMS_AT_ONCE
-from basalt.core.targets.job_start import Stall
+from basalt.core.status.recent_problems import note_problem
+from basalt.core.targets.job import cause, start
+from basalt.core.targets.job.history import ITEMS_AT_ONCE
+from basalt.core.targets.job.start import Stall
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.jobs import Job
 
@@ -44,8 +44,8 @@ def _is_out_of_time(turn: Turn, stall: Stall) -> bool:
 
 def _stop(turn: Turn, job: Job, stall: Stall, obstacle: str | None) -> tuple[Run, Problem]:
     turn.ask(StopJob(job.name, job.uid, stall.reason))
-    job_cause.record(turn, run := _stand_in(job), job)
-    return run, job_cause.stopped(turn, run, job, stall.reason, obstacle)
+    cause.record(turn, run := _stand_in(job), job)
+    return run, cause.stopped(turn, run, job, stall.reason, obstacle)
 
 
 def _why_stuck(job: Job, stall: Stall, obstacle: str | None) -> tuple[float, str]:
@@ -68,7 +68,7 @@ def _watch_hooks(turn: Turn) -> None:
     for job in turn.seen.jobs.values():
         if not isinstance(job.origin, Hook) or job.outcome or job.stopped or job.gone:
             continue
-        stall, obstacle = job_start.watch(turn, job, job.created)
+        stall, obstacle = start.watch(turn, job, job.created)
         progress = turn.state.progress[job.run_id]
         due, words = _why_stuck(job, stall, obstacle) if stall else _why_hung(job)
         if stall and _is_out_of_time(turn, stall):
@@ -88,11 +88,11 @@ def hook_has_ended(turn: Turn, run_id: str, job_name: str) -> tuple[bool, str | 
         return is_certain, f"Job {job_name} was deleted before it finished"
     if not (job.outcome or job.stopped):
         return False, None
-    job_cause.record(turn, run := _stand_in(job), job)
-    obstacle = job_start.progress_of(turn, run_id).obstacle
+    cause.record(turn, run := _stand_in(job), job)
+    obstacle = start.progress_of(turn, run_id).obstacle
     if job.stopped:
-        return True, job_cause.stopped(turn, run, job, job.stopped[0], obstacle).message
-    return not job_cause.is_awaited(turn, run, job), job_cause.failed(turn, run, job, obstacle).message
+        return True, cause.stopped(turn, run, job, job.stopped[0], obstacle).message
+    return not cause.is_awaited(turn, run, job), cause.failed(turn, run, job, obstacle).message
 
 
 # Items.
@@ -107,7 +107,7 @@ def _stop_items(turn: Turn) -> None:
     """Once its Job has been stopped, an item is no longer busy, and the next sweep can try it again."""
     items, stopped = turn.seen.item_jobs, []
     for job in items.first(items.starting, ITEMS_AT_ONCE):
-        stall, obstacle = job_start.watch(turn, job, job.created)
+        stall, obstacle = start.watch(turn, job, job.created)
         if stall is None or stall.deadline is None:
             continue
         if not _is_out_of_time(turn, stall):
@@ -133,10 +133,10 @@ def _report_failed_items(turn: Turn) -> None:
     if (jobs[0].finished or 0) <= known:
         jobs = [job for job in jobs if (job.finished or 0) <= known]
     else:
-        job_cause.record(turn, run := _stand_in(jobs[0]), jobs[0])
-        if job_cause.is_awaited(turn, run, jobs[0]):
+        cause.record(turn, run := _stand_in(jobs[0]), jobs[0])
+        if cause.is_awaited(turn, run, jobs[0]):
             return
-        _fail(turn, run, job_cause.failed(turn, run, jobs[0], None), len(jobs))
+        _fail(turn, run, cause.failed(turn, run, jobs[0], None), len(jobs))
     del items.unreported[: len(jobs)]
     if items.unreported:
         turn.wait_until(turn.now + _MORE)
@@ -146,7 +146,7 @@ def stuck_item(turn: Turn) -> Problem | None:
     """Why an item that sweeps leave alone is getting nowhere, if there is one."""
     items = turn.seen.item_jobs
     for job in (*items.first(items.starting, 1), *items.first(items.waiting, 1)):
-        stall, obstacle = job_start.watch(turn, job, job.created)
+        stall, obstacle = start.watch(turn, job, job.created)
         if stall and (stuck := _why_stuck(job, stall, obstacle))[0] <= turn.now:
             return Problem(Reason.ITEM_FAILED, f"an item waits for {stuck[1]}")
     for job in items.first(items.running, 1):

@@ -12,11 +12,11 @@ from basalt.api.actions.queue import Queue
 from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.reasons import REFUSALS, Outcome, Problem, Reason
 from basalt.api.status.run import Run
+from basalt.core.destinations import queue_digest
 from basalt.core.identity import digest
-from basalt.core.queue_requests import AwaitEnd, CheckRun, Following, Progress, Sighting, Unreadable
+from basalt.core.queue_requests import Awaited, AwaitEnd, CheckRun, Progress, Sighting, Unreadable
 from basalt.core.runs import lifecycle
-from basalt.core.targets.kinds import queue_digest
-from basalt.core.targets.target import ASK_AGAIN, TIMED_OUT, Receiver, Target, timeout_at
+from basalt.core.runs.target import ASK_AGAIN, TIMED_OUT, Receiver, Target, timeout_at
 from basalt.core.turn import Turn, View
 
 FIRST_CHECK = 5 * 60
@@ -68,7 +68,7 @@ def _end(turn: Turn, run: Run, outcome: Outcome, problem: Problem | None = None)
     lifecycle.end(turn, run, outcome, problem)
 
 
-def _following(turn: Turn, run: Run) -> Following | None:
+def _following(turn: Turn, run: Run) -> Awaited | None:
     """None if the run's queue is not known, which ends the run unless the spec is merely invalid."""
     state, action = turn.state, turn.plan.action or turn.plan.withheld
     known = state.following = state.following or {}
@@ -78,11 +78,11 @@ def _following(turn: Turn, run: Run) -> Following | None:
         call_lost(turn, run, "the action was pointed elsewhere, and then the operator's leader changed")
         return None
     started = run.started_at or turn.now
-    known[run.run_id] = Following(action.queue, started, started + FIRST_CHECK)
+    known[run.run_id] = Awaited(action.queue, started, started + FIRST_CHECK)
     return known[run.run_id]
 
 
-def _follow_edit(turn: Turn, run: Run, following: Following) -> None:
+def _follow_edit(turn: Turn, run: Run, following: Awaited) -> None:
     """An edit that corrects where the same queue's results are read also serves the run that has none."""
     old, new = following.queue, turn.plan.action.queue if turn.plan.action else None
     if new is None or new is old or not new.await_result or _place(new) == run.awaited:
@@ -97,7 +97,7 @@ def _attempts(sighting: Sighting) -> str:
     return f" after {sighting.attempts} attempts" if (sighting.attempts or 0) > 1 else ""
 
 
-def _take_outcome(turn: Turn, run: Run, following: Following, sighting: Sighting) -> bool:
+def _take_outcome(turn: Turn, run: Run, following: Awaited, sighting: Sighting) -> bool:
     """End the run if its message has come to an end, and say whether it has."""
     match sighting.progress:
         case Progress.SUCCEEDED:
@@ -141,7 +141,7 @@ def _receive(turn: Turn, request: AwaitEnd | CheckRun, seen: Sighting | Unreadab
     return None
 
 
-def _judge_unfinished(turn: Turn, run: Run, following: Following, seen: Sighting, stopped: bool) -> None:
+def _judge_unfinished(turn: Turn, run: Run, following: Awaited, seen: Sighting, stopped: bool) -> None:
     """A run has timed out only if the broker shows it unfinished. With no trace, it may have succeeded."""
     following.check_at = turn.now + CHECK_EVERY
     is_unseen, evidence = seen.progress is Progress.UNSEEN, seen.evidence or "the broker shows no end of it"

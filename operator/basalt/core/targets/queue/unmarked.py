@@ -5,8 +5,8 @@ import math
 from basalt.api.status.run import Run
 from basalt.core.launch import Accepted
 from basalt.core.runs import lifecycle
-from basalt.core.targets.awaited import delivered
-from basalt.core.targets.target import Forecast, Prepared, Target
+from basalt.core.runs.target import Forecast, Prepared, Target
+from basalt.core.targets.queue.awaited import delivered
 from basalt.core.turn import Turn
 
 

@@ -15,10 +15,10 @@ from basalt.cadence import Cadence, day_sets, with_calendar
 from basalt.cadence.day_sets import DaySet
 from basalt.cadence.versions import in_common, only_in
 from basalt.cadence.zones import DAY
+from basalt.core.calendars import moved_slots
 from basalt.core.runs.admission import MAX_BACKLOG
 from basalt.core.runs.launching import give_up
-from basalt.core.slots import due as slots
-from basalt.core.slots import moved_slots
+from basalt.core.slots import cursor
 from basalt.core.state import Snapshot, State
 from basalt.core.turn import Turn, View
 
@@ -93,7 +93,7 @@ def follow(turn: Turn) -> None:
         return
     # With neither a record nor a next slot, nothing has been served yet.
     edited = not ledger.calendar.startswith(new.key) if ledger.calendar else ledger.next is not None
-    for run in slots.waiting_slots(turn) if edited or mended else ():
+    for run in cursor.waiting_slots(turn) if edited or mended else ():
         unusable = run.reason is Reason.CALENDAR_UNUSABLE
         if (mended or unusable or turn.is_delayed(run)) and not new.holds(int(run.scheduled_at)):
             give_up(turn, run, _CHANGED)
@@ -104,28 +104,28 @@ def follow(turn: Turn) -> None:
 def _sort_out_the_past(turn: Turn, new: Cadence) -> None:
     ledger, state = turn.ledger, turn.state
     after, expected = int(ledger.through), ledger.next
-    taken = slots.move_past(turn, turn.now)
+    taken = cursor.move_past(turn, turn.now)
     until, state.edited = int(ledger.through), True
     gained = new
     if expected is not None and expected <= until:
         old, since = _as_remembered(new, ledger), max(after, int(expected) - 1)
         kept, due = in_common(new, old), int(turn.now - turn.definition.offset)
         lost = _CHANGED_UNSEEN if state.resuming else _CHANGED
-        slots.give_up_range(turn, since, until, taken, lost, only_in(old, new))
-        slots.accept_range(turn, kept, since, due, taken)
+        cursor.give_up_range(turn, since, until, taken, lost, only_in(old, new))
+        cursor.accept_range(turn, kept, since, due, taken)
         for slot in kept.newest(max(since, due), until, MAX_BACKLOG):  # Spread still delays these.
             if slot not in taken:
-                slots.accept(turn, turn.slot_run(slot), newest=True)
+                cursor.accept(turn, turn.slot_run(slot), newest=True)
         gained = only_in(new, old)
 
     # A slot that only the new version holds is not fired, but it is counted if someone may be waiting for it.
     unseen_since = max(after, int(state.handover.last_seen)) if state.resuming else until
-    if slots.give_up_range(turn, unseen_since, until, taken, _CHANGED_UNSEEN, gained):
+    if cursor.give_up_range(turn, unseen_since, until, taken, _CHANGED_UNSEEN, gained):
         return
     # New holiday data comes with a new leader, and may move the slot to before the last one stopped.
     if new.fields.follows_open_days and expected and expected > until and not new.holds(int(expected)):
         moved = gained.newest(after, until, 1)
-        slots.give_up_range(turn, max(moved, default=until + 1) - 1, until, taken, _MOVED_BACK, gained)
+        cursor.give_up_range(turn, max(moved, default=until + 1) - 1, until, taken, _MOVED_BACK, gained)
 
 
 def remember(turn: Turn) -> None:

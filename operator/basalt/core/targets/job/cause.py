@@ -3,10 +3,10 @@
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run
 from basalt.core.effects import Diagnose, Inspect
-from basalt.core.targets.job_start import pods_of, progress_of
+from basalt.core.targets.job.start import pods_of, progress_of
 from basalt.core.turn import Turn, View
-from basalt.core.workloads.causes import DELETED, PROBES, Cause, latest
 from basalt.core.workloads.jobs import Job
+from basalt.core.workloads.pod_failures import DELETED, PROBES, Cause, latest
 
 WATCH_LAG = 3
 """How long a failed Job waits for news of a Pod that has been deleted."""

@@ -1,0 +1,1 @@
+"""Jobs: those of runs, and those of hooks and items."""

@@ -1,0 +1,1 @@
+"""Messages to a broker, which may keep a mark of them and may have a result."""
