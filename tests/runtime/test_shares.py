@@ -76,9 +76,9 @@ def test_a_flood_of_urgent_status_does_not_hold_up_routine_status(operator):
             operator.controller.hurry(entry)
 
     writes = [operator.controller.next_write() for _ in range(3)]
-    assert [(write.entry.namespace, write.urgency) for write in writes] == [
+    assert [(write.entry.namespace, write.kind.urgency) for write in writes] == [
         ("noisy", Urgency.FIRST),
-        ("quiet", Urgency.ROUTINE),
+        ("quiet", Urgency.CAN_WAIT),
         ("noisy", Urgency.FIRST),
     ]
 

@@ -7,9 +7,11 @@ import orjson
 import pytest
 
 from basalt.api import names
+from basalt.core.effects import ReadMark
+from basalt.core.state import Urgency
 from basalt.runtime.status.budget import FAR_BEHIND, SAVED_UP, Budget
 from basalt.runtime.status.writer import StatusWriter
-from rig.virtual_operator import QUEUE, VirtualOperator, manifest
+from rig.virtual_operator import QUEUE, START, VirtualOperator, manifest
 
 RATE, HERD = 2, 100
 
@@ -132,3 +134,48 @@ async def test_runs_stop_waiting_once_their_secret_points_at_a_broker_that_keeps
     assert operator.status("busy", "moved")["counters"]["succeeded"] == len(
         operator.launches["busy", "moved"]
     )
+
+
+class Marking(VirtualOperator):
+    """Its Redis answers when it is asked for a mark."""
+
+    def __init__(self):
+        super().__init__()
+        self.marks = {}
+
+    def _mark(self, launch):
+        self.marks[launch.owner.uid] = super()._mark(launch)
+        return self.marks[launch.owner.uid]
+
+    def carry_out(self, entry, state, effect):
+        if isinstance(effect, ReadMark):
+            self.controller.answer(entry, state, effect, self.marks[entry.definition.owner.uid])
+        else:
+            super().carry_out(entry, state, effect)
+
+    def serve_unwritten(self, seconds):
+        for _ in range(seconds):
+            self.now += 1
+            for _ in range(6):
+                self.controller.tick(1000)
+                self.controller.work(1000)
+                self.answer()
+
+
+@pytest.mark.parametrize("down", [0, 5])
+@pytest.mark.parametrize("behind", [1, 8])
+@pytest.mark.parametrize("catch_up", ["Latest", "All"])
+def test_a_new_leader_keeps_to_the_budget_for_the_runs_that_it_reads_from_the_mark(catch_up, behind, down):
+    old, new = Marking(), Marking()
+    old.put(manifest("shop", "s", every="5s", catchUp=catch_up, queue=QUEUE))
+    old.lead()
+    old.run(6)
+    old.serve_unwritten(5 * behind)
+    new.now, new.marks, new._pushed = old.now + down, old.marks, old._pushed
+    new.put(old.bodies["shop-s"])
+    new.lead()
+    new.serve_unwritten(10)
+
+    write = new.controller.next_write()
+    assert json.loads(write.status)["counters"]["succeeded"] == (new.now - START) // 5
+    assert write.kind.urgency is Urgency.CAN_WAIT

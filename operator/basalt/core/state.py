@@ -36,8 +36,12 @@ class Urgency(IntEnum):
     """How soon status should be written."""
 
     NONE = 0
-    ROUTINE = 1
-    FIRST = 2
+    CAN_WAIT = 1
+    """It only adds successful scheduled runs, which a new leader would read from the mark in Redis."""
+    ROUTINE = 2
+    ONLY_RECORD = 3
+    """Until it lands, a new leader would launch its runs again."""
+    FIRST = 4
     """It holds a failure, or something waits for the write."""
 
 
@@ -52,6 +56,8 @@ class Saved:
     """The ids of runs and notices that have no outcome yet."""
     placed: tuple[str, ...] = ()
     """Of those, the runs that hold a place in a group."""
+    waits: bool = False
+    """It shows a run that waits for more than its receipt."""
 
 
 def placed_ids(status: Status) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.ledger import Ledger
+from basalt.api.status.run import Run
 from basalt.api.status.salvage import LOST_SEQUENCE
 from basalt.api.status.summary import Status
 from basalt.core.annotations import FIRST_CLAIM
@@ -16,13 +17,14 @@ YOUNG = 60
 """An object that has no status at this age may have had one, which someone erased."""
 
 
-def summarize(owner: Owner, status: Status) -> Saved:
+def summarize(owner: Owner, status: Status, launching: Run | None = None) -> Saved:
     """What will be safe once `status`, as it stands, has been written."""
     ledger = status.ledger
     if ledger is None or ledger.uid != owner.uid:
         return Saved()
     unfinished = open_ids(owner, status)
-    return Saved(ledger.through, ledger.sequence, ledger.claim, unfinished, unfinished and placed_ids(status))
+    placed, waits = unfinished and placed_ids(status), len(status.waiting) > bool(launching)
+    return Saved(ledger.through, ledger.sequence, ledger.claim, unfinished, placed, waits)
 
 
 def _stalled(status: Status) -> Problem | None:

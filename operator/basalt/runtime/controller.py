@@ -25,7 +25,7 @@ from basalt.runtime.faults import Stage, internal_error, show_in_status
 from basalt.runtime.outside import Outside
 from basalt.runtime.pacing.fair_queue import FairQueue
 from basalt.runtime.pacing.time_share import TimeShare
-from basalt.runtime.status.budget import Need, headline, is_routine_receipt
+from basalt.runtime.status.budget import is_routine_receipt
 from basalt.runtime.status.write_queue import MayWrite, Write, WriteQueue
 from basalt.runtime.timers import Timers
 
@@ -230,7 +230,6 @@ class Controller:
         handover, entry.handover = entry.handover, None
         if entry.state is None:
             status = statuses.load(entry.stored or b"{}")
-            entry.stored_headline = headline(status)
             entry.state = take_over(
                 entry.definition,
                 status,
@@ -315,14 +314,12 @@ class Controller:
             assert state is not None
             try:
                 state.ledger.writer = f"{entry.lineage}{next(self._numbers)}"
-                saved = summarize(entry.definition.owner, state.status)
+                saved = summarize(entry.definition.owner, state.status, state.launching)
                 status = group_rules.dump(state) if entry.group else statuses.dump(state.status)
             except Exception as error:  # It stays unsaved, and is tried again after the object's next turn.
                 self.failed(entry, Stage.WRITING, error)
                 continue
-            can_wait = kind.need is Need.CAN_WAIT
-            shown = entry.stored_headline if can_wait else headline(state.status, state.launching)
-            write = Write(entry, state, entry.version, status, saved, state.unsaved, kind, shown)
+            write = Write(entry, state, entry.version, status, saved, kind)
             state.unsaved, entry.saving = Urgency.NONE, True
             return write
         return None
@@ -334,10 +331,10 @@ class Controller:
             failing.discard(entry)
         if state and state.status is write.state.status:  # The same status, though perhaps in a later term.
             if landed:
-                state.saved, entry.stored_headline = write.saved, write.headline
+                state.saved = write.saved
                 state.written |= state is write.state
             else:
-                state.unsaved = max(state.unsaved, write.urgency)
+                state.unsaved = max(state.unsaved, write.kind.urgency)
         if state and self.is_current(entry, state):
             self._queue_write(entry, state)
             if landed and (

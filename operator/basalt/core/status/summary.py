@@ -6,9 +6,11 @@ that is worth a write is in the fingerprint. What is in neither goes along with 
 
 from basalt.api import names
 from basalt.api.instant import stamp
-from basalt.api.reasons import Problem, Reason
+from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.status.run import Trigger
 from basalt.core.calendars import applying
 from basalt.core.cron_jobs import cut_over
+from basalt.core.destinations import TargetKind
 from basalt.core.effects import Ended, Report, Started
 from basalt.core.groups import membership
 from basalt.core.requests import pauses
@@ -22,11 +24,14 @@ CLOCK_TOLERANCE = 300
 LONG_CALL = 1
 """A call that lasts this long is recorded at once, so that the next leader does not send it again."""
 
-Fingerprint = tuple[bool, tuple[object, ...], tuple[object, ...]]
+Fingerprint = tuple[bool, tuple[object, ...], tuple[object, ...], tuple[object, ...]]
 
 
 def fingerprint(view: View) -> Fingerprint:
-    """Whether the object is new; what must be written first if it changes; and what must be written."""
+    """Whether the object is new, and three lists of what is worth a write if it changes.
+
+    They are what must be written first, what someone may be waiting to see, and what any success changes.
+    """
     status, ledger, backfill = view.status, view.ledger, view.status.backfill
     edits: tuple[object, ...] = (
         ledger.when,
@@ -40,7 +45,6 @@ def fingerprint(view: View) -> Fingerprint:
         status.cadence,
         status.time_zone,
         status.suspended,
-        status.next_run_time,
         status.last_handled_run_now,
         backfill and backfill.through,
         ledger.deferring and ledger.through,
@@ -48,36 +52,39 @@ def fingerprint(view: View) -> Fingerprint:
         ledger.never_seen,
         ledger.source_generation,
         ledger.source_spec,
-        ledger.calendar,
-        ledger.unconfirmed,
         ledger.paused_until,
         [(notice, notice.failing_since) for notice in ledger.outbox] if ledger.outbox else None,
         ledger.incidents and [(each.told_to, each.failing_since, each.failure) for each in ledger.incidents],
         [(run.reason, run.pod_name, run.pod_reason) for run in status.active] if status.active else None,
         [run.message for run in status.active if run.awaited] if status.active else None,
+        [condition for condition in status.conditions if condition.reason != "Succeeded"],
+    )
+    progress: tuple[object, ...] = (
+        status.next_run_time,
+        ledger.calendar,
+        ledger.unconfirmed,
         *status.conditions,
     )
     if view.seen.member or view.seen.node or status.groups:
         # Other members wait until status shows that a place has been taken or freed.
         edits = (*edits, *placed_ids(status))
-        order = ledger.record is None, ledger.cadence, ledger.by_hand, status.holds_up
-        routine = (*routine, status.groups, order, [run.message for run in status.waiting])
-    return view.state.new, edits, routine
+        routine = (*routine, status.groups, ledger.record is None, ledger.cadence, ledger.by_hand)
+        progress = (*progress, status.holds_up, [run.message for run in status.waiting])
+    return view.state.new, edits, routine, progress
 
 
 def _urgency(turn: Turn, before: Fingerprint) -> Urgency:
-    (was_new, edits, routine), now, state = before, fingerprint(turn), turn.state
-    urgency = Urgency.NONE if now[2] == routine else Urgency.ROUTINE
-    if now[1] != edits:
-        # A herd of new objects is no emergency, unless one has been asked for a run.
-        if not was_new or now[1][1:] != edits[1:]:
-            return Urgency.FIRST
-        urgency = Urgency.ROUTINE
+    (was_new, edits, routine, progress), now, state = before, fingerprint(turn), turn.state
+    # A herd of new objects is no emergency, unless one has been asked for a run.
+    if now[1] != edits and (not was_new or now[1][1:] != edits[1:]):
+        return Urgency.FIRST
+    is_news, has_moved = now[1] != edits or now[2] != routine, now[3] != progress
     for effect in turn.effects:
         if isinstance(effect, Report) and effect.warning:
             return Urgency.FIRST
         if isinstance(effect, Started | Ended):
-            urgency = Urgency.ROUTINE
+            run, has_moved = effect.run, True
+            is_news |= run.outcome is not Outcome.SUCCEEDED or run.trigger is not Trigger.SCHEDULE
     for run in turn.status.active if state.calls else ():
         unrecorded = run.run_id in state.calls and run.run_id not in state.saved.open
         if unrecorded and not turn.wait_until((run.started_at or 0) + LONG_CALL):
@@ -85,8 +92,19 @@ def _urgency(turn: Turn, before: Fingerprint) -> Urgency:
     waiting = turn.status.waiting
     # A launch that is under way brings a write anyway, with its receipt.
     if waiting and not state.launching and not state.resuming and waiting[-1].run_id not in state.saved.open:
-        return Urgency.ROUTINE
-    return urgency
+        is_news = True
+    return _ordinary_urgency(turn, is_news) if is_news or has_moved else Urgency.NONE
+
+
+def _ordinary_urgency(view: View, is_news: bool) -> Urgency:
+    """That of a write which holds no failure, and for which nothing waits."""
+    ledger = view.ledger
+    # A Celery broker whose URL is in a Secret may turn out to be no Redis, and then nothing is counted.
+    if ledger.pushed and ledger.target.startswith(TargetKind.MARKED):
+        return Urgency.ROUTINE if is_news or view.state.saved.waits else Urgency.CAN_WAIT
+    if view.status.counters.started and ledger.target not in (TargetKind.JOB, TargetKind.SWEEP):
+        return Urgency.ONLY_RECORD
+    return Urgency.ROUTINE
 
 
 def _fault(turn: Turn) -> Problem | None:

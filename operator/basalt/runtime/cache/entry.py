@@ -26,8 +26,6 @@ class Entry:
     stored: bytes | None = None
     """The status in the cluster, as JSON, until it is read into `state`."""
     stored_writer: str | None = None
-    stored_headline: int = 0
-    """The `headline` of the status in the cluster, once there is a `state`."""
     next_run: float = math.inf
     """By the stored status."""
     state: State | None = None

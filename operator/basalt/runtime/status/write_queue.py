@@ -13,14 +13,13 @@ from typing import NamedTuple
 from basalt.core.state import Saved, State, Urgency
 from basalt.runtime.cache.entry import Entry
 from basalt.runtime.pacing.fair_queue import FairQueue
-from basalt.runtime.status.budget import Need, need_of
 
 LARGE = 64 * 1024
 """The API server stores and sends the whole object at each write, so a spec above this size makes it slow."""
 
 
 class WriteKind(NamedTuple):
-    need: Need
+    urgency: Urgency
     large: bool
 
 
@@ -39,14 +38,12 @@ class Write(NamedTuple):
     version: str
     status: bytes
     saved: Saved
-    urgency: Urgency
     kind: WriteKind
-    headline: int
 
 
 class WriteQueue:
     def __init__(self) -> None:
-        kinds = (WriteKind(need, large) for need, large in product(Need, (False, True)))
+        kinds = (WriteKind(*each) for each in product(reversed(Urgency), (False, True)))
         self._queues: OrderedDict[WriteKind, FairQueue] = OrderedDict((kind, FairQueue()) for kind in kinds)
         """The kind whose turn it is comes first."""
         self._places: dict[Entry, FairQueue] = {}
@@ -55,7 +52,7 @@ class WriteQueue:
         return len(self._places)
 
     def add(self, entry: Entry, state: State) -> None:
-        queue = self._queues[WriteKind(need_of(state, entry.stored_headline), entry.spec_bytes > LARGE)]
+        queue = self._queues[WriteKind(state.unsaved, entry.spec_bytes > LARGE)]
         if (earlier := self._places.get(entry)) is not queue:
             if earlier is not None:
                 earlier.discard(entry)

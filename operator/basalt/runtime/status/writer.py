@@ -11,12 +11,13 @@ from functools import partial
 
 from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError
+from basalt.core.state import Urgency
 from basalt.runtime.controller import Controller
 from basalt.runtime.faults import Stage
 from basalt.runtime.launch.operations import Operations
 from basalt.runtime.metrics import journal
 from basalt.runtime.pacing.window import Window
-from basalt.runtime.status.budget import Budget, Need
+from basalt.runtime.status.budget import Budget
 from basalt.runtime.status.write_queue import Write, WriteKind
 
 PARALLEL = 8
@@ -64,7 +65,7 @@ class StatusWriter:
             limit, may_write = PARALLEL_IN_A_BURST, self._may_write_beside_a_herd
         self._within_budget = not busy and self._budget.has_room()
         while len(self._tasks) < limit and (write := self._controller.next_write(may_write)):
-            if write.kind.need is Need.CAN_WAIT:
+            if write.kind.urgency is Urgency.CAN_WAIT:
                 self._budget.spend()
                 self._within_budget = self._budget.has_room()
             task = asyncio.create_task(self._write(write))
@@ -78,7 +79,7 @@ class StatusWriter:
 
     def _may_write(self, namespace: str, kind: WriteKind, backlog: int) -> bool:
         going = self._in_flight_by_kind[kind]
-        if kind.need is Need.CAN_WAIT and not (
+        if kind.urgency is Urgency.CAN_WAIT and not (
             self._within_budget and going < self._budget.most_in_flight(self._controller.unsaved)
         ):
             return False
@@ -86,14 +87,14 @@ class StatusWriter:
             return False
         # One more is allowed, so that a namespace whose writes hang cannot hold every place.
         spare = namespace not in self._in_flight
-        if kind.need is Need.URGENT and going >= PARALLEL_URGENT + spare:
+        if kind.urgency is Urgency.FIRST and going >= PARALLEL_URGENT + spare:
             return False
         # A few writes are soon over, and in single file each would wait out the server's latency again.
         limit = PARALLEL if backlog <= PARALLEL else self._window.size
         return not going or len(self._tasks) < limit + spare
 
     def _may_write_beside_a_herd(self, namespace: str, kind: WriteKind, backlog: int) -> bool:
-        if kind.need is not Need.URGENT and (backlog > SMALL_BACKLOG or namespace in self._in_flight):
+        if kind.urgency is not Urgency.FIRST and (backlog > SMALL_BACKLOG or namespace in self._in_flight):
             return False
         return self._may_write(namespace, kind, backlog)
 
