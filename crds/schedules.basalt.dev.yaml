@@ -170,18 +170,20 @@ spec:
                   options:
                     description: Settings of the chosen driver.
                     properties:
-                      maxLength:
-                        maximum: 1000000000
-                        minimum: 1
-                        type: integer
-                        description: 'stream: trim to about this many entries, read or not. By default nothing is
-                          trimmed.'
-                      prefix:
-                        maxLength: 256
+                      prioritySteps:
+                        items:
+                          maximum: 255
+                          minimum: 0
+                          type: integer
+                        maxItems: 256
+                        minItems: 1
+                        type: array
+                        description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and 9.'
+                      prioritySeparator:
+                        maxLength: 16
                         minLength: 1
                         type: string
-                        description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
-                          or queue_name_prefix.'
+                        description: 'celery on Redis: the workers'' sep, if they set one.'
                       attempts:
                         maximum: 1000000
                         minimum: 1
@@ -241,6 +243,18 @@ spec:
                               rule: self.matches('[1-9]')
                             description: Keep none that is older than this.
                         type: object
+                      maxLength:
+                        maximum: 1000000000
+                        minimum: 1
+                        type: integer
+                        description: 'stream: trim to about this many entries, read or not. By default nothing is
+                          trimmed.'
+                      prefix:
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                        description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                          or queue_name_prefix.'
                       credentialsFrom:
                         description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any AWS_SESSION_TOKEN.'
                         properties:
@@ -304,20 +318,6 @@ spec:
                         type: integer
                         description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
                           and Redis the lowest.'
-                      prioritySteps:
-                        items:
-                          maximum: 255
-                          minimum: 0
-                          type: integer
-                        maxItems: 256
-                        minItems: 1
-                        type: array
-                        description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and 9.'
-                      prioritySeparator:
-                        maxLength: 16
-                        minLength: 1
-                        type: string
-                        description: 'celery on Redis: the workers'' sep, if they set one.'
                       expires:
                         maxLength: 32
                         pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -397,6 +397,18 @@ spec:
                   rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) && self.name.matches('':''))'
                 - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
                   rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                    or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                  rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                    && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                    || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                    && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
+                - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete or
+                    options.removeOnFail is only for driver bullmq; remove it'
+                  rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                    && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete) ||
+                    has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                    : ''stream'') in [''bullmq'']))'
                 - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream; remove
                     it'
                   rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
@@ -404,12 +416,6 @@ spec:
                 - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                   rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                     ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
-                - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete or
-                    options.removeOnFail is only for driver bullmq; remove it'
-                  rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
-                    && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete) ||
-                    has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
-                    : ''stream'') in [''bullmq'']))'
                 - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
                     is only for driver sqs or celery; remove it'
                   rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
@@ -426,12 +432,6 @@ spec:
                     && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                     && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                     ''celery'']))'
-                - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
-                    or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
-                  rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
-                    && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
-                    || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
-                    && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
               http:
                 description: Call a URL. The run succeeds on a 2xx reply.
                 properties:
@@ -1295,18 +1295,21 @@ spec:
                       options:
                         description: Settings of the chosen driver.
                         properties:
-                          maxLength:
-                            maximum: 1000000000
-                            minimum: 1
-                            type: integer
-                            description: 'stream: trim to about this many entries, read or not. By default nothing
-                              is trimmed.'
-                          prefix:
-                            maxLength: 256
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
                             minLength: 1
                             type: string
-                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
-                              or queue_name_prefix.'
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           attempts:
                             maximum: 1000000
                             minimum: 1
@@ -1366,6 +1369,18 @@ spec:
                                   rule: self.matches('[1-9]')
                                 description: Keep none that is older than this.
                             type: object
+                          maxLength:
+                            maximum: 1000000000
+                            minimum: 1
+                            type: integer
+                            description: 'stream: trim to about this many entries, read or not. By default nothing
+                              is trimmed.'
+                          prefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
                           credentialsFrom:
                             description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
                               AWS_SESSION_TOKEN.'
@@ -1430,21 +1445,6 @@ spec:
                             type: integer
                             description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
                               and Redis the lowest.'
-                          prioritySteps:
-                            items:
-                              maximum: 255
-                              minimum: 0
-                              type: integer
-                            maxItems: 256
-                            minItems: 1
-                            type: array
-                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
-                              9.'
-                          prioritySeparator:
-                            maxLength: 16
-                            minLength: 1
-                            type: string
-                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           expires:
                             maxLength: 32
                             pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -1525,6 +1525,18 @@ spec:
                         self.name.matches('':''))'
                     - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
                       rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
+                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
                         remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
@@ -1532,12 +1544,6 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
-                        or options.removeOnFail is only for driver bullmq; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
-                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
-                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
                         is only for driver sqs or celery; remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
@@ -1554,12 +1560,6 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
-                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
-                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
-                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
-                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1826,18 +1826,21 @@ spec:
                       options:
                         description: Settings of the chosen driver.
                         properties:
-                          maxLength:
-                            maximum: 1000000000
-                            minimum: 1
-                            type: integer
-                            description: 'stream: trim to about this many entries, read or not. By default nothing
-                              is trimmed.'
-                          prefix:
-                            maxLength: 256
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
                             minLength: 1
                             type: string
-                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
-                              or queue_name_prefix.'
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           attempts:
                             maximum: 1000000
                             minimum: 1
@@ -1897,6 +1900,18 @@ spec:
                                   rule: self.matches('[1-9]')
                                 description: Keep none that is older than this.
                             type: object
+                          maxLength:
+                            maximum: 1000000000
+                            minimum: 1
+                            type: integer
+                            description: 'stream: trim to about this many entries, read or not. By default nothing
+                              is trimmed.'
+                          prefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
                           credentialsFrom:
                             description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
                               AWS_SESSION_TOKEN.'
@@ -1961,21 +1976,6 @@ spec:
                             type: integer
                             description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
                               and Redis the lowest.'
-                          prioritySteps:
-                            items:
-                              maximum: 255
-                              minimum: 0
-                              type: integer
-                            maxItems: 256
-                            minItems: 1
-                            type: array
-                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
-                              9.'
-                          prioritySeparator:
-                            maxLength: 16
-                            minLength: 1
-                            type: string
-                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           expires:
                             maxLength: 32
                             pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -2056,6 +2056,18 @@ spec:
                         self.name.matches('':''))'
                     - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
                       rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
+                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
                         remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
@@ -2063,12 +2075,6 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
-                        or options.removeOnFail is only for driver bullmq; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
-                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
-                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
                         is only for driver sqs or celery; remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
@@ -2085,12 +2091,6 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
-                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
-                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
-                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
-                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:

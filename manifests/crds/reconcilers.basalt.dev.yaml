@@ -881,18 +881,21 @@ spec:
                       options:
                         description: Settings of the chosen driver.
                         properties:
-                          maxLength:
-                            maximum: 1000000000
-                            minimum: 1
-                            type: integer
-                            description: 'stream: trim to about this many entries, read or not. By default nothing
-                              is trimmed.'
-                          prefix:
-                            maxLength: 256
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
                             minLength: 1
                             type: string
-                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
-                              or queue_name_prefix.'
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           attempts:
                             maximum: 1000000
                             minimum: 1
@@ -952,6 +955,18 @@ spec:
                                   rule: self.matches('[1-9]')
                                 description: Keep none that is older than this.
                             type: object
+                          maxLength:
+                            maximum: 1000000000
+                            minimum: 1
+                            type: integer
+                            description: 'stream: trim to about this many entries, read or not. By default nothing
+                              is trimmed.'
+                          prefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
                           credentialsFrom:
                             description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
                               AWS_SESSION_TOKEN.'
@@ -1016,21 +1031,6 @@ spec:
                             type: integer
                             description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
                               and Redis the lowest.'
-                          prioritySteps:
-                            items:
-                              maximum: 255
-                              minimum: 0
-                              type: integer
-                            maxItems: 256
-                            minItems: 1
-                            type: array
-                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
-                              9.'
-                          prioritySeparator:
-                            maxLength: 16
-                            minLength: 1
-                            type: string
-                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           expires:
                             maxLength: 32
                             pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -1111,6 +1111,18 @@ spec:
                         self.name.matches('':''))'
                     - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
                       rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
+                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
                         remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
@@ -1118,12 +1130,6 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
-                        or options.removeOnFail is only for driver bullmq; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
-                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
-                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
                         is only for driver sqs or celery; remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
@@ -1140,12 +1146,6 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
-                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
-                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
-                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
-                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1445,18 +1445,21 @@ spec:
                       options:
                         description: Settings of the chosen driver.
                         properties:
-                          maxLength:
-                            maximum: 1000000000
-                            minimum: 1
-                            type: integer
-                            description: 'stream: trim to about this many entries, read or not. By default nothing
-                              is trimmed.'
-                          prefix:
-                            maxLength: 256
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
                             minLength: 1
                             type: string
-                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
-                              or queue_name_prefix.'
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           attempts:
                             maximum: 1000000
                             minimum: 1
@@ -1516,6 +1519,18 @@ spec:
                                   rule: self.matches('[1-9]')
                                 description: Keep none that is older than this.
                             type: object
+                          maxLength:
+                            maximum: 1000000000
+                            minimum: 1
+                            type: integer
+                            description: 'stream: trim to about this many entries, read or not. By default nothing
+                              is trimmed.'
+                          prefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
                           credentialsFrom:
                             description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
                               AWS_SESSION_TOKEN.'
@@ -1580,21 +1595,6 @@ spec:
                             type: integer
                             description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
                               and Redis the lowest.'
-                          prioritySteps:
-                            items:
-                              maximum: 255
-                              minimum: 0
-                              type: integer
-                            maxItems: 256
-                            minItems: 1
-                            type: array
-                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
-                              9.'
-                          prioritySeparator:
-                            maxLength: 16
-                            minLength: 1
-                            type: string
-                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           expires:
                             maxLength: 32
                             pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -1675,6 +1675,18 @@ spec:
                         self.name.matches('':''))'
                     - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
                       rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
+                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
                         remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
@@ -1682,12 +1694,6 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
-                        or options.removeOnFail is only for driver bullmq; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
-                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
-                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
                         is only for driver sqs or celery; remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
@@ -1704,12 +1710,6 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
-                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
-                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
-                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
-                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1976,18 +1976,21 @@ spec:
                       options:
                         description: Settings of the chosen driver.
                         properties:
-                          maxLength:
-                            maximum: 1000000000
-                            minimum: 1
-                            type: integer
-                            description: 'stream: trim to about this many entries, read or not. By default nothing
-                              is trimmed.'
-                          prefix:
-                            maxLength: 256
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
                             minLength: 1
                             type: string
-                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
-                              or queue_name_prefix.'
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           attempts:
                             maximum: 1000000
                             minimum: 1
@@ -2047,6 +2050,18 @@ spec:
                                   rule: self.matches('[1-9]')
                                 description: Keep none that is older than this.
                             type: object
+                          maxLength:
+                            maximum: 1000000000
+                            minimum: 1
+                            type: integer
+                            description: 'stream: trim to about this many entries, read or not. By default nothing
+                              is trimmed.'
+                          prefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
                           credentialsFrom:
                             description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
                               AWS_SESSION_TOKEN.'
@@ -2111,21 +2126,6 @@ spec:
                             type: integer
                             description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
                               and Redis the lowest.'
-                          prioritySteps:
-                            items:
-                              maximum: 255
-                              minimum: 0
-                              type: integer
-                            maxItems: 256
-                            minItems: 1
-                            type: array
-                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
-                              9.'
-                          prioritySeparator:
-                            maxLength: 16
-                            minLength: 1
-                            type: string
-                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           expires:
                             maxLength: 32
                             pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -2206,6 +2206,18 @@ spec:
                         self.name.matches('':''))'
                     - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
                       rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
+                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
                         remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
@@ -2213,12 +2225,6 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
-                        or options.removeOnFail is only for driver bullmq; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
-                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
-                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
                         is only for driver sqs or celery; remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
@@ -2235,12 +2241,6 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
-                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
-                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
-                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
-                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:

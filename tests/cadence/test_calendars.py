@@ -24,7 +24,7 @@ def instant(text):
 def calendar(code=None, weekend=("sat", "sun"), closed=(), opened=()):
     closed, opened = (day_sets.of_ranges(map(plain.closed_days, each)) for each in (closed, opened))
     return open_days.of(
-        map(plain.weekday, weekend), closed | (public_holidays.closed(code) if code else 0), opened
+        map(plain.weekday, weekend), closed | (public_holidays.place(code).holidays if code else 0), opened
     )
 
 

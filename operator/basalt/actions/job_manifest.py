@@ -3,7 +3,6 @@
 import math
 import re
 from contextlib import suppress
-from datetime import datetime, timedelta, timezone
 from typing import Any
 
 import orjson
@@ -11,7 +10,7 @@ import orjson
 from basalt.api import names, parameters
 from basalt.api.instant import stamp
 from basalt.api.status.run import Trigger
-from basalt.cadence.zones import era_at
+from basalt.cadence.zones import local_time
 from basalt.cluster.client import Json
 from basalt.cluster.writes import reference
 from basalt.core.effects import StageJob
@@ -60,10 +59,7 @@ def _as_from_a_cron_job(job: Json, launch: Launch) -> None:
     metadata = job["metadata"]
     if launch.trigger is Trigger.MANUAL:
         metadata["annotations"]["cronjob.kubernetes.io/instantiate"] = "manual"
-    slot = int(launch.scheduled_at)
-    local = datetime.fromtimestamp(
-        slot, timezone(timedelta(seconds=era_at(launch.time_zone, slot).offset))
-    ).isoformat()
+    local = local_time(launch.time_zone, int(launch.scheduled_at)).isoformat()
     metadata["annotations"][_SCHEDULED_TIMESTAMP] = local.replace("+00:00", "Z")
     # The API server gives a Job that has no labels those of its Pods. Basalt's own would prevent that.
     if not metadata.get("labels"):

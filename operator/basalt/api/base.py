@@ -22,6 +22,9 @@ class Rule:
     field: str | None = None
     """Put the rule on this field, by its YAML name, which makes `self` the field's value."""
 
+    def as_json(self) -> dict[str, Any]:
+        return {"rule": self.rule, "message": self.message}
+
 
 @cache
 def _conflicts_of(model: type["Model"]) -> list[Conflict]:
@@ -42,7 +45,7 @@ def _attach_rules(schema: dict[str, Any], model: type["Model"]) -> None:
     ]
     for rule in rules:
         target = schema["properties"][rule.field] if rule.field else schema
-        target.setdefault("x-kubernetes-validations", []).append({"rule": rule.rule, "message": rule.message})
+        target.setdefault("x-kubernetes-validations", []).append(rule.as_json())
 
 
 class Model(BaseModel):
@@ -74,17 +77,16 @@ def _seconds(value: object) -> float:
     return duration.parse(value)
 
 
+_ABOVE_ZERO = Rule("self.matches('[1-9]')", "write a duration above zero, or leave the field out")
+
+
 def _positive_seconds(value: object) -> float:
     if seconds := _seconds(value):
         return seconds
-    raise ValueError("write a duration above zero, or leave the field out")
+    raise ValueError(_ABOVE_ZERO.message)
 
 
 _DURATION_SCHEMA = {"type": "string", "pattern": duration.PATTERN, "maxLength": duration.MAX_LENGTH}
-_ABOVE_ZERO = {
-    "rule": "self.matches('[1-9]')",
-    "message": "write a duration above zero, or leave the field out",
-}
 
 Duration = Annotated[float, BeforeValidator(_seconds), WithJsonSchema(_DURATION_SCHEMA)]
 """Written as `1h30m`, held as seconds."""
@@ -92,7 +94,7 @@ Duration = Annotated[float, BeforeValidator(_seconds), WithJsonSchema(_DURATION_
 PositiveDuration = Annotated[
     float,
     BeforeValidator(_positive_seconds),
-    WithJsonSchema({**_DURATION_SCHEMA, "x-kubernetes-validations": [_ABOVE_ZERO]}),
+    WithJsonSchema({**_DURATION_SCHEMA, "x-kubernetes-validations": [_ABOVE_ZERO.as_json()]}),
 ]
 
 MAX_DOCUMENT_BYTES = 256 * 1024
@@ -113,18 +115,22 @@ def _is_too_deep(value: dict[str, Any]) -> bool:
     return True
 
 
+def as_json(value: object, option: int = 0) -> bytes:
+    """JSON that is to be kept in memory. It is copied, because orjson over-allocates."""
+    try:
+        return bytes(memoryview(orjson.dumps(value, option=option)))
+    except orjson.JSONEncodeError as error:
+        raise ValueError(f"cannot be written as JSON ({error})") from None
+
+
 def _document(value: object) -> bytes:
     if not isinstance(value, dict):
         raise ValueError("write a mapping of keys to values")
     if _is_too_deep(value):
         raise ValueError(f"is nested more than {MAX_DOCUMENT_DEPTH} deep")
-    try:
-        encoded = orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
-    except orjson.JSONEncodeError as error:
-        raise ValueError(f"cannot be written as JSON ({error})") from None
-    if len(encoded) > MAX_DOCUMENT_BYTES:
+    if len(encoded := as_json(value, orjson.OPT_SORT_KEYS)) > MAX_DOCUMENT_BYTES:
         raise ValueError(f"is {len(encoded)} bytes as JSON; the limit is {MAX_DOCUMENT_BYTES}")
-    return bytes(memoryview(encoded))  # orjson over-allocates, and this one is kept.
+    return encoded
 
 
 Document = Annotated[

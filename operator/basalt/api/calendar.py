@@ -1,16 +1,17 @@
 """A Calendar: which days are open, for the Schedules and Reconcilers that name it."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property, partial, reduce
 from operator import or_
 from typing import Annotated, Any, ClassVar
 
-from pydantic import ConfigDict, Field, with_config
-from pydantic.alias_generators import to_camel
+from pydantic import Field
 
 from basalt.api.base import Model, Rule
+from basalt.api.status.run import Part
 from basalt.api.status.summary import Condition
 from basalt.api.when import rules as when_rules
 from basalt.api.when.fields import MAX_DAYS_OF_WEEK, at_most, read_by, text
@@ -24,45 +25,36 @@ MAX_CODES = 16
 MAX_DAYS = 1000
 CLOSED_DAYS_SHOWN = 10
 
-_AS_STATUS = ConfigDict(alias_generator=to_camel)
+
+def _only(known: Iterable[str], entry: str, message: str) -> list[Any]:
+    cel = f"self.all({entry}, {when_rules.is_one_of(known, entry)})"
+    return [Rule(cel, f"{Code.CALENDAR_INVALID}: {message}").as_json()]
 
 
 def _only_known_codes(schema: dict[str, Any]) -> None:
     """Listing the codes loads every country, so that is done only when the CRD is made."""
-    schema["x-kubernetes-validations"] = [
-        {
-            "rule": f"self.all(code, {when_rules.is_one_of(public_holidays.codes(), 'code')})",
-            "message": f"{Code.CALENDAR_INVALID}: publicHolidays has an unknown code; "
-            f"{public_holidays.ADVICE}",
-        }
-    ]
+    message = f"publicHolidays has an unknown code; {public_holidays.ADVICE}"
+    schema["x-kubernetes-validations"] = _only(public_holidays.codes(), "code", message)
 
 
 def _only_known_categories(schema: dict[str, Any]) -> None:
-    known = public_holidays.categories()
-    schema["x-kubernetes-validations"] = [
-        {
-            "rule": f"self.all(name, {when_rules.is_one_of(known, 'name')})",
-            "message": f"{Code.CALENDAR_INVALID}: categories has an unknown name; "
-            f"write one of {', '.join(known)}",
-        }
-    ]
+    message = f"categories has an unknown name; write one of {', '.join(public_holidays.categories())}"
+    schema["x-kubernetes-validations"] = _only(public_holidays.categories(), "name", message)
 
 
 _Categories = Annotated[
     tuple[Annotated[str, read_by(public_holidays.check_category), text(public_holidays.MAX_LENGTH)], ...],
-    Field(max_length=MAX_CODES, json_schema_extra=_only_known_categories),
-    at_most(MAX_CODES, "categories", Code.CALENDAR_INVALID),
+    Field(json_schema_extra=_only_known_categories),
+    *at_most(MAX_CODES, "categories", Code.CALENDAR_INVALID),
 ]
 _Codes = Annotated[
     tuple[Annotated[str, read_by(public_holidays.check), text(public_holidays.MAX_LENGTH)], ...],
-    Field(max_length=MAX_CODES, json_schema_extra=_only_known_codes),
-    at_most(MAX_CODES, "publicHolidays", Code.CALENDAR_INVALID),
+    Field(json_schema_extra=_only_known_codes),
+    *at_most(MAX_CODES, "publicHolidays", Code.CALENDAR_INVALID),
 ]
 _Weekend = Annotated[
     tuple[Annotated[str, read_by(partial(plain.weekday, field="weekend")), text()], ...],
-    Field(max_length=MAX_DAYS_OF_WEEK),
-    at_most(MAX_DAYS_OF_WEEK, "weekend", Code.SCHEDULE_INVALID_TIME),
+    *at_most(MAX_DAYS_OF_WEEK, "weekend", Code.SCHEDULE_INVALID_TIME),
 ]
 _ClosedEntry = Annotated[
     str, read_by(partial(plain.closed_days, field="closed")), text(rules=when_rules.days_entry("closed"))
@@ -70,19 +62,12 @@ _ClosedEntry = Annotated[
 _OpenEntry = Annotated[
     str, read_by(partial(plain.closed_days, field="open")), text(rules=when_rules.days_entry("open"))
 ]
-_Closed = Annotated[
-    tuple[_ClosedEntry, ...],
-    Field(max_length=MAX_DAYS),
-    at_most(MAX_DAYS, "closed", Code.SCHEDULE_INVALID_TIME),
-]
-_Open = Annotated[
-    tuple[_OpenEntry, ...], Field(max_length=MAX_DAYS), at_most(MAX_DAYS, "open", Code.SCHEDULE_INVALID_TIME)
-]
+_Closed = Annotated[tuple[_ClosedEntry, ...], *at_most(MAX_DAYS, "closed", Code.SCHEDULE_INVALID_TIME)]
+_Open = Annotated[tuple[_OpenEntry, ...], *at_most(MAX_DAYS, "open", Code.SCHEDULE_INVALID_TIME)]
 
 
-@with_config(_AS_STATUS)
 @dataclass(frozen=True, slots=True)
-class ClosedDay:
+class ClosedDay(Part):
     """A public holiday, or a day that `closed` lists."""
 
     day: str
@@ -91,9 +76,8 @@ class ClosedDay:
     """The holiday's name in English, or `closed`."""
 
 
-@with_config(_AS_STATUS)
 @dataclass(slots=True)
-class CalendarStatus:
+class CalendarStatus(Part):
     """Whether the Calendar can be used, and what it closes next."""
 
     observed_generation: int = -1
@@ -107,7 +91,7 @@ class CalendarStatus:
 class CalendarSpec(Model):
     """Which days are open. Each Schedule or Reconciler reads them in its own time zone."""
 
-    rules: ClassVar[tuple[Rule, ...]] = when_rules.WEEKEND
+    rules: ClassVar[tuple[Rule, ...]] = (when_rules.WEEKEND,)
 
     public_holidays: _Codes = ()
     """Closes the public holidays and the weekends of countries (DE), regions (DE-BY) or markets (NYSE)."""

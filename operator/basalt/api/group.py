@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from functools import cache
 
-from pydantic import ConfigDict, Field, TypeAdapter
-from pydantic.alias_generators import to_camel
+from pydantic import Field, TypeAdapter
 
 from basalt.api.actions.action import Action
 from basalt.api.base import Model
 from basalt.api.conflicts import Conflict, has
 from basalt.api.selector import Selector
 from basalt.api.status.ledger import Ledger
+from basalt.api.status.run import Part
 from basalt.api.status.summary import Condition, RecentProblem
 
 MAX_LISTED = 20
@@ -39,10 +39,8 @@ class GroupSpec(Limit):
 
 
 @dataclass(slots=True)
-class GroupStatus:
+class GroupStatus(Part):
     """Who belongs to the group, and who has its places."""
-
-    __pydantic_config__ = ConfigDict(alias_generator=to_camel)
 
     observed_generation: int = -1
     """The generation of the spec that has been checked."""

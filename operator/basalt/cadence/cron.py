@@ -54,7 +54,7 @@ _MINUTE = _Field("minute", 0, 0, 59)
 _HOUR = _Field("hour", 1, 0, 23)
 _DATE = _Field("day of month", 2, 1, 31)
 _MONTH = _Field("month", 3, 1, 12, days.MONTHS)
-_WEEKDAY = _Field("weekday", 4, 0, 7, tuple(name[:3] for name in days.WEEKDAYS))
+_WEEKDAY = _Field("weekday", 4, 0, 7, days.SHORT_WEEKDAYS)
 _SECOND = _Field("second", 5, 0, 59)
 
 

@@ -15,6 +15,7 @@ END = date(9999, 1, 1).toordinal() - _EPOCH
 """The first day that is past the end of every cadence."""
 
 WEEKDAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
+SHORT_WEEKDAYS = tuple(name[:3] for name in WEEKDAYS)
 MONTH_NAMES = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",

@@ -31,3 +31,12 @@ def parse(text: str) -> float:
     if nanoseconds > _MAX_SECONDS * 10**9:
         raise ValueError(f"{text!r} is too long a duration; write at most 36500d")
     return nanoseconds / 10**9
+
+
+def written(seconds: float) -> str:
+    """The inverse of `parse`, to the millisecond, such as `1h30m`."""
+    rest, text = max(round(seconds * 1000), 0) * 10**6, ""
+    for unit in "h", "m", "s", "ms":
+        count, rest = divmod(rest, _NANOSECONDS[unit])
+        text += f"{count}{unit}" if count else ""
+    return text or "0s"

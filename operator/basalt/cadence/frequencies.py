@@ -156,10 +156,8 @@ def once(when: Fields, text: str, zone: str) -> tuple[int | None, str]:
         wall, slot = slot, _when_the_clock_shows(slot, zone)
     day = wall // DAY
     if when.open_days and not when.open_days.has(day):
-        picked, excepted = (
-            DaySet(day_sets.of_ranges([(day, day)])),
-            tuple(map(plain.closed_days, when.except_)),
-        )
+        picked = DaySet(day_sets.of_ranges([(day, day)]))
+        excepted = tuple(map(plain.closed_days, when.except_))
         moved = open_days.place(picked, excepted, when.open_days, when.on_closed_day or OnClosedDay.SKIP)
         if not moved.bits:
             return None, words.of_once(written)

@@ -134,11 +134,6 @@ def place(code: str, added: _Categories = frozenset()) -> Place:
     return Place(_bits(found), weekend, _bits(found.weekend_workdays) & weekend, _unknown_from(found))
 
 
-def closed(code: str) -> int:
-    """Only the holidays, as the bits of a day set."""
-    return place(code, frozenset()).holidays
-
-
 def left_open(
     codes: tuple[str, ...], added: _Categories, years: range
 ) -> Iterator[tuple[str, dict[int, str]]]:

@@ -168,7 +168,7 @@ def _runs(values: list[int], name: Callable[[int], str] = str) -> str:
 
 
 def _weekday(day: int) -> str:
-    return days.WEEKDAYS[day % 7][:3].title()
+    return days.SHORT_WEEKDAYS[day % 7].title()
 
 
 def _clock(minute: int) -> str:

@@ -71,6 +71,10 @@ def era_at(zone: str, t: int) -> Era:
     return eras[0] if t < eras[0].end else next(era for era in eras if t < era.end)
 
 
+def local_time(zone: str, t: int) -> datetime:
+    return datetime.fromtimestamp(t, _rules(zone))
+
+
 @cache
 def _rules(zone: str) -> ZoneInfo:
     with files("tzdata").joinpath(f"zoneinfo/{zone}").open("rb") as file:

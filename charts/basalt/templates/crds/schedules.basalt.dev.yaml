@@ -175,18 +175,20 @@ spec:
                   options:
                     description: Settings of the chosen driver.
                     properties:
-                      maxLength:
-                        maximum: 1000000000
-                        minimum: 1
-                        type: integer
-                        description: 'stream: trim to about this many entries, read or not. By default nothing is
-                          trimmed.'
-                      prefix:
-                        maxLength: 256
+                      prioritySteps:
+                        items:
+                          maximum: 255
+                          minimum: 0
+                          type: integer
+                        maxItems: 256
+                        minItems: 1
+                        type: array
+                        description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and 9.'
+                      prioritySeparator:
+                        maxLength: 16
                         minLength: 1
                         type: string
-                        description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
-                          or queue_name_prefix.'
+                        description: 'celery on Redis: the workers'' sep, if they set one.'
                       attempts:
                         maximum: 1000000
                         minimum: 1
@@ -246,6 +248,18 @@ spec:
                               rule: self.matches('[1-9]')
                             description: Keep none that is older than this.
                         type: object
+                      maxLength:
+                        maximum: 1000000000
+                        minimum: 1
+                        type: integer
+                        description: 'stream: trim to about this many entries, read or not. By default nothing is
+                          trimmed.'
+                      prefix:
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                        description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                          or queue_name_prefix.'
                       credentialsFrom:
                         description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any AWS_SESSION_TOKEN.'
                         properties:
@@ -309,20 +323,6 @@ spec:
                         type: integer
                         description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
                           and Redis the lowest.'
-                      prioritySteps:
-                        items:
-                          maximum: 255
-                          minimum: 0
-                          type: integer
-                        maxItems: 256
-                        minItems: 1
-                        type: array
-                        description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and 9.'
-                      prioritySeparator:
-                        maxLength: 16
-                        minLength: 1
-                        type: string
-                        description: 'celery on Redis: the workers'' sep, if they set one.'
                       expires:
                         maxLength: 32
                         pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -402,6 +402,18 @@ spec:
                   rule: '!((has(self.driver) ? self.driver : ''stream'') in [''bullmq''] && has(self.name) && self.name.matches('':''))'
                 - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
                   rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                    or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                  rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                    && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                    || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                    && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
+                - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete or
+                    options.removeOnFail is only for driver bullmq; remove it'
+                  rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                    && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete) ||
+                    has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                    : ''stream'') in [''bullmq'']))'
                 - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream; remove
                     it'
                   rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
@@ -409,12 +421,6 @@ spec:
                 - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                   rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                     ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
-                - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete or
-                    options.removeOnFail is only for driver bullmq; remove it'
-                  rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
-                    && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete) ||
-                    has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
-                    : ''stream'') in [''bullmq'']))'
                 - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
                     is only for driver sqs or celery; remove it'
                   rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
@@ -431,12 +437,6 @@ spec:
                     && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                     && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                     ''celery'']))'
-                - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
-                    or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
-                  rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
-                    && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
-                    || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
-                    && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
               http:
                 description: Call a URL. The run succeeds on a 2xx reply.
                 properties:
@@ -1300,18 +1300,21 @@ spec:
                       options:
                         description: Settings of the chosen driver.
                         properties:
-                          maxLength:
-                            maximum: 1000000000
-                            minimum: 1
-                            type: integer
-                            description: 'stream: trim to about this many entries, read or not. By default nothing
-                              is trimmed.'
-                          prefix:
-                            maxLength: 256
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
                             minLength: 1
                             type: string
-                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
-                              or queue_name_prefix.'
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           attempts:
                             maximum: 1000000
                             minimum: 1
@@ -1371,6 +1374,18 @@ spec:
                                   rule: self.matches('[1-9]')
                                 description: Keep none that is older than this.
                             type: object
+                          maxLength:
+                            maximum: 1000000000
+                            minimum: 1
+                            type: integer
+                            description: 'stream: trim to about this many entries, read or not. By default nothing
+                              is trimmed.'
+                          prefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
                           credentialsFrom:
                             description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
                               AWS_SESSION_TOKEN.'
@@ -1435,21 +1450,6 @@ spec:
                             type: integer
                             description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
                               and Redis the lowest.'
-                          prioritySteps:
-                            items:
-                              maximum: 255
-                              minimum: 0
-                              type: integer
-                            maxItems: 256
-                            minItems: 1
-                            type: array
-                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
-                              9.'
-                          prioritySeparator:
-                            maxLength: 16
-                            minLength: 1
-                            type: string
-                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           expires:
                             maxLength: 32
                             pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -1530,6 +1530,18 @@ spec:
                         self.name.matches('':''))'
                     - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
                       rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
+                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
                         remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
@@ -1537,12 +1549,6 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
-                        or options.removeOnFail is only for driver bullmq; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
-                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
-                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
                         is only for driver sqs or celery; remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
@@ -1559,12 +1565,6 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
-                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
-                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
-                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
-                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1831,18 +1831,21 @@ spec:
                       options:
                         description: Settings of the chosen driver.
                         properties:
-                          maxLength:
-                            maximum: 1000000000
-                            minimum: 1
-                            type: integer
-                            description: 'stream: trim to about this many entries, read or not. By default nothing
-                              is trimmed.'
-                          prefix:
-                            maxLength: 256
+                          prioritySteps:
+                            items:
+                              maximum: 255
+                              minimum: 0
+                              type: integer
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
+                              9.'
+                          prioritySeparator:
+                            maxLength: 16
                             minLength: 1
                             type: string
-                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
-                              or queue_name_prefix.'
+                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           attempts:
                             maximum: 1000000
                             minimum: 1
@@ -1902,6 +1905,18 @@ spec:
                                   rule: self.matches('[1-9]')
                                 description: Keep none that is older than this.
                             type: object
+                          maxLength:
+                            maximum: 1000000000
+                            minimum: 1
+                            type: integer
+                            description: 'stream: trim to about this many entries, read or not. By default nothing
+                              is trimmed.'
+                          prefix:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                            description: 'bullmq: the workers'' key prefix, by default `bull`. celery: global_keyprefix
+                              or queue_name_prefix.'
                           credentialsFrom:
                             description: 'On SQS: the Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and any
                               AWS_SESSION_TOKEN.'
@@ -1966,21 +1981,6 @@ spec:
                             type: integer
                             description: 'amqp, celery: the message''s priority. RabbitMQ serves the highest first,
                               and Redis the lowest.'
-                          prioritySteps:
-                            items:
-                              maximum: 255
-                              minimum: 0
-                              type: integer
-                            maxItems: 256
-                            minItems: 1
-                            type: array
-                            description: 'celery on Redis: the workers'' priority_steps, by default 0, 3, 6 and
-                              9.'
-                          prioritySeparator:
-                            maxLength: 16
-                            minLength: 1
-                            type: string
-                            description: 'celery on Redis: the workers'' sep, if they set one.'
                           expires:
                             maxLength: 32
                             pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -2061,6 +2061,18 @@ spec:
                         self.name.matches('':''))'
                     - message: 'SCHEDULE_CONFLICT: write only one of options.resultUrl and options.resultUrlFrom'
                       rule: '!(has(self.options) && has(self.options.resultUrl) && has(self.options) && has(self.options.resultUrlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
+                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
+                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
+                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
+                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
+                        or options.removeOnFail is only for driver bullmq; remove it'
+                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
+                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
+                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
+                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.maxLength or options.group is only for driver stream;
                         remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.maxLength) || has(self.options)
@@ -2068,12 +2080,6 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: options.prefix is only for driver bullmq or celery; remove it'
                       rule: '!(has(self.options) && has(self.options) && has(self.options.prefix) && !((has(self.driver)
                         ? self.driver : ''stream'') in [''bullmq'', ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.attempts or options.backoff or options.removeOnComplete
-                        or options.removeOnFail is only for driver bullmq; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.attempts) || (has(self.options)
-                        && has(self.options.backoff) || (has(self.options) && has(self.options.removeOnComplete)
-                        || has(self.options) && has(self.options.removeOnFail)))) && !((has(self.driver) ? self.driver
-                        : ''stream'') in [''bullmq'']))'
                     - message: 'SCHEDULE_CONFLICT: options.credentialsFrom or options.region or options.messageGroupId
                         is only for driver sqs or celery; remove it'
                       rule: '!(has(self.options) && (has(self.options) && has(self.options.credentialsFrom) || (has(self.options)
@@ -2090,12 +2096,6 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
-                    - message: 'SCHEDULE_CONFLICT: options.prioritySteps or options.prioritySeparator or options.resultUrl
-                        or options.resultUrlFrom or options.resultPrefix is only for driver celery; remove it'
-                      rule: '!(has(self.options) && (has(self.options) && has(self.options.prioritySteps) || (has(self.options)
-                        && has(self.options.prioritySeparator) || (has(self.options) && has(self.options.resultUrl)
-                        || (has(self.options) && has(self.options.resultUrlFrom) || has(self.options) && has(self.options.resultPrefix)))))
-                        && !((has(self.driver) ? self.driver : ''stream'') in [''celery'']))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:

@@ -12,12 +12,13 @@ from pydantic.alias_generators import to_camel
 from basalt.api.actions import broker_url
 from basalt.api.actions.broker_url import AMQP, SQS, AmqpUrl, BrokerUrl, RedisUrl, SqsUrl
 from basalt.api.actions.http import Addressed
-from basalt.api.actions.queue_options import NO_OPTIONS, Options, SecretName
+from basalt.api.actions.queue_options import NO_OPTIONS, Options
 from basalt.api.actions.url_parameters import BadUrl
 from basalt.api.base import MAX_DOCUMENT_BYTES, Document
 from basalt.api.conflicts import Conflict, has, matches
 from basalt.api.drivers import DRIVERS
 from basalt.api.drivers.driver import DEFAULT, Driver, driver_is
+from basalt.api.secret import SecretName
 from basalt.cadence.errors import Code, Invalid
 
 if TYPE_CHECKING:

@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-import orjson
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from basalt.api.actions.http import MAX_URL
-from basalt.api.base import Model, PositiveDuration
+from basalt.api.base import Model, PositiveDuration, as_json
 from basalt.api.drivers import DRIVERS
-from basalt.api.secret import OBJECT_NAME, SecretKey
+from basalt.api.secret import SecretKey, SecretName
 
 MAX_ARGS = 1000
 
@@ -16,10 +15,7 @@ MAX_ARGS = 1000
 def _arguments(value: object) -> bytes:
     if not isinstance(value, list) or len(value) > MAX_ARGS:
         raise ValueError(f"write a list of at most {MAX_ARGS} values")
-    try:
-        return bytes(memoryview(orjson.dumps(value)))  # orjson over-allocates, and this one is kept.
-    except orjson.JSONEncodeError as error:
-        raise ValueError(f"cannot be written as JSON ({error})") from None
+    return as_json(value)
 
 
 _ANY_VALUE = {"x-kubernetes-preserve-unknown-fields": True, "nullable": True}
@@ -28,13 +24,6 @@ _Arguments = Annotated[
     BeforeValidator(_arguments),
     WithJsonSchema({"type": "array", "maxItems": MAX_ARGS, "items": _ANY_VALUE}),
 ]
-
-
-class SecretName(Model):
-    """A Secret in the object's own namespace."""
-
-    name: str = Field(max_length=253, pattern=OBJECT_NAME)
-    """The Secret's name."""
 
 
 class SharedOptions:
@@ -83,15 +72,5 @@ _OWN = [each.own_options for each in DRIVERS.values() if each.own_options]
 class Options(SharedOptions, *_OWN, Model):  # type: ignore[misc]
     """Settings of one driver or another. Those of a driver that is not chosen are refused."""
 
-
-_ORDER = (
-    "max_length", "prefix", "attempts", "backoff", "remove_on_complete", "remove_on_fail", "credentials_from",
-    "region", "message_group_id", "master_name", "sentinel_password_from", "exchange", "routing_key",
-    "priority", "priority_steps", "priority_separator", "expires", "args", "result_url", "result_url_from",
-    "result_prefix", "group",
-)  # fmt: skip
-"""The CRD's rules name these options in this order. A new option need not be listed, and comes first."""
-for _name in _ORDER:
-    Options.model_fields[_name] = Options.model_fields.pop(_name)
 
 NO_OPTIONS = Options.model_construct()

@@ -11,6 +11,7 @@ from basalt.api.base import Model
 from basalt.api.policy import ConcurrencyPolicy
 from basalt.api.secret import OBJECT_NAME
 from basalt.api.when.fields import FREQUENCIES
+from basalt.cadence import duration
 
 Json = dict[str, Any]
 
@@ -38,18 +39,13 @@ def cadence_of(schedule: str, time_zone: str | None) -> tuple[str, str | None]:
     return (expression[prefix.end() :], prefix[1]) if prefix else (expression, time_zone)
 
 
-def _duration(seconds: int) -> str:
-    parts = (seconds // 3600, "h"), (seconds // 60 % 60, "m"), (seconds % 60, "s")
-    return "".join(f"{number}{unit}" for number, unit in parts if number) or "1s"
-
-
 def policy_of(cron_job: Mapping[str, Any]) -> Json:
     """The run policy that a CronJob's spec asks for, less what is a Schedule's default."""
     policy: Json = {}
     if concurrency := _POLICIES.get(cron_job.get("concurrencyPolicy") or ""):
         policy["concurrencyPolicy"] = concurrency
     if (seconds := cron_job.get("startingDeadlineSeconds")) is not None:
-        policy["startingDeadline"] = _duration(seconds)
+        policy["startingDeadline"] = duration.written(seconds or 1)
     limits = (
         ("succeeded", cron_job.get("successfulJobsHistoryLimit"), 3),
         ("failed", cron_job.get("failedJobsHistoryLimit"), 1),

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from basalt.api import field_paths, names
-from basalt.api.actions.queue_options import SecretName
 from basalt.api.field_paths import ANY_KEY, Path
 from basalt.api.kinds import SPECS
-from basalt.api.secret import SecretKey
+from basalt.api.secret import SecretName
 
 Json = dict[str, Any]
 
@@ -48,7 +47,12 @@ _GROUPS = {
     "Schedule": names.GROUP,
     "Calendar": names.GROUP,
 }
-_CRON_JOB_NAMES = {("replacesCronJob",), ("fromCronJob", "name")}
+_NAMED_KINDS = {
+    ("replacesCronJob",): "CronJob",
+    ("fromCronJob", "name"): "CronJob",
+    ("calendar",): "Calendar",
+    ("after",): "Schedule",
+}
 
 
 def component() -> dict[str, Json]:
@@ -116,13 +120,9 @@ def _own_references() -> Iterator[tuple[str, Json]]:
     """The kind that each of Basalt's own fields names, and the field."""
     for kind, spec in SPECS.items():
         for path, model in field_paths.fields(spec):
-            if path in _CRON_JOB_NAMES:
-                yield "CronJob", _field(kind, *path)
-            elif path == ("calendar",):
-                yield "Calendar", _field(kind, *path)
-            elif path == ("after",):
-                yield "Schedule", _field(kind, *path)
-            elif model and issubclass(model, SecretKey | SecretName):
+            if path in _NAMED_KINDS:
+                yield _NAMED_KINDS[path], _field(kind, *path)
+            elif model and issubclass(model, SecretName):
                 for key in HEADERS if ANY_KEY in path else (ANY_KEY,):
                     yield "Secret", _field(kind, *(key if each == ANY_KEY else each for each in path), "name")
 

@@ -39,7 +39,7 @@ def text(max_length: int = 32, rules: tuple[Rule, ...] = ()) -> WithJsonSchema:
     """A bounded string. `rules` is for the entries of a list, which a model's own rules do not reach."""
     schema: dict[str, Any] = {"type": "string", "maxLength": max_length}
     if rules:
-        schema["x-kubernetes-validations"] = [{"rule": each.rule, "message": each.message} for each in rules]
+        schema["x-kubernetes-validations"] = [each.as_json() for each in rules]
     return WithJsonSchema(schema)
 
 
@@ -82,15 +82,15 @@ def _instant(value: object, field: str) -> datetime:
     )
 
 
-def at_most(limit: int, field: str, code: Code) -> BeforeValidator:
-    """Refuse a long list before any of its entries is read."""
+def at_most(limit: int, field: str, code: Code) -> tuple[object, ...]:
+    """The annotations that bound a list in the CRD, and refuse a long one before any entry is read."""
 
     def check(value: object) -> object:
         if isinstance(value, list | tuple) and len(value) > limit:
             raise Invalid(code, f"{field} has {len(value)} entries; write at most {limit}")
         return value
 
-    return BeforeValidator(check)
+    return Field(max_length=limit), BeforeValidator(check)
 
 
 _Every = Annotated[str, read_by(plain.every), text(duration.MAX_LENGTH)]
@@ -99,16 +99,14 @@ _From = Annotated[str, _time_of_day("between.from"), text()]
 _To = Annotated[str, _time_of_day("between.to"), text()]
 _DaysOfWeek = Annotated[
     tuple[Annotated[str, read_by(plain.weekday), text()], ...],
-    Field(max_length=MAX_DAYS_OF_WEEK),
-    at_most(MAX_DAYS_OF_WEEK, "daysOfWeek", Code.SCHEDULE_INVALID_TIME),
+    *at_most(MAX_DAYS_OF_WEEK, "daysOfWeek", Code.SCHEDULE_INVALID_TIME),
 ]
 _INT_OR_STRING = WithJsonSchema({"x-kubernetes-int-or-string": True, "maxLength": 32})
 _DayOfMonth = Annotated[int | Literal["last"], _number_or_name(plain.day_of_month), _INT_OR_STRING]
 _BusinessDay = Annotated[int | Literal["last"], _number_or_name(plain.business_day), _INT_OR_STRING]
 _Months = Annotated[
     tuple[Annotated[int | str, _number_or_name(plain.month), _INT_OR_STRING], ...],
-    Field(max_length=MAX_MONTHS),
-    at_most(MAX_MONTHS, "months", Code.SCHEDULE_INVALID_TIME),
+    *at_most(MAX_MONTHS, "months", Code.SCHEDULE_INVALID_TIME),
 ]
 _StartingOn = Annotated[str, read_by(partial(plain.day, field="startingOn")), text()]
 _Calendar = Annotated[str, read_by(_calendar), text(MAX_CALENDAR)]
@@ -117,16 +115,13 @@ _Cron = Annotated[str, read_by(cron.parse), text(cron.MAX_LENGTH)]
 _CronsEntry = Annotated[
     str, read_by(partial(cron.parse, field="crons")), text(cron.MAX_LENGTH, when_rules.CRONS_ENTRY)
 ]
-_Crons = Annotated[
-    tuple[_CronsEntry, ...], Field(max_length=MAX_CRONS), at_most(MAX_CRONS, "crons", Code.CRON_INVALID)
-]
+_Crons = Annotated[tuple[_CronsEntry, ...], *at_most(MAX_CRONS, "crons", Code.CRON_INVALID)]
 _Zone = Annotated[str, read_by(partial(zones.check, field="timeZone")), text(zones.MAX_NAME)]
 _NotBefore = Annotated[datetime, BeforeValidator(partial(_instant, field="notBefore"))]
 _NotAfter = Annotated[datetime, BeforeValidator(partial(_instant, field="notAfter"))]
 _Except = Annotated[
     tuple[Annotated[str, read_by(plain.closed_days), text(rules=when_rules.days_entry("except"))], ...],
-    Field(max_length=MAX_EXCEPT),
-    at_most(MAX_EXCEPT, "except", Code.SCHEDULE_INVALID_TIME),
+    *at_most(MAX_EXCEPT, "except", Code.SCHEDULE_INVALID_TIME),
 ]
 _After = Annotated[
     tuple[Annotated[str, Field(max_length=253, pattern=OBJECT_NAME)], ...],
@@ -139,8 +134,10 @@ class Between(Model):
 
     rules: ClassVar[tuple[Rule, ...]] = when_rules.BETWEEN
 
-    from_: _From = Field(alias="from", description="When the window opens, as HH:mm.")
-    to: _To = Field(description="When it closes, as HH:mm. A time before from is past midnight.")
+    from_: _From = Field(alias="from")
+    """When the window opens, as HH:mm."""
+    to: _To
+    """When it closes, as HH:mm. A time before from is past midnight."""
 
 
 @lru_cache(maxsize=4096)
@@ -156,96 +153,64 @@ class When(Model):
     rules: ClassVar[tuple[Rule, ...]] = when_rules.WHEN
     conflicts: ClassVar[tuple[Conflict, ...]] = when_conflicts.CONFLICTS
 
-    every: _Every | None = Field(
-        default=None,
-        description="minute, hour, day, week (Sunday) or month (the 1st); or seconds or minutes that divide "
-        "60, or hours that divide 24, counted from local midnight: 30s, 5m, 2h; or whole weeks or days, "
-        "counted from startingOn: 2w, 10d.",
-    )
-    starting_on: _StartingOn | None = Field(
-        default=None,
-        description="The local day, such as 2027-01-05, from which an every in weeks or days is counted. No "
-        "slot is written for an earlier day.",
-    )
-    at: _At | None = Field(
-        default=None,
-        description="The local time of day, as HH:mm; 00:00 if left out. With an every of a day or more, "
-        "or alone, which means daily.",
-    )
-    days_of_week: _DaysOfWeek | None = Field(
-        default=None,
-        description="The only local days that have slots, by short or full name in any letter case. With "
-        "every: week they replace Sunday. Not with cron, crons or every: month.",
-    )
-    day_of_month: _DayOfMonth | None = Field(
-        default=None,
-        description="With every: month, 1 to 31 or last. In a shorter month, 29 to 31 mean its last day.",
-    )
-    business_day: _BusinessDay | None = Field(
-        default=None,
-        description="With every: month, the nth open day, from 1; last; or -2 for the one before the last, "
-        "and so on. With no calendar, Monday to Friday are open.",
-    )
-    months: _Months | None = Field(
-        default=None,
-        description="The only months that have slots, by name or as 1 to 12. Not with cron, crons or once.",
-    )
-    between: Between | None = Field(
-        default=None,
-        description="With an every below a day, keeps only the slots in this window of local time. Both "
-        "ends are included, and it may cross midnight.",
-    )
-    cron: _Cron | None = Field(
-        default=None,
-        description="A CronJob's expression, or six fields with seconds first. Also weekday 7, L, 5L, 5#2, "
-        "and @every 90m, which counts from the Unix epoch.",
-    )
+    every: _Every | None = None
+    """minute, hour, day, week (Sunday) or month (the 1st); or seconds or minutes that divide 60, or hours
+    that divide 24, counted from local midnight: 30s, 5m, 2h; or whole weeks or days, counted from startingOn:
+    2w, 10d."""
+    starting_on: _StartingOn | None = None
+    """The local day, such as 2027-01-05, from which an every in weeks or days is counted. No slot is written
+    for an earlier day."""
+    at: _At | None = None
+    """The local time of day, as HH:mm; 00:00 if left out. With an every of a day or more, or alone, which
+    means daily."""
+    days_of_week: _DaysOfWeek | None = None
+    """The only local days that have slots, by short or full name in any letter case. With every: week they
+    replace Sunday. Not with cron, crons or every: month."""
+    day_of_month: _DayOfMonth | None = None
+    """With every: month, 1 to 31 or last. In a shorter month, 29 to 31 mean its last day."""
+    business_day: _BusinessDay | None = None
+    """With every: month, the nth open day, from 1; last; or -2 for the one before the last, and so on. With
+    no calendar, Monday to Friday are open."""
+    months: _Months | None = None
+    """The only months that have slots, by name or as 1 to 12. Not with cron, crons or once."""
+    between: Between | None = None
+    """With an every below a day, keeps only the slots in this window of local time. Both ends are included,
+    and it may cross midnight."""
+    cron: _Cron | None = None
+    """A CronJob's expression, or six fields with seconds first. Also weekday 7, L, 5L, 5#2, and @every 90m,
+    which counts from the Unix epoch."""
     crons: _Crons | None = Field(
         default=None, description=f"Up to {MAX_CRONS} cron expressions. Slots that coincide fire once."
     )
-    once: _Once | None = Field(
-        default=None,
-        description="One slot, at a local time (2027-03-09T03:00) or an instant (2027-03-09T02:00:00Z). It "
-        "never fires if it had passed when it was written.",
-    )
-    after: _After | None = Field(
-        default=None,
-        description="Schedules of this namespace. Alone, it gives one run for each slot of the least "
-        "frequent, once that and the others' closest slots have succeeded. With a frequency, a slot waits "
-        "until the latest slot of each, at or before its own, has succeeded. Manual runs do not wait.",
-    )
-    time_zone: _Zone | None = Field(
-        default=None,
-        description="An IANA name, such as Europe/Lisbon. If left out, the zone of a CRON_TZ prefix, or UTC.",
-    )
-    spread: Duration | None = Field(
-        default=None,
-        description="Delays every launch by a fixed offset below this duration, hashed from the namespace "
-        "and name.",
-    )
-    not_before: _NotBefore | None = Field(
-        default=None, description="No slot is earlier than this instant, such as 2027-06-01T09:00:00Z."
-    )
-    not_after: _NotAfter | None = Field(default=None, description="No slot is later than this instant.")
+    once: _Once | None = None
+    """One slot, at a local time (2027-03-09T03:00) or an instant (2027-03-09T02:00:00Z). It never fires if it
+    had passed when it was written."""
+    after: _After | None = None
+    """Schedules of this namespace. Alone, it gives one run for each slot of the least frequent, once that and
+    the others' closest slots have succeeded. With a frequency, a slot waits until the latest slot of each, at
+    or before its own, has succeeded. Manual runs do not wait."""
+    time_zone: _Zone | None = None
+    """An IANA name, such as Europe/Lisbon. If left out, the zone of a CRON_TZ prefix, or UTC."""
+    spread: Duration | None = None
+    """Delays every launch by a fixed offset below this duration, hashed from the namespace and name."""
+    not_before: _NotBefore | None = None
+    """No slot is earlier than this instant, such as 2027-06-01T09:00:00Z."""
+    not_after: _NotAfter | None = None
+    """No slot is later than this instant."""
     except_: _Except | None = Field(
         default=None,
         alias="except",
         description=f"Up to {MAX_EXCEPT} local days (2027-12-25) or ranges of days with both ends included "
         "(2027-08-01/2027-08-15) that have no slots.",
     )
-    calendar: _Calendar | None = Field(
-        default=None,
-        description="The Calendar whose closed days have no slots: NAME, or NAMESPACE/NAME in any namespace "
-        "that the operator serves.",
-    )
-    on_closed_day: OnClosedDay | None = Field(
-        default=None,
-        description="What becomes of a slot on a closed day: Skip (the default), or Next or Previous, which "
-        "move it to the same time on the nearest open day. A cadence below a day takes only Skip.",
-    )
-    suspend: bool = Field(
-        default=False, strict=True, description="Stops scheduled slots. Manual runs still work."
-    )
+    calendar: _Calendar | None = None
+    """The Calendar whose closed days have no slots: NAME, or NAMESPACE/NAME in any namespace that the
+    operator serves."""
+    on_closed_day: OnClosedDay | None = None
+    """What becomes of a slot on a closed day: Skip (the default), or Next or Previous, which move it to the
+    same time on the nearest open day. A cadence below a day takes only Skip."""
+    suspend: bool = Field(default=False, strict=True)
+    """Stops scheduled slots. Manual runs still work."""
 
     @cached_property
     def cadence(self) -> Cadence:

@@ -17,12 +17,8 @@ from basalt.cadence.errors import Code
 Rules = tuple[Rule, ...]
 
 
-def _rule(code: Code, message: str, rule: str) -> Rule:
-    return Rule(rule, f"{code}: {message}")
-
-
-def _on(field: str, rules: Rules) -> Rules:
-    return tuple(replace(rule, field=field) for rule in rules)
+def _rule(code: Code, message: str, rule: str, field: str | None = None) -> Rule:
+    return Rule(rule, f"{code}: {message}", field)
 
 
 def _matches(pattern: str, subject: str = "self") -> str:
@@ -51,92 +47,26 @@ def _prefix(expression: str) -> str:
 _CYCLE = f"^{plain.CYCLE_PATTERN}$"
 _LENGTHS = ", ".join(f"duration('{seconds}s')" for seconds in (*plain.SUB_DAILY, zones.DAY))
 
-_EVERY: Rules = (
-    _rule(
-        Code.SCHEDULE_INVALID_INTERVAL,
-        "every must be minute, hour, day, week, month, seconds or minutes that divide 60, hours that divide "
-        '24, or whole days or weeks (10d, 2w); for another interval write the likes of cron: "@every 90m"',
-        f"self in ['minute', 'hour', 'day', 'week', 'month'] || {_matches(_CYCLE)} || "
-        f"({_matches(CEL_DURATION)} ? duration(self) in [{_LENGTHS}] : "
-        f"{_matches(duration.PATTERN)} && !{_matches('^(?:0|[0-9]+d)$')})",
-    ),
-)
 
-
-def _time_of_day(field: str) -> Rules:
-    """The rules for `at`, or for an end of `between`."""
-    message = f'{field} must be a time of day; write HH:mm, from "00:00" to "23:59"'
-    return (_rule(Code.SCHEDULE_INVALID_TIME, message, _matches(f"^{plain.TIME_PATTERN}$")),)
+def _time_of_day(path: str) -> Rule:
+    """The rule for `at`, or for an end of `between`."""
+    message = f'{path} must be a time of day; write HH:mm, from "00:00" to "23:59"'
+    return _rule(
+        Code.SCHEDULE_INVALID_TIME, message, _matches(f"^{plain.TIME_PATTERN}$"), path.split(".")[-1]
+    )
 
 
 _WEEKDAY = _either(f"{name[:3]}(?:{name[3:]})?" for name in days.WEEKDAYS)
 
 _ALL_ARE_WEEKDAYS = f"self.all(day, {_matches(f'(?i)^{_WEEKDAY}$', 'day')})"
 
-_DAYS_OF_WEEK: Rules = (
-    _rule(
-        Code.SCHEDULE_INVALID_TIME,
-        "daysOfWeek must list one or more weekdays; write names such as mon or Monday",
-        f"size(self) > 0 && {_ALL_ARE_WEEKDAYS}",
-    ),
-)
-
-_DAY_OF_MONTH: Rules = (
-    _rule(
-        Code.SCHEDULE_INVALID_TIME,
-        "dayOfMonth must be a day of the month; write 1 to 31 without quotes, or last",
-        "type(self) == string ? self == 'last' : (self >= 1 && self <= 31)",
-    ),
-)
-
-_BUSINESS_DAY: Rules = (
-    _rule(
-        Code.SCHEDULE_INVALID_TIME,
-        "businessDay must be an open day of the month; write 1 to 31 without quotes, last, or -2 to -31",
-        "type(self) == string ? self == 'last' : (self != 0 && self >= -31 && self <= 31)",
-    ),
-)
-
-_MONTHS: Rules = (
-    _rule(
-        Code.SCHEDULE_INVALID_TIME,
-        "months must list one or more months; write names such as jan, or 1 to 12 without quotes",
-        "size(self) > 0 && self.all(month, type(month) == string ? "
-        f"month.lowerAscii() in {sorted({*days.MONTHS, *days.MONTH_NAMES})} : (month >= 1 && month <= 12))",
-    ),
-)
 
 _LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 CALENDAR_PATTERN = f"^(?:{_LABEL}/)?{_LABEL}(?:[.]{_LABEL})*$"
 BAD_CALENDAR = "calendar must name a Calendar; write NAME or NAMESPACE/NAME, in lower case"
 
-_TIME_ZONE: Rules = (
-    _rule(
-        Code.SCHEDULE_INVALID_TIMEZONE,
-        "timeZone must be an IANA time zone in its exact letter case, and not Local; "
-        "write a name such as Europe/Lisbon or UTC",
-        _is_zone("self"),
-    ),
-)
 
 _NO_SUCH_DAY = "-(?:02-30|(?:0[2469]|11)-31)|(?:[02468][1235679]|[13579][01345789])-02-29"
-
-_STARTING_ON: Rules = (
-    _rule(
-        Code.SCHEDULE_INVALID_TIME,
-        "startingOn must be a day; write the likes of 2027-01-05",
-        f"{_matches(f'^{plain.DATE_PATTERN}$')} && !{_matches(_NO_SUCH_DAY)}",
-    ),
-)
-
-_ONCE: Rules = (
-    _rule(
-        Code.SCHEDULE_INVALID_TIME,
-        "once must be a local time or an instant; write the likes of 2027-03-09T03:00, or with Z for UTC",
-        f"{_matches(f'^{plain.ONCE_PATTERN}$')} && !{_matches(_NO_SUCH_DAY)} && "
-        "self >= '1970' && self < '9999'",
-    ),
-)
 
 
 def days_entry(field: str) -> Rules:
@@ -162,8 +92,7 @@ def _descending(values: Sequence[str]) -> list[str]:
     return [f"{value}-{_either(values[:index])}" for index, value in enumerate(values) if index]
 
 
-_DAY_NAMES = [name[:3] for name in days.WEEKDAYS]
-_CRON_WEEKDAY = _either(["0*[0-7]", *_DAY_NAMES])
+_CRON_WEEKDAY = _either(["0*[0-7]", *days.SHORT_WEEKDAYS])
 _CRON_FIELDS = r"\s+".join(
     [
         rf"(?:{_cron_field('0*[1-5]?[0-9]')}\s+){{1,2}}{_cron_field('0*(?:1?[0-9]|2[0-3])')}",
@@ -182,7 +111,7 @@ _REVERSED_RANGES = [
         f"{tens}{_either(f'{unit}-0*{tens}[0-{unit - 1}]' for unit in range(1, 10))}"
         for tens in ("", *"12345")
     ),
-    *_descending(_DAY_NAMES),
+    *_descending(days.SHORT_WEEKDAYS),
     *_descending(days.MONTHS),
 ]
 _REVERSED = rf"(?i)(?:^|[\s,])0*{_either(_REVERSED_RANGES)}(?:$|[\s,/])"
@@ -225,14 +154,6 @@ def _cron_expression(field: str) -> Rules:
     )
 
 
-_CRONS: Rules = (
-    _rule(
-        Code.SCHEDULE_CONFLICT,
-        "crons names more than one zone; write the zone once, in timeZone",
-        f"self.all(a, !a.contains('TZ=') || self.all(b, {_prefix('b')} in ['', {_prefix('a')}]))",
-    ),
-)
-
 _OTHER_ZONE = _rule(
     Code.SCHEDULE_CONFLICT,
     "a CRON_TZ or TZ prefix contradicts timeZone; write the zone once, in timeZone",
@@ -243,19 +164,13 @@ _OTHER_ZONE = _rule(
 
 CRONS_ENTRY = _cron_expression("crons")
 
-BETWEEN: Rules = (*_on("from", _time_of_day("between.from")), *_on("to", _time_of_day("between.to")))
-
-WEEKEND: Rules = _on(
+BETWEEN: Rules = (_time_of_day("between.from"), _time_of_day("between.to"))
+WEEKEND = _rule(
+    Code.SCHEDULE_INVALID_TIME,
+    "weekend must list weekdays; write names such as sat",
+    _ALL_ARE_WEEKDAYS,
     "weekend",
-    (
-        _rule(
-            Code.SCHEDULE_INVALID_TIME,
-            "weekend must list weekdays; write names such as sat",
-            _ALL_ARE_WEEKDAYS,
-        ),
-    ),
 )
-
 WHEN: Rules = (
     _OTHER_ZONE,
     _rule(
@@ -263,16 +178,67 @@ WHEN: Rules = (
         frequencies.CYCLE_WITHOUT_START,
         (has("startingOn") | ~IN_CYCLES | ONE_DAY).cel,
     ),
-    *_on("every", _EVERY),
-    *_on("startingOn", _STARTING_ON),
-    *_on("once", _ONCE),
-    *_on("businessDay", _BUSINESS_DAY),
-    *_on("calendar", (_rule(Code.CALENDAR_INVALID, BAD_CALENDAR, _matches(CALENDAR_PATTERN)),)),
-    *_on("months", _MONTHS),
-    *_on("at", _time_of_day("at")),
-    *_on("daysOfWeek", _DAYS_OF_WEEK),
-    *_on("dayOfMonth", _DAY_OF_MONTH),
-    *_on("cron", _cron_expression("cron")),
-    *_on("crons", _CRONS),
-    *_on("timeZone", _TIME_ZONE),
+    _rule(
+        Code.SCHEDULE_INVALID_INTERVAL,
+        "every must be minute, hour, day, week, month, seconds or minutes that divide 60, hours that divide "
+        '24, or whole days or weeks (10d, 2w); for another interval write the likes of cron: "@every 90m"',
+        f"self in ['minute', 'hour', 'day', 'week', 'month'] || {_matches(_CYCLE)} || "
+        f"({_matches(CEL_DURATION)} ? duration(self) in [{_LENGTHS}] : "
+        f"{_matches(duration.PATTERN)} && !{_matches('^(?:0|[0-9]+d)$')})",
+        "every",
+    ),
+    _rule(
+        Code.SCHEDULE_INVALID_TIME,
+        "startingOn must be a day; write the likes of 2027-01-05",
+        f"{_matches(f'^{plain.DATE_PATTERN}$')} && !{_matches(_NO_SUCH_DAY)}",
+        "startingOn",
+    ),
+    _rule(
+        Code.SCHEDULE_INVALID_TIME,
+        "once must be a local time or an instant; write the likes of 2027-03-09T03:00, or with Z for UTC",
+        f"{_matches(f'^{plain.ONCE_PATTERN}$')} && !{_matches(_NO_SUCH_DAY)} && "
+        "self >= '1970' && self < '9999'",
+        "once",
+    ),
+    _rule(
+        Code.SCHEDULE_INVALID_TIME,
+        "businessDay must be an open day of the month; write 1 to 31 without quotes, last, or -2 to -31",
+        "type(self) == string ? self == 'last' : (self != 0 && self >= -31 && self <= 31)",
+        "businessDay",
+    ),
+    _rule(Code.CALENDAR_INVALID, BAD_CALENDAR, _matches(CALENDAR_PATTERN), "calendar"),
+    _rule(
+        Code.SCHEDULE_INVALID_TIME,
+        "months must list one or more months; write names such as jan, or 1 to 12 without quotes",
+        "size(self) > 0 && self.all(month, type(month) == string ? "
+        f"month.lowerAscii() in {sorted({*days.MONTHS, *days.MONTH_NAMES})} : (month >= 1 && month <= 12))",
+        "months",
+    ),
+    _time_of_day("at"),
+    _rule(
+        Code.SCHEDULE_INVALID_TIME,
+        "daysOfWeek must list one or more weekdays; write names such as mon or Monday",
+        f"size(self) > 0 && {_ALL_ARE_WEEKDAYS}",
+        "daysOfWeek",
+    ),
+    _rule(
+        Code.SCHEDULE_INVALID_TIME,
+        "dayOfMonth must be a day of the month; write 1 to 31 without quotes, or last",
+        "type(self) == string ? self == 'last' : (self >= 1 && self <= 31)",
+        "dayOfMonth",
+    ),
+    *(replace(each, field="cron") for each in _cron_expression("cron")),
+    _rule(
+        Code.SCHEDULE_CONFLICT,
+        "crons names more than one zone; write the zone once, in timeZone",
+        f"self.all(a, !a.contains('TZ=') || self.all(b, {_prefix('b')} in ['', {_prefix('a')}]))",
+        "crons",
+    ),
+    _rule(
+        Code.SCHEDULE_INVALID_TIMEZONE,
+        "timeZone must be an IANA time zone in its exact letter case, and not Local; "
+        "write a name such as Europe/Lisbon or UTC",
+        _is_zone("self"),
+        "timeZone",
+    ),
 )

@@ -1,6 +1,5 @@
 """`basalt next`: the coming slots, by the operator's own arithmetic."""
 
-from datetime import datetime, timedelta, timezone
 from itertools import zip_longest
 from textwrap import wrap
 
@@ -8,7 +7,7 @@ import click
 
 from basalt.api.instant import stamp
 from basalt.cadence.slots import HORIZON
-from basalt.cadence.zones import era_at
+from basalt.cadence.zones import local_time
 from basalt.cli import options, output
 from basalt.cli.scope import Scope, files_or_cluster, selecting
 from basalt.cli.timetable.entries import Entry, note_followers, timetable_of
@@ -45,8 +44,7 @@ def _within(entries: list[Entry], start: int, span: float, count: int | None) ->
 
 def _row(entry: Entry, slot: int) -> Row:
     zone = entry.cadence.zone
-    clock = timezone(timedelta(seconds=era_at(zone, slot).offset))
-    return entry.title, stamp(slot), f"{datetime.fromtimestamp(slot, clock):%a %Y-%m-%d %H:%M:%S} {zone}"
+    return entry.title, stamp(slot), f"{local_time(zone, slot):%a %Y-%m-%d %H:%M:%S} {zone}"
 
 
 def _words(entry: Entry) -> str:

@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
+from basalt.cadence import duration
 from basalt.cli.importers import bullmq_timing, entries
 from basalt.cli.importers.broker_address import Address, address
 from basalt.cli.importers.bullmq_store import Stored
 from basalt.cli.importers.entries import Converted, Unmatched, present
-from basalt.cli.importers.readable import duration
 from basalt.cli.importers.report import Json, Report
 from basalt.cli.manifests.objects import Finding
 
@@ -54,7 +54,7 @@ def _removal(setting: object) -> Json | None:
         case int():
             return {"count": setting} if setting >= 0 else None
         case {"age": int(age) | float(age), **rest}:
-            return present({"count": rest.get("count"), "age": duration(age)})
+            return present({"count": rest.get("count"), "age": duration.written(age)})
         case {"count": count}:
             return _removal(count)
     return None
@@ -65,7 +65,7 @@ def _backoff(setting: object) -> Json | None:
         case int(delay) | float(delay):
             return _backoff({"type": "fixed", "delay": delay})
         case {"type": "fixed" | "exponential" as kind, "delay": int(delay) | float(delay)}:
-            return {"type": kind, "delay": duration(delay / 1000)} if delay > 0 else None
+            return {"type": kind, "delay": duration.written(delay / 1000)} if delay > 0 else None
         case None | {"type": "fixed" | "exponential"}:
             return None
     raise Unmatched("its backoff is a strategy of the workers' own")

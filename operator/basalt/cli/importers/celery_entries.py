@@ -8,18 +8,17 @@ from basalt.api.actions.broker_url import AMQP, REDIS, SENTINEL, SQS
 from basalt.api.actions.url_parameters import BadUrl
 from basalt.api.instant import stamp
 from basalt.api.when.fields import When
-from basalt.cadence import days
+from basalt.cadence import days, duration
 from basalt.cli.importers import clock_changes, entries, intervals
 from basalt.cli.importers.broker_address import Address, address
 from basalt.cli.importers.celery_app import without_credentials
 from basalt.cli.importers.celery_results import DO_NOT_AWAIT, Results, results
 from basalt.cli.importers.cron_fields import written
 from basalt.cli.importers.entries import Converted, Unmatched, present
-from basalt.cli.importers.readable import duration, readable
+from basalt.cli.importers.readable import readable
 from basalt.cli.importers.report import Json, Report
 from basalt.cli.manifests.objects import Finding
 
-_WEEKDAYS = [name[:3] for name in days.WEEKDAYS]
 _INTERVAL = (
     "An interval: beat counts from its own start or last run, the Schedule from the Unix epoch. The period "
     "is the same, but the times move once."
@@ -60,7 +59,7 @@ def _crontab(
     minutes: list[int], hours: list[int], dates: list[int], months: list[int], weekdays: list[int]
 ) -> Converted:
     """Celery fires on a day that matches both day fields, and cron on a day that matches either."""
-    date, weekday, names = written(dates, 1, 31), "*", [_WEEKDAYS[each] for each in weekdays]
+    date, weekday, names = written(dates, 1, 31), "*", [days.SHORT_WEEKDAYS[each] for each in weekdays]
     weeks = sorted({(each + 6) // 7 for each in dates})
     is_whole_weeks = dates == [each for each in range(1, 32) if (each + 6) // 7 in weeks]
     needs_calendar = False
@@ -75,7 +74,7 @@ def _crontab(
     when = dict(readable(" ".join(fields)))
     if not needs_calendar:
         return Converted(when)
-    closed = [name for name in _WEEKDAYS if name not in names]
+    closed = [name for name in days.SHORT_WEEKDAYS if name not in names]
     return Converted(when | {"calendar": "-".join(["only", *names])}, [_BOTH_DAYS], {"weekend": closed})
 
 
@@ -112,14 +111,14 @@ class _App:
         cadence = When.model_validate(converted.spec | {"calendar": None}, extra="ignore").cadence
         converted.notes += clock_changes.notes(cadence, self.start, "beat") if entry["zone"] else [_NO_ZONE]
         if self.deadline is not None:
-            converted.spec["startingDeadline"] = duration(self.deadline)
+            converted.spec["startingDeadline"] = duration.written(self.deadline)
         return converted
 
     def _queue(self, entry: Json) -> Json:
         queues, exchange = entry["queues"], entry.get("exchange")
         options = {
             "args": entry["args"],
-            "expires": None if entry["expires"] is None else duration(entry["expires"]),
+            "expires": None if entry["expires"] is None else duration.written(entry["expires"]),
             "priority": entry["priority"],
             **self.results.options,
             **self._broker_options(entry),

@@ -4,11 +4,11 @@ from collections import defaultdict
 from datetime import UTC, datetime
 
 from basalt.api.when.fields import MAX_CRONS
-from basalt.cadence import cron, plain
+from basalt.cadence import cron, duration, plain
 from basalt.cadence.zones import DAY
 from basalt.cli.importers.cron_fields import written
 from basalt.cli.importers.entries import Unmatched
-from basalt.cli.importers.readable import duration, readable
+from basalt.cli.importers.readable import readable
 from basalt.cli.importers.report import Json
 
 
@@ -21,8 +21,8 @@ def whole_seconds(period: float) -> int:
 def from_epoch(period: int) -> Json:
     """Slots at the multiples of `period`."""
     if period in plain.SUB_DAILY or period == DAY:
-        return {"every": {60: "minute", 3600: "hour", DAY: "day"}.get(period) or duration(period)}
-    return {"cron": f"@every {duration(period)}"}
+        return {"every": {60: "minute", 3600: "hour", DAY: "day"}.get(period) or duration.written(period)}
+    return {"cron": f"@every {duration.written(period)}"}
 
 
 def through(slot: int, period: int) -> Json | None:

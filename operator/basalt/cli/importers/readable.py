@@ -1,4 +1,4 @@
-"""Values as a person would write them: durations, and a cron expression as `every` and `at`."""
+"""A cron expression as a person would write it, with `every` and `at`."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -10,17 +10,10 @@ from basalt.cadence.errors import Invalid
 from basalt.cadence.sources import Pattern
 
 
-def duration(seconds: float) -> str:
-    """Such as `1h30m`, to the millisecond."""
-    rest, text = max(round(seconds * 1000), 0), ""
-    for unit, length in ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1):
-        count, rest = divmod(rest, length)
-        text += f"{count}{unit}" if count else ""
-    return text or "0s"
-
-
 def _candidates(pattern: Pattern) -> Iterator[dict[str, Any]]:
-    weekdays = [name[:3] for n, name in enumerate(days.WEEKDAYS) if pattern.days.weekdays & days.weekly([n])]
+    weekdays = [
+        name for n, name in enumerate(days.SHORT_WEEKDAYS) if pattern.days.weekdays & days.weekly([n])
+    ]
     on = {"daysOfWeek": weekdays} if 0 < len(weekdays) < 7 else {}
     first, *later = bits.unpack(pattern.times.minutes)
     if later:
