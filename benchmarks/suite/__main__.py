@@ -4,6 +4,7 @@ scenarios, with their default size and their contestants or parts:
 """
 
 import argparse
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -59,6 +60,11 @@ def _options():
         default=42,
         help="plan for at most this many writes a second (default: %(default)s)",
     )
+    add(
+        "--divide-cores",
+        action="store_true",
+        help="in hold, give the leader one core, and Redis and the worker another",
+    )
     add("--kubeconfig", type=Path, help="use this cluster, and leave out the steps that need a sandbox")
     add("--results", type=Path, default=cache_folder() / "benchmarks.json", help="default: %(default)s")
     add("--show", action="store_true", help="print the saved results, and run nothing")
@@ -72,6 +78,8 @@ def _options():
         parser.error(f"no such contestant: {', '.join(unknown)}")
     if options.minutes and options.minutes < 2:
         parser.error("--minutes must be 0, or at least 2")
+    if options.divide_cores and (options.kubeconfig or len(os.sched_getaffinity(0)) < 2):
+        parser.error("--divide-cores takes a sandbox and two cores")
     return options
 
 

@@ -4,10 +4,12 @@ Creating the objects takes minutes, so one set serves all of it. `notBefore` kee
 """
 
 import time
+from contextlib import nullcontext
 
 import psutil
 from suite import minutes, objects, queues
 from suite.arena import arena, in_parallel
+from suite.cores import divided
 from suite.replicas import memory_of, processes_of
 
 from basalt.cluster.client import FIRST_PAGE, PAGE
@@ -93,13 +95,18 @@ def hold(options, results, size, parts):
         each = each or queues.SET_UP_WRITES / place.write_rate
         namespace, names = place.namespace(), objects.names(size)
         with place.basalt(namespace) as operators:
+
+            def cores():
+                replicas = processes_of(operators)
+                return divided(place.sandbox, *replicas) if options.divide_cores else nullcontext()
+
             first = place.slot_after(0, each * size + IDLE + RESTART)
             queues.every_minute(place, namespace, names, first, first + 86400)
             _rest(place, results, operators, namespace, size, first)
-            queues.until_queued(place, results, names, first)
+            queues.until_queued(place, results, names, first, cores)
             time.sleep(2 * SAVED_UP)  # The budget that was saved up while idle is no part of the steady rate.
             for sample in range(options.samples):
                 slot = queues.start_again(place, operators, first) if sample else first + 60
-                queues.until_taken(place, results, operators, names, slot)
+                queues.until_taken(place, results, operators, names, slot, cores)
             if options.minutes:
                 minutes.minutes(place, results, operators, namespace, names, first, options.minutes)

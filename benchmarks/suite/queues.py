@@ -93,28 +93,29 @@ def every_minute(place, namespace, names, first, last):
     place.schedule(namespace, schedules)
 
 
-def until_queued(place, results, names, slot):
-    """The first slot of Basalt's `bullmq` Schedules."""
+def until_queued(place, results, names, slot, cores):
+    """The first slot of Basalt's `bullmq` Schedules. `cores` gives the context in which a sample is taken."""
     place.await_slot(slot - 1)
-    with connect(place.cluster.redis_url) as client:
+    with cores(), connect(place.cluster.redis_url) as client:
         figures = poll(lambda: queued(client), len(names), slot)
         time.sleep(2)
         drain(client, names, slot)
     results.record("queue", "basalt-bullmq", figures)
 
 
-def until_taken(place, results, operators, names, slot):
+def until_taken(place, results, operators, names, slot, cores):
     """A slot with the peer's worker. Then the replicas are stopped, so that the peer has the machine."""
     began, writes = time.time(), place.writes_but_leases()
-    with timed_worker(place.cluster.redis_url, names, slot, max(CONCURRENCIES)) as taken:
-        load = place.server_load(slot)
-        figures = taken() | {"API server CPU %": load}
-    rate = (place.writes_but_leases() - writes) / (time.time() - began)
-    results.record("worker", "basalt-bullmq", figures | {"status writes a second": rate})
-    for operator in sorted(operators.running, key=lambda each: each.leading):
-        operator.dismiss()
-    place.wait_for_quiet()
-    _record_the_peer(results, names)
+    with cores():
+        with timed_worker(place.cluster.redis_url, names, slot, max(CONCURRENCIES)) as taken:
+            load = place.server_load(slot)
+            figures = taken() | {"API server CPU %": load}
+        rate = (place.writes_but_leases() - writes) / (time.time() - began)
+        results.record("worker", "basalt-bullmq", figures | {"status writes a second": rate})
+        for operator in sorted(operators.running, key=lambda each: each.leading):
+            operator.dismiss()
+        place.wait_for_quiet()
+        _record_the_peer(results, names)
     _record_the_floors(results, names)
 
 

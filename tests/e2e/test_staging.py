@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from basalt.core.herds import CALM
-from basalt.runtime.cache.quotas import REMEMBERED
+from basalt.runtime.launch.quotas import REMEMBERED
 from rig.schedules import Workload, job_template, seconds, slot_of, stamp, until
 
 

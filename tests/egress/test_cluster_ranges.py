@@ -8,7 +8,7 @@ from basalt.api.reasons import Reason
 from basalt.cluster.client import ApiError
 from basalt.egress import Guard, Refusal
 from basalt.egress.names import Answer
-from basalt.runtime.cluster_ranges import ClusterRanges
+from basalt.runtime.egress.cluster_ranges import ClusterRanges
 
 API_SERVICE = "/api/v1/namespaces/default/services/kubernetes"
 
@@ -94,7 +94,7 @@ async def test_the_operators_own_addresses_mark_the_pod_ranges_unless_the_admin_
 
 async def test_no_address_passes_as_public_until_the_ranges_are_known(fake, monkeypatch):
     monkeypatch.setattr("basalt.egress.guard.TIMEOUT", 0.05)
-    monkeypatch.setattr("basalt.runtime.cluster_ranges.RETRY", 0.001)
+    monkeypatch.setattr("basalt.runtime.egress.cluster_ranges.RETRY", 0.001)
     fake.status = 503
     guard = Guard(["10.0.0.0/8"])
     learning = asyncio.create_task(ClusterRanges(fake, guard, ["11.0.0.0/8"]).run())

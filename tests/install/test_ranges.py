@@ -8,7 +8,7 @@ import pytest
 from basalt.cluster import credentials
 from basalt.cluster.client import Api, Login
 from basalt.egress import Guard
-from basalt.runtime.cluster_ranges import ClusterRanges
+from basalt.runtime.egress.cluster_ranges import ClusterRanges
 from rig import chart
 from rig.deployment import installed
 from rig.schedules import until

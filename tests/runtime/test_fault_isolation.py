@@ -12,8 +12,9 @@ from basalt.api.names import Kind
 from basalt.api.status import summary as statuses
 from basalt.core import definition
 from basalt.core.launch import Launch
+from basalt.core.state import Handover
 from basalt.runtime import controller
-from basalt.runtime.metrics import series as metrics
+from basalt.runtime.metrics import series
 from rig.virtual_operator import QUEUE, START, VirtualOperator, manifest
 
 JOB = {"spec": {"template": {"spec": {"containers": [{"name": "main", "image": "busybox"}]}}}}
@@ -197,7 +198,7 @@ def test_a_bug_fails_one_object_which_is_named_and_recovers(stage, monkeypatch):
 
     assert_the_healthy_object_was_served(operator)
     assert {name for name, _ in operator.crashes} == {"victim"}
-    family = metrics.internal_errors(operator.controller.failing)
+    family = series.internal_errors(operator.controller.failing)
     labels = {"kind": "Schedule", "object_namespace": "noisy", "name": "victim", "stage": stage}
     assert [sample.labels for sample in family.samples] == [labels]
     if stage != "writing":
@@ -221,11 +222,11 @@ def test_a_halted_namespace_launches_nothing_until_it_is_resumed():
     operator.controller.halt(Kind.SCHEDULE, "gone")
     operator.put(manifest("gone", "new", every="1s", queue=QUEUE))
     operator.run(1)
-    operator.controller.resume(None, "gone")
+    operator.controller.resume(None, "gone", Handover(operator.now, START + 1, operator.now))
     operator.run(1)
     assert (len(operator.launches["gone", "a"]), operator.status("gone", "new")) == (1, {})
 
-    operator.controller.resume(Kind.SCHEDULE, "gone")
+    operator.controller.resume(Kind.SCHEDULE, "gone", Handover(operator.now, START + 1, operator.now))
     operator.run(1)
     assert operator.launches["gone", "a"][-1] == operator.launches["gone", "new"][-1] == (START + 4,) * 2
     assert_the_healthy_object_was_served(operator)

@@ -95,11 +95,12 @@ async def fence_pod(api: Api, pod: Json) -> Json:
     return await api.request("PATCH", path, patch, media_type=MERGE_PATCH)
 
 
-async def post_event(api: Api, owner: Owner, report: Report) -> None:
+async def post_event(api: Api, namespace: str, involved: Json, report: Report, suffix: str = "") -> None:
+    """Of the Events about one object that have the same `suffix`, the server takes only the first."""
     now = stamp(int(time.time()))
     event = {
-        "metadata": {"name": f"{owner.name[:200].rstrip('-.')}.{time.time_ns():x}"},
-        "involvedObject": {**reference(owner), "namespace": owner.namespace},
+        "metadata": {"name": f"{involved['name'][:200].rstrip('-.')}.{suffix or f'{time.time_ns():x}'}"},
+        "involvedObject": {**involved, "namespace": namespace},
         "type": "Warning" if report.warning else "Normal",
         "reason": report.reason,
         "message": report.message,
@@ -108,4 +109,4 @@ async def post_event(api: Api, owner: Owner, report: Report) -> None:
         "lastTimestamp": now,
         "count": 1,
     }
-    await api.request("POST", EVENTS.path(owner.namespace), event)
+    await api.request("POST", EVENTS.path(namespace), event)

@@ -20,14 +20,15 @@ from basalt.core.groups import rules as group_rules
 from basalt.core.state import MAX_SKEW, Handover, State, Urgency
 from basalt.core.takeover import summarize, take_back, take_over
 from basalt.core.turn import View
-from basalt.runtime.cache.objects import Cache, Entry
-from basalt.runtime.faults import Stage, internal_error, show_in_status
+from basalt.runtime.cache.entry import Entry
+from basalt.runtime.cache.objects import Cache
+from basalt.runtime.internal_errors import Activity, internal_error, show_in_status
 from basalt.runtime.outside import Outside
 from basalt.runtime.pacing.fair_queue import FairQueue
 from basalt.runtime.pacing.time_share import TimeShare
+from basalt.runtime.pacing.timers import Timers
 from basalt.runtime.status.budget import is_routine_receipt
 from basalt.runtime.status.write_queue import MayWrite, Write, WriteQueue
-from basalt.runtime.timers import Timers
 
 AFTER_A_BUG = 10
 TIME_SLICE = 0.02
@@ -43,13 +44,12 @@ class Controller:
         self._time_share = TimeShare()
         self.timers = Timers(self._time_share)
         self.leading = False
-        self.halted: dict[tuple[AnyKind | None, str | None], float] = {}
-        """Since when each kind and namespace has been halted."""
-        self.failing: dict[Stage, set[Entry]] = {stage: set() for stage in Stage}
-        """The objects for which the latest attempt at each stage raised an error."""
+        self._halted: set[tuple[AnyKind | None, str | None]] = set()
+        self.failing: dict[Activity, set[Entry]] = {activity: set() for activity in Activity}
+        """The objects for which the latest attempt at each activity raised an error."""
         self.contested = Counter[str]()
         """By namespace, how often someone else wrote the status of an object that this replica led."""
-        self._pending = FairQueue()
+        self._pending: FairQueue[Entry] = FairQueue()
         self._put_off: list[Entry] | None = None
         """While receipts are being put off, the objects that have had one."""
         self._unsaved = WriteQueue()
@@ -68,10 +68,7 @@ class Controller:
     def lead(self, handover: Handover) -> None:
         self.step_down()
         self.leading = True
-        for entry in sorted(self.cache.entries.values(), key=lambda entry: entry.next_run):
-            entry.handover = handover
-            self.cache.groups.forget(entry)
-            self.changed(entry)
+        self._take_over(sorted(self.cache.entries.values(), key=lambda entry: entry.next_run), handover)
         self._outside.wake()
 
     def step_down(self) -> None:
@@ -79,25 +76,25 @@ class Controller:
             self.leading = False
             for entry in self.cache.entries.values():
                 self._interrupt(entry)
-            self.failing[Stage.DECIDING].clear()
-            self.failing[Stage.WRITING].clear()
+            self.failing[Activity.DECIDING].clear()
+            self.failing[Activity.WRITING].clear()
 
     def halt(self, kind: AnyKind | None, namespace: str | None) -> None:
         """Stop serving the objects of a kind in a namespace, as on stepping down. None stands for all."""
-        if (kind, namespace) not in self.halted:
-            now = self.halted[kind, namespace] = self._clock()
-            for entry in self._entries_of(kind, namespace):
-                self._interrupt(entry)
-                entry.handover = entry.handover or Handover(now, now, now)
-
-    def resume(self, kind: AnyKind | None, namespace: str | None, handover: Handover | None = None) -> None:
-        """Undo a `halt`. Each object is taken over again, unless another halt covers it."""
-        if (since := self.halted.pop((kind, namespace), None)) is None:
-            return
+        self._halted.add((kind, namespace))
         now = self._clock()
         for entry in self._entries_of(kind, namespace):
-            last_seen = min(since, entry.handover.last_seen) if entry.handover else since
-            entry.handover = handover or Handover(now, last_seen, now)
+            self._interrupt(entry)
+            entry.handover = entry.handover or Handover(now, now, now)
+
+    def resume(self, kind: AnyKind | None, namespace: str | None, handover: Handover) -> None:
+        """Undo a `halt`. Each object is taken over again, unless another halt covers it."""
+        self._halted.discard((kind, namespace))
+        self._take_over(self._entries_of(kind, namespace), handover)
+
+    def _take_over(self, entries: list[Entry], handover: Handover) -> None:
+        for entry in entries:
+            entry.handover = handover
             self.cache.groups.forget(entry)
             self.changed(entry)
 
@@ -110,14 +107,14 @@ class Controller:
 
     def _is_halted(self, entry: Entry) -> bool:
         keys = product((None, entry.definition.owner.kind), (None, entry.namespace))
-        return any(key in self.halted for key in keys)
+        return any(key in self._halted for key in keys)
 
     def _interrupt(self, entry: Entry) -> None:
         if entry.state:
             self._outside.withdraw(entry.state)
         entry.replies, entry.prepared = (), None
         self.timers.set(entry, math.inf)
-        self._pending.discard(entry)
+        self._pending.discard(entry.namespace, entry)
         self._unsaved.discard(entry)
         self.cache.groups.interrupt(entry)
         self.cache.order.interrupt(entry)
@@ -132,30 +129,30 @@ class Controller:
         if (
             entry.state
             and self.is_current(entry, entry.state)
-            and (entry.wake_at <= now or entry.replies or entry in self._pending)
+            and (entry.wake_at <= now or entry.replies or self._pending.holds(entry.namespace, entry))
         ):
             self._step(entry, now)
         if entry.state and entry.definition.plan.fault:
-            entry.state.verify_at = now  # A share may gain room with no new generation to be checked.
+            entry.state.verify_at = now  # Its fault may end without an edit, as when room comes free.
 
     def read(self, entry: Entry, error: Exception | None) -> None:
         if error is None:
-            self.failing[Stage.READING].discard(entry)
-        elif entry not in self.failing[Stage.READING]:
-            self.failed(entry, Stage.READING, error)
+            self.failing[Activity.READING].discard(entry)
+        elif entry not in self.failing[Activity.READING]:
+            self.failed(entry, Activity.READING, error)
 
-    def failed(self, entry: Entry, stage: Stage, error: Exception) -> None:
-        self.note_failing(entry, stage)
+    def failed(self, entry: Entry, activity: Activity, error: Exception) -> None:
+        self.note_failing(entry, activity)
         self._outside.crashed(entry, error)
 
-    def note_failing(self, entry: Entry, stage: Stage) -> None:
+    def note_failing(self, entry: Entry, activity: Activity) -> None:
         if self.cache.entries.get(entry.definition.owner.uid) is entry:
-            self.failing[stage].add(entry)
+            self.failing[activity].add(entry)
 
     def changed(self, entry: Entry) -> None:
-        if self.leading and not (self.halted and self._is_halted(entry)):
+        if self.leading and not (self._halted and self._is_halted(entry)):
             entry.prepared = None
-            self._pending.add(entry)
+            self._pending.add(entry.namespace, entry)
             self._outside.wake()
 
     def overwritten(self, entry: Entry) -> None:
@@ -258,7 +255,7 @@ class Controller:
         return decision
 
     def _step(self, entry: Entry, now: float) -> None:
-        self._pending.discard(entry)
+        self._pending.discard(entry.namespace, entry)
         replies, entry.replies = entry.replies, ()
         try:
             state = self._state_of(entry, now)
@@ -270,7 +267,7 @@ class Controller:
         except Exception as error:
             self._set_aside(entry, error, now)
             return
-        if failing := self.failing[Stage.DECIDING]:
+        if failing := self.failing[Activity.DECIDING]:
             failing.discard(entry)
         fault = entry.definition.plan.fault
         if fault and fault.reason is Reason.OVER_SHARE and entry.admitted:
@@ -280,13 +277,13 @@ class Controller:
 
     def _set_aside(self, entry: Entry, error: Exception, now: float) -> None:
         """The object's turn has raised an error. It is taken over again later, as after a crash."""
-        self.failed(entry, Stage.DECIDING, error)
+        self.failed(entry, Activity.DECIDING, error)
         self._interrupt(entry)
         self.cache.groups.do_without(entry)
         entry.handover = Handover(now, now, now)
         self.timers.set(entry, now + AFTER_A_BUG)
         if state := entry.state:
-            show_in_status(state, entry.definition.generation, internal_error(Stage.DECIDING, error), now)
+            show_in_status(state, entry.definition.generation, internal_error(Activity.DECIDING, error), now)
             self._queue_write(entry, state)
 
     def _queue_write(self, entry: Entry, state: State) -> None:
@@ -299,7 +296,7 @@ class Controller:
         state = entry.state
         if state is None or not self.is_current(entry, state):
             return False
-        if entry.replies or entry in self._pending:
+        if entry.replies or self._pending.holds(entry.namespace, entry):
             self._step(entry, self._clock())
         if state.unsaved:
             state.unsaved = Urgency.FIRST
@@ -317,7 +314,7 @@ class Controller:
                 saved = summarize(entry.definition.owner, state.status, state.launching)
                 status = group_rules.dump(state) if entry.group else statuses.dump(state.status)
             except Exception as error:  # It stays unsaved, and is tried again after the object's next turn.
-                self.failed(entry, Stage.WRITING, error)
+                self.failed(entry, Activity.WRITING, error)
                 continue
             write = Write(entry, state, entry.version, status, saved, kind)
             state.unsaved, entry.saving = Urgency.NONE, True
@@ -327,7 +324,7 @@ class Controller:
     def wrote(self, write: Write, landed: bool) -> None:
         entry, state = write.entry, write.entry.state
         entry.saving = False
-        if landed and (failing := self.failing[Stage.WRITING]):
+        if landed and (failing := self.failing[Activity.WRITING]):
             failing.discard(entry)
         if state and state.status is write.state.status:  # The same status, though perhaps in a later term.
             if landed:

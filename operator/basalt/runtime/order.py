@@ -66,7 +66,7 @@ class Order:
         for upstream in node.upstreams:
             if not upstream.followers and upstream not in earlier:
                 upstream.status = upstream.cadence = None
-                self._wake(upstream.uid)  # It begins its record.
+                self._wake(upstream.uid)  # It must now keep a record of its slots.
             upstream.followers[node] = None
         node.checked = False
         for follower in downstream(node) if earlier != node.upstreams else node.followers:

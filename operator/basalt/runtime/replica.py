@@ -27,12 +27,13 @@ from basalt.cluster.watches import Watches
 from basalt.core.effects import Effect
 from basalt.core.state import State
 from basalt.egress import Egress, Guard, Secrets
-from basalt.runtime.cache.objects import Entry
+from basalt.runtime.cache.entry import Entry
 from basalt.runtime.calendars.worker import CalendarWorker
-from basalt.runtime.cluster_ranges import ClusterRanges
 from basalt.runtime.controller import Controller
 from basalt.runtime.coverage import Coverage
 from basalt.runtime.cron_jobs.unserved import UnservedCronJobs
+from basalt.runtime.egress.cluster_ranges import ClusterRanges
+from basalt.runtime.egress.secrets import read_secret
 from basalt.runtime.garbage import collect_when_calm, tune_garbage_collector
 from basalt.runtime.launch.dispatch import JOB, Dispatcher
 from basalt.runtime.launch.executor import Executor
@@ -42,7 +43,6 @@ from basalt.runtime.loop import Loop
 from basalt.runtime.metrics import health, journal
 from basalt.runtime.metrics.logs import crash_fields
 from basalt.runtime.metrics.scrape import Scraper, coverage_families
-from basalt.runtime.secrets import read_secret
 from basalt.runtime.settings import Settings
 
 RELEASE_TIMEOUT = 4

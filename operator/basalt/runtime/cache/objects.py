@@ -22,12 +22,10 @@ from basalt.runtime.cache.memory_share import OVER_SHARE, MemoryShare
 from basalt.runtime.cache.references import References
 from basalt.runtime.cache.workloads import Callbacks, Workloads
 from basalt.runtime.calendars.store import Calendars
-from basalt.runtime.faults import Stage, internal_error
 from basalt.runtime.groups.leavers import Leavers
 from basalt.runtime.groups.members import Groups
+from basalt.runtime.internal_errors import Activity, internal_error
 from basalt.runtime.order import Order
-
-__all__ = ["Cache", "Entry"]
 
 _SET_BY_THE_SERVER = ("namespace", "name", "uid", "generation", "creationTimestamp")
 
@@ -127,7 +125,7 @@ class Cache:
         if (labels := metadata.get("labels")) != entry.labels or (changed and self.groups.by_namespace):
             self.groups.label(entry, labels)
         changed |= self._put_status(entry, body.get("status", {}))
-        if changed or entry.definition.run_now:  # A claim names the version.
+        if changed or entry.definition.run_now:  # Claiming a run-now needs the newest version.
             self._listener.changed(entry)
 
     def _put_definition(self, kind: AnyKind, body: Body) -> tuple[Entry, bool]:
@@ -259,7 +257,7 @@ def _unreadable(kind: AnyKind, body: Body, error: Exception) -> Definition:
     """A stand-in that holds nothing which a user wrote."""
     metadata = {key: body["metadata"][key] for key in _SET_BY_THE_SERVER}
     definition = definitions.read(kind, {"metadata": metadata})
-    return _without_actions(definition, internal_error(Stage.READING, error))
+    return _without_actions(definition, internal_error(Activity.READING, error))
 
 
 def _size(body: Body) -> int:

@@ -26,8 +26,7 @@ from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.informer import Informer
 from basalt.cluster.resources import CALENDARS
 from basalt.runtime.cache.objects import Cache
-from basalt.runtime.calendars import store as calendars
-from basalt.runtime.calendars.store import Calendar, Reading
+from basalt.runtime.calendars.store import Calendar, Reading, read
 from basalt.runtime.metrics.logs import crash_fields
 
 POLL = 0.25
@@ -68,7 +67,7 @@ def _about(calendar: Calendar) -> dict[str, str]:
 def _read(calendar: Calendar) -> Reading:
     body = calendar.body
     try:
-        return calendars.read(body)
+        return read(body)
     except Exception as error:
         _log.error("calendar:crashed", extra={**_about(calendar), **crash_fields(error)})
         return Reading(body["metadata"]["generation"], fault=f"reading it raised {type(error).__name__}")

@@ -16,10 +16,11 @@ from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 
 from basalt.api.cron_jobs.from_cron_job import NO_SCHEDULE, NO_SCHEDULE_MESSAGE, names_served_by
-from basalt.api.instant import stamp
 from basalt.api.names import Kind
+from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError
-from basalt.cluster.resources import EVENTS, KINDS
+from basalt.cluster.resources import KINDS
+from basalt.core.effects import Report
 from basalt.core.identity import CRON_JOB, Reference, digest
 from basalt.runtime.cache.objects import Cache
 from basalt.runtime.metrics.series import MAX_NAMED
@@ -88,19 +89,11 @@ class UnservedCronJobs:
         self._told[name] = period
         _log.warning("cronjob:unserved", extra={"namespace": name.namespace, "object": name.name})
         involved = {"apiVersion": "batch/v1", "kind": CRON_JOB, "name": name.name, "uid": uid}
-        event = {
-            "metadata": {"name": f"{name.name}.{digest(uid, period)}"},
-            "involvedObject": {**involved, "namespace": name.namespace},
-            "type": "Warning",
-            "reason": NO_SCHEDULE,
-            "message": f"{NO_SCHEDULE_MESSAGE}; restore its Schedule, or run basalt hand-back {name.name}",
-            "source": {"component": "basalt"},
-            "firstTimestamp": stamp(now),
-            "lastTimestamp": stamp(now),
-            "count": 1,
-        }
+        message = f"{NO_SCHEDULE_MESSAGE}; restore its Schedule, or run basalt hand-back {name.name}"
         with suppress(ApiError):  # Another shard has posted it, or else the metric and the log have it.
-            await self._api.request("POST", EVENTS.path(name.namespace), event)
+            await writes.post_event(
+                self._api, name.namespace, involved, Report(NO_SCHEDULE, message), digest(uid, period)
+            )
 
     def family(self) -> Metric:
         family = GaugeMetricFamily(

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
@@ -11,9 +12,9 @@ from basalt.actions.launcher import Launcher
 from basalt.api.actions.action import Action
 from basalt.api.reasons import Problem, Reason
 from basalt.core.launch import Launch, Receipt, Refused
-from basalt.runtime.launch.in_flight import BROKER_REQUESTS, CALLS, SWEEPS, InFlight, NoRoom
 from basalt.runtime.metrics import journal
 from basalt.runtime.metrics.logs import crash_fields
+from basalt.runtime.pacing.shares import BROKER_REQUESTS, CALLS, SWEEPS, NoRoom, Shares
 from basalt.runtime.pacing.work_queue import WorkQueue
 
 JOB = "job"
@@ -36,7 +37,10 @@ class Sender(Protocol):
     def receive(self, launch: Launch, receipt: Receipt) -> None: ...
 
 
-_Item = tuple[Launch, Sender]
+@dataclass(slots=True, eq=False)
+class _Item:
+    launch: Launch
+    sender: Sender
 
 
 class Dispatcher:
@@ -46,8 +50,8 @@ class Dispatcher:
         self._queues: dict[tuple[Launcher, Hashable], WorkQueue[_Item]] = {}
         self.backlog = 0
         """Launches that are queued behind others for the same backend."""
-        self.calls, self.broker_requests = InFlight(CALLS), InFlight(BROKER_REQUESTS)
-        self.sweeps = InFlight(SWEEPS)
+        self.calls, self.broker_requests = Shares(CALLS), Shares(BROKER_REQUESTS)
+        self.sweeps = Shares(SWEEPS)
         self.calling: dict[int, Launch] = {}
         """The HTTP calls that are being made."""
         self.may_call: Callable[[Launch], bool] = lambda _: True
@@ -75,7 +79,7 @@ class Dispatcher:
             queue = self._queues[key] = WorkQueue(
                 serve, launcher.parallel, launcher.batch, partial(self._queues.pop, key), gently
             )
-        queue.add(launch.owner.namespace, (launch, sender))
+        queue.add(launch.owner.namespace, _Item(launch, sender))
         self.backlog += 1
 
     async def send(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
@@ -92,12 +96,12 @@ class Dispatcher:
         return [gathering.receipts[id(launch)] for launch in launches]
 
     async def _serve(self, launcher: Launcher, items: Sequence[_Item]) -> None:
-        if items[0][0].action.http:
+        if items[0].launch.action.http:
             await asyncio.sleep(0)  # A call is slow to set up, so the messages that are due with it go first.
         self.backlog -= len(items)
         if not (items := self._wanted(items)):
             return
-        first, sender = items[0]
+        first, sender = items[0].launch, items[0].sender
         if launcher.batch == 1 and (task := asyncio.current_task()):
             sender.tasks[first.run_id] = task
         try:
@@ -106,7 +110,7 @@ class Dispatcher:
                     return
                 if first.action.http:
                     self.calling[id(first)] = first
-                receipts = await launcher.launch([launch for launch, _ in items])
+                receipts = await launcher.launch([item.launch for item in items])
         except NoRoom as error:
             receipts = [Refused(Problem(Reason.OVER_SHARE, str(error)))] * len(items)
         except Exception as error:
@@ -117,23 +121,24 @@ class Dispatcher:
         finally:
             sender.tasks.pop(first.run_id, None)
             self.calling.pop(id(first), None)
-        for (launch, sender), receipt in zip(items, receipts, strict=True):
-            sender.receive(launch, receipt)
+        for item, receipt in zip(items, receipts, strict=True):
+            item.sender.receive(item.launch, receipt)
 
     def _wanted(self, items: Sequence[_Item]) -> list[_Item]:
         return [
-            (launch, sender)
-            for launch, sender in items
-            if sender.wants(launch) and (launch.action.http is None or self.may_call(launch))
+            item
+            for item in items
+            if item.sender.wants(item.launch)
+            and (item.launch.action.http is None or self.may_call(item.launch))
         ]
 
     def _share(self, items: Sequence[_Item]) -> AbstractAsyncContextManager[bool]:
-        first = items[0][0]
+        first = items[0].launch
         if http := first.action.http:
             size = len(http.payload or b"") + sum(map(len, (http.headers or {}).values()))
             return self.calls.hold(first.owner.namespace, size, SHARE_PATIENCE)
         if first.action.queue:
-            size = sum(queue.size for launch, _ in items if (queue := launch.action.queue))
+            size = sum(queue.size for item in items if (queue := item.launch.action.queue))
             return self.broker_requests.hold(first.owner.namespace, size, SHARE_PATIENCE)
         return nullcontext(False)  # All Jobs go to one backend, whose queue is bounded and fair already.
 

@@ -20,7 +20,7 @@ from basalt.core.queue_requests import AwaitEnd, CheckRun, WatchQueue
 from basalt.core.runs.launching import is_awaited
 from basalt.core.state import State
 from basalt.egress import Egress
-from basalt.runtime.cache.objects import Entry
+from basalt.runtime.cache.entry import Entry
 from basalt.runtime.controller import Controller
 from basalt.runtime.launch import last_calls
 from basalt.runtime.launch.calls import Calls
@@ -44,7 +44,7 @@ _log = logging.getLogger(__name__)
 _Work = Callable[[], Coroutine[Any, Any, None]]
 
 
-class _Errand:
+class _ObjectSender:
     """Waits for one launch on behalf of an object's state."""
 
     __slots__ = ("_controller", "_entry", "_state", "tasks")
@@ -94,15 +94,15 @@ class Executor:
         owner = entry.definition.owner
         match effect:
             case Launch() if effect.action.http and effect.origin in RUN_ORIGINS:
-                errand = _Errand(self._controller, entry, state, self._tasks)
+                sender = _ObjectSender(self._controller, entry, state, self._tasks)
                 self._calls.make(
-                    effect, partial(self._hand_in, entry, state, effect), partial(errand.wants, effect)
+                    effect, partial(self._hand_in, entry, state, effect), partial(sender.wants, effect)
                 )
             case effects.Rejoin():
                 if not self._calls.rejoin(owner, effect.run_id, partial(self._hand_in, entry, state, effect)):
                     self._hand_in(entry, state, effect, None)
             case Launch():
-                self._dispatcher.submit(effect, _Errand(self._controller, entry, state, self._tasks))
+                self._dispatcher.submit(effect, _ObjectSender(self._controller, entry, state, self._tasks))
             case effects.Started() | effects.Ended():
                 journal.record(owner, effect)
             case Report():
@@ -201,7 +201,7 @@ class Executor:
 
     async def _post_event(self, owner: Owner, report: Report) -> None:
         with suppress(ApiError):  # Status and the log have it.
-            await writes.post_event(self._api, owner, report)
+            await writes.post_event(self._api, owner.namespace, writes.reference(owner), report)
 
     async def _is_deleted(self, owner: Owner) -> bool:
         """If not, it has moved to another shard, and needs its marks and its incidents."""

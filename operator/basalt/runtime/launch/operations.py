@@ -19,9 +19,9 @@ from basalt.core.workloads.jobs import has_gate
 from basalt.core.workloads.pods import JOB_UID
 from basalt.egress import Egress
 from basalt.runtime.cache.objects import Cache
-from basalt.runtime.cache.quotas import Quotas
 from basalt.runtime.cron_jobs.requests import CronJobRequests
 from basalt.runtime.launch.dispatch import Dispatcher
+from basalt.runtime.launch.quotas import Quotas
 
 
 async def _unless_denied(work: Awaitable[object]) -> str | None:

@@ -27,8 +27,8 @@ from basalt.core.queue_requests import (
 )
 from basalt.egress import Egress, Refusal
 from basalt.egress.refusal import Permit
-from basalt.runtime.launch.in_flight import InFlight
 from basalt.runtime.metrics.logs import crash_fields
+from basalt.runtime.pacing.shares import Shares
 
 POLL = 0.5
 UNREADABLE_AFTER = 30
@@ -53,7 +53,7 @@ _Askers = dict[Hashable, _Asker[R]]
 
 
 class QueueWatch:
-    def __init__(self, egress: Egress, permit: Permit, share: InFlight) -> None:
+    def __init__(self, egress: Egress, permit: Permit, share: Shares) -> None:
         self._readers = readers(egress, permit)
         self._share = share
         self._runs: dict[Hashable, _Askers[RunRequest]] = {}

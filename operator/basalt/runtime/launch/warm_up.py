@@ -11,7 +11,7 @@ from basalt.api.actions.action import Action
 from basalt.cluster.client import Api
 from basalt.core.identity import Owner
 from basalt.runtime.launch.dispatch import Dispatcher
-from basalt.runtime.timers import Timers
+from basalt.runtime.pacing.timers import Timers
 
 HERD = 100
 MAX_ROUTES = 32

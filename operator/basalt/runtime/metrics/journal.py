@@ -5,7 +5,7 @@ import logging
 from basalt.api.instant import stamp
 from basalt.core.effects import Ended, Report, Started
 from basalt.core.identity import Owner
-from basalt.runtime.metrics import series as metrics
+from basalt.runtime.metrics import series
 
 _log = logging.getLogger(__name__)
 
@@ -15,7 +15,7 @@ def about(owner: Owner) -> dict[str, object]:
 
 
 def record(owner: Owner, news: Started | Ended | Report) -> None:
-    metrics.record(owner, news)
+    series.record(owner, news)
     if isinstance(news, Report):
         fields = {**about(owner), "reason": news.reason, "detail": news.message}
         _log.log(logging.WARNING if news.warning else logging.INFO, "problem", extra=fields)

@@ -12,7 +12,7 @@ from basalt.api.status.run import Trigger
 from basalt.core.definition import Definition
 from basalt.core.requests.pauses import as_of
 from basalt.core.state import State
-from basalt.runtime.cache.objects import Entry
+from basalt.runtime.cache.entry import Entry
 
 SLICE = 200
 """How many objects are read between two turns of the event loop."""

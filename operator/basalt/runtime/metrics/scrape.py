@@ -10,8 +10,7 @@ from prometheus_client.core import GaugeMetricFamily
 
 from basalt.runtime.controller import Controller
 from basalt.runtime.coverage import Coverage
-from basalt.runtime.metrics import object_series
-from basalt.runtime.metrics import series as metrics
+from basalt.runtime.metrics import object_series, series
 
 
 def coverage_families(coverage: Coverage) -> Iterator[Metric]:
@@ -64,8 +63,8 @@ class Scraper:
         backlog.add_metric(["objects"], controller.pending)
         backlog.add_metric(["statuses"], controller.unsaved)
         yield backlog
-        yield from metrics.group_use(controller.cache.groups.by_namespace if controller.leading else {})
-        yield metrics.internal_errors(controller.failing)
+        yield from series.group_use(controller.cache.groups.by_namespace if controller.leading else {})
+        yield series.internal_errors(controller.failing)
         yield from self.more()
         yield from REGISTRY.collect()
 

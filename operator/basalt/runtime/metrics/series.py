@@ -13,12 +13,12 @@ from basalt.core.effects import Ended, Report, Started
 from basalt.core.groups.places import Group
 from basalt.core.identity import Owner
 from basalt.runtime.cache.entry import Entry
-from basalt.runtime.faults import Stage
+from basalt.runtime.internal_errors import Activity
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 MAX_NAMED = 500
-"""How many failing objects a scrape names for each stage."""
+"""How many failing objects a scrape names for each activity."""
 
 _RUNS = Counter("basalt_runs", "Runs and slots, by outcome.", ["kind", "outcome"])
 _PROBLEMS = Counter("basalt_problems", "Problems reported, by reason.", ["kind", "reason"])
@@ -69,16 +69,16 @@ def record(owner: Owner, news: Started | Ended | Report) -> None:
         _failed.inc(result.failed)
 
 
-def internal_errors(failing: Mapping[Stage, Iterable[Entry]]) -> Metric:
+def internal_errors(failing: Mapping[Activity, Iterable[Entry]]) -> Metric:
     family = GaugeMetricFamily(
         "basalt_internal_error",
         "Present while the operator fails at this stage of its work on an object.",
         labels=["kind", "object_namespace", "name", "stage"],
     )
-    for stage, entries in failing.items():
+    for activity, entries in failing.items():
         for entry in islice(entries, MAX_NAMED):
             owner = entry.definition.owner
-            family.add_metric([owner.kind, owner.namespace, owner.name, stage], 1)
+            family.add_metric([owner.kind, owner.namespace, owner.name, activity], 1)
     return family
 
 

@@ -1,12 +1,12 @@
 """Requests waiting for one backend. Each backend has its own work queue, so it holds up no other."""
 
 import asyncio
-from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
-from typing import Generic, TypeVar
+from typing import Generic
 
-T = TypeVar("T")
+from basalt.runtime.pacing.fair_queue import FairQueue, T
+from basalt.runtime.pacing.limiter import Limiter
+
 LONG = 500
 """A queue that has held more items than this is no longer served gently."""
 
@@ -30,21 +30,18 @@ class WorkQueue(Generic[T]):
     ) -> None:
         self._serve, self._parallel, self._batch, self._emptied = serve, parallel, batch, emptied
         self._usual = gently or parallel
-        self._queues: dict[str, deque[T]] = {}
-        self._going: dict[str, int] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._waiting: FairQueue[T] = FairQueue()
+        self._limiter = Limiter()
         self._scheduled = False
         self.queued = 0
 
     @property
     def going(self) -> int:
-        return len(self._tasks)
+        return self._limiter.total.count
 
     def add(self, namespace: str, item: T) -> None:
-        queue = self._queues.get(namespace)
-        if queue is None:
-            queue = self._queues[namespace] = deque()
-        queue.append(item)
+        """Each item must differ from those that are waiting."""
+        self._waiting.add(namespace, item)
         self.queued += 1
         if self.queued > LONG:
             self._usual = self._parallel
@@ -52,31 +49,19 @@ class WorkQueue(Generic[T]):
             self._scheduled = True
             asyncio.get_running_loop().call_soon(self._pump)
 
-    def _next_namespace(self) -> str | None:
-        if self.going < self._usual:
-            return next(iter(self._queues), None)
-        if self.going < 4 * self._parallel:
-            return next((namespace for namespace in self._queues if namespace not in self._going), None)
-        return None
-
     def _pump(self) -> None:
         self._scheduled = False
-        while (namespace := self._next_namespace()) is not None:
-            queue = self._queues.pop(namespace)
-            items = [queue.popleft() for _ in range(min(self._batch, len(queue)))]
-            if queue:
-                self._queues[namespace] = queue  # To the back.
-            self.queued -= len(items)
-            self._going[namespace] = self._going.get(namespace, 0) + 1
-            task = asyncio.ensure_future(self._serve(items))
-            self._tasks.add(task)
-            task.add_done_callback(partial(self._finish, namespace))
+        waiting, limiter, ceiling = self._waiting, self._limiter, 4 * self._parallel
+        while self.going < ceiling:
+            allowed = (each for each in waiting.namespaces if limiter.allows(each, self._usual, ceiling))
+            if (namespace := next(allowed, None)) is None:
+                return
+            size = min(self._batch, len(waiting.namespaces[namespace]))
+            items = [waiting.pop(namespace) for _ in range(size)]
+            self.queued -= size
+            limiter.start(namespace, self._serve(items), self._finish)
 
-    def _finish(self, namespace: str, task: asyncio.Task[None]) -> None:
-        self._tasks.discard(task)
-        self._going[namespace] -= 1
-        if not self._going[namespace]:
-            del self._going[namespace]
+    def _finish(self) -> None:
         self._pump()
-        if not self._tasks:
+        if not self.going:
             self._emptied()

@@ -1,13 +1,11 @@
 """Whose status is written next.
 
-A write is urgent, the only record of a run, routine, or able to wait. Its object is large or small. These
-kinds take turns, so a failure is behind hardly any routine write, and no flood of failures can stop routine
-status. Within each kind, namespaces take turns.
+There is a queue for each urgency, for large objects and for small ones. These take turns, so a failure is
+behind hardly any routine write, and no flood of failures can stop routine status.
 """
 
 from collections import OrderedDict
 from collections.abc import Callable
-from itertools import product
 from typing import NamedTuple
 
 from basalt.core.state import Saved, State, Urgency
@@ -43,25 +41,24 @@ class Write(NamedTuple):
 
 class WriteQueue:
     def __init__(self) -> None:
-        kinds = (WriteKind(*each) for each in product(reversed(Urgency), (False, True)))
-        self._queues: OrderedDict[WriteKind, FairQueue] = OrderedDict((kind, FairQueue()) for kind in kinds)
+        kinds = [WriteKind(each, large) for each in reversed(Urgency) if each for large in (False, True)]
+        self._queues = OrderedDict((kind, FairQueue[Entry]()) for kind in kinds)
         """The kind whose turn it is comes first."""
-        self._places: dict[Entry, FairQueue] = {}
+        self._places: dict[Entry, FairQueue[Entry]] = {}
 
     def __len__(self) -> int:
         return len(self._places)
 
     def add(self, entry: Entry, state: State) -> None:
         queue = self._queues[WriteKind(state.unsaved, entry.spec_bytes > LARGE)]
-        if (earlier := self._places.get(entry)) is not queue:
-            if earlier is not None:
-                earlier.discard(entry)
+        if self._places.get(entry) is not queue:
+            self.discard(entry)
             self._places[entry] = queue
-            queue.add(entry)
+            queue.add(entry.namespace, entry)
 
     def discard(self, entry: Entry) -> None:
         if (queue := self._places.pop(entry, None)) is not None:
-            queue.discard(entry)
+            queue.discard(entry.namespace, entry)
 
     def pop(self, may_write: MayWrite | None = None) -> tuple[Entry, WriteKind] | None:
         for kind, queue in self._queues.items():

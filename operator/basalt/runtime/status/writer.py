@@ -7,17 +7,17 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from basalt.cluster import writes
 from basalt.cluster.client import Api, ApiError
 from basalt.core.state import Urgency
 from basalt.runtime.controller import Controller
-from basalt.runtime.faults import Stage
+from basalt.runtime.internal_errors import Activity
 from basalt.runtime.launch.operations import Operations
 from basalt.runtime.metrics import journal
-from basalt.runtime.pacing.window import Window
+from basalt.runtime.pacing.limiter import Limiter
 from basalt.runtime.status.budget import Budget
+from basalt.runtime.status.window import Window
 from basalt.runtime.status.write_queue import Write, WriteKind
 
 PARALLEL = 8
@@ -49,14 +49,13 @@ class StatusWriter:
         self._budget, self._within_budget = budget, True
         self._controller, self._api, self._operations, self._done = controller, api, operations, done
         self._window = Window(PARALLEL_WHEN_SLOW, PARALLEL)
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._in_flight = Counter[str]()
+        self._limiter = Limiter()
         self._in_flight_by_kind = Counter[WriteKind]()
         self._writing_large: set[str] = set()
 
     @property
     def busy(self) -> bool:
-        return bool(self._tasks) or self._controller.unsaved > 0
+        return self._limiter.total.count > 0 or self._controller.unsaved > 0
 
     def pump(self, burst: bool, busy: bool = False) -> None:
         """Begin as many writes as there is room for. While the rules are `busy`, begin none that can wait."""
@@ -64,18 +63,14 @@ class StatusWriter:
         if burst:
             limit, may_write = PARALLEL_IN_A_BURST, self._may_write_beside_a_herd
         self._within_budget = not busy and self._budget.has_room()
-        while len(self._tasks) < limit and (write := self._controller.next_write(may_write)):
+        while self._limiter.total.count < limit and (write := self._controller.next_write(may_write)):
             if write.kind.urgency is Urgency.CAN_WAIT:
                 self._budget.spend()
                 self._within_budget = self._budget.has_room()
-            task = asyncio.create_task(self._write(write))
-            self._tasks.add(task)
-            self._in_flight[write.entry.namespace] += 1
-            self._in_flight_by_kind[write.kind] += 1
-            task.add_done_callback(partial(self._finish, write))
             if write.kind.large:
                 self._writing_large.add(write.entry.namespace)
-                task.add_done_callback(partial(self._pause, write.entry.namespace, time.monotonic()))
+            self._in_flight_by_kind[write.kind] += 1
+            self._limiter.start(write.entry.namespace, self._write(write), self._done)
 
     def _may_write(self, namespace: str, kind: WriteKind, backlog: int) -> bool:
         going = self._in_flight_by_kind[kind]
@@ -85,42 +80,35 @@ class StatusWriter:
             return False
         if kind.large and namespace in self._writing_large:
             return False
-        # One more is allowed, so that a namespace whose writes hang cannot hold every place.
-        spare = namespace not in self._in_flight
-        if kind.urgency is Urgency.FIRST and going >= PARALLEL_URGENT + spare:
+        if kind.urgency is Urgency.FIRST and going >= PARALLEL_URGENT + (namespace not in self._limiter.held):
             return False
         # A few writes are soon over, and in single file each would wait out the server's latency again.
         limit = PARALLEL if backlog <= PARALLEL else self._window.size
-        return not going or len(self._tasks) < limit + spare
+        return not going or self._limiter.allows(namespace, limit, limit + 1)
 
     def _may_write_beside_a_herd(self, namespace: str, kind: WriteKind, backlog: int) -> bool:
-        if kind.urgency is not Urgency.FIRST and (backlog > SMALL_BACKLOG or namespace in self._in_flight):
+        if kind.urgency is not Urgency.FIRST and (backlog > SMALL_BACKLOG or namespace in self._limiter.held):
             return False
         return self._may_write(namespace, kind, backlog)
 
-    def _pause(self, namespace: str, began: float, task: asyncio.Task[None]) -> None:
-        def end() -> None:
-            self._writing_large.discard(namespace)
-            self._done()
-
-        task.get_loop().call_later(PAUSE_AFTER_LARGE * (time.monotonic() - began), end)
-
-    def _finish(self, write: Write, task: asyncio.Task[None]) -> None:
-        self._tasks.discard(task)
-        self._in_flight -= Counter([write.entry.namespace])
-        self._in_flight_by_kind[write.kind] -= 1
+    def _end_pause(self, namespace: str) -> None:
+        self._writing_large.discard(namespace)
         self._done()
 
     async def _write(self, write: Write) -> None:
-        landed = False
+        landed, began = False, time.monotonic()
         try:
             try:
                 landed = await self._send(write)
             except Exception as error:
-                self._controller.failed(write.entry, Stage.WRITING, error)
+                self._controller.failed(write.entry, Activity.WRITING, error)
             if not landed and write.entry.version == write.version:
                 await asyncio.sleep(PAUSE)
         finally:
+            self._in_flight_by_kind[write.kind] -= 1
+            if write.kind.large:
+                pause = PAUSE_AFTER_LARGE * (time.monotonic() - began)
+                asyncio.get_running_loop().call_later(pause, self._end_pause, write.entry.namespace)
             self._controller.wrote(write, landed)
 
     async def _send(self, write: Write) -> bool:
@@ -134,7 +122,7 @@ class StatusWriter:
                 return False
             _log.warning("status:unwritten", extra={**journal.about(owner), "error": str(error)})
             if error.status in REFUSED_FOR_ITS_CONTENT:
-                self._controller.note_failing(write.entry, Stage.WRITING)
+                self._controller.note_failing(write.entry, Activity.WRITING)
             return False
         self._window.note(sent, time.monotonic())
         self._controller.cache.object_stores[owner.kind].put(body)

@@ -11,7 +11,7 @@ import pytest
 from basalt.cluster.client import ApiError
 from basalt.cluster.informer import STALE, Informer
 from basalt.cluster.resources import CALENDARS
-from basalt.runtime.calendars import store as calendars
+from basalt.runtime.calendars.store import read
 from basalt.runtime.calendars.worker import CalendarWorker, status_of
 from rig.virtual_operator import QUEUE, VirtualOperator, manifest
 
@@ -106,7 +106,7 @@ async def test_status_is_written_once_for_each_generation(replica):
 
 def test_status_lists_the_next_closed_days_by_name():
     spec = {"publicHolidays": ["US", "DE-BY"], "closed": ["2027-12-27/2027-12-28"], "open": ["2027-12-26"]}
-    status = status_of(calendars.read(office("a", **spec)), "malformed", date(2027, 12, 24), 0)
+    status = status_of(read(office("a", **spec)), "malformed", date(2027, 12, 24), 0)
     assert [tuple(each.values()) for each in status["nextClosedDays"][:6]] == [
         ("2027-12-24", "Christmas Day (observed)"),
         ("2027-12-25", "Christmas Day"),

@@ -9,8 +9,8 @@ from basalt.api.status.run import Item
 from basalt.core.identity import item_key
 from basalt.core.launch import Sweep
 from basalt.core.queue_requests import AwaitEnd, Progress, Unreadable, WatchQueue
-from basalt.runtime.launch.in_flight import BROKER_REQUESTS, InFlight
 from basalt.runtime.launch.queue_watch import QueueWatch
+from basalt.runtime.pacing.shares import BROKER_REQUESTS, Shares
 from rig.brokers import redis_server
 from rig.launches import SLOT, Outside, launch_of
 
@@ -18,7 +18,7 @@ from rig.launches import SLOT, Outside, launch_of
 class Bench:
     def __init__(self, broker):
         self.broker, self.outside, self.answers, self.wanted = broker, Outside(), [], True
-        self.watch = QueueWatch(self.outside.egress, lambda: True, InFlight(BROKER_REQUESTS))
+        self.watch = QueueWatch(self.outside.egress, lambda: True, Shares(BROKER_REQUESTS))
         self.action = {"queue": {"driver": "celery", "name": "q", "task": "t", "url": broker.url}}
 
     def ask(self, launch, request):

@@ -7,7 +7,7 @@ from basalt.api.status.summary import Condition
 from basalt.core.state import State, Urgency
 
 
-class Stage(StrEnum):
+class Activity(StrEnum):
     """What the operator was doing with an object when it failed."""
 
     READING = "reading"
@@ -15,11 +15,11 @@ class Stage(StrEnum):
     WRITING = "writing"
 
 
-def internal_error(stage: Stage, error: Exception) -> Problem:
+def internal_error(activity: Activity, error: Exception) -> Problem:
     """The error's text is left out, as it might hold a secret."""
     return Problem(
         Reason.INTERNAL_ERROR,
-        f"the operator met a {type(error).__name__} in {stage} this object, which does not run meanwhile; "
+        f"the operator met a {type(error).__name__} in {activity} this object, which does not run meanwhile; "
         "the operator's log has the details",
     )
 

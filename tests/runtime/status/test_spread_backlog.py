@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from basalt.runtime.pacing.window import Window
-from basalt.runtime.status import writer as status_writer
+from basalt.runtime.status import writer
 from basalt.runtime.status.budget import Budget
+from basalt.runtime.status.window import Window
 from basalt.runtime.status.writer import PARALLEL_URGENT, PARALLEL_WHEN_SLOW, StatusWriter
 from rig.virtual_operator import QUEUE, VirtualOperator, manifest
 
@@ -29,7 +29,7 @@ class SlowServer(Counter):
     ids=["can wait", "only record", "urgent"],
 )
 async def test_many_namespaces_get_one_write_more_than_one_would(monkeypatch, each, action, urgent, most):
-    monkeypatch.setattr(status_writer, "Window", lambda fewest, _: Window(fewest, fewest))
+    monkeypatch.setattr(writer, "Window", lambda fewest, _: Window(fewest, fewest))
     operator, server = VirtualOperator(), SlowServer()
     for namespace in range(20):
         for number in range(each):

@@ -9,9 +9,9 @@ import pytest
 from basalt.core.state import Urgency
 from basalt.runtime import controller
 from basalt.runtime.cache import memory_share
-from basalt.runtime.pacing.window import Window
-from basalt.runtime.status import writer as status_writer
+from basalt.runtime.status import writer
 from basalt.runtime.status.budget import Budget
+from basalt.runtime.status.window import Window
 from basalt.runtime.status.writer import StatusWriter
 from rig.virtual_operator import QUEUE, START, VirtualOperator, manifest
 
@@ -96,23 +96,23 @@ class SlowServer:
 async def test_a_namespace_can_write_whatever_another_has_in_flight(operator, herd_of_jobs, noisy):
     operator.run(1)
     server = SlowServer()
-    writer = StatusWriter(operator.controller, server, None, lambda: None, Budget(20))
+    status_writer = StatusWriter(operator.controller, server, None, lambda: None, Budget(20))
     operator.now += 1
     operator.controller.tick(1000)
     operator.answer()
     operator.controller.work(1000)
-    writer.pump(herd_of_jobs)
+    status_writer.pump(herd_of_jobs)
     operator.put(manifest("late", "new", every="day", queue=QUEUE))
     operator.controller.work(1)
     operator.answer()
     operator.controller.work(1)
-    writer.pump(herd_of_jobs)
+    status_writer.pump(herd_of_jobs)
     await asyncio.sleep(0)
     assert server.writing == Counter(noisy=noisy, quiet=1, late=1)
 
 
 async def test_a_slow_server_holds_back_a_backlog_but_not_a_namespace_with_few_writes(operator, monkeypatch):
-    monkeypatch.setattr(status_writer, "Window", lambda fewest, _: Window(fewest, fewest))
+    monkeypatch.setattr(writer, "Window", lambda fewest, _: Window(fewest, fewest))
     for number in range(4):
         operator.put(manifest("quiet", f"q{number}", every="1s", queue=QUEUE))
     operator.run(1)

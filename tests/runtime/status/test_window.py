@@ -2,7 +2,7 @@
 
 import pytest
 
-from basalt.runtime.pacing.window import REMEMBERED, TOLERANCE, Window
+from basalt.runtime.status.window import REMEMBERED, TOLERANCE, Window
 
 FEWEST, MOST = 4, 32
 

@@ -1,0 +1,1 @@
+"""What `basalt.egress` needs from the cluster: its address ranges, and Secrets."""
