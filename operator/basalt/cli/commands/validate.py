@@ -4,21 +4,19 @@ import time
 
 import click
 
-from basalt.api import names
 from basalt.api.cron_jobs.from_cron_job import is_handed_over
 from basalt.api.schedule import ScheduleSpec
 from basalt.cli import options, output
-from basalt.cli.cron_jobs import links
+from basalt.cli.cron_jobs import late_suspends, links
 from basalt.cli.groups import limits
 from basalt.cli.manifests import closed_days, order, retention
 from basalt.cli.manifests.checks import check_any_kind
-from basalt.cli.manifests.files import read_files
 from basalt.cli.manifests.objects import Finding, Manifest
 from basalt.cli.timetable.calendars import Calendars
 
 _STILL_RUNS = (
     "A CronJob that is handed over runs, although it says suspend: true. Setting that again turns nothing "
-    f"off: remove {names.HANDED_OVER} from it, or suspend its Schedule."
+    "off. Rendered files cannot show that mistake; to check for it, give -f the kustomization's folder."
 )
 
 
@@ -28,7 +26,7 @@ _STILL_RUNS = (
 @click.pass_context
 def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
     """Check Basalt's objects without a cluster. Prints every fault, and exits with 1 if any."""
-    items = links.linked(read_files(files), namespace)
+    items = links.linked((each for name in files for each in late_suspends.read(name)), namespace)
     manifests = [each for each in items if isinstance(each, Manifest)]
     calendars = Calendars(manifests)
     findings: list[Finding] = []
@@ -61,8 +59,8 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
         output.finding(finding, err=False)
     if handed_over := [is_handed_over(each.cron_job.body) for each in valid if each.cron_job]:
         click.echo(f"Handed over: {sum(handed_over):,} of {output.counted(len(handed_over), 'CronJob')}.")
-    if any(handed_over):
-        # An overlay's own `suspend: true` on top of the hand-over leaves no trace in the rendered output.
+    unchecked = [each.cron_job for each in valid if not str(each.file).endswith(late_suspends.RENDERED)]
+    if any(each and is_handed_over(each.body) for each in unchecked):
         click.secho(_STILL_RUNS, fg="yellow")
     faults = sum(not finding.warning for finding in findings)
     passed = f", {others:,} of other kinds passed over" if others else ""

@@ -19,13 +19,13 @@ from basalt.cli.importers.report import Json
 from basalt.cli.manifests.documents import Unreadable, documents
 from basalt.cli.manifests.objects import Finding, Manifest
 
-_MARK = "Written by basalt import"
+MARK = "Written by basalt import"
 _COMPONENT = "kustomization.yaml"
 _TRANSFORMERS = "transformers.yaml"
 _HEADER = f"""\
-# {_MARK}. It hands these CronJobs over to Basalt, unless they are suspended by then.
-# To turn one off with a patch in the kustomization that includes this folder, list {_TRANSFORMERS} under
-# transformers there, in place of the Component. A Component is applied before those patches.
+# {MARK}. It hands these CronJobs over to Basalt, unless they are suspended by then.
+# A suspend: true that is applied later, or beside a Component, turns nothing off. So list {_TRANSFORMERS}
+# under transformers in the top kustomization, and check that folder with: basalt validate -f FOLDER
 """
 _NAMESPACE, _NAME, _SUSPEND = "basalt/its-namespace", "basalt/its-name", "basalt/its-suspend"
 _COPIES = {_NAMESPACE: "/metadata/namespace", _NAME: "/metadata/name", _SUSPEND: "/spec/suspend"}
@@ -76,7 +76,7 @@ def write(folder: Path, running: Sequence[Manifest]) -> Iterator[Finding]:
     }
     try:
         for file in texts:
-            if file.exists() and _MARK.encode() not in file.read_bytes():
+            if file.exists() and MARK.encode() not in file.read_bytes():
                 raise click.ClickException(f"{file} exists, and import did not write it; name another folder")
         folder.mkdir(parents=True, exist_ok=True)
         for file, text in texts.items():
