@@ -18,6 +18,8 @@ from rig.rabbitmq import rabbitmq_server
 from rig.schedules import Declared, job_template, served, until
 from rig.webhook import always, page, webhook_receiver
 
+UNCHECKED_HASH = 1
+"""The flags of such bytecode, as PEP 552 gives them."""
 EVERY_MODULE = """
 import importlib, pkgutil, basalt
 for module in pkgutil.walk_packages(basalt.__path__, "basalt."):
@@ -66,6 +68,15 @@ def test_basalt_adds_little_to_the_base(image):
     added = image.layers[-1]  # buildah puts it all in one layer.
     assert "opt/basalt/bin/basalt" in added
     assert sum(added.values()) < 127e6 and len(added) < 7000  # Half of an image with nothing left out.
+
+
+def test_no_module_is_compiled_again_at_each_start(image):
+    """A layer rounds the times of its files, so bytecode that depends on its source's time can be stale."""
+    sources = [*image.root.glob("opt/basalt/lib/**/*.py")]
+    for source in sources:
+        [bytecode] = source.parent.glob(f"__pycache__/{source.stem}.cpython-*.pyc")
+        assert bytecode.read_bytes()[4] == UNCHECKED_HASH, bytecode
+    assert sources
 
 
 def test_the_entry_point_has_the_version_of_the_release(image, inside):
