@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from rig.image import VERSION, Image, build_image, release
+from rig.image import BUILT, VERSION, Image, build_image, release
 
 
 def pytest_itemcollected(item):
@@ -18,7 +18,7 @@ def pytest_itemcollected(item):
 
 @pytest.fixture(scope="session")
 def dist(tmp_path_factory):
-    if built := os.environ.get("BASALT_TEST_RELEASE"):
+    if built := os.environ.get(BUILT):
         return Path(built).absolute()
     folder = tmp_path_factory.mktemp("dist")
     build_image(folder)

@@ -20,6 +20,9 @@ from rig import chart
 
 VERSION = tomllib.loads((chart.ROOT / "pyproject.toml").read_text())["project"]["version"]
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
+EARLIER_RELEASE = "13557b8"
+BUILT = "BASALT_TEST_RELEASE"
+"""The variable that names a folder which scripts/release has filled already."""
 BUILDAH = Package(("buildah",), debian="buildah", any_version=True)
 MMDEBSTRAP = Package(("mmdebstrap",), debian="mmdebstrap", any_version=True)
 BASE_PACKAGES = "base-files,coreutils,dash,findutils,netbase,python3-venv"
@@ -67,7 +70,8 @@ def base_image():
 
 
 def _build_base(archive):
-    with _builder() as (work, environment):
+    with tempfile.TemporaryDirectory(prefix="basalt-base-", ignore_cleanup_errors=True) as name:
+        work = Path(name)
         root = work / "root"
         options = "--variant=extract", f"--include={BASE_PACKAGES}"
         subprocess.run([program("mmdebstrap", MMDEBSTRAP), *options, "bookworm", root], check=True)
@@ -77,16 +81,52 @@ def _build_base(archive):
         (root / "etc/ssl/certs").mkdir(parents=True, exist_ok=True)
         shutil.copy(ssl.get_default_verify_paths().cafile, root / "etc/ssl/certs/ca-certificates.crt")
         (work / "Dockerfile").write_text("FROM scratch\nCOPY root /\nENV PATH=/usr/bin:/bin\n")
+        _build(work, archive)
+
+
+def _build(context, archive, *options):
+    with _builder() as (work, environment):
         store = f"--root={work}/store", f"--runroot={work}/run", "--storage-driver=vfs"
-        command = ["buildah", *store, "bud", "--isolation=chroot", f"--tag=oci-archive:{work}/base.tar", work]
-        subprocess.run(command, env=environment, check=True)
-        Path(shutil.move(work / "base.tar", archive.with_suffix(".new"))).replace(archive)
+        options = "--isolation=chroot", f"--tag=oci-archive:{work}/image.tar", *options
+        subprocess.run(["buildah", *store, "bud", *options, context], env=environment, check=True)
+        Path(shutil.move(work / "image.tar", archive.with_suffix(".new"))).replace(archive)
 
 
 def build_image(folder):
     """Build the Dockerfile for this machine. Gives an OCI archive, whose image is named basalt:VERSION."""
     release("image", f"--base=oci-archive:{base_image()}", f"--folder={folder}")
+    return image_in(folder)
+
+
+def image_in(folder):
     return Path(folder) / f"basalt-{VERSION}-{ARCHITECTURE}.oci.tar"
+
+
+def earlier_release():
+    """A checkout of the release before this one, and the OCI archive that its own Dockerfile gives."""
+    home = cache_folder() / f"release-{EARLIER_RELEASE}"
+    checkout, archive = home / "checkout", home / "image.oci.tar"
+    with locked(home):
+        if not archive.exists():
+            checkout.mkdir(parents=True, exist_ok=True)
+            files = subprocess.check_output(["git", "archive", EARLIER_RELEASE], cwd=chart.ROOT)
+            subprocess.run(["tar", "--extract"], input=files, cwd=checkout, check=True)
+            _build(checkout, archive, f"--build-arg=BASE=oci-archive:{base_image()}")
+    return checkout, archive
+
+
+def blob(archive, descriptor):
+    return archive.extractfile(f"blobs/{descriptor['digest'].replace(':', '/')}")
+
+
+def manifest_of(archive):
+    """The manifest of this machine's image in an open OCI archive."""
+    [top] = json.load(archive.extractfile("index.json"))["manifests"]
+    manifest = json.load(blob(archive, top))
+    if "manifests" not in manifest:
+        return manifest
+    [own] = [each for each in manifest["manifests"] if each["platform"]["architecture"] == ARCHITECTURE]
+    return json.load(blob(archive, own))
 
 
 class Image:
@@ -97,18 +137,10 @@ class Image:
         self.layers = []
         """For each layer, the size of each of its files."""
         with tarfile.open(archive) as outer:
-
-            def blob(descriptor):
-                return outer.extractfile(f"blobs/{descriptor['digest'].replace(':', '/')}")
-
-            [top] = json.load(outer.extractfile("index.json"))["manifests"]
-            manifest = json.load(blob(top))
-            if "manifests" in manifest:
-                [own] = [m for m in manifest["manifests"] if m["platform"]["architecture"] == ARCHITECTURE]
-                manifest = json.load(blob(own))
-            self.config = json.load(blob(manifest["config"]))["config"]
+            manifest = manifest_of(outer)
+            self.config = json.load(blob(outer, manifest["config"]))["config"]
             for descriptor in manifest["layers"]:
-                with tarfile.open(fileobj=blob(descriptor)) as layer:
+                with tarfile.open(fileobj=blob(outer, descriptor)) as layer:
                     members = [each for each in layer if not each.isdev()]
                     self.layers.append({each.name: each.size for each in members if each.isfile()})
                     layer.extractall(root, members, filter="tar")
