@@ -6,7 +6,8 @@ import re
 import pytest
 
 from basalt.api import names
-from basalt.cli.triage import advice, waits
+from basalt.cli.groups.line import holders_in
+from basalt.cli.triage import advice
 from basalt.cli.triage.concerns import calm_state, in_detail, summed_up
 from basalt.cli.triage.states import Outlook
 from rig import scenes
@@ -17,7 +18,7 @@ HOUR = 3600
 
 
 def judged(subject, *groups):
-    now, holders = subject.world.now, waits.holders_in(each.body for each in groups)
+    now, holders = subject.world.now, holders_in(each.body for each in groups)
     return in_detail(subject.body, Outlook(now, now - 12 * HOUR, True, holders=holders))
 
 

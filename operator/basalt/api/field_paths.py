@@ -23,7 +23,7 @@ def fields(model: type[BaseModel], path: Path = ()) -> Iterator[Field]:
     """Every field of a model, at any depth."""
     for name, info in model.model_fields.items():
         own = (*path, info.alias or name)
-        inner = list(_models(info.annotation, own))
+        inner = list(models(info.annotation, own))
         if all(each.path != own for each in inner):
             yield Field(own, None)
         for each in inner:
@@ -31,13 +31,14 @@ def fields(model: type[BaseModel], path: Path = ()) -> Iterator[Field]:
             yield from fields(each.model, each.path) if each.model else ()
 
 
-def _models(annotation: Any, path: Path) -> Iterator[Field]:
+def models(annotation: Any, path: Path = ()) -> Iterator[Field]:
+    """The models that a type names, each with its path."""
     if get_origin(annotation) is dict:
         path = (*path, ANY_KEY)
     elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield Field(path, annotation)
     for argument in get_args(annotation):
-        yield from _models(argument, path)
+        yield from models(argument, path)
 
 
 @cache

@@ -14,7 +14,7 @@ from basalt.cadence.errors import Invalid
 
 _UNKNOWN = "extra_forbidden"
 _KEY = "[key]"
-_IN_YAML_TERMS = {
+IN_YAML_TERMS = {
     _UNKNOWN: "unknown field",
     "invalid_key": "unknown field",
     "missing": "is required",
@@ -66,7 +66,7 @@ class SpecError:
 def _rule(kind: str, context: Mapping[str, Any]) -> str:
     if kind == "string_pattern_mismatch":
         return _PATTERNS.get(context["pattern"], NO_WORDS)
-    return _IN_YAML_TERMS.get(kind, NO_WORDS).format_map(context)
+    return IN_YAML_TERMS.get(kind, NO_WORDS).format_map(context)
 
 
 def spec_errors(error: ValidationError, root: tuple[str, ...] = ("spec",)) -> list[SpecError]:

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import time
+from collections.abc import Callable
 
 import click
 
@@ -38,15 +39,15 @@ class Span(click.ParamType[float]):
         return seconds or self.fail("write a duration above zero")
 
 
-files = click.option(
-    "-f",
-    "--filename",
-    "files",
-    multiple=True,
-    required=True,
-    type=click.Path(allow_dash=True, readable=False),
-    help="A file, a folder, or - for standard input. Repeatable.",
-)
+def filenames(required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    path, default = click.Path(allow_dash=True, readable=False), "" if required else " Default: the cluster."
+    words = f"A file, a folder, or - for standard input. Repeatable.{default}"
+    return click.option("-f", "--filename", "files", multiple=True, required=required, type=path, help=words)
+
+
+files = filenames(required=True)
+wait = click.option("--wait", is_flag=True, help="Follow the run, and exit with 0 only if it succeeds.")
+run = click.option("--run", "wanted", metavar="ID", help="That run, by its id, its Job or its slot.")
 namespace = click.option(
     "-n", "--namespace", default="default", help="The namespace of objects that name none, for their spread."
 )

@@ -9,7 +9,7 @@ import click
 import yaml
 
 from basalt.cli.manifests.documents import scalar
-from basalt.cli.manifests.objects import Finding
+from basalt.cli.manifests.objects import Finding, printable
 
 WIDTH = 120
 _LONGEST_NAME = 48
@@ -99,3 +99,18 @@ def finding(found: Finding, *, err: bool = True) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int, total: int = 0) -> str:
+    """The first names, and how many more there are. `total` is for a list that is already cut short."""
+    more = max(total, len(names)) - len(names[:most])
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more else "")
+
+
+def warn(sentence: str) -> None:
+    click.secho(printable(f"Warning: {sentence}."), fg="yellow", err=True)
+
+
+def context_option(context: str | None) -> tuple[str, ...]:
+    """For a command line that is printed as advice."""
+    return ("--context", context) if context else ()

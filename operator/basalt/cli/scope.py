@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from basalt.cli.manifests.objects import Finding, Manifest
+from basalt.cli.options import filenames
 
 Command = Callable[..., None]
 
@@ -29,7 +30,7 @@ class Scope:
         from basalt.cli.live.connection import connect
 
         with connect(self.context, self.namespace, self.everywhere) as cluster:
-            return [Manifest(body) for body in cluster.objects(self.selector)]
+            return [Manifest(body) for body in cluster.each(self.selector)]
 
 
 def one_namespace(command: Command) -> Command:
@@ -58,15 +59,7 @@ def any_namespace(command: Command) -> Command:
 
 
 def files_or_cluster(command: Command) -> Command:
-    files = click.option(
-        "-f",
-        "--filename",
-        "files",
-        multiple=True,
-        type=click.Path(allow_dash=True, readable=False),
-        help="A file, a folder, or - for standard input. Repeatable. Default: the cluster.",
-    )
-    return files(any_namespace(command))
+    return filenames(required=False)(any_namespace(command))
 
 
 selecting = click.option("-l", "--selector", help="Only objects with these labels, as in team=billing.")

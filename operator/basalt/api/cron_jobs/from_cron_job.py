@@ -16,6 +16,11 @@ from basalt.cadence import duration
 Json = dict[str, Any]
 
 MAX_HISTORY = 1000
+SETTINGS = (
+    "schedule", "timeZone", "concurrencyPolicy", "startingDeadlineSeconds", "successfulJobsHistoryLimit",
+    "failedJobsHistoryLimit",
+)  # fmt: skip
+"""The fields of a CronJob's spec, other than `suspend` and the template."""
 GOES_ON = "goes on running"
 """What `Ready` says of a CronJob that a pause or a suspension of its Schedule has not stopped."""
 NO_SCHEDULE = "NoSchedule"

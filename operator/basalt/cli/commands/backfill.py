@@ -16,7 +16,7 @@ from basalt.api.status.run import Trigger
 from basalt.api.status.summary import Backfill
 from basalt.cli import options, output
 from basalt.cli.cron_jobs.lookups import with_cron_jobs
-from basalt.cli.live import leader
+from basalt.cli.live import leader, requests
 from basalt.cli.live.appliers import BY_HAND
 from basalt.cli.live.bodies import status_of, title
 from basalt.cli.live.connection import Cluster, CommandError, connect
@@ -30,8 +30,6 @@ from basalt.core.requests.manual_runs import backfill_range
 
 LARGE = 50
 """More slots than this need a confirmation."""
-_MANAGER = "basalt-backfill"
-"""The field manager. Writing as the manager of `basalt run` would make a claim from a backup look new."""
 
 
 def _preview(cluster: Cluster, body: Json, request: str) -> tuple[int, str]:
@@ -78,13 +76,13 @@ def _refuse_to_overwrite(body: Json, replace: bool) -> None:
 
 
 def _ask(cluster: Cluster, body: Json, request: str, replace: bool) -> Json:
-    generation, deadline = body["metadata"]["generation"], time.monotonic() + leader.LATE
-    while not (asked := cluster.annotate(body, {names.BACKFILL: request}, _MANAGER)):
-        body = cluster.again(body)
-        if body["metadata"]["generation"] != generation or time.monotonic() > deadline:
+    def values_for(latest: Json) -> requests.Values:
+        if latest["metadata"]["generation"] != body["metadata"]["generation"]:
             raise CommandError(f"{title(body)} changed meanwhile, so nothing was asked for; try again")
-        _refuse_to_overwrite(body, replace)
-    return asked
+        _refuse_to_overwrite(latest, replace)
+        return {names.BACKFILL: request}
+
+    return requests.annotate(cluster, body, values_for)
 
 
 def _progress(cluster: Cluster, asked: Json, request: str, pickup: int) -> Iterator[Backfill]:
@@ -110,10 +108,7 @@ def _progress(cluster: Cluster, asked: Json, request: str, pickup: int) -> Itera
         paused = next((each.message for each in status.conditions if each.reason == "Paused"), None)
         if why := idle and not status.active and (paused or leader.obstacle(body)):
             raise CommandError(f"the backfill of {name} stays waiting: {why}")
-        if sign := idle and leader_check.absence(body):
-            raise CommandError(
-                f"no operator seems to be leading ({sign}); the backfill goes on once one leads"
-            )
+        leader_check.require(body, idle, "the backfill goes on once one leads")
 
 
 @click.command("backfill")

@@ -60,5 +60,4 @@ def command(scope: Scope, name: str, wanted: str | None, pickup: int) -> None:
             if time.monotonic() > say_at:
                 click.echo("Waiting for the work to stop. Ctrl-C ends only the waiting.", err=True)
                 say_at = float("inf")
-            if sign := idle and leader_check.absence(latest):
-                raise CommandError(f"no operator seems to be leading ({sign}); the request stands")
+            leader_check.require(latest, idle, "the request stands")

@@ -1,7 +1,6 @@
 """`basalt hand-back`: return CronJobs to their controller, whether or not an operator is running."""
 
 import asyncio
-import time
 from collections.abc import Iterator, Sequence
 
 import click
@@ -11,14 +10,14 @@ from basalt.api.cron_jobs.from_cron_job import is_handed_over, names_served_by
 from basalt.api.names import Kind
 from basalt.cadence.errors import quoted
 from basalt.cli.cron_jobs.hand_back import HandBack, Result
+from basalt.cli.groups.members import paused_by
 from basalt.cli.live import appliers, leader
-from basalt.cli.live.connection import Cluster, CommandError, connect, explain
+from basalt.cli.live.connection import Cluster, CommandError, connect, explain, ignoring
 from basalt.cli.manifests.objects import Manifest, printable
 from basalt.cli.output import counted
 from basalt.cli.scope import Scope, any_namespace
 from basalt.cluster.client import ApiError, Json
 from basalt.cluster.resources import CRON_JOBS, GROUPS, KINDS, PODS, Resource
-from basalt.core.groups.policy import read_policy
 
 PARALLEL = 16
 
@@ -27,12 +26,9 @@ _Pair = tuple[Json | None, Json | None]
 
 
 def _of_kind(cluster: Cluster, resource: Resource, absent: Sequence[int]) -> list[Json]:
-    try:
-        return cluster.of_kind(resource)
-    except ApiError as error:
-        if error.status not in absent:
-            raise
-        return []
+    with ignoring(*absent):
+        return list(cluster.of_kind(resource))
+    return []
 
 
 def _pairs(cluster: Cluster) -> Iterator[_Pair]:
@@ -54,17 +50,6 @@ def _named(pairs: list[_Pair], name: str, where: str) -> list[_Pair]:
         if found := [pair for pair in pairs if (body := pair[side]) and body["metadata"]["name"] == name]:
             return found
     raise CommandError(f"no CronJob {quoted(name)} in {where} is handed over or has a Schedule")
-
-
-def _paused_by(schedule: Json | None, groups: Sequence[Json]) -> str | None:
-    """From the groups themselves, as with no operator a member's status does not show their pause."""
-    metadata = schedule["metadata"] if schedule else {}
-    for group in groups:
-        if group["metadata"]["namespace"] == metadata.get("namespace"):
-            policy = read_policy(group, ())
-            if policy.selects(metadata.get("labels", {})) and policy.pause_at(time.time()) is not None:
-                return policy.name
-    return None
 
 
 async def _hand_back(steps: HandBack, turns: asyncio.Semaphore) -> Result:
@@ -141,7 +126,7 @@ def command(scope: Scope, name: str | None, dry_run: bool, pickup: int) -> None:
                 (cron_job or schedule or {})["metadata"]["namespace"],
                 cron_job["metadata"]["name"] if cron_job else None,
                 schedule,
-                _paused_by(schedule, groups),
+                paused_by(schedule, groups) if schedule else None,
                 dry_run,
                 patience,
             )

@@ -7,12 +7,13 @@ import orjson
 
 from basalt.api.instant import instant, stamp
 from basalt.cli import output
+from basalt.cli.groups import line
 from basalt.cli.live import leader, leases
 from basalt.cli.live.bodies import salvaging, title
 from basalt.cli.live.connection import connect
 from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, any_namespace, selecting
-from basalt.cli.triage import runs, waits
+from basalt.cli.triage import runs
 from basalt.cli.triage.concerns import calm_state, concerns_of, next_launch
 from basalt.cli.triage.states import RECENT, Concern, Outlook, State
 from basalt.cluster import decoding
@@ -99,9 +100,7 @@ def command(scope: Scope, form: str | None) -> None:
         seen = cluster.run(leases.leadership(cluster.api, cluster.namespace))
         companions = [] if as_data else list(cluster.companions(scope.selector))
         leading, now = seen.leading, time.time()
-        outlook = Outlook(
-            now, now - RECENT, leading, reaches=seen.reaches, holders=waits.holders_in(companions)
-        )
+        outlook = Outlook.of(seen, now, RECENT, line.holders_in(companions))
         for body in cluster.each(scope.selector):
             late = late or leader.overdue_work(body, now - leader.LONGEST_LAG if leading else now, leading)
             if not late and outlook.leaves_out(body):
@@ -123,7 +122,6 @@ def command(scope: Scope, form: str | None) -> None:
     else:
         output.fitted(_HEADS[shown], [row[shown] for row in rows], _YIELDING)
     if sign := late or (leading is False and leases.NO_LEASE):
-        click.secho(f"Warning: no operator seems to be leading: {sign}.", fg="yellow", err=True)
+        output.warn(f"no operator seems to be leading: {sign}")
     elif seen.doubt and (rows or bodies):
-        doubt = f"Warning: it cannot be told whether an operator is serving, as {seen.doubt}."
-        click.secho(printable(doubt), fg="yellow", err=True)
+        output.warn(f"it cannot be told whether an operator is serving, as {seen.doubt}")

@@ -6,7 +6,7 @@ import time
 
 import click
 
-from basalt.cli import output
+from basalt.cli import options, output
 from basalt.cli.live import pod_logs, streams
 from basalt.cli.live.bodies import salvaged, title
 from basalt.cli.live.connection import TIMEOUT, Cluster, CommandError, connect
@@ -62,7 +62,7 @@ async def _copy(cluster: Cluster, source: pod_logs.Source, follow: bool, tail: i
 
 @click.command("logs")
 @click.argument("name")
-@click.option("--run", "wanted", metavar="ID", help="That run, by its id, its Job or its slot.")
+@options.run
 @click.option("--failed", is_flag=True, help="The latest run that failed.")
 @click.option("-f", "--follow", is_flag=True, help="Wait for the container, and print until it ends.")
 @click.option("-c", "--container", help="Default: the one that failed, or else the first.")

@@ -1,6 +1,7 @@
 """`basalt operator`: one replica of the operator."""
 
 from functools import partial
+from typing import Any
 
 import click
 
@@ -37,7 +38,7 @@ def _cidrs(_context: click.Context, _parameter: click.Parameter, texts: tuple[st
 )
 @click.option(
     "--allow-destination",
-    "destinations",
+    "allowed_destinations",
     multiple=True,
     metavar="HOST|CIDR",
     help="Open private addresses to queues, calls and finders: a host pattern or a CIDR. Repeatable.",
@@ -73,14 +74,9 @@ def _cidrs(_context: click.Context, _parameter: click.Parameter, texts: tuple[st
 def command(
     namespaces: tuple[str, ...],
     lease_namespace: str | None,
-    shard_selector: str | None,
-    destinations: tuple[str, ...],
-    cluster_cidrs: tuple[str, ...],
-    routine_status_rate: int,
-    stage_herds: bool,
-    listen: tuple[str, int] | None,
     context: str | None,
     log_level: str,
+    **options: Any,
 ) -> None:
     """Run the operator. Start two or more replicas: one leads, and the others stand by."""
     import uvloop
@@ -93,7 +89,7 @@ def command(
     from basalt.runtime.settings import Settings
 
     try:
-        Guard(destinations)
+        Guard(options["allowed_destinations"])
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--allow-destination") from None
     logs.configure(log_level)
@@ -101,17 +97,7 @@ def command(
     async def run() -> None:
         login = Login(partial(credentials.load, context))
         home = lease_namespace or login.credentials.namespace
-        served = tuple(dict.fromkeys(namespaces))
-        settings = Settings(
-            served,
-            home,
-            shard_selector,
-            destinations,
-            listen,
-            cluster_cidrs,
-            routine_status_rate,
-            stage_herds,
-        )
+        settings = Settings(tuple(dict.fromkeys(namespaces)), home, **options)
         await Replica(settings, login).run()
 
     try:

@@ -10,31 +10,21 @@ from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.cli import options
 from basalt.cli.cron_jobs import lookups
+from basalt.cli.groups.members import members_of
 from basalt.cli.live import requests
 from basalt.cli.live.appliers import BY_HAND
 from basalt.cli.live.bodies import GROUP, PAUSABLE, title
-from basalt.cli.live.connection import Cluster, connect
+from basalt.cli.live.connection import connect
+from basalt.cli.output import context_option
 from basalt.cli.scope import Scope, one_namespace
-from basalt.cluster.client import ApiError, Json
+from basalt.cluster.client import Json
 from basalt.core.annotations import MAX_REASON
-from basalt.core.groups.policy import read_policy
-
-
-def _members(cluster: Cluster, group: Json) -> list[Json]:
-    """None for a user who may not list them."""
-    policy = read_policy(group, ())
-    try:
-        return [each for each in cluster.each() if policy.selects(each["metadata"].get("labels", {}))]
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return []
 
 
 def _say_how_to_stop(body: Json, running: list[str], context: str | None) -> None:
     """The pause is kept, as it holds from the moment at which the Schedule has the slots."""
     which = f"CronJob {running[0]} goes" if len(running) == 1 else f"CronJobs {', '.join(running)} go"
-    where = ("-n", body["metadata"]["namespace"], *(("--context", context) if context else ()))
+    where = ("-n", body["metadata"]["namespace"], *context_option(context))
     patch = ("kubectl", "patch", "cronjob", *running, *where, BY_HAND, "-p", '{"spec":{"suspend":true}}')
     lines = (
         f"{title(body)}: the pause is set, but {which} on running. A pause holds back only Basalt.",
@@ -68,7 +58,7 @@ def command(scope: Scope, name: str, until: int | None, length: float | None, re
     values = {names.PAUSED: reason, names.PAUSED_UNTIL: stamp(until) if until else None}
     with connect(scope.context, scope.namespace) as cluster:
         body = requests.annotate(cluster, cluster.find(name, PAUSABLE), lambda _: values)
-        schedules = _members(cluster, body) if body["kind"] == GROUP else [body]
+        schedules = members_of(cluster, body) if body["kind"] == GROUP else [body]
         if running := [name for each in schedules for name in lookups.still_running(cluster, each)]:
             _say_how_to_stop(body, running, scope.context)
             raise click.exceptions.Exit(1)

@@ -14,8 +14,8 @@ from basalt.cli.triage import runs
 
 @click.command("retry")
 @click.argument("name")
-@click.option("--run", "wanted", metavar="ID", help="That run, by its id, its Job or its slot.")
-@click.option("--wait", is_flag=True, help="Follow the run, and exit with 0 only if it succeeds.")
+@options.run
+@options.wait
 @options.parameters
 @leader.pickup
 @options.output

@@ -24,26 +24,23 @@ from basalt.core.annotations import FIRST_CLAIM
 
 def _ask(cluster: Cluster, body: Json, pickup: int, began: float) -> Request:
     name, token = title(body, cluster.namespace is None), f"cli-{secrets.token_hex(8)}"
-    while True:
-        claim = token if "ledger" in body.get("status", {}) else FIRST_CLAIM + token
-        # A new claim overwrites the previous one, so wait until status has recorded that.
-        if leader.pending_claim(body):
-            if time.monotonic() > began + pickup:
-                raise CommandError(
-                    f"no operator seems to be leading: an earlier request for {name} has not been taken up, "
-                    "and runs once one leads; no second run was asked for"
-                )
-            time.sleep(0.3)
-        elif asked := cluster.annotate(body, {names.RUN_CLAIMED: claim}, names.FIELD_MANAGER):
-            return Request(name, claim, asked, time.monotonic() + pickup)
-        elif time.monotonic() > began + pickup + leader.LATE:
-            raise CommandError(f"{name} keeps changing, so no run was asked for; try again")
-        body = cluster.again(body)
+
+    def claim(latest: Json) -> requests.Values:
+        if leader.pending_claim(latest):
+            raise requests.Unanswered(
+                f"an earlier request for {name} has not been taken up, and runs once one leads; "
+                "no second run was asked for"
+            )
+        return {names.RUN_CLAIMED: token if "ledger" in latest.get("status", {}) else FIRST_CLAIM + token}
+
+    asked = requests.annotate(cluster, body, claim, began + pickup - time.monotonic(), names.FIELD_MANAGER)
+    written = asked["metadata"]["annotations"][names.RUN_CLAIMED]
+    return Request(name, written, asked, time.monotonic() + pickup)
 
 
 def _due(cluster: Cluster) -> list[Json]:
     minute = int(time.time()) // 60 * 60
-    entries = timetable(with_cron_jobs(cluster, cluster.objects()), "", cluster)
+    entries = timetable(with_cron_jobs(cluster, cluster.each()), "", cluster)
     due = [each for each in entries if not each.suspended and each.cadence.count(minute - 1, minute + 59)]
     if entries and not due:
         click.echo("Nothing has a slot in this minute.", err=True)
@@ -53,7 +50,7 @@ def _due(cluster: Cluster) -> list[Json]:
 @click.command("run")
 @click.argument("name", required=False)
 @click.option("--due", is_flag=True, help="Run everything that has a slot in this minute.")
-@click.option("--wait", is_flag=True, help="Follow the run, and exit with 0 only if it succeeds.")
+@options.wait
 @options.parameters
 @leader.pickup
 @options.output

@@ -1,6 +1,7 @@
 """`basalt scan-sql`: print the migration that lets a Reconciler sweep all tenants."""
 
 import re
+from typing import Any
 
 import click
 
@@ -44,7 +45,9 @@ def _condition(value: str) -> str:
     metavar="[SCHEMA.]NAME",
     help="The table or view to look in. The default schema is public.",
 )
-@click.option("--where", required=True, type=_condition, metavar="SQL", help="What is true of a stuck row.")
+@click.option(
+    "--where", "condition", required=True, type=_condition, metavar="SQL", help="What is true of a stuck row."
+)
 @click.option(
     "--role",
     "roles",
@@ -83,17 +86,7 @@ def _condition(value: str) -> str:
     metavar="N",
     help="The most rows that one call returns. Default: 1000.",
 )
-def command(
-    table: list[str],
-    where: str,
-    roles: tuple[str, ...],
-    tenant_column: str,
-    id_column: str,
-    function: list[str] | None,
-    owner: str | None,
-    search_path: tuple[str, ...],
-    row_cap: int,
-) -> None:
+def command(table: list[str], function: list[str] | None, **options: Any) -> None:
     """Print SQL for a function that finds stuck rows across tenants.
 
     The function returns identifiers only, past row-level security. Name it in a Reconciler's
@@ -107,15 +100,5 @@ def command(
     function_schema, function_name = [schema, *function][-2:]
     if len(function_name.encode()) > MAX_NAME_BYTES:
         raise click.UsageError("The table's name is too long to name the function after; give --function.")
-    scan = Scan(
-        table=(schema, name),
-        function=(function_schema, function_name),
-        tenant_column=tenant_column,
-        id_column=id_column,
-        condition=where,
-        roles=roles,
-        owner=owner,
-        search_path=search_path,
-        row_cap=row_cap,
-    )
+    scan = Scan(table=(schema, name), function=(function_schema, function_name), **options)
     click.echo(migration(scan), nl=False)

@@ -12,12 +12,13 @@ import click
 from basalt.api.instant import stamp
 from basalt.cli import options, output
 from basalt.cli.cron_jobs import unserved
+from basalt.cli.groups import line
 from basalt.cli.live import leader, leases
 from basalt.cli.live.bodies import WITHOUT_RUNS, title
 from basalt.cli.live.connection import connect
 from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, any_namespace, selecting
-from basalt.cli.triage import advice, waits
+from basalt.cli.triage import advice
 from basalt.cli.triage.concerns import ALL_WELL, calm_state, concerns_of, in_detail, next_launch
 from basalt.cli.triage.states import RANK, Concern, Outlook, State
 from basalt.cluster.client import Json
@@ -89,30 +90,23 @@ def _entries(cases: list[_Case]) -> list[list[_Case]]:
     """One dead broker must not push every other fault off the screen."""
 
     def cause(case: _Case) -> tuple[str, ...]:
-        return (
-            case.worst.state,
-            case.worst.reason,
-            case.worst.message if case.worst.state is State.STALLED else "",
-        )
+        worst = case.worst
+        return worst.state, worst.reason, worst.message if worst.state is State.STALLED else ""
 
     shared = Counter(map(cause, cases))
     entries: dict[object, list[_Case]] = {}
     for case in cases:
-        key = cause(case)
-        entries.setdefault(key if shared[key] >= TOGETHER and len(cases) > IN_FULL else id(case), []).append(
-            case
-        )
+        together = shared[cause(case)] >= TOGETHER and len(cases) > IN_FULL
+        entries.setdefault(cause(case) if together else id(case), []).append(case)
     return list(entries.values())
 
 
 def _some(names: list[str], total: int, room: int) -> str:
     """As many names as there is room for, and how many more there are."""
-    shown = names[:1]
-    for name in names[1:]:
-        if len(", ".join([*shown, name])) > room - len(f" and {total:,} more"):
-            break
-        shown.append(name)
-    return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")
+    shown, room = 1, room - len(f" and {total:,} more")
+    while shown < len(names) and len(", ".join(names[: shown + 1])) <= room:
+        shown += 1
+    return output.listed(names, shown, total)
 
 
 def _entry(cases: list[_Case], survey: _Survey, scope: Scope, in_full: bool) -> Iterator[str]:
@@ -131,7 +125,7 @@ def _entry(cases: list[_Case], survey: _Survey, scope: Scope, in_full: bool) -> 
     colour = _COLOURS.get(worst.state, "yellow") if worst.needs_a_person else None
     label = click.style(worst.state.ljust(len(_INDENT)), fg=colour, bold=worst.needs_a_person)
     yield label + first.replace(name, click.style(name, bold=True), 1)
-    yield from (_INDENT + line for line in rest)
+    yield from (_INDENT + each for each in rest)
     for each in concerns[1:]:
         if each.state is State.BLOCKING:
             yield _INDENT + output.cut(printable(f"It {each.cause}."), room)
@@ -221,13 +215,9 @@ def command(scope: Scope, since: float, form: str | None) -> None:
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
         seen = cluster.run(leases.leadership(cluster.api, cluster.namespace))
         companions, now = list(cluster.companions(scope.selector)), time.time()
-        outlook = Outlook(
-            now, now - since, seen.leading, reaches=seen.reaches, holders=waits.holders_in(companions)
-        )
-        survey = _survey(
-            chain(unserved.added_to(cluster.each(scope.selector), cluster, scope.selector), companions),
-            outlook,
-        )
+        bodies = unserved.added_to(cluster.each(scope.selector), cluster, scope.selector)
+        outlook = Outlook.of(seen, now, since, line.holders_in(companions))
+        survey = _survey(chain(bodies, companions), outlook)
         survey.doubt = seen.doubt
         lost = (case.body for case in survey.cases if any(each.state in _LOST for each in case.concerns))
         survey.setting = cluster.run(advice.setting_for(cluster.api, scope.context, lost))

@@ -48,8 +48,7 @@ def _draw(launches: Counter[int], start: int) -> None:
 def _name(herd: herds.Herd) -> None:
     again = f", and {output.counted(len(herd.seconds) - 1, 'more time')}" if herd.seconds[1:] else ""
     click.secho(f"\n{len(herd.entries):,} at once at {stamp(herd.seconds[0])}{again}", bold=True)
-    rest = f" and {len(herd.entries) - _NAMED:,} more" if herd.entries[_NAMED:] else ""
-    titles = ", ".join(entry.title for entry in herd.entries[:_NAMED]) + rest
+    titles = output.listed([entry.title for entry in herd.entries], _NAMED)
     click.echo(fill(titles, 78, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False))
     capped = " (or its period, if shorter)" if herd.capped else ""
     click.echo(f"  spread: {herd.spread} on each{capped} leaves at most {herd.peak:,} a second")

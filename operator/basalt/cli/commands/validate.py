@@ -50,8 +50,9 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
             findings.append(each.finding(("spec", "queue"), warning, warning=True))
     findings += links.hand_over_findings(manifests, namespace)
     findings += limits.warnings(checked, namespace)
-    out_of_order = [*order.findings(checked, namespace), *order.reversals(checked, namespace, calendars, now)]
+    out_of_order = list(order.findings(checked, namespace))
     findings += [finding for _, finding in out_of_order]
+    findings += order.reversals(checked, namespace, calendars, now)
     stalled = {id(manifest) for manifest, finding in out_of_order if not finding.warning}
     valid = [each for each in valid if id(each) not in stalled]
 

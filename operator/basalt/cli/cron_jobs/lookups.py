@@ -6,35 +6,27 @@ from typing import Any
 from basalt.api.cron_jobs.from_cron_job import is_handed_over, names_served_by
 from basalt.cli.cron_jobs.links import cron_job_name, linker
 from basalt.cli.live.bodies import status_of
-from basalt.cli.live.connection import Cluster
+from basalt.cli.live.connection import Cluster, ignoring
 from basalt.cli.manifests.objects import Manifest
-from basalt.cluster.client import ApiError, Json
+from basalt.cluster.client import Json
 from basalt.cluster.resources import CRON_JOBS
 
 
 def with_cron_jobs(cluster: Cluster, bodies: Iterable[dict[str, Any]]) -> list[Manifest]:
     """The objects, ready for `check`. A user who may not list CronJobs still gets all the others."""
     manifests = [Manifest(body) for body in bodies]
-    if not any(map(cron_job_name, manifests)):
-        return manifests
-    try:
-        link = linker(map(Manifest, cluster.of_kind(CRON_JOBS)), "")
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return manifests
-    return list(map(link, manifests))
+    if any(map(cron_job_name, manifests)):
+        with ignoring(403):
+            return list(map(linker(map(Manifest, cluster.of_kind(CRON_JOBS)), ""), manifests))
+    return manifests
 
 
 def _named_by(cluster: Cluster, schedule: Json) -> list[Json] | None:
     """None for a user who may not read them."""
     paths = (CRON_JOBS.path(cluster.namespace, name) for name in sorted(names_served_by(schedule)))
-    try:
+    with ignoring(403):
         return [found for path in paths if (found := cluster.run(cluster.api.get(path)))]
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return None
+    return None
 
 
 def still_running(cluster: Cluster, schedule: Json) -> list[str]:

@@ -42,10 +42,8 @@ def notes(cadence: Cadence, start: int, scheduler: str) -> Iterator[str]:
             if shift > 0:
                 verb, ours = "skip", "runs as the gap ends" if source.fixed else "has no slot in the gap"
             else:
-                verb, ours = (
-                    "repeat",
-                    "runs on the first pass only" if source.fixed else "runs on both passes",
-                )
+                verb = "repeat"
+                ours = "runs on the first pass only" if source.fixed else "runs on both passes"
             yield (
                 f"On {day} the clocks {verb} the time of a run. The Schedule {ours}, where {scheduler} may "
                 "drop, move or repeat a run."

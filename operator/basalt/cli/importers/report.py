@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from textwrap import fill
+from textwrap import TextWrapper
 from typing import Any
 
 import click
@@ -12,7 +12,6 @@ from basalt.cli import output
 from basalt.cli.manifests.objects import Finding, printable
 
 Json = dict[str, Any]
-
 NAMED = 8
 
 
@@ -37,10 +36,10 @@ class Report:
         else:
             click.echo("---\n".join(map(output.as_yaml, self.objects)), nl=False)
         for note, titles in sorted(self.notes.items(), key=lambda each: len(each[1])):
-            named = titles if all_names else titles[:NAMED]
-            rest = f" and {len(titles) - len(named):,} more (--all-names)" if named != titles else ""
+            most = len(titles) if all_names else NAMED
+            named = output.listed(titles, most) + (" (--all-names)" if titles[most:] else "")
             click.secho(_paragraph(note), fg="yellow", err=True)
-            names = f"{output.counted(len(titles), self.noun)}: {', '.join(named)}{rest}"
+            names = f"{output.counted(len(titles), self.noun)}: {named}"
             click.echo(f"{_paragraph(names, indent='  ')}\n", err=True)
         for remark in self.remarks:
             click.echo(f"{_paragraph(remark)}\n", err=True)
@@ -52,11 +51,5 @@ class Report:
 
 
 def _paragraph(text: str, indent: str = "") -> str:
-    return fill(
-        printable(text),
-        100,
-        initial_indent=indent,
-        subsequent_indent=indent,
-        break_on_hyphens=False,
-        break_long_words=False,
-    )
+    whole_words = TextWrapper(100, indent, indent, break_on_hyphens=False, break_long_words=False)
+    return whole_words.fill(printable(text))

@@ -1,6 +1,6 @@
 """A live object's name, path and status."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
@@ -8,7 +8,7 @@ import orjson
 
 from basalt.api.names import Kind, SharedKind
 from basalt.cluster.client import Json
-from basalt.cluster.resources import CALENDARS, GROUPS, KINDS, Resource
+from basalt.cluster.resources import CALENDARS, CRON_JOBS, GROUPS, KINDS, Resource
 
 if TYPE_CHECKING:
     from basalt.api.status.summary import Status
@@ -23,24 +23,24 @@ COMPANIONS = {GROUP: GROUPS, CALENDAR: CALENDARS}
 WITHOUT_RUNS = frozenset({*COMPANIONS, CRON_JOB})
 """The kinds that have no runs of their own. A CronJob is shown only while no Schedule serves it."""
 RESOURCES: dict[str, Resource] = {kind.value: each for kind, each in KINDS.items()} | COMPANIONS
+_KIND_OF = {CRON_JOBS: CRON_JOB, **{resource: kind for kind, resource in RESOURCES.items()}}
 PAUSABLE = (*Kind, GROUP)
 PREFIXES = {"": Kind.SCHEDULE.value, "group": GROUP, **{kind.lower(): kind for kind in RESOURCES}}
 """The kind that each `PREFIX:NAME` stands for."""
-_PREFIX_OF = {
-    Kind.SCHEDULE: "",
-    Kind.RECONCILER: "reconciler:",
-    GROUP: "group:",
-    CALENDAR: "calendar:",
-    CRON_JOB: "cronjob:",
-}
+_PREFIX_OF = {kind: f"{kind.lower()}:" for kind in _KIND_OF.values()} | {Kind.SCHEDULE: "", GROUP: "group:"}
 
 
 def title(body: Json, with_namespace: bool = False) -> str:
     """The object's name as commands accept it, such as `NAME` or `reconciler:NAME`."""
     metadata = body["metadata"]
-    return (
-        f"{_PREFIX_OF[body['kind']]}{metadata['namespace'] + '/' if with_namespace else ''}{metadata['name']}"
-    )
+    namespace = metadata.get("namespace") if with_namespace else None
+    return f"{_PREFIX_OF[body['kind']]}{f'{namespace}/' if namespace else ''}{metadata['name']}"
+
+
+def typed(resource: Resource, items: Iterable[Json]) -> list[Json]:
+    """The items of a list, from which the API server may leave the kind out."""
+    implied = {"apiVersion": f"{resource.group}/{resource.version}", "kind": _KIND_OF[resource]}
+    return [implied | item for item in items]
 
 
 def path_of(body: Json, named: bool = True) -> str:

@@ -13,11 +13,12 @@ import click
 from basalt.api.names import Kind
 from basalt.cadence.errors import quoted
 from basalt.cli.live import streams
-from basalt.cli.live.bodies import COMPANIONS, PREFIXES, RESOURCES, path_of, title
+from basalt.cli.live.bodies import COMPANIONS, PREFIXES, RESOURCES, path_of, title, typed
 from basalt.cli.manifests.objects import printable
+from basalt.cli.output import listed
 from basalt.cluster import credentials
 from basalt.cluster.client import MERGE_PATCH, Api, ApiError, Json, Login
-from basalt.cluster.resources import CRON_JOBS, KINDS, Resource
+from basalt.cluster.resources import KINDS, Resource
 
 TIMEOUT = 20
 QUIET = 2
@@ -26,7 +27,6 @@ OUTAGE = 60
 """For how many seconds a command that follows an object retries while the API server is unreachable."""
 _NAMED = 30
 _NAME = re.compile(r"[a-z0-9][-a-z0-9.]{0,252}")
-_KIND_OF = {CRON_JOBS: "CronJob", **{resource: kind for kind, resource in RESOURCES.items()}}
 
 
 class CommandError(click.ClickException):
@@ -46,6 +46,16 @@ def explain(error: ApiError) -> str:
             return str(error)
 
 
+@contextmanager
+def ignoring(*statuses: int) -> Iterator[None]:
+    """Leave the block if the API server refuses a request with one of these."""
+    try:
+        yield
+    except ApiError as error:
+        if error.status not in statuses:
+            raise
+
+
 class Cluster:
     def __init__(self, runner: asyncio.Runner, api: Api, namespace: str | None) -> None:
         self.run, self.api = runner.run, api
@@ -59,43 +69,30 @@ class Cluster:
     def items(self, path: str, **selectors: str) -> list[Json]:
         return self.run(self.api.list(path, **selectors))
 
-    def of_kind(self, resource: Resource) -> list[Json]:
-        return list(self._each_of(resource))
-
-    def _each_of(self, resource: Resource, selector: str | None = None) -> Iterator[Json]:
-        implied = {"apiVersion": f"{resource.group}/{resource.version}", "kind": _KIND_OF[resource]}
+    def of_kind(self, resource: Resource, selector: str | None = None) -> Iterator[Json]:
         pages = self.api.pages(resource.path(self.namespace), labelSelector=selector)
 
         async def next_page() -> Json | None:
             return await anext(pages, None)
 
         while page := self.run(next_page()):
-            yield from (implied | item for item in page["items"])
+            yield from typed(resource, page["items"])
 
     def each(self, selector: str | None = None) -> Iterator[Json]:
         """The Schedules and Reconcilers, read a page at a time. A cluster may have the CRD of only one."""
-        missing = []
+        installed = False
         for resource in KINDS.values():
-            try:
-                yield from self._each_of(resource, selector)
-            except ApiError as error:
-                if error.status != 404:
-                    raise
-                missing.append(resource)
-        if len(missing) == len(KINDS):
+            with ignoring(404):
+                yield from self.of_kind(resource, selector)
+                installed = True
+        if not installed:
             raise CommandError(not_installed(self.api))
-
-    def objects(self, selector: str | None = None) -> list[Json]:
-        return list(self.each(selector))
 
     def companions(self, selector: str | None = None) -> Iterator[Json]:
         """The ScheduleGroups and Calendars, if the cluster has those kinds and the user may list them."""
         for resource in COMPANIONS.values():
-            try:
-                yield from self._each_of(resource, selector)
-            except ApiError as error:
-                if error.status not in (403, 404):
-                    raise
+            with ignoring(403, 404):
+                yield from self.of_kind(resource, selector)
 
     def find(self, wanted: str, kinds: Container[str] = KINDS) -> Json:
         """The object that `NAME` or `reconciler:NAME` stands for."""
@@ -114,8 +111,8 @@ class Cluster:
             known = [title(body) for body in self.each()]
         except ApiError:
             raise CommandError(missing) from None
-        rest = f" and {len(known) - _NAMED:,} more (basalt list)" if known[_NAMED:] else ""
-        raise CommandError(f"{missing}; known: {', '.join(known[:_NAMED]) or 'none'}{rest}")
+        hint = " (basalt list)" if known[_NAMED:] else ""
+        raise CommandError(f"{missing}; known: {listed(known, _NAMED) or 'none'}{hint}")
 
     def again(self, body: Json) -> Json:
         """The same object as it is now."""
@@ -164,12 +161,13 @@ class Cluster:
 
     async def _changes(self, body: Json, version: str) -> tuple[str, list[Json | None]]:
         """The version reached, and what the object has become since `version`. None is its deletion."""
-        path, query = (
-            path_of(body, named=False),
-            {"fieldSelector": f"metadata.name={body['metadata']['name']}"},
-        )
+        path = path_of(body, named=False)
+        query = {"fieldSelector": f"metadata.name={body['metadata']['name']}"}
+        watch = streams.events(self.api, path, query | {"resourceVersion": version}, QUIET, TIMEOUT)
+        async with aclosing(watch) as batches:
+            first_events: list[Json] = await anext(batches, [])
         newer: list[Json | None] = []
-        for event in await self._events(path, query | {"resourceVersion": version}):
+        for event in first_events:
             if event["type"] == "ERROR":  # The server no longer has that version.
                 page = await self.api.request("GET", path, query=query)
                 return page["metadata"]["resourceVersion"], page["items"] or [None]
@@ -177,11 +175,6 @@ class Cluster:
             if event["type"] != "BOOKMARK":
                 newer.append(None if event["type"] == "DELETED" else event["object"])
         return version, newer
-
-    async def _events(self, path: str, query: dict[str, str]) -> list[Json]:
-        """The first events of a watch."""
-        async with aclosing(streams.events(self.api, path, query, QUIET, TIMEOUT)) as batches:
-            return await anext(batches, [])
 
 
 def not_installed(api: Api) -> str:

@@ -9,7 +9,7 @@ from basalt.api import names
 from basalt.api.instant import instant, stamp
 from basalt.cli.live import leases
 from basalt.cli.live.bodies import salvaging, status_of, title
-from basalt.cli.live.connection import Cluster
+from basalt.cli.live.connection import Cluster, CommandError
 from basalt.cluster.client import Json
 from basalt.core import annotations
 
@@ -78,17 +78,17 @@ def unheld_lease(cluster: Cluster) -> str | None:
 
 
 class LeaderCheck:
-    """Tells a command that waits when there has been no sign of a leader for a while."""
+    """Keeps a command from waiting for ever while no operator leads."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._look_at = time.monotonic() + LATE / 2
         self._sign: str | None = None
 
-    def absence(self, body: Json) -> str | None:
-        """The sign that no operator leads, once two checks in a row have found one."""
-        if time.monotonic() < self._look_at:
-            return None
-        before, self._sign = self._sign, overdue_work(body, time.time()) or unheld_lease(self._cluster)
-        self._look_at = time.monotonic() + LATE / 2
-        return before and self._sign
+    def require(self, body: Json, idle: bool, consequence: str) -> None:
+        """End the command once two checks in a row have found a sign that no operator leads."""
+        if idle and time.monotonic() >= self._look_at:
+            before, self._sign = self._sign, overdue_work(body, time.time()) or unheld_lease(self._cluster)
+            self._look_at = time.monotonic() + LATE / 2
+            if before and self._sign:
+                raise CommandError(f"no operator seems to be leading ({self._sign}); {consequence}")

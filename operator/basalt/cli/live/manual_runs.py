@@ -70,8 +70,7 @@ def follow(cluster: Cluster, request: Request, wait: bool, quietly: bool) -> Non
             return
         if why := idle and not run.started_at and leader.obstacle(body):
             raise CommandError(f"the run of {name} stays waiting: {why}")
-        if sign := idle and leader_check.absence(request.body):
-            raise CommandError(f"no operator seems to be leading ({sign}); run {run.run_id} of {name} stands")
+        leader_check.require(body, idle, f"run {run.run_id} of {name} stands")
 
 
 def as_json(request: Request) -> Json:

@@ -2,9 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Mapping
-
-import click
+from collections.abc import Callable, Iterable, Mapping
 
 from basalt.api import requests
 from basalt.api.status.summary import Answer
@@ -12,38 +10,52 @@ from basalt.cli.live import leader
 from basalt.cli.live.bodies import status_of, title
 from basalt.cli.live.connection import Cluster, CommandError
 from basalt.cli.live.manual_runs import Request
-from basalt.cli.manifests.objects import printable
+from basalt.cli.output import warn
 from basalt.cluster.client import Json
 from basalt.core import annotations
 
 Values = Mapping[str, str | None]
 
 
-def annotate(cluster: Cluster, body: Json, values_for: Callable[[Json], Values]) -> Json:
-    """Write what `values_for` makes of the object's latest version, and return the result."""
-    deadline = time.monotonic() + leader.LATE
+class Unanswered(Exception):
+    """An earlier request is on the object, and a new value would take its place."""
+
+
+def annotate(
+    cluster: Cluster, body: Json, values_for: Callable[[Json], Values], pickup: float = 0, manager: str = ""
+) -> Json:
+    """Write what `values_for` makes of the object's latest version, and return the result.
+
+    If `values_for` raises `Unanswered`, it is asked again for up to `pickup` seconds.
+    """
+    deadline = time.monotonic() + pickup
     while True:
-        values = values_for(body)
-        # The operator dates a request by its field manager's last write, so each annotation has its own.
-        if written := cluster.annotate(body, values, next(iter(values)).replace("/", "-")):
-            break
-        if time.monotonic() > deadline:
-            raise CommandError(f"{title(body)} keeps changing, so nothing was asked for; try again")
+        try:
+            values = values_for(body)
+        except Unanswered as earlier:
+            if time.monotonic() > deadline:
+                raise CommandError(f"no operator seems to be leading: {earlier}") from None
+            time.sleep(0.3)
+        else:
+            # The operator dates a request by its field manager's last write, so each annotation has its own.
+            if written := cluster.annotate(body, values, manager or next(iter(values)).replace("/", "-")):
+                if not manager:
+                    _warn_of_appliers(body, values)
+                return written
+            if time.monotonic() > deadline + leader.LATE:
+                raise CommandError(f"{title(body)} keeps changing, so nothing was asked for; try again")
         body = cluster.again(body)
-    for key in values:
+
+
+def _warn_of_appliers(body: Json, keys: Iterable[str]) -> None:
+    for key in keys:
         if (before := annotations.read(body["metadata"], key)) and before.managers and not before.by_hand:
-            warning = f"{key} was applied by {', '.join(before.managers)}, which may put its own value back."
-            click.secho(printable(f"Warning: {warning}"), fg="yellow", err=True)
-    return written
+            warn(f"{key} was applied by {', '.join(before.managers)}, which may put its own value back")
 
 
 def _answer(body: Json, key: str, value: str | None) -> Answer | None:
     answer = requests.answer_to(status_of(body), key)
     return answer if answer and value and answer.request == value[: requests.MAX_REQUEST + 1] else None
-
-
-class _Unanswered(Exception):
-    """An earlier request is on the object, and a new value would take its place."""
 
 
 def ask(
@@ -54,22 +66,13 @@ def ask(
     def values_for(latest: Json) -> Values:
         earlier = latest["metadata"].get("annotations", {}).get(key)
         if earlier and not _answer(latest, key, earlier):
-            raise _Unanswered
+            raise Unanswered(
+                f"an earlier {key} on {name} has not been taken up, so nothing more was asked for"
+            )
         return {key: value_for(latest)}
 
-    name, deadline = title(body), time.monotonic() + pickup
-    while True:
-        try:
-            asked = annotate(cluster, body, values_for)
-            break
-        except _Unanswered:
-            if time.monotonic() > deadline:
-                raise CommandError(
-                    f"no operator seems to be leading: an earlier {key} on {name} has not been taken up, "
-                    "so nothing more was asked for"
-                ) from None
-            time.sleep(0.3)
-            body = cluster.again(body)
+    name = title(body)
+    asked = annotate(cluster, body, values_for, pickup)
     value, deadline = asked["metadata"]["annotations"][key], time.monotonic() + pickup
     for body, _ in cluster.follow(asked):
         if answer := _answer(body, key, value):

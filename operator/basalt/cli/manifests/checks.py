@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
@@ -45,18 +45,11 @@ def _pruned(value: dict[str, Any], depth: int = 1) -> dict[str, Any]:
     }
 
 
-def _models(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for argument in get_args(annotation):
-        yield from _models(argument)
-
-
 def _hint(model: type[BaseModel], path: tuple[str | int, ...]) -> str:
     """The nearest name, if the path ends in a field that its model does not have."""
     fields = {info.alias or name: info.annotation for name, info in model.model_fields.items()}
     if len(path) > 1:
-        inner = next(_models(fields.get(str(path[0]), model if path[0] not in fields else None)), None)
+        inner = next((each.model for each in field_paths.models(fields.get(str(path[0]), model))), None)
         return _hint(inner, path[1:]) if inner else ""
     if not path or path[0] in fields:
         return ""
@@ -75,7 +68,7 @@ def _hinted(model: type[BaseModel], error: ValidationError, root: tuple[str, ...
     ]
 
 
-def _spec_faults(model: type[Model], spec: dict[str, Any], error: ValidationError) -> list[SpecError]:
+def _errors_in(model: type[Model], spec: dict[str, Any], error: ValidationError) -> list[SpecError]:
     found = _hinted(model, error, ("spec",))
     # A model reports one conflict at most, and none while a field is wrong. Its bases may find more.
     parts = [model]
@@ -105,7 +98,7 @@ def _template_findings(manifest: Manifest, model: type[Model], spec: dict[str, A
         for key in path:
             template = template.get(key) if isinstance(template, dict) else None
         if isinstance(template, dict):
-            for each in job_template.problems(template, ("spec", *path)):
+            for each in job_template.mistakes(template, ("spec", *path)):
                 message = f"{'.'.join(map(str, each.path))}: {each.message}"
                 yield manifest.finding(each.path, message, warning=each.warning)
 
@@ -171,7 +164,7 @@ def check_any_kind(manifest: Manifest, *, dialects: bool = True) -> tuple[Model 
         try:
             parsed = model.model_validate(spec)
         except ValidationError as error:
-            found += _spec_faults(model, spec, error)
+            found += _errors_in(model, spec, error)
         if manifest.file:  # The cluster judges the templates that it holds, by its own schema.
             in_templates += _template_findings(manifest, model, spec)
     if parsed and not found and all(each.warning for each in in_templates):

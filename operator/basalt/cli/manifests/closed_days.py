@@ -10,6 +10,7 @@ from basalt.api.when.fields import When
 from basalt.cadence import Cadence, days, public_holidays
 from basalt.cadence.zones import DAY, era_at
 from basalt.cli.manifests.objects import Finding, Manifest
+from basalt.cli.output import listed
 from basalt.cli.timetable.calendars import Calendars, Unusable
 
 AHEAD = 366
@@ -21,10 +22,8 @@ def _of_calendar(spec: CalendarSpec, today: date) -> Iterator[tuple[str, str]]:
         yield "publicHolidays", missing
     for category in spec.categories:
         if not any(category in public_holidays.categories_of(code) for code in spec.public_holidays):
-            yield (
-                "categories",
-                f"no place in publicHolidays has the category {category}, so it closes nothing",
-            )
+            message = f"no place in publicHolidays has the category {category}, so it closes nothing"
+            yield "categories", message
 
 
 @lru_cache(maxsize=64)
@@ -73,9 +72,9 @@ def _of_slots(
     elif spec.calendar:
         doubtful = _doubtful_days(calendars.spec(spec.calendar, namespace), today)
         if found := [words for day, words in doubtful if _has_a_slot_on(cadence, day, now)]:
-            more = f" and {len(found) - NAMED} more such days" if found[NAMED:] else ""
+            named = listed(found, NAMED) + (" such days" if found[NAMED:] else "")
             advice = f"name the category or the region in {spec.calendar}, or list the day in its field open"
-            yield "calendar", f"a slot falls on {', '.join(found[:NAMED])}{more}; {advice}"
+            yield "calendar", f"a slot falls on {named}; {advice}"
 
 
 def warnings(

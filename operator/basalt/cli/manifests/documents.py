@@ -143,11 +143,8 @@ class _Builder:
         written = set()
         size = height = 0
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
-            line, key, node = (
-                self._line(event),
-                self._node(event, depth),
-                self._node(next(self.events), depth),
-            )
+            line, key = self._line(event), self._node(event, depth)
+            node = self._node(next(self.events), depth)
             size, height = size + key.size + node.size, max(height, node.height)
             if key.value is None or key.parts is not None:
                 raise Unreadable(line, "a key is not a text; if this is a Helm template, render it first")

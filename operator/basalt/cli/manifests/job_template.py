@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from basalt.api.cron_jobs.from_cron_job import SETTINGS
+from basalt.api.spec_errors import IN_YAML_TERMS
 from basalt.cadence.errors import quoted
 
 FieldPath = tuple[str | int, ...]
@@ -30,21 +32,17 @@ _SECURITY = {
     "SecurityContext": "a container's securityContext",
     "PodSecurityContext": "the Pod's securityContext",
 }
-_OF_CRON_JOB = frozenset({
-    "schedule", "timeZone", "concurrencyPolicy", "startingDeadlineSeconds", "successfulJobsHistoryLimit",
-    "failedJobsHistoryLimit",
-})  # fmt: skip
 _QUANTITY = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?")
 _SCALARS: dict[str, tuple[tuple[type, ...], str]] = {
-    "string": ((str,), 'write a text, in "quotes" if it looks like a number or a boolean'),
-    "integer": ((int,), "write a whole number, without quotes"),
-    "boolean": ((bool,), "write true or false, without quotes"),
+    "string": ((str,), IN_YAML_TERMS["string_type"]),
+    "integer": ((int,), IN_YAML_TERMS["int_type"]),
+    "boolean": ((bool,), IN_YAML_TERMS["bool_type"]),
     "port": ((int, str), "write a port's number or name"),
     "quantity": ((int, float, str), "write a quantity, such as 500m, 2 or 512Mi"),
 }
 
 
-class Problem(NamedTuple):
+class Mistake(NamedTuple):
     path: FieldPath
     """Where it is in the manifest. The message does not repeat that."""
     message: str
@@ -57,54 +55,52 @@ def _schema() -> dict[str, Any]:
     return schema
 
 
-def problems(template: dict[str, Any], path: FieldPath) -> list[Problem]:
-    found: list[Problem] = []
-    _check(template, _ROOT, None, path, found)
-    return [*found, *_pod_problems(template, (*path, *_POD))]
+def mistakes(template: dict[str, Any], path: FieldPath) -> list[Mistake]:
+    return [*_check(template, _ROOT, None, path), *_pod_mistakes(template, (*path, *_POD))]
 
 
-def _pod_problems(template: dict[str, Any], path: FieldPath) -> Iterator[Problem]:
+def _pod_mistakes(template: dict[str, Any], path: FieldPath) -> Iterator[Mistake]:
     """What the schema leaves open, but no Job can do without."""
     match template:
         case {"spec": {"template": {"spec": {"containers": [_, *_] as containers} as pod}}}:
             if pod.get("restartPolicy") not in (None, "", "Never", "OnFailure"):
-                yield Problem((*path, "restartPolicy"), "write Never or OnFailure")
+                yield Mistake((*path, "restartPolicy"), "write Never or OnFailure")
             for index, container in enumerate(containers):
                 if isinstance(container, dict) and not container.get("image"):
-                    yield Problem((*path, "containers", index, "image"), "is required")
+                    yield Mistake((*path, "containers", index, "image"), "is required")
         case _:
-            yield Problem((*path, "containers"), "write at least one container")
+            yield Mistake((*path, "containers"), "write at least one container")
 
 
-def _check(value: Any, type_: str, parent: str | None, path: FieldPath, found: list[Problem]) -> None:
-    """Add to `found` what is wrong with a value. `parent` is the type of the object that holds it."""
+def _check(value: Any, type_: str, parent: str | None, path: FieldPath) -> Iterator[Mistake]:
+    """What is wrong with a value. `parent` is the type of the object that holds it."""
     if value is None or type_ == "any":
         return
     if scalar := _SCALARS.get(type_):
         is_quantity_text = type_ == "quantity" and isinstance(value, str)
         if type(value) not in scalar[0] or (is_quantity_text and not _QUANTITY.fullmatch(value.strip())):
-            found.append(Problem(path, scalar[1]))
+            yield Mistake(path, scalar[1])
     elif type_.startswith("[]"):
         if not isinstance(value, list):
-            found.append(Problem(path, "write a list, as in [a, b]"))
+            yield Mistake(path, IN_YAML_TERMS["list_type"])
             return
         for index, each in enumerate(value):
-            _check(each, type_[2:], parent, (*path, index), found)
+            yield from _check(each, type_[2:], parent, (*path, index))
     elif not isinstance(value, dict):
-        found.append(Problem(path, "write a mapping of keys to values"))
+        yield Mistake(path, IN_YAML_TERMS["dict_type"])
     elif type_.startswith("{}"):
         for key, each in value.items():
-            _check(each, type_[2:], parent, (*path, key), found)
+            yield from _check(each, type_[2:], parent, (*path, key))
     else:
         entry = _schema()["types"][type_]
         for key, each in value.items():
             if key in entry["fields"]:
-                _check(each, entry["fields"][key], type_, (*path, key), found)
+                yield from _check(each, entry["fields"][key], type_, (*path, key))
             else:
-                found.append(Problem((*path, key), *_unknown(key, type_, parent)))
+                yield Mistake((*path, key), *_unknown(key, type_, parent))
         for key in entry["required"]:
-            if value.get(key) in (None, "") and key not in ("template", "containers"):  # See _pod_problems.
-                found.append(Problem((*path, key), "is required"))
+            if value.get(key) in (None, "") and key not in ("template", "containers"):  # See _pod_mistakes.
+                yield Mistake((*path, key), "is required")
 
 
 @lru_cache(maxsize=1024)
@@ -131,7 +127,7 @@ def _is_slip(written: str, name: str) -> bool:
 def _home(key: str, type_: str, parent: str | None) -> str | None:
     """Where a field of that name exists nearby."""
     at_a_level = type_ in _LEVELS or type_ == _ROOT
-    if at_a_level and key in _OF_CRON_JOB:
+    if at_a_level and key in SETTINGS:
         return "to a CronJob's spec, outside the jobTemplate"
     for other, words in (_LEVELS if at_a_level else _SECURITY if type_ in _SECURITY else {}).items():
         if key in _fields(other):

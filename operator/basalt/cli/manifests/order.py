@@ -37,12 +37,8 @@ def findings(
         key = manifest.key(default_namespace)
         for name in spec.after:
             if (key[0], name) not in schedules:
-                yield (
-                    manifest,
-                    manifest.finding(
-                        _PATH, f"after: the Schedule {name} is not in these files", warning=True
-                    ),
-                )
+                message = f"after: the Schedule {name} is not in these files"
+                yield manifest, manifest.finding(_PATH, message, warning=True)
             elif _ends_at_the_broker(schedules[key[0], name]):
                 message = f"after: a run of {name} ends at the broker; give it queue.awaitResult"
                 yield manifest, manifest.finding(_PATH, message)
@@ -58,7 +54,7 @@ def _ends_at_the_broker(spec: object) -> bool:
 
 def reversals(
     checked: Sequence[tuple[Manifest, object]], default_namespace: str, calendars: Calendars, now: int
-) -> Iterator[tuple[Manifest, Finding]]:
+) -> Iterator[Finding]:
     """A warning for each upstream that a clock change of the coming year puts after its follower."""
     specs = {
         manifest.key(default_namespace): spec for manifest, spec in checked if isinstance(spec, ScheduleSpec)
@@ -78,4 +74,4 @@ def reversals(
                     f"after: from {stamp(found[0])} a clock change puts this slot before that of {name}, "
                     f"so it waits for {stamp(found[1])}; give both one timeZone, or more time between them"
                 )
-                yield manifest, manifest.finding(_PATH, message, warning=True)
+                yield manifest.finding(_PATH, message, warning=True)

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 from basalt.api import names
 from basalt.api.instant import instant
+from basalt.cli.groups import line
 from basalt.cli.live.bodies import GROUP, PREFIXES, WITHOUT_RUNS, salvaging
 from basalt.cli.live.leases import Leadership
-from basalt.cli.triage import runs, waits
+from basalt.cli.triage import runs
 from basalt.cli.triage.concerns import calm_state, concerns_of, next_launch, summed_up
 from basalt.cli.triage.states import RANK, Outlook
 from basalt.cluster.client import Json
@@ -60,17 +61,15 @@ class Board:
         """Each row and the revision that last changed it, in that order. None is one that has gone."""
         self._judged_at = time.time()
         self.leadership = Leadership()
-        self._groups: dict[str, waits.Holders] = {}
+        self._groups: dict[str, line.Holders] = {}
         """For each group in which members wait, the holders of its places."""
-        self._holders: waits.Holders = {}
+        self._holders: line.Holders = {}
         self.heard_at: float | None = None
         """While the cluster is out of reach, when it last was not. Objects are judged as of then."""
 
     @property
     def outlook(self) -> Outlook:
-        now = self.heard_at or time.time()
-        seen = self.leadership
-        return Outlook(now, now - self._window, seen.leading, reaches=seen.reaches, holders=self._holders)
+        return Outlook.of(self.leadership, self.heard_at or time.time(), self._window, self._holders)
 
     def put(self, bodies: Iterable[Json]) -> None:
         for body in bodies:
@@ -79,7 +78,7 @@ class Board:
             row = row_of(body, self.outlook)
             self._set(key, row if "cause" in row or body["kind"] not in WITHOUT_RUNS else None)
             if body["kind"] == GROUP:
-                self._note_line(key, waits.holders_in([body]))
+                self._note_line(key, line.holders_in([body]))
 
     def remove(self, keys: Iterable[str]) -> None:
         for key in keys:
@@ -87,12 +86,12 @@ class Board:
             self._set(key, None)
             self._note_line(key, {})
 
-    def _note_line(self, key: str, holders: waits.Holders) -> None:
+    def _note_line(self, key: str, holders: line.Holders) -> None:
         """A holder's row says whom it keeps waiting, though its own status has not changed."""
         if holders == (before := self._groups.get(key, {})):
             return
         self._groups = {name: each for name, each in (self._groups | {key: holders}).items() if each}
-        self._holders = waits.holders_in(self.bodies[name] for name in self._groups)
+        self._holders = line.holders_in(self.bodies[name] for name in self._groups)
         for namespace, title in {*before, *holders}:
             prefix, _, name = title.rpartition(":")
             body = self.bodies.get(f"{PREFIXES.get(prefix)}/{namespace}/{name}")

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from basalt.api.names import Kind
 from basalt.cli.cron_jobs import unserved
 from basalt.cli.live import leases, streams
-from basalt.cli.live.bodies import COMPANIONS, CRON_JOB, RESOURCES
+from basalt.cli.live.bodies import COMPANIONS, CRON_JOB, RESOURCES, typed
 from basalt.cli.live.connection import explain, not_installed
 from basalt.cli.page.board import Board, key_of
 from basalt.cluster.client import Api, ApiError, Json
@@ -22,7 +22,7 @@ LEASE_POLL = 5
 class Informers:
     def __init__(self, api: Api, board: Board, namespace: str | None, selector: str | None) -> None:
         self._api, self._board, self.namespace, self._selector = api, board, namespace, selector
-        self._faults: dict[str, ApiError | None] = {}
+        self._errors: dict[str, ApiError | None] = {}
         """For each kind that has been tried, why it is not being followed."""
 
     async def run(self) -> None:
@@ -31,13 +31,13 @@ class Informers:
 
     def state(self) -> Json:
         """`phase` is loading, live, forbidden, missing or disconnected. `why` goes with the last three."""
-        faults = [fault for kind in Kind if (fault := self._faults.get(kind))]
-        if lost := next((fault for fault in faults if fault.status not in (403, 404)), None):
+        errors = [error for kind in Kind if (error := self._errors.get(kind))]
+        if lost := next((error for error in errors if error.status not in (403, 404)), None):
             return {"phase": "disconnected", "why": explain(lost), "heardAt": self._board.heard_at}
-        if any(kind not in self._faults for kind in Kind):
+        if any(kind not in self._errors for kind in Kind):
             return {"phase": "loading", "read": len(self._board.bodies)}
-        refusal = next((explain(fault) for fault in faults if fault.status == 403), None)
-        if len(faults) < len(Kind):
+        refusal = next((explain(error) for error in errors if error.status == 403), None)
+        if len(errors) < len(Kind):
             return {"phase": "live", "why": refusal}
         return {"phase": "forbidden" if refusal else "missing", "why": refusal or not_installed(self._api)}
 
@@ -54,8 +54,8 @@ class Informers:
             self._board.put(bodies)
             self._keep_only(CRON_JOB, set(map(key_of, bodies)))
 
-    def _note(self, kind: str, fault: ApiError | None) -> None:
-        self._faults[kind] = fault
+    def _note(self, kind: str, error: ApiError | None) -> None:
+        self._errors[kind] = error
         lost = self.state()["phase"] == "disconnected"
         self._board.heard_at = (self._board.heard_at or time.time()) if lost else None
 
@@ -82,7 +82,7 @@ class Informers:
     async def _list(self, kind: str) -> str:
         keys, version = set[str](), ""
         async for page in self._api.pages(RESOURCES[kind].path(self.namespace), labelSelector=self._selector):
-            bodies = [item | {"kind": kind} for item in page["items"]]
+            bodies = typed(RESOURCES[kind], page["items"])
             self._board.put(bodies)
             keys.update(map(key_of, bodies))
             version = page["metadata"]["resourceVersion"]

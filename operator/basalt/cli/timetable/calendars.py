@@ -38,6 +38,7 @@ class Calendars:
             self._manifests[str(each.metadata.get("namespace") or ""), str(each.metadata.get("name"))] = each
 
     def _list(self, cluster: "Cluster", namespace: str) -> str:
+        from basalt.cli.live.bodies import typed
         from basalt.cli.live.connection import explain
         from basalt.cluster.client import ApiError
         from basalt.cluster.resources import CALENDARS
@@ -46,7 +47,7 @@ class Calendars:
             bodies = cluster.items(CALENDARS.path(namespace))
         except ApiError as error:
             return f"cannot be read: {explain(error)}"
-        self._add(Manifest({"apiVersion": names.API_VERSION, "kind": CALENDAR, **body}) for body in bodies)
+        self._add(map(Manifest, typed(CALENDARS, bodies)))
         return "does not exist"
 
     def cadence(self, when: When, namespace: str) -> Cadence:

@@ -118,7 +118,7 @@ def timetable_of(scope: Scope) -> list[Entry]:
     from basalt.cli.live.connection import connect
 
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
-        return timetable(with_cron_jobs(cluster, cluster.objects(scope.selector)), "", cluster)
+        return timetable(with_cron_jobs(cluster, cluster.each(scope.selector)), "", cluster)
 
 
 def note_followers(entries: Iterable[Entry]) -> None:

@@ -9,6 +9,7 @@ from basalt.api.instant import instant, stamp
 from basalt.api.names import Kind
 from basalt.cli.live import appliers, leases
 from basalt.cli.live.bodies import RESOURCES, salvaging, title
+from basalt.cli.output import context_option
 from basalt.cli.triage import runs
 from basalt.cli.triage.states import Concern, State
 from basalt.cluster.client import Api, Json
@@ -71,7 +72,7 @@ class _Commands:
 
     def __init__(self, body: Json, setting: Setting) -> None:
         self.body, self.sources = body, setting.sources
-        self._context = ("--context", setting.context) if setting.context else ()
+        self._context = context_option(setting.context)
 
     def line(self, *words: str, then: tuple[str, ...] = ()) -> str:
         return shlex.join((*words, "-n", self.body["metadata"]["namespace"], *self._context, *then))
@@ -92,21 +93,12 @@ class _Commands:
 
 
 def find_operator(context: str | None) -> str:
-    words = (
-        "kubectl",
-        "get",
-        "pods",
-        "-A",
-        "-l",
-        leases.SELECTOR,
-        *(("--context", context) if context else ()),
-    )
-    return shlex.join(words)
+    return shlex.join(("kubectl", "get", "pods", "-A", "-l", leases.SELECTOR, *context_option(context)))
 
 
 def let_see_leases(context: str | None) -> list[str]:
     """What an admin runs so that a user can be told whether an operator is serving."""
-    where = ("-n", leases.USUAL_HOME, *(("--context", context) if context else ()))
+    where = ("-n", leases.USUAL_HOME, *context_option(context))
     role = ("role", "basalt-leases", "--verb=list", "--resource=leases")
     binding = ("rolebinding", "basalt-leases", "--role=basalt-leases", "--group=GROUP")
     return [shlex.join(("kubectl", "create", *each, *where)) for each in (role, binding)]

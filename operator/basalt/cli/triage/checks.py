@@ -8,6 +8,7 @@ from basalt.api.cron_jobs.from_cron_job import GOES_ON
 from basalt.api.instant import instant
 from basalt.api.names import Kind
 from basalt.cli import output
+from basalt.cli.groups import line
 from basalt.cli.live import leader
 from basalt.cli.live.bodies import GROUP, title
 from basalt.cli.triage import runs, waits
@@ -137,11 +138,11 @@ def waiting(subject: Subject) -> Iterator[Concern]:
 def blocking(subject: Subject) -> Iterator[Concern]:
     body, holders = subject.body, subject.outlook.holders
     if body["kind"] == GROUP:
-        message = waits.line_of(subject.status)
+        message = line.line_of(subject.status)
     else:
         in_groups = holders.get((body["metadata"]["namespace"], title(body)), ()) if holders else ()
         message = (
-            waits.held_up_by(subject.status, in_groups) if in_groups or "holdsUp" in subject.status else None
+            line.held_up_by(subject.status, in_groups) if in_groups or "holdsUp" in subject.status else None
         )
     if message:
         yield Concern(State.BLOCKING, "HoldsUp", message)

@@ -3,12 +3,11 @@
 from collections.abc import Collection
 from contextlib import suppress
 
-from basalt.api import names
 from basalt.api.cron_jobs import from_cron_job
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence
 from basalt.cli.cron_jobs.links import linker
-from basalt.cli.live.bodies import CALENDAR
+from basalt.cli.live.bodies import typed
 from basalt.cli.manifests.objects import Manifest
 from basalt.cli.timetable.calendars import Calendars, Unusable
 from basalt.cluster.client import Api, ApiError, Json
@@ -30,12 +29,12 @@ class Sources:
         return None
 
 
-async def _listed(api: Api, resource: Resource, implied: Json, namespaces: set[str]) -> list[Manifest]:
+async def _listed(api: Api, resource: Resource, namespaces: set[str]) -> list[Manifest]:
     """Nothing, for a user who may not list them."""
     with suppress(ApiError):
         if namespaces:
             path = resource.path(min(namespaces) if len(namespaces) == 1 else None)
-            return [Manifest(implied | each) for each in await api.list(path)]
+            return list(map(Manifest, typed(resource, await api.list(path))))
     return []
 
 
@@ -45,7 +44,4 @@ async def sources_for(api: Api, bodies: Collection[Json]) -> Sources:
     of_calendars = {
         spec["calendar"].rpartition("/")[0] or namespace for namespace, spec in specs if "calendar" in spec
     }
-    return Sources(
-        await _listed(api, CRON_JOBS, {"apiVersion": "batch/v1", "kind": "CronJob"}, of_cron_jobs),
-        await _listed(api, CALENDARS, {"apiVersion": names.API_VERSION, "kind": CALENDAR}, of_calendars),
-    )
+    return Sources(await _listed(api, CRON_JOBS, of_cron_jobs), await _listed(api, CALENDARS, of_calendars))

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from basalt.cli.live.leases import Reach
-from basalt.cli.triage import runs, waits
+from basalt.cli.groups import line
+from basalt.cli.live.leases import Leadership, Reach
+from basalt.cli.triage import runs
 from basalt.cluster.client import Json
 
 RECENT = 12 * 3600
@@ -70,7 +71,11 @@ class Outlook:
     """Also count missed slots in the long history. That is too slow for any but the objects on screen."""
     reaches: frozenset[Reach] = frozenset()
     """What the replicas that hold a Lease serve."""
-    holders: waits.Holders = field(default_factory=dict)
+    holders: line.Holders = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, seen: Leadership, now: float, window: float, holders: line.Holders) -> "Outlook":
+        return cls(now, now - window, seen.leading, reaches=seen.reaches, holders=holders)
 
     def leaves_out(self, body: Json) -> bool:
         """Whether operators lead, and none of them for this object."""
