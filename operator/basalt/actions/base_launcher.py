@@ -8,7 +8,6 @@ from basalt.actions.message import broker_address, fault_of, queue_of
 from basalt.api.actions.action import Action
 from basalt.api.reasons import Problem
 from basalt.core.identity import Owner
-from basalt.core.launch import Mark
 from basalt.egress import Egress
 from basalt.egress.refusal import Permit
 
@@ -28,9 +27,3 @@ class BaseLauncher(Launcher):
 
     async def verify(self, owner: Owner, action: Action) -> Problem | None:
         return await fault_of(self.check(owner, action))
-
-    async def mark(self, owner: Owner, action: Action) -> Mark | None:
-        return None
-
-    async def forget(self, owner: Owner, action: Action) -> None:
-        return None

@@ -94,10 +94,8 @@ class HttpCall(BaseLauncher):
             else:
                 if 200 <= reply.status < 300:
                     return Accepted(time.time())
-                fault, unanswered = (
-                    f"{target.label} answered {reply.status}",
-                    reply.status in _GATEWAY_GAVE_UP,
-                )
+                fault = f"{target.label} answered {reply.status}"
+                unanswered = reply.status in _GATEWAY_GAVE_UP
                 wait = max(wait, min(_retry_after(reply), MAX_WAIT))
                 if reply.status < 400:
                     return _failed(f"{fault}, and redirects are not followed", attempt)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 
 from basalt.actions.job_manifest import manifest
+from basalt.actions.launcher import Launcher
 from basalt.api import names
 from basalt.api.actions.action import Action
 from basalt.api.reasons import Problem, Reason
@@ -14,7 +15,7 @@ from basalt.cluster.resources import JOBS
 from basalt.core.effects import StageJob
 from basalt.core.herds import why_job_is_unfit
 from basalt.core.identity import Owner, job_name, request_id
-from basalt.core.launch import Accepted, Failed, Launch, Mark, Origin, Receipt, Refused
+from basalt.core.launch import Accepted, Failed, Launch, Origin, Receipt, Refused
 from basalt.core.workloads.jobs import read_job
 from basalt.egress.refusal import NotPermitted, Permit
 
@@ -38,7 +39,7 @@ def _refusal(error: ApiError) -> Refused:
     )
 
 
-class JobLauncher:
+class JobLauncher(Launcher):
     batch = 1
     parallel = 32
 
@@ -100,9 +101,3 @@ class JobLauncher:
                 raise
             return _refusal(error).problem if is_denied(error) else None
         return None
-
-    async def mark(self, owner: Owner, action: Action) -> Mark | None:
-        return None
-
-    async def forget(self, owner: Owner, action: Action) -> None:
-        """Kubernetes collects an owner's Jobs."""

@@ -34,9 +34,11 @@ class Launcher(Protocol):
 
     async def mark(self, owner: Owner, action: Action) -> Mark | None:
         """The mark of scheduled runs: (0, 0) if there is none yet, and None if it cannot be read."""
+        return None
 
     async def forget(self, owner: Owner, action: Action) -> None:
         """The owner is gone: let whatever the backend keeps for it expire."""
+        return
 
 
 class Reader(Protocol):

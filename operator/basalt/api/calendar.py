@@ -156,3 +156,9 @@ class CalendarSpec(Model):
             ClosedDay(str(days.calendar_date(day)), name or "closed")
             for day, name in zip(found, names, strict=True)
         ]
+
+
+def home_and_name(reference: str, namespace: str) -> tuple[str, str]:
+    """The Calendar that an object of that namespace means by NAME or NAMESPACE/NAME."""
+    home, _, name = reference.rpartition("/")
+    return home or namespace, name

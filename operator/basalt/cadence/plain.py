@@ -42,6 +42,10 @@ _WEEKDAYS = {spelling: day for day, name in enumerate(days.WEEKDAYS) for spellin
 _MONTHS = {spelling: at for at, name in enumerate(days.MONTH_NAMES, 1) for spelling in (name, name[:3])}
 
 
+def _is_not(field: str, value: object, what: str, advice: str) -> Invalid:
+    return Invalid(Code.SCHEDULE_INVALID_TIME, f"{field}: {quoted(value)} is not {what}; write {advice}")
+
+
 def every(text: str, counted: bool = False) -> Every:
     """A period of the calendar, a cycle, or the seconds of a sub-daily interval.
 
@@ -73,20 +77,14 @@ def minute_of_day(text: str, field: str) -> int:
     """The minutes from midnight to `HH:mm` or `H:mm`."""
     time = re.fullmatch(TIME_PATTERN, text)
     if time is None:
-        raise Invalid(
-            Code.SCHEDULE_INVALID_TIME,
-            f'{field}: {quoted(text)} is not a time of day; write HH:mm, from "00:00" to "23:59"',
-        )
+        raise _is_not(field, text, "a time of day", 'HH:mm, from "00:00" to "23:59"')
     return int(time[1]) * 60 + int(time[2])
 
 
 def weekday(text: str, field: str = "daysOfWeek") -> int:
     """The number of a short or full name in any letter case."""
     if text.lower() not in _WEEKDAYS:
-        raise Invalid(
-            Code.SCHEDULE_INVALID_TIME,
-            f"{field}: {quoted(text)} is not a weekday; write a name such as mon or Monday",
-        )
+        raise _is_not(field, text, "a weekday", "a name such as mon or Monday")
     return _WEEKDAYS[text.lower()]
 
 
@@ -95,10 +93,7 @@ def day_of_month(value: object) -> int:
     if value == "last":
         return 31
     if type(value) is not int or not 1 <= value <= 31:
-        raise Invalid(
-            Code.SCHEDULE_INVALID_TIME,
-            f"dayOfMonth: {quoted(value)} is not a day of the month; write 1 to 31 without quotes, or last",
-        )
+        raise _is_not("dayOfMonth", value, "a day of the month", "1 to 31 without quotes, or last")
     return value
 
 
@@ -107,10 +102,11 @@ def business_day(value: object) -> int:
     if value == "last":
         return -1
     if type(value) is not int or not 1 <= abs(value) <= 31:
-        raise Invalid(
-            Code.SCHEDULE_INVALID_TIME,
-            f"businessDay: {quoted(value)} is not an open day of the month; "
-            "write 1 to 31 without quotes, last, or the likes of -2 for the one before the last",
+        raise _is_not(
+            "businessDay",
+            value,
+            "an open day of the month",
+            "1 to 31 without quotes, last, or the likes of -2 for the one before the last",
         )
     return value
 
@@ -120,10 +116,7 @@ def month(value: object) -> int:
     if isinstance(value, str) and value.lower() in _MONTHS:
         return _MONTHS[value.lower()]
     if type(value) is not int or not 1 <= value <= 12:
-        raise Invalid(
-            Code.SCHEDULE_INVALID_TIME,
-            f"months: {quoted(value)} is not a month; write a name such as jan, or 1 to 12 without quotes",
-        )
+        raise _is_not("months", value, "a month", "a name such as jan, or 1 to 12 without quotes")
     return value
 
 
@@ -132,9 +125,7 @@ def day(text: str, field: str) -> int:
     if re.fullmatch(DATE_PATTERN, text):
         with suppress(ValueError):
             return days.number(date.fromisoformat(text))
-    raise Invalid(
-        Code.SCHEDULE_INVALID_TIME, f"{field}: {quoted(text)} is not a day; write the likes of 2027-01-05"
-    )
+    raise _is_not(field, text, "a day", "the likes of 2027-01-05")
 
 
 def once(text: str) -> datetime:
@@ -142,10 +133,8 @@ def once(text: str) -> datetime:
     if re.fullmatch(ONCE_PATTERN, text) and "1970" <= text < "9999":
         with suppress(ValueError):
             return datetime.fromisoformat(text)
-    raise Invalid(
-        Code.SCHEDULE_INVALID_TIME,
-        f"once: {quoted(text)} is not a local time or an instant; "
-        "write the likes of 2027-03-09T03:00 or 2027-03-09T02:00:00Z",
+    raise _is_not(
+        "once", text, "a local time or an instant", "the likes of 2027-03-09T03:00 or 2027-03-09T02:00:00Z"
     )
 
 
@@ -156,10 +145,8 @@ def closed_days(text: str, field: str = "except") -> tuple[int, int]:
             raise ValueError(text)
         first, last = date.fromisoformat(text[:10]), date.fromisoformat(text[-10:])
     except ValueError:
-        raise Invalid(
-            Code.SCHEDULE_INVALID_TIME,
-            f"{field}: {quoted(text)} is not a day or a range of days; "
-            "write the likes of 2027-12-25 or 2027-08-01/2027-08-15",
+        raise _is_not(
+            field, text, "a day or a range of days", "the likes of 2027-12-25 or 2027-08-01/2027-08-15"
         ) from None
     if last < first:
         raise Invalid(Code.SCHEDULE_INVALID_TIME, f"{field}: {text} is reversed; write {last}/{first}")

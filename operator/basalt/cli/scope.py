@@ -1,4 +1,4 @@
-"""Which cluster, namespace or files a command is about. The cluster's client is imported only if used."""
+"""Which cluster, namespace or files a command is about."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from basalt.cli.manifests.files import read_files
 from basalt.cli.manifests.objects import Finding, Manifest
 from basalt.cli.options import filenames
 
@@ -22,15 +23,8 @@ class Scope:
     selector: str | None = None
 
     def read(self) -> Iterable[Manifest | Finding]:
-        """What the files hold, or with no files, the cluster's Schedules and Reconcilers."""
-        if self.files:
-            from basalt.cli.manifests.files import read_files
-
-            return read_files(self.files)
-        from basalt.cli.live.connection import connect
-
-        with connect(self.context, self.namespace, self.everywhere) as cluster:
-            return [Manifest(body) for body in cluster.each(self.selector)]
+        """What the files hold."""
+        return read_files(self.files)
 
 
 def one_namespace(command: Command) -> Command:

@@ -202,9 +202,8 @@ class Guard:
 def literal(host: str) -> Address | None:
     """The address that a host spells out, if it does."""
     try:
-        return (
-            None if "%" in host else ip_address(host)
-        )  # A zone would name one of the operator's interfaces.
+        # An IPv6 zone, as in fe80::1%eth0, would name one of the operator's interfaces.
+        return None if "%" in host else ip_address(host)
     except ValueError:
         return None
 

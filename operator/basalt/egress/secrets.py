@@ -84,23 +84,18 @@ class Secrets:
         await asyncio.gather(*reads, return_exceptions=True)
 
     async def _read(self, key: tuple[str, str]) -> _Entry:
+        namespace, name = key
         try:
             async with asyncio.timeout(TIMEOUT):
-                data = await self._fetch(*key)
+                data = await self._fetch(namespace, name)
+            if data is None:
+                message = f"there is no Secret {name} in namespace {namespace}"
+                raise Refusal(Problem(Reason.SECRET_UNUSABLE, message))
+            entry = _Entry(data, self._clock() + FRESH, self._clock() + USABLE)
         except Refusal as refusal:
             entry = self._after_failure(key, refusal.problem)
         except OSError as error:
-            entry = self._after_failure(
-                key, unavailable(f"the API server for Secret {key[1]}", error).problem
-            )
-        else:
-            if data is None:
-                missing = Problem(
-                    Reason.SECRET_UNUSABLE, f"there is no Secret {key[1]} in namespace {key[0]}"
-                )
-                entry = self._after_failure(key, missing)
-            else:
-                entry = _Entry(data, self._clock() + FRESH, self._clock() + USABLE)
+            entry = self._after_failure(key, unavailable(f"the API server for Secret {name}", error).problem)
         finally:
             del self._reads[key]
         self._keep(key, entry)

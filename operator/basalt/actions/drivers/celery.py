@@ -152,7 +152,6 @@ class Celery(BaseLauncher):
 
     def __init__(self, egress: Egress, permit: Permit) -> None:
         super().__init__(egress, permit)
-        self._secrets = egress.secrets
         self._redis = RedisQueue(Sending(_key, _values, _PUSH, _priority_suffix), egress, permit)
         self._amqp = AmqpQueue(egress, permit, celery_message.content)
         self._sqs = _OnSqs(egress, permit)
@@ -169,7 +168,9 @@ class Celery(BaseLauncher):
     async def check(self, owner: Owner, action: Action) -> None:
         queue = queue_of(action)
         if queue.await_result and (backend := queue.result_backend) is not queue:
-            await self._egress.reach(await find_broker(self._secrets, owner.namespace, backend, RedisUrl))
+            await self._egress.reach(
+                await find_broker(self._egress.secrets, owner.namespace, backend, RedisUrl)
+            )
         await (await self._launcher(owner, action)).check(owner, action)
 
     async def mark(self, owner: Owner, action: Action) -> Mark | None:
@@ -184,7 +185,7 @@ class Celery(BaseLauncher):
 
     async def _launcher(self, owner: Owner, action: Action) -> BaseLauncher:
         queue = queue_of(action)
-        url = await read_url(self._secrets, owner.namespace, queue.url, queue.url_from)
+        url = await read_url(self._egress.secrets, owner.namespace, queue.url, queue.url_from)
         scheme = url.partition("://")[0].lower()
         return self._amqp if scheme in AMQP else self._sqs if scheme in SQS else self._redis
 

@@ -16,6 +16,15 @@ class ActionFields(Model):
     http: Http | None = None
     """Call a URL. The run succeeds on a 2xx reply."""
 
+    @property
+    def effective_queue(self) -> Queue | None:
+        return self.queue
+
+    @property
+    def ends_at_the_broker(self) -> bool:
+        """Nothing tells when the work of such a run ends. So it cannot be counted or followed."""
+        return (queue := self.effective_queue) is not None and not queue.await_result
+
 
 class Action(ActionFields):
     """What a run launches: exactly one of jobTemplate, queue and http."""

@@ -78,11 +78,16 @@ def merged_spec(spec: Mapping[str, Any], cron_job: Mapping[str, Any]) -> Json:
     return merged
 
 
+def source_name(reference: Mapping[str, Any], own_name: object) -> str:
+    """The CronJob that a Schedule's `fromCronJob` names."""
+    return str(reference.get("name") or own_name)
+
+
 def names_served_by(schedule: Mapping[str, Any]) -> set[str]:
     """The names of the CronJobs whose slots a Schedule would serve. Any other object serves none."""
     match schedule:
         case {"metadata": {"name": str(own)}, "spec": {"fromCronJob": dict(reference)}}:
-            return {str(reference.get("name") or own)}
+            return {source_name(reference, own)}
         case {"metadata": {"name": str(own)}, "spec": {"replacesCronJob": str(name)}}:
             return {name, own}
     return set()

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-_ADDED_BY_THE_SERVER: dict[str, tuple[Any, ...]] = {
+ADDED_BY_THE_SERVER: dict[str, tuple[Any, ...]] = {
     "apiVersion": ("v1",),
     "defaultMode": (420,),
     "divisor": ("0",),
@@ -42,7 +42,7 @@ def _quantity(value: Any) -> Any:
 
 def _is_default(key: str, value: Any) -> bool:
     # The server keeps the old name of serviceAccountName beside it.
-    return key == "serviceAccount" or value in _ADDED_BY_THE_SERVER.get(key, ())
+    return key == "serviceAccount" or value in ADDED_BY_THE_SERVER.get(key, ())
 
 
 def first_difference(written: Any, stored: Any, path: _Path = ()) -> _Path | None:

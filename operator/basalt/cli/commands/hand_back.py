@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 import click
 
 from basalt.api import names
-from basalt.api.cron_jobs.from_cron_job import is_handed_over, names_served_by
+from basalt.api.cron_jobs.from_cron_job import is_handed_over
 from basalt.api.names import Kind
 from basalt.cadence.errors import quoted
 from basalt.cli.cron_jobs.hand_back import HandBack, Result
+from basalt.cli.cron_jobs.unserved import served_by
 from basalt.cli.groups.members import paused_by
 from basalt.cli.live import appliers, leader
 from basalt.cli.live.connection import Cluster, CommandError, connect, explain, ignoring
@@ -37,8 +38,7 @@ def _pairs(cluster: Cluster) -> Iterator[_Pair]:
     staged = cluster.items(PODS.path(cluster.namespace), labelSelector=names.STAGED)
     staging = {pod["metadata"]["labels"].get(names.OWNER) for pod in staged}
     for schedule in _of_kind(cluster, KINDS[Kind.SCHEDULE], absent=[404]):  # The CRD may have gone already.
-        keys = [(schedule["metadata"]["namespace"], name) for name in sorted(names_served_by(schedule))]
-        if served := [cron_jobs.pop(key) for key in keys if key in cron_jobs]:
+        if served := [cron_jobs.pop(key) for key in served_by(schedule) if key in cron_jobs]:
             yield from ((cron_job, schedule) for cron_job in served)
         elif schedule["metadata"]["uid"] in staging:
             yield None, schedule

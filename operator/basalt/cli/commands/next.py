@@ -48,7 +48,9 @@ def _row(entry: Entry, slot: int) -> Row:
 
 
 def _words(entry: Entry) -> str:
-    after = f", after {', '.join(entry.after)}" if entry.after and not entry.follows_only else ""
+    after = (
+        f", after {', '.join(entry.spec.after)}" if entry.spec.after and not entry.spec.follows_only else ""
+    )
     return entry.cadence.words + after + (f", launched {entry.offset}s later" if entry.offset else "")
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from basalt.api import names
 from basalt.api.cron_jobs.from_cron_job import cadence_of, policy_of
+from basalt.api.cron_jobs.template_drift import ADDED_BY_THE_SERVER
 from basalt.cadence.errors import Invalid
 from basalt.cli.cron_jobs.links import CronJobSpec
 from basalt.cli.importers.entries import resource
@@ -24,16 +25,12 @@ _OF_THE_RELEASE = frozenset({
     "app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "app.kubernetes.io/version", "chart",
     "applyset.kubernetes.io/part-of", "argocd.argoproj.io/instance", "helm.sh/chart", "heritage",
 })  # fmt: skip
-_POD_DEFAULTS = {
-    "dnsPolicy": "ClusterFirst",
-    "schedulerName": "default-scheduler",
-    "securityContext": {},
-    "terminationGracePeriodSeconds": 30,
+_POD_DEFAULTS: Json = {"securityContext": {}} | {
+    key: ADDED_BY_THE_SERVER[key][0]
+    for key in ("dnsPolicy", "schedulerName", "terminationGracePeriodSeconds")
 }
-_CONTAINER_DEFAULTS = {
-    "resources": {},
-    "terminationMessagePath": "/dev/termination-log",
-    "terminationMessagePolicy": "File",
+_CONTAINER_DEFAULTS: Json = {"resources": {}} | {
+    key: ADDED_BY_THE_SERVER[key][0] for key in ("terminationMessagePath", "terminationMessagePolicy")
 }
 
 

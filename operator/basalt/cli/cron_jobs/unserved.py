@@ -27,8 +27,8 @@ SYNC = 30
 _Key = tuple[str, str]
 
 
-def _served_by(schedule: Json) -> Iterator[_Key]:
-    return ((schedule["metadata"]["namespace"], name) for name in names_served_by(schedule))
+def served_by(schedule: Json) -> list[_Key]:
+    return [(schedule["metadata"]["namespace"], name) for name in sorted(names_served_by(schedule))]
 
 
 def _is_in_a_sync(cron_job: Json) -> bool:
@@ -57,15 +57,11 @@ async def find(
         async for page in api.pages(CRON_JOBS.path(namespace), labelSelector=selector):
             for each in filter(is_handed_over, page["items"]):
                 key = each["metadata"]["namespace"], each["metadata"]["name"]
-                if (
-                    key not in known
-                    and not _is_in_a_sync(each)
-                    and "deletionTimestamp" not in each["metadata"]
-                ):
+                if not (key in known or _is_in_a_sync(each) or "deletionTimestamp" in each["metadata"]):
                     found[key] = _described(each)
         if found:  # With no selector, as a Schedule need not have its CronJob's labels.
             async for page in api.pages(KINDS[Kind.SCHEDULE].path(namespace)):
-                for key in (key for schedule in page["items"] for key in _served_by(schedule)):
+                for key in (key for schedule in page["items"] for key in served_by(schedule)):
                     found.pop(key, None)
     except ApiError as error:
         if error.status == 403:
@@ -86,6 +82,6 @@ def added_to(bodies: Iterable[Json], cluster: Cluster, selector: str | None) -> 
     """The objects, and then the CronJobs that need a person."""
     served: list[_Key] = []
     for body in bodies:
-        served += _served_by(body)
+        served += served_by(body)
         yield body
     yield from cluster.run(find(cluster.api, cluster.namespace, selector, served))

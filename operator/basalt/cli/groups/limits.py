@@ -16,8 +16,7 @@ def warnings(checked: Sequence[tuple[Manifest, object]], default_namespace: str)
         if isinstance(spec, GroupSpec) and spec.max_active
     ]
     for manifest, spec in checked if groups else ():
-        queue = spec.effective_queue if isinstance(spec, ScheduleSpec) else None
-        if queue is None or queue.await_result:
+        if not (isinstance(spec, ScheduleSpec) and spec.ends_at_the_broker):
             continue
         own_namespace, labels = manifest.key(default_namespace)[0], manifest.metadata.get("labels") or {}
         for (namespace, name), terms in groups:

@@ -39,17 +39,14 @@ def findings(
             if (key[0], name) not in schedules:
                 message = f"after: the Schedule {name} is not in these files"
                 yield manifest, manifest.finding(_PATH, message, warning=True)
-            elif _ends_at_the_broker(schedules[key[0], name]):
+            elif (
+                isinstance(upstream := schedules[key[0], name], ScheduleSpec) and upstream.ends_at_the_broker
+            ):
                 message = f"after: a run of {name} ends at the broker; give it queue.awaitResult"
                 yield manifest, manifest.finding(_PATH, message)
         if isinstance(spec, ScheduleSpec) and (cycle := find_cycle(key, upstreams_of)):
             way = " after ".join(name for _, name in cycle)
             yield manifest, manifest.finding(_PATH, f"after: there is a cycle, {way}")
-
-
-def _ends_at_the_broker(spec: object) -> bool:
-    queue = spec.effective_queue if isinstance(spec, ScheduleSpec) else None
-    return queue is not None and not queue.await_result
 
 
 def reversals(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from basalt.api import names
-from basalt.api.calendar import CALENDAR, CalendarSpec
+from basalt.api.calendar import CALENDAR, CalendarSpec, home_and_name
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence, with_calendar
 from basalt.cli.manifests.checks import check_any_kind
@@ -58,8 +58,7 @@ class Calendars:
 
     def spec(self, reference: str, namespace: str) -> CalendarSpec:
         """The Calendar that an object in that namespace names. Raises `Unusable`."""
-        home, _, name = reference.rpartition("/")
-        home = home or namespace
+        home, name = home_and_name(reference, namespace)
         if self._cluster and home not in self._listed:
             self._listed[home] = self._list(self._cluster, home)
         # A file that names no namespace goes wherever it is applied.

@@ -31,8 +31,6 @@ class Entry:
     suspended: bool
     offset: int
     """How many seconds after each slot it launches."""
-    after: tuple[str, ...] = ()
-    follows_only: bool = False
 
     @property
     def name(self) -> str:
@@ -44,7 +42,9 @@ class Entry:
 
     @property
     def why_no_slot(self) -> str:
-        return "suspended" if self.suspended else "when they succeed" if self.follows_only else "none left"
+        return (
+            "suspended" if self.suspended else "when they succeed" if self.spec.follows_only else "none left"
+        )
 
     @property
     def _sweeps(self) -> bool:
@@ -57,7 +57,7 @@ class Entry:
             "namespace": self.manifest.metadata.get("namespace"),
             "kind": self._sweeps and Kind.RECONCILER.value,
             "suspended": self.suspended,
-            "after": list(self.after),
+            "after": list(self.spec.after or ()),
             "spreadSeconds": self.offset,
         }
         return {key: value for key, value in facts.items() if value}
@@ -67,7 +67,7 @@ def _entry(manifest: Manifest, spec: When, namespace: str, calendars: Calendars)
     paused = (manifest.metadata.get("annotations") or {}).get(names.PAUSED) not in (None, "false")
     offset = int(spread_offset(namespace, manifest.metadata["name"], spec.spread))
     cadence, suspended = calendars.cadence(spec, namespace), spec.suspend or paused
-    return Entry(manifest, spec, namespace, cadence, suspended, offset, spec.after or (), spec.follows_only)
+    return Entry(manifest, spec, namespace, cadence, suspended, offset)
 
 
 def timetable(
@@ -123,5 +123,5 @@ def timetable_of(scope: Scope) -> list[Entry]:
 
 def note_followers(entries: Iterable[Entry]) -> None:
     """For a command that goes by the clock, which cannot place these objects."""
-    if count := sum(entry.follows_only and not entry.suspended for entry in entries):
+    if count := sum(entry.spec.follows_only and not entry.suspended for entry in entries):
         click.echo(f"Left out: {output.counted(count, 'object')} with no frequency but after.", err=True)

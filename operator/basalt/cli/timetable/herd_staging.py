@@ -34,7 +34,7 @@ def _size(day: Iterable[Group], second: int) -> int:
     """How many Jobs the operator counts together with those of that second."""
     window = second // herds.WINDOW
     return sum(
-        sum(bool(_job_spec(entry)) and not entry.after for entry in group.entries)
+        sum(bool(_job_spec(entry)) and not entry.spec.after for entry in group.entries)
         for group in day
         if any(launch // herds.WINDOW == window for launch in group.launches)
     )
@@ -48,7 +48,7 @@ def _why_not(entry: Entry, spec: ScheduleSpec, size: int, with_quota: Collection
         return herds.why_unfit(spec.job_template) if herds.is_pinned(spec.job_template) else None
     if size <= herds.CALM:
         return f"the Job controller keeps up with {herds.CALM} Jobs at once"
-    if entry.after:
+    if entry.spec.after:
         return "the Job waits for its upstreams"
     return (
         "the namespace has a quota" if entry.namespace in with_quota else herds.why_unfit(spec.job_template)

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from basalt.api.cron_jobs.from_cron_job import NO_SCHEDULE
+from basalt.api.cron_jobs.from_cron_job import NO_SCHEDULE, source_name
 from basalt.api.instant import instant, stamp
 from basalt.api.names import Kind
 from basalt.cli.live import appliers, leases
@@ -89,7 +89,7 @@ class _Commands:
         source = self.body.get("spec", {}).get("fromCronJob")
         if source is None:
             return self.kubectl("edit")
-        return self.line("kubectl", "edit", "cronjob", source.get("name") or self.body["metadata"]["name"])
+        return self.line("kubectl", "edit", "cronjob", source_name(source, self.body["metadata"]["name"]))
 
 
 def find_operator(context: str | None) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 
+from basalt.api.calendar import home_and_name
 from basalt.api.cron_jobs import from_cron_job
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence
@@ -42,6 +43,6 @@ async def sources_for(api: Api, bodies: Collection[Json]) -> Sources:
     specs = [(body["metadata"]["namespace"], body.get("spec", {})) for body in bodies]
     of_cron_jobs = {namespace for namespace, spec in specs if "fromCronJob" in spec}
     of_calendars = {
-        spec["calendar"].rpartition("/")[0] or namespace for namespace, spec in specs if "calendar" in spec
+        home_and_name(spec["calendar"], namespace)[0] for namespace, spec in specs if "calendar" in spec
     }
     return Sources(await _listed(api, CRON_JOBS, of_cron_jobs), await _listed(api, CALENDARS, of_calendars))
