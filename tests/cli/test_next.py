@@ -77,3 +77,19 @@ def test_a_follower_is_shown_as_such_or_named_as_left_out():
     assert timed.endswith("daily at 09:00, after a")
     for command in (["due", "--at=now"], ["timeline"], ["next", "--within=1h"]):
         assert "Left out: 1 object" in basalt(*command, stdin=text).stderr
+
+
+@pytest.mark.parametrize(
+    ("annotations", "is_paused"),
+    [
+        ({"basalt/paused": "failover"}, True),
+        ({"basalt/paused": "false"}, False),
+        ({"basalt/paused": "failover", "basalt/paused-until": "2027-02-28T00:00:00Z"}, False),
+        ({"basalt/paused": "failover", "basalt/paused-until": "soon"}, True),
+        ({"basalt/paused-until": "2027-03-02T00:00:00Z"}, True),
+    ],
+)
+def test_a_pause_is_read_as_the_operator_reads_it(annotations, is_paused):
+    body = called(every="day") | {"metadata": {"name": "a", "annotations": annotations}}
+    (entry,) = json.loads(basalt("next", FROM, "-ojson", stdin=as_list([body])).stdout)
+    assert (entry.get("suspended", False), not entry["next"]) == (is_paused, is_paused)

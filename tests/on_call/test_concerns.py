@@ -3,11 +3,9 @@
 import pytest
 
 from basalt.api import names
-from basalt.cli.live import leases
 from basalt.cli.triage import advice
 from basalt.cli.triage.concerns import in_detail, next_launch
 from basalt.cli.triage.states import Outlook
-from basalt.cluster import lease, peers
 from rig.simulation.simulation import JOB, QUEUE, Simulation
 
 HOUR = 3600
@@ -166,8 +164,3 @@ def test_a_cancelled_run_and_a_refused_request_need_nobody():
     schedule.world.job_time = 100 * HOUR
     schedule.wait(HOUR).annotate({names.CANCEL: "all/a", names.RETRY: "nonsense/a"})
     assert states(schedule.wait(120)) == []
-
-
-def test_commands_look_for_the_labels_that_the_operator_gives_its_lease():
-    assert leases.SELECTOR == lease.SELECTOR
-    assert (leases.NAMESPACES, leases.SHARD_SELECTOR) == (peers.NAMESPACES, peers.SHARD_SELECTOR)

@@ -63,3 +63,10 @@ STOPPED = "basalt/stopped"
 GROUPS = "basalt/groups"
 
 FIELD_MANAGER = "basalt"
+
+
+# The label on the operator's Leases and Pods, and the annotations that say what a Lease's holder serves.
+OPERATOR_LABELS = {"app.kubernetes.io/name": "basalt"}
+OPERATOR_SELECTOR = ",".join(map("=".join, OPERATOR_LABELS.items()))
+NAMESPACES = "basalt/namespaces"
+SHARD_SELECTOR = "basalt/shard-selector"

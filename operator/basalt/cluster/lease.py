@@ -17,6 +17,7 @@ from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 
 from basalt.api.instant import instant
+from basalt.api.names import OPERATOR_LABELS
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import LEASES
 from basalt.core.state import Handover
@@ -29,8 +30,7 @@ MARGIN = 1
 RENEW = 1.0
 POLL = 0.25
 WATCH = 60
-LABELS = {"app.kubernetes.io/name": "basalt"}
-SELECTOR = ",".join(map("=".join, LABELS.items()))
+
 
 _log = logging.getLogger(__name__)
 
@@ -180,7 +180,7 @@ class Lease:
 
     async def _store(self, spec: Json) -> None:
         metadata = self._record.get("metadata") if self._record else None
-        stored: Json = metadata or {"name": self.name, "labels": LABELS}
+        stored: Json = metadata or {"name": self.name, "labels": OPERATOR_LABELS}
         annotations = stored.get("annotations", {}) | self.annotations
         body = {"metadata": {**stored, "annotations": annotations}, "spec": spec}
         method, name = ("PUT", self.name) if metadata else ("POST", None)

@@ -15,14 +15,13 @@ import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from basalt.api.names import NAMESPACES, OPERATOR_SELECTOR, SHARD_SELECTOR
 from basalt.api.selector import split
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.informer import is_refusal
-from basalt.cluster.lease import DURATION, SELECTOR, Lease
+from basalt.cluster.lease import DURATION, Lease
 from basalt.cluster.resources import LEASES
 
-NAMESPACES = "basalt/namespaces"
-SHARD_SELECTOR = "basalt/shard-selector"
 POLL = 1.0
 POLL_IN_AN_OVERLAP = 0.25
 _ALL = "*"
@@ -131,7 +130,7 @@ class Peers:
         """Of a tenant's, only the first page, so that it cannot make the list long."""
         leases: list[Json] = []
         try:
-            async for page in self._api.pages(LEASES.path(namespace), labelSelector=SELECTOR):
+            async for page in self._api.pages(LEASES.path(namespace), labelSelector=OPERATOR_SELECTOR):
                 leases += page["items"]
                 if namespace != self._lease.namespace:
                     break

@@ -31,6 +31,11 @@ class Annotation:
     at: float | None
     """When its managers last wrote."""
 
+    @property
+    def is_basalts(self) -> bool:
+        """Basalt wrote it on this object. It is no copy that came with a restore, or from Git."""
+        return self.by_hand and self.managers == (names.FIELD_MANAGER,)
+
 
 def _by_hand(entry: Mapping[str, Any], created: float) -> bool:
     # A restore brings the old object's entries along, dated before this one's creation.
@@ -51,7 +56,7 @@ def read(metadata: Mapping[str, Any], key: str, limit: int = MAX_VALUE) -> Annot
         for entry in metadata.get("managedFields", ())
         if f"f:{key}" in entry.get("fieldsV1", {}).get("f:metadata", {}).get("f:annotations", {})
     ]
-    created = instant(metadata["creationTimestamp"])
+    created = instant(metadata["creationTimestamp"]) if owners else 0
     return Annotation(
         value[:limit],
         by_hand=bool(owners) and all(_by_hand(entry, created) for entry in owners),
@@ -66,6 +71,9 @@ class Pause:
     until: float | None
     by_hand: bool
     """Its annotations may be removed once it has ended."""
+
+    def holds_at(self, now: float) -> bool:
+        return self.until is None or now < self.until
 
 
 def read_pause(metadata: Mapping[str, Any]) -> Pause | None:

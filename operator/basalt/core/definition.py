@@ -12,7 +12,8 @@ from pydantic import ValidationError
 from basalt.api import names
 from basalt.api.actions.action import Action
 from basalt.api.base import Model
-from basalt.api.calendar import CALENDAR
+from basalt.api.calendar import CALENDAR, home_and_name
+from basalt.api.cron_jobs.from_cron_job import source_name
 from basalt.api.finders.find import Find
 from basalt.api.group import GroupSpec
 from basalt.api.hooks import HOOKS, Hook, hooks_of
@@ -170,7 +171,7 @@ def _schedule(spec: ScheduleSpec) -> Plan:
     )
     if spec.parameters:
         plan = replace(plan, parameters=tuple(spec.parameters.items()))
-    if spec.job_template and (herds.is_pinned if spec.stage_ahead else herds.why_unfit)(spec.job_template):
+    if spec.job_template and herds.why_never_staged(spec.job_template, spec.stage_ahead):
         plan = replace(plan, policy=plan.policy.model_copy(update={"stage_ahead": 0}))
     return plan
 
@@ -239,8 +240,7 @@ def with_plan(definition: Definition, plan: Plan) -> Definition:
 def _calendar(owner: Owner, cadence: Cadence | None) -> Reference | None:
     if cadence is None or cadence.fields.calendar is None:
         return None
-    namespace, _, name = cadence.fields.calendar.rpartition("/")
-    return Reference(CALENDAR, namespace or owner.namespace, name)
+    return Reference(CALENDAR, *home_and_name(cadence.fields.calendar, owner.namespace))
 
 
 def _edited_at(metadata: Mapping[str, Any]) -> float | None:
@@ -267,7 +267,7 @@ def read(kind: AnyKind, body: Mapping[str, Any], earlier: Definition | None = No
     else:
         plan = read_plan(kind, spec := body.get("spec", {}))
         if "fromCronJob" in spec and not plan.fault:
-            name, own = spec["fromCronJob"].get("name") or owner.name, bytes(memoryview(orjson.dumps(spec)))
+            name, own = source_name(spec["fromCronJob"], owner.name), bytes(memoryview(orjson.dumps(spec)))
             plan = replace(plan, source=Source(name, own, _stored_spec(body)))
     pause = annotations.read_pause(metadata)
     paused = pause.reason if pause else None

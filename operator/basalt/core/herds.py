@@ -1,6 +1,6 @@
 """Herds: Jobs that are due so close together that the Job controller would make their Pods late."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,8 @@ MIN_LEAD, MAX_LEAD = 10, 300
 _GROWTH = 1.4
 """A herd's members work out their times again whenever it has grown by this factor."""
 
+_PINNED = "the Pod names its node"
+"""Such a Pod cannot be gated."""
 _COUNTED = ("pods", "count/pods", "count/jobs.batch", "cpu", "memory", "ephemeral-storage")
 _COMPUTE = ("requests.", "limits.", "hugepages-")
 
@@ -27,22 +29,25 @@ def lead_for(size: int, place: float = 1) -> float:
     return MIN_LEAD + place * min(size / PACE, MAX_LEAD - MIN_LEAD)
 
 
-def is_pinned(job_template: bytes) -> bool:
-    """A Pod that names its node cannot be gated."""
-    match orjson.loads(job_template):
-        case {"spec": {"template": {"spec": {"nodeName": node}}}}:
-            return bool(node)
-    return False
+def why_never_staged(job_template: bytes, stage_ahead: float | None) -> str | None:
+    """Why no Job of a spec is staged. `stageAhead` stages an unfit Job too, if its Pod can be gated."""
+    if stage_ahead == 0:
+        return "stageAhead is 0s"
+    why = why_job_is_unfit(orjson.loads(job_template))
+    return why if stage_ahead is None or why == _PINNED else None
 
 
-def why_unfit(job_template: bytes) -> str | None:
-    return why_job_is_unfit(orjson.loads(job_template))
+def why_apart(after: Collection[str], is_limited: bool) -> str | None:
+    """Why a Job does not come with the others of its slot, and so belongs to no herd."""
+    if after:
+        return "the Job waits for its upstreams"
+    return "the Job waits for a place in its group" if is_limited else None
 
 
 def why_job_is_unfit(job: Any) -> str | None:
     """Why staging could harm this Job or others, so that it is staged only on request."""
     for path, is_unfit, why in (
-        ("spec.template.spec.nodeName", bool, "the Pod names its node"),
+        ("spec.template.spec.nodeName", bool, _PINNED),
         ("spec.suspend", bool, "the Job is suspended"),
         ("spec.completions", _is_several, "the Job has several Pods"),
         ("spec.parallelism", _is_several, "the Job has several Pods"),

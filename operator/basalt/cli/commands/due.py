@@ -15,7 +15,7 @@ from basalt.cli.timetable.entries import note_followers, timetable
 @options.output
 def command(files: tuple[str, ...], namespace: str, at: int, form: str | None) -> None:
     """Show what has a slot in exactly that second. Spread delays a launch, but does not move its slot."""
-    entries = timetable(read_files(files), namespace)
+    entries = timetable(read_files(files), namespace, at)
     note_followers(entries)
     due = [entry for entry in entries if not entry.suspended and entry.cadence.holds(at)]
     if form:

@@ -89,7 +89,7 @@ def _by_object(coming: Coming) -> list[Row]:
 @options.output
 def command(scope: Scope, start: int, within: float | None, count: int | None, form: str | None) -> None:
     """Show the coming slots of each Schedule and Reconciler. A suspended one has none."""
-    entries = timetable_of(scope)
+    entries = timetable_of(scope, start)
     if within:
         note_followers(entries)
         coming = _within(entries, start, within, count)

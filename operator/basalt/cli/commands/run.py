@@ -40,7 +40,7 @@ def _ask(cluster: Cluster, body: Json, pickup: int, began: float) -> Request:
 
 def _due(cluster: Cluster) -> list[Json]:
     minute = int(time.time()) // 60 * 60
-    entries = timetable(with_cron_jobs(cluster, cluster.each()), "", cluster)
+    entries = timetable(with_cron_jobs(cluster, cluster.each()), "", int(time.time()), cluster)
     due = [each for each in entries if not each.suspended and each.cadence.count(minute - 1, minute + 59)]
     if entries and not due:
         click.echo("Nothing has a slot in this minute.", err=True)

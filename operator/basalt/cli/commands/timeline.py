@@ -59,7 +59,7 @@ def _name(herd: herds.Herd) -> None:
 @options.start
 def command(scope: Scope, start: int) -> None:
     """Draw the launches of the coming 24 hours, and name the worst herds with their staging and a spread."""
-    if not (entries := timetable_of(scope)):
+    if not (entries := timetable_of(scope, start)):
         return
     note_followers(entries)
     day = herds.groups(entries, start)

@@ -34,8 +34,7 @@ def pending_claim(body: Json) -> annotations.Annotation | None:
     """The request for a manual run that is on the object, and not yet in its status."""
     claim = annotations.read(body["metadata"], names.RUN_CLAIMED)
     accepted = body.get("status", {}).get("ledger", {}).get("claim")
-    real = claim and claim.by_hand and claim.managers == (names.FIELD_MANAGER,)
-    return claim if claim and real and claim.value != accepted else None
+    return claim if claim and claim.is_basalts and claim.value != accepted else None
 
 
 class Work(NamedTuple):

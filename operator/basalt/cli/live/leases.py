@@ -8,14 +8,9 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from basalt.api.instant import instant
+from basalt.api.names import NAMESPACES, OPERATOR_SELECTOR, SHARD_SELECTOR
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import LEASES
-
-# Importing these three from `cluster.lease` and `cluster.peers` would load all the rules.
-SELECTOR = "app.kubernetes.io/name=basalt"
-"""Finds the operator's Leases and Pods."""
-NAMESPACES = "basalt/namespaces"
-SHARD_SELECTOR = "basalt/shard-selector"
 
 USUAL_HOME = "basalt-system"
 """Where the manual and the manifests install the operator."""
@@ -75,14 +70,14 @@ async def leadership(api: Api, namespace: str | None) -> Leadership:
     there proves nothing.
     """
     try:
-        found = list(_read(await api.list(LEASES.path(), labelSelector=SELECTOR)))
+        found = list(_read(await api.list(LEASES.path(), labelSelector=OPERATOR_SELECTOR)))
     except ApiError as error:
         if error.status != 403:
             return Leadership(doubt=f"its Leases cannot be listed: {error}")
         found = []
         for home in {USUAL_HOME, namespace or USUAL_HOME}:
             with suppress(ApiError):
-                found += _read(await api.list(LEASES.path(home), labelSelector=SELECTOR))
+                found += _read(await api.list(LEASES.path(home), labelSelector=OPERATOR_SELECTOR))
         if not (found := [each for each in found if not namespace or each[0].has_namespace(namespace)]):
             return Leadership(doubt=FORBIDDEN)
     reaches = frozenset(reach for reach, held in found if held)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from basalt.api import names, selector
+from basalt.api import selector
 from basalt.api.names import Kind
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence
@@ -16,6 +16,7 @@ from basalt.cli.manifests.checks import check
 from basalt.cli.manifests.objects import Finding, Manifest
 from basalt.cli.scope import Scope
 from basalt.cli.timetable.calendars import Calendars, Unusable
+from basalt.core.annotations import read_pause
 from basalt.core.identity import spread_offset
 
 if TYPE_CHECKING:
@@ -63,19 +64,22 @@ class Entry:
         return {key: value for key, value in facts.items() if value}
 
 
-def _entry(manifest: Manifest, spec: When, namespace: str, calendars: Calendars) -> Entry:
-    paused = (manifest.metadata.get("annotations") or {}).get(names.PAUSED) not in (None, "false")
+def _entry(manifest: Manifest, spec: When, namespace: str, calendars: Calendars, at: int) -> Entry:
+    # A file's managedFields have not been checked, so only its annotations are read.
+    in_file = {"annotations": manifest.metadata.get("annotations") or {}}
+    pause = read_pause(in_file if manifest.file else manifest.metadata)
+    paused = pause is not None and pause.holds_at(at)
     offset = int(spread_offset(namespace, manifest.metadata["name"], spec.spread))
     cadence, suspended = calendars.cadence(spec, namespace), spec.suspend or paused
     return Entry(manifest, spec, namespace, cadence, suspended, offset)
 
 
 def timetable(
-    source: Iterable[Manifest | Finding], default_namespace: str, cluster: "Cluster | None" = None
+    source: Iterable[Manifest | Finding], default_namespace: str, at: int, cluster: "Cluster | None" = None
 ) -> list[Entry]:
     """The objects of `source`. Prints every fault, and exits with 1 if one is in a file.
 
-    Calendars come from `source`, or from the `cluster`.
+    Calendars come from `source`, or from the `cluster`. A pause counts if it is in force at `at`.
     """
     source = linked(source, default_namespace)
     calendars = Calendars((each for each in source if isinstance(each, Manifest)), cluster)
@@ -84,9 +88,7 @@ def timetable(
         spec, findings = check(each) if isinstance(each, Manifest) else (None, [each])
         if spec and isinstance(each, Manifest):
             try:
-                entries.append(
-                    _entry(each, spec, each.metadata.get("namespace") or default_namespace, calendars)
-                )
+                entries.append(_entry(each, spec, each.key(default_namespace)[0], calendars, at))
             except Unusable as error:
                 findings.append(each.finding(("spec", "calendar"), str(error)))
         live = isinstance(each, Manifest) and each.file is None  # One bad object must not hide the rest.
@@ -100,14 +102,14 @@ def timetable(
     return entries
 
 
-def timetable_of(scope: Scope) -> list[Entry]:
+def timetable_of(scope: Scope, at: int) -> list[Entry]:
     """The objects in the scope's files, or with no files, in its cluster."""
     if scope.files:
         try:
             terms = selector.parse(scope.selector)
         except ValueError as error:
             raise click.BadParameter(str(error), param_hint="--selector") from None
-        entries = timetable(scope.read(), scope.namespace or "default")
+        entries = timetable(scope.read(), scope.namespace or "default", at)
         selected = [
             each for each in entries if selector.selects(terms, each.manifest.metadata.get("labels") or {})
         ]
@@ -118,7 +120,7 @@ def timetable_of(scope: Scope) -> list[Entry]:
     from basalt.cli.live.connection import connect
 
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
-        return timetable(with_cron_jobs(cluster, cluster.each(scope.selector)), "", cluster)
+        return timetable(with_cron_jobs(cluster, cluster.each(scope.selector)), "", at, cluster)
 
 
 def note_followers(entries: Iterable[Entry]) -> None:

@@ -31,28 +31,30 @@ def namespaces_with_quota(scope: Scope) -> set[str] | None:
 
 
 def _size(day: Iterable[Group], second: int) -> int:
-    """How many Jobs the operator counts together with those of that second."""
-    window = second // herds.WINDOW
-    return sum(
-        sum(bool(_job_spec(entry)) and not entry.spec.after for entry in group.entries)
-        for group in day
-        if any(launch // herds.WINDOW == window for launch in group.launches)
-    )
+    """The size of the herd that the operator would count at that second, or 0 if it would see none."""
+    counted = herds.Herds()
+    for group in day:
+        due = min(
+            group.launches,
+            key=lambda launch: abs(launch // herds.WINDOW - second // herds.WINDOW),
+            default=None,
+        )
+        for entry in group.entries:
+            if _job_spec(entry) and not herds.why_apart(entry.spec.after or (), is_limited=False):
+                counted.expect(str(id(entry)), due)
+    return counted.size_at(second)
 
 
 def _why_not(entry: Entry, spec: ScheduleSpec, size: int, with_quota: Collection[str]) -> str | None:
     assert spec.job_template
-    if spec.stage_ahead is not None:
-        if not spec.stage_ahead:
-            return "stageAhead is 0s"
-        return herds.why_unfit(spec.job_template) if herds.is_pinned(spec.job_template) else None
-    if size <= herds.CALM:
-        return f"the Job controller keeps up with {herds.CALM} Jobs at once"
-    if entry.spec.after:
-        return "the Job waits for its upstreams"
-    return (
-        "the namespace has a quota" if entry.namespace in with_quota else herds.why_unfit(spec.job_template)
-    )
+    if spec.stage_ahead is None:
+        if not size:
+            return f"the Job controller keeps up with {herds.CALM} Jobs at once"
+        if apart := herds.why_apart(spec.after or (), is_limited=False):
+            return apart
+        if entry.namespace in with_quota:
+            return "the namespace has a quota"
+    return herds.why_never_staged(spec.job_template, spec.stage_ahead)
 
 
 def describe(herd: Herd, day: Iterable[Group], with_quota: Collection[str] | None) -> list[str]:
@@ -62,8 +64,7 @@ def describe(herd: Herd, day: Iterable[Group], with_quota: Collection[str] | Non
     reasons = Counter(_why_not(entry, spec, size, with_quota or ()) for entry, spec in jobs)
     lines = []
     if staged := reasons.pop(None, 0):
-        lead = max(spec.stage_ahead or 0 for _, spec in jobs)
-        lead = max(lead, herds.lead_for(size)) if size > herds.CALM else lead
+        lead = max(size and herds.lead_for(size), *(spec.stage_ahead or 0 for _, spec in jobs))
         unless = "a quota or a group's limit" if with_quota is None else "a group's limit"
         lines.append(f"staged: {staged:,}, up to {lead:.0f}s ahead, unless {unless} applies")
     return lines + [f"not staged: {count:,}, as {why}" for why, count in reasons.most_common()]

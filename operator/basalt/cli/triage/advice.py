@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from basalt.api.cron_jobs.from_cron_job import NO_SCHEDULE, source_name
 from basalt.api.instant import instant, stamp
-from basalt.api.names import Kind
+from basalt.api.names import OPERATOR_SELECTOR, Kind
 from basalt.cli.live import appliers, leases
 from basalt.cli.live.bodies import RESOURCES, salvaging, title
 from basalt.cli.output import context_option
@@ -93,7 +93,7 @@ class _Commands:
 
 
 def find_operator(context: str | None) -> str:
-    return shlex.join(("kubectl", "get", "pods", "-A", "-l", leases.SELECTOR, *context_option(context)))
+    return shlex.join(("kubectl", "get", "pods", "-A", "-l", OPERATOR_SELECTOR, *context_option(context)))
 
 
 def let_see_leases(context: str | None) -> list[str]:

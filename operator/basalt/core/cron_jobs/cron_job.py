@@ -6,18 +6,9 @@ from typing import Any
 
 import orjson
 
-from basalt.api.cron_jobs.from_cron_job import is_handed_over
+from basalt.api.cron_jobs.from_cron_job import SETTINGS, is_handed_over
 from basalt.core.identity import Owner, digest
 from basalt.core.workloads.jobs import time_in
-
-_SETTINGS = (
-    "schedule",
-    "timeZone",
-    "concurrencyPolicy",
-    "startingDeadlineSeconds",
-    "successfulJobsHistoryLimit",
-    "failedJobsHistoryLimit",
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +55,7 @@ def read_cron_job(body: Mapping[str, Any], keep_template: bool) -> CronJob:
         time_in(metadata.get("creationTimestamp")) or 0,
         suspended=spec.get("suspend", False),
         handed_over=is_handed_over(body),
-        settings=bytes(memoryview(orjson.dumps({key: spec[key] for key in _SETTINGS if key in spec}))),
+        settings=bytes(memoryview(orjson.dumps({key: spec[key] for key in SETTINGS if key in spec}))),
         template=bytes(memoryview(template)) if keep_template else None,  # orjson over-allocates.
         template_size=len(template),
         allows_overlap=spec.get("concurrencyPolicy", "Allow") == "Allow",

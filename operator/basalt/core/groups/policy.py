@@ -33,7 +33,7 @@ class Policy:
         return self.terms is not None and selects(self.terms, labels)
 
     def pause_at(self, now: float) -> str | None:
-        return self.pause.reason if self.pause and now < self.paused_until else None
+        return self.pause.reason if self.pause and self.pause.holds_at(now) else None
 
 
 def read_policy(body: Mapping[str, Any], shard: Terms) -> Policy:

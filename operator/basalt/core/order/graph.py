@@ -72,7 +72,7 @@ def _check(node: Node) -> str | None:
         name, plan = upstream.name, upstream.plan
         if plan is None:
             return f"after: this namespace has no Schedule {name}, or another shard serves it"
-        if plan.action and plan.action.queue and not plan.awaits:
+        if plan.action and plan.action.ends_at_the_broker:
             return f"after: a run of {name} ends when the broker has its message; give it queue.awaitResult"
     return None
 

@@ -51,8 +51,8 @@ def _ignore_inherited(turn: Turn, key: str, request: Annotation) -> str:
 def accept_run_now(turn: Turn) -> None:
     definition, ledger, state = turn.definition, turn.ledger, turn.state
     claim, request = definition.claim, definition.run_now
-    if claim and not (claim.by_hand and claim.managers == (names.FIELD_MANAGER,)):
-        claim = None  # A copy that came with a restore, or from Git.
+    if claim and not claim.is_basalts:
+        claim = None
     if claim and claim.value != ledger.claim:
         ledger.claim = claim.value
         accept_manual(turn, manual_run(turn, claim.value, state.asked_at or claim.at))

@@ -50,8 +50,8 @@ def is_usable(view: View, job: Job) -> bool:
 
 
 def _joins_herds(view: View) -> bool:
-    """A Job that may have to wait for a place or an upstream does not come with the others."""
-    return not (view.seen.herds is None or view.plan.after or (view.seen.member and is_limited(view)))
+    limited = bool(view.seen.member) and is_limited(view)
+    return view.seen.herds is not None and not herds.why_apart(view.plan.after, limited)
 
 
 def _may_stage(view: View) -> bool:
