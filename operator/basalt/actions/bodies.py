@@ -29,7 +29,7 @@ class Body(NamedTuple):
     tick: str | None = None
     """For the header Basalt-Tick."""
     hangs_up: bool = False
-    """A connection that was kept would take every call to the same replica behind a Service."""
+    """Close the connection afterwards, or every call would reach the same replica behind a Service."""
 
 
 def _is_good_news(launch: Launch) -> bool:

@@ -95,7 +95,7 @@ def manifest(launch: Launch, now: float, stage: StageJob | None = None) -> Json:
     assert launch.action.job_template is not None
     owner, name = launch.owner, job_name(launch.owner, launch.run_id)
     job: Json = {**orjson.loads(launch.action.job_template), "apiVersion": "batch/v1", "kind": "Job"}
-    # Either of these leaves the part that has the wrong shape as it was, and the server refuses it by name.
+    # A part of the template that has the wrong shape is sent unchanged, so that the server names it.
     with suppress(AttributeError, TypeError):
         metadata = job["metadata"] = {
             k: v for k, v in _mapping(job, "metadata").items() if k not in _NOT_COPIED

@@ -24,7 +24,7 @@ def cadence_of(when: Fields) -> Cadence:
 
     sources: list[Source]
     if when.once is not None:
-        # Its slot is the only second between the bounds.
+        # One slot is an interval of a second, with bounds that leave only that second.
         sources, (slot, text) = [Interval(1)], frequencies.once(when, when.once, zone or "UTC")
         start, end = (0, 0) if slot is None or not start <= slot < end else (slot, slot + 1)
     elif when.cron is not None or when.crons:

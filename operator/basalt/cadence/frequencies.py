@@ -166,7 +166,7 @@ def once(when: Fields, text: str, zone: str) -> tuple[int | None, str]:
 
 
 def _when_the_clock_shows(wall: int, zone: str) -> int:
-    """By the rule for a fixed time: as a gap ends, and on the first pass of a fold."""
+    """The instant of a wall time. A skipped one comes as the gap ends, and a repeated one comes once."""
     era = era_at(zone, wall - DAY)
     while wall - era.offset >= era.end:
         era = era_at(zone, era.end)

@@ -60,7 +60,7 @@ def latest(cadence: Cadence, t: int) -> int | None:
 
 
 def _closest(cadence: Cadence, pace: Cadence, slot: int) -> int:
-    """A tie goes to the earlier. So does a slot that would come too late, once the next round had begun."""
+    """The nearest slot of `cadence`. The earlier wins a tie, or if the later falls in the next round."""
     before, after = latest(cadence, slot), cadence.next_after(slot)
     if after is None or after >= (pace.next_after(slot) or HORIZON):
         return slot if before is None else before

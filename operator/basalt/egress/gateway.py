@@ -114,7 +114,7 @@ class Egress:
         return self._redises.use(broker.target.namespace, broker, lambda: Redis(self.guard, broker))
 
     def amqp(self, broker: Broker[AmqpUrl]) -> AbstractContextManager["Amqp"]:
-        """Likewise for RabbitMQ. The first call imports aiormq."""
+        """The namespace's client for a RabbitMQ URL. The first call imports aiormq."""
         from basalt.egress.amqp import Amqp
 
         self._reap_later()

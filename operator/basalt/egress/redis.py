@@ -198,7 +198,7 @@ class Redis:
         if self._idle[node]:
             if await (link := self._idle[node].pop()).is_alive():
                 return link
-            # What killed one has killed the others, and each would take its time to say so.
+            # The other idle links are probably dead too, and a ping on each would have to time out.
             self._hang_up()
         host, port = node
         # A node that is announced by its address shows the certificate of the Cluster's name.

@@ -30,7 +30,7 @@ _CERTIFICATE_FILES = ("ssl_certfile", "ssl_keyfile", "certfile", "keyfile")
 
 
 class BadUrl(ValueError):
-    """Its text reads on from "the URL"."""
+    """Its message completes a sentence that begins with "the URL"."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,7 +26,7 @@ def _bounds_are_reversed(when: "When") -> bool:
 
 
 _READABLE = matches("every", CEL_DURATION).cel
-# To CEL, an every that it cannot read, such as 0.5d, is neither of these two.
+# If CEL cannot read an every, such as 0.5d, both conditions are false there, and the models decide.
 _BELOW_A_DAY = Condition(
     f"({is_in('every', ['minute', 'hour']).cel} || {_READABLE} && duration(self.every) < duration('24h'))",
     _is_below_a_day,
@@ -49,7 +49,7 @@ _NARROWS_SLOTS = has("daysOfWeek", "months", "spread", "notBefore", "notAfter", 
 
 
 def after_stands_alone(*stand_ins: str) -> Conflict:
-    """A kind restates this as it does `needs_a_frequency`."""
+    """`stand_ins` are the fields of a kind that give a frequency in another way, such as `fromCronJob`."""
     return Conflict(
         has("after") & ~(_A_FREQUENCY | has(*stand_ins) if stand_ins else _A_FREQUENCY) & _NARROWS_SLOTS,
         "after with no frequency takes only timeZone and suspend; add a frequency, or remove the rest",

@@ -22,7 +22,7 @@ from basalt.core.annotations import MAX_REASON
 
 
 def _say_how_to_stop(body: Json, running: list[str], context: str | None) -> None:
-    """The pause is kept, as it holds from the moment at which the Schedule has the slots."""
+    """Say that a pause does not stop a CronJob. It stays set, and applies once that is handed over."""
     which = f"CronJob {running[0]} goes" if len(running) == 1 else f"CronJobs {', '.join(running)} go"
     where = ("-n", body["metadata"]["namespace"], *context_option(context))
     patch = ("kubectl", "patch", "cronjob", *running, *where, BY_HAND, "-p", '{"spec":{"suspend":true}}')

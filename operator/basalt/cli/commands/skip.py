@@ -21,7 +21,7 @@ from basalt.core.annotations import skipped_slots
 
 
 def _with_next_slot(body: Json) -> str:
-    """`nextRunTime` is the first slot that is not skipped yet. Those that are stay so."""
+    """The new value of `basalt/skip`: the slots that it names and that are yet to come, and the next one."""
     now, skipped = time.time(), set[float]()
     if (following := next_launch(body, Outlook(now, now))) is None:
         raise CommandError(f"{title(body)} has no next slot to skip; it is {calm_state(body)}")

@@ -46,7 +46,7 @@ class _Case:
 
     @property
     def place(self) -> tuple[int, float]:
-        """Within a state the newest comes first, but the longest wait."""
+        """The sort key: by state, and then newest first. Waiting runs come oldest first."""
         at = self.worst.at or 0
         return RANK[self.worst.state], at if self.worst.state is State.WAITING else -at
 
@@ -87,7 +87,7 @@ def _survey(bodies: Iterator[Json], outlook: Outlook) -> _Survey:
 
 
 def _entries(cases: list[_Case]) -> list[list[_Case]]:
-    """One dead broker must not push every other fault off the screen."""
+    """Put cases with one cause together, so that a dead broker pushes no other fault off the screen."""
 
     def cause(case: _Case) -> tuple[str, ...]:
         worst = case.worst

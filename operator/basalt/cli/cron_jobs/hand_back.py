@@ -73,7 +73,7 @@ class HandBack:
         return self.result
 
     def _is_to_be_resumed(self, pair: Pair) -> bool:
-        """What someone has stopped is not started."""
+        """A CronJob stays suspended if it was turned off, or if its Schedule is suspended or paused."""
         cron_job, definition = pair.cron_job, pair.definition
         if cron_job is None or not cron_job.suspended:
             return False
@@ -108,7 +108,7 @@ class HandBack:
             await annotate(None)
 
     async def _read(self) -> Pair:
-        """The CronJob comes first. Its version then guards against a claim whose Job was not listed."""
+        """The CronJob is read before the Jobs. A slot that is claimed later then makes our write fail."""
         api, namespace, now = self.api, self.namespace, time.time()
         cron_job = await api.get(CRON_JOBS.path(namespace, self.cron_job)) if self.cron_job else None
         schedule = self.schedule and await api.get(path_of(self.schedule))

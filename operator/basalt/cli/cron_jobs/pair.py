@@ -94,7 +94,7 @@ class Pair:
         assert self.definition is not None
         if job.outcome:
             return (job.finished or 0) >= job.scheduled_at + self.definition.offset
-        # A slot that was left out is written to the CronJob as well.
+        # `lastScheduleTime` also moves for a skipped or missed slot, so it alone does not prove a launch.
         ended = any(run.run_id == job.run_id for run in self.status.recent_runs)
         if (
             ended

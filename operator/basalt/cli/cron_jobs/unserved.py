@@ -40,7 +40,7 @@ def _is_in_a_sync(cron_job: Json) -> bool:
 
 
 def _described(cron_job: Json) -> Json:
-    """With a `Ready` condition that dates from its last slot."""
+    """The CronJob as a stalled object, whose `Ready` condition became false at its last slot."""
     metadata = {key: value for key, value in cron_job["metadata"].items() if key != "managedFields"}
     since = cron_job.get("status", {}).get("lastScheduleTime") or metadata["creationTimestamp"]
     ready = {"type": "Ready", "status": "False", "reason": NO_SCHEDULE, "message": NO_SCHEDULE_MESSAGE}

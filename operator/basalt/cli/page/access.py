@@ -33,7 +33,7 @@ class Access:
     def __init__(self) -> None:
         self.key = secrets.token_urlsafe(18)
         self.ticket: str | None = secrets.token_urlsafe(18)
-        """Leads to the key, once. It starts the browser, whose arguments other users can read."""
+        """Redirects to the key once. The browser gets this, as other users can read its arguments."""
 
     def _check(self, request: web.Request) -> None:
         host = request.headers.get("Host", "")

@@ -42,7 +42,7 @@ def row_of(body: Json, outlook: Outlook) -> Json:
 
 
 def _trimmed(body: Json) -> Json:
-    """Without the large parts that nothing here reads."""
+    """The object, without the large parts that the page does not read."""
     metadata = body["metadata"]
     annotations = metadata.get("annotations", {})
     annotations.pop("kubectl.kubernetes.io/last-applied-configuration", None)

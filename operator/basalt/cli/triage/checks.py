@@ -103,7 +103,7 @@ def hanging(subject: Subject) -> Iterator[Concern]:
 
 
 def overdue(subject: Subject) -> Iterator[Concern]:
-    """Only what `blocked` and `hanging` cannot explain."""
+    """A run that is marked as overdue, unless `blocked` or `hanging` already reports the object."""
     late = next((run for run in runs.unfinished(subject.status) if run.get("overdue")), None)
     if late and not any(blocked(subject)) and not any(hanging(subject)):
         since = instant(late.get("startedAt") or late["scheduledAt"])
@@ -208,7 +208,7 @@ def lost(subject: Subject) -> Iterator[Concern]:
 
 
 def abandoned(subject: Subject) -> Iterator[Concern]:
-    """Cancelling a run that cannot start is half of the cure. Its slot is missed until it has run."""
+    """A run that could not start and was cancelled has left its slot undone, until that is run again."""
     status, body = subject.status, subject.body
     if not status.get("counters", {}).get("cancelled"):
         return

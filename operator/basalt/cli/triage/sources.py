@@ -31,7 +31,7 @@ class Sources:
 
 
 async def _listed(api: Api, resource: Resource, namespaces: set[str]) -> list[Manifest]:
-    """Nothing, for a user who may not list them."""
+    """The objects in those namespaces. A user who may not list them gets none."""
     with suppress(ApiError):
         if namespaces:
             path = resource.path(min(namespaces) if len(namespaces) == 1 else None)
