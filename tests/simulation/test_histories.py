@@ -7,7 +7,7 @@ import pytest
 from basalt.core.slots import cursor
 from basalt.core.targets.job import history
 from basalt.core.targets.queue import marked
-from rig.simulation.histories import explain, failure_of, generate, generate_put_off, replay
+from rig.simulation.histories import explain, failure_of, generate, replay
 from rig.simulation.simulation import QUEUE
 
 
@@ -15,11 +15,6 @@ from rig.simulation.simulation import QUEUE
 def test_random_histories_keep_the_promises(first_seed):
     for seed in range(first_seed, first_seed + 100):
         assert explain(generate(seed, length=25)) is None
-
-
-def test_histories_in_which_receipts_are_put_off_keep_the_promises():
-    for seed in range(40):
-        assert explain(generate_put_off(seed, length=25)) is None
 
 
 def test_a_history_plays_the_same_every_time():

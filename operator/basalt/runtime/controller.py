@@ -27,7 +27,6 @@ from basalt.runtime.outside import Outside
 from basalt.runtime.pacing.fair_queue import FairQueue
 from basalt.runtime.pacing.time_share import TimeShare
 from basalt.runtime.pacing.timers import Timers
-from basalt.runtime.status.budget import is_routine_receipt
 from basalt.runtime.status.write_queue import MayWrite, Write, WriteQueue
 
 AFTER_A_BUG = 10
@@ -50,8 +49,6 @@ class Controller:
         self.contested = Counter[str]()
         """By namespace, how often someone else wrote the status of an object that this replica led."""
         self._pending: FairQueue[Entry] = FairQueue()
-        self._put_off: list[Entry] | None = None
-        """While receipts are being put off, the objects that have had one."""
         self._unsaved = WriteQueue()
 
     @property
@@ -129,7 +126,7 @@ class Controller:
         if (
             entry.state
             and self.is_current(entry, entry.state)
-            and (entry.wake_at <= now or entry.replies or self._pending.holds(entry.namespace, entry))
+            and (entry.wake_at <= now or self._pending.holds(entry.namespace, entry))
         ):
             self._step(entry, now)
         if entry.state and entry.definition.plan.fault:
@@ -175,20 +172,7 @@ class Controller:
     def answer(self, entry: Entry, state: State, request: Request, answer: Answer) -> None:
         if self.is_current(entry, state):
             entry.replies += (Reply(request, answer),)
-            if self._put_off is not None and is_routine_receipt(entry, request, answer):
-                self._put_off.append(entry)
-            else:
-                self.changed(entry)
-
-    def put_off_receipts(self, wanted: bool) -> None:
-        """While this is on, a routine receipt waits until its object has a turn for some other cause."""
-        if wanted:
-            self._put_off = self._put_off or []
-            return
-        entries, self._put_off = self._put_off or [], None
-        for entry in entries:
-            if entry.replies:
-                self.changed(entry)
+            self.changed(entry)
 
     def tick(self, limit: int) -> int:
         """Serve up to `limit` of the objects whose time has come, and say how many that was."""
@@ -296,7 +280,7 @@ class Controller:
         state = entry.state
         if state is None or not self.is_current(entry, state):
             return False
-        if entry.replies or self._pending.holds(entry.namespace, entry):
+        if self._pending.holds(entry.namespace, entry):
             self._step(entry, self._clock())
         if state.unsaved:
             state.unsaved = Urgency.FIRST

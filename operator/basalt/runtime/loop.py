@@ -24,15 +24,6 @@ LONGEST_SLEEP = 1.0
 """Timers are on the wall clock, which may be stepped."""
 HERD = 0.5
 """How long the rules wait for a herd's launches to go out, before they see to its receipts."""
-WORKERS, WORKERS_AFTERMATH = 2, 6
-"""A herd's routine receipts wait six times as long again as it took to go out, within two seconds in all.
-
-Its workers are then at their busiest, and may share this node's CPU.
-"""
-LEAD_UP = 4
-"""Status that can wait stops this long before a large herd, so that the API server is at rest by then."""
-AROUND_A_HERD = 10
-"""The longest that such status is held back, from then until the rules have seen to the herd's receipts."""
 
 _log = logging.getLogger(__name__)
 
@@ -52,19 +43,12 @@ class Loop:
         self._dispatcher = dispatcher
         self._writer = StatusWriter(controller, api, operations, self.wake, Budget(routine_status_rate))
         self._herd = Burst(self._herd_is_going_out, HERD)
-        self._workers = Burst(self._herd_is_going_out, WORKERS, WORKERS_AFTERMATH)
-        self._around_a_herd = Burst(self._is_around_a_herd, AROUND_A_HERD)
         self._term: Handover | None = None
         self._woken = asyncio.Event()
         self._stopping = False
 
     def wake(self) -> None:
         self._woken.set()
-
-    def _is_around_a_herd(self) -> bool:
-        controller, first = self._controller, int(time.time()) + 1
-        coming = max(map(controller.timers.count_at, range(first, first + LEAD_UP)))
-        return max(coming, controller.pending) > TICK_CHUNK or bool(self._workers)
 
     def _herd_is_going_out(self) -> bool:
         queued = self._dispatcher.backlog - self._dispatcher.job_backlog
@@ -92,18 +76,16 @@ class Loop:
                 for _ in range(TURNS_TO_SEND):
                     await asyncio.sleep(0)
             behind = controller.timers.behind and not stopping
-            giving_way = bool(self._workers) and not stopping
-            controller.put_off_receipts(giving_way)
             if self._herd:
                 await asyncio.sleep(0 if behind else 0.005)
                 continue
             controller.work(WORK_CHUNK)
             burst = bool(self._executor.burst) and not stopping
-            self._writer.pump(burst, busy=bool(self._around_a_herd))
+            self._writer.pump(burst)
             if behind or controller.pending:
                 await asyncio.sleep(0)
                 continue
-            sleep = 0.05 if burst or giving_way or stopping else LONGEST_SLEEP
+            sleep = 0.05 if burst or stopping else LONGEST_SLEEP
             if self._term and not stopping:
                 sleep = min(
                     sleep, controller.timers.earliest - time.time(), self._lease.expires - time.monotonic()
@@ -117,6 +99,5 @@ class Loop:
         shutdown = Shutdown(self._controller, self._dispatcher)
         await shutdown.let_calls_end()
         self._stopping = True
-        self._controller.put_off_receipts(False)
         self.wake()
         await shutdown.record(lambda: self._executor.busy or self._writer.busy)

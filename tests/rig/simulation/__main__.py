@@ -13,7 +13,7 @@ parser.add_argument("--count", type=int, default=1000, help="how many histories"
 parser.add_argument(
     "--family", choices=mix.FAMILIES, help="play only this family; otherwise the seed chooses"
 )
-parser.add_argument("--length", type=int, default=30, help="steps in launches, receipts and together")
+parser.add_argument("--length", type=int, default=30, help="steps in launches and together")
 parser.add_argument("--keep-going", action="store_true", help="list every seed that fails, and shrink none")
 parser.add_argument("--replay", metavar="JSON", type=json.loads, help="a history that a failure printed")
 options = parser.parse_args()

@@ -117,19 +117,6 @@ def generate(seed, length):
     return history | {"neighbours": [_spec(rng) for _ in range(rng.choice((0, 0, 0, 2)))]}
 
 
-def generate_put_off(seed, length):
-    """A history of messages whose receipts are put off for seconds at a time, as they are in a herd."""
-    rng, history = random.Random(f"put off {seed}"), generate(seed, length)
-    steps = [
-        each
-        for delay, *step in history["steps"]
-        for each in ([delay, *step], *[[0, "put_off_receipts", rng.choice((1, 8, 20))]] * rng.randrange(2))
-    ]
-    spec = {"cron": rng.choice(_CRONS), "timeZone": "Europe/Berlin", "catchUp": rng.choice(("Latest", "All"))}
-    steps = [step for step in steps if step[1] != "stop_workers"]
-    return {**history, "spec": spec | {"queue": QUEUE}, "steps": steps}
-
-
 def generate_together(seed, length):
     """A history in which x shares a group with other objects, two of which follow it."""
     rng = random.Random(f"together {seed}")

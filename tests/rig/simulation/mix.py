@@ -5,11 +5,10 @@ from rig.simulation.observed import families, judging
 
 _OF_LAUNCHES = {
     "launches": histories.generate,
-    "receipts": histories.generate_put_off,
     "together": histories.generate_together,
 }
 FAMILIES = (*_OF_LAUNCHES, *families.FAMILIES)
-_MIX = (*FAMILIES, "launches", "launches", "order", "order", "limits", "incidents")
+_MIX = ("launches", *FAMILIES, "launches", "launches", "order", "order", "limits", "incidents")
 
 
 def family_of(seed):

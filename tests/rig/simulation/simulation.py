@@ -158,12 +158,6 @@ class Simulation(Subject):
     def jam_status(self, seconds):
         self._jammed_until = self.world.elapsed + seconds
 
-    def put_off_receipts(self, seconds):
-        """The leader reads routine receipts only at their objects' next turns, as while a herd goes out."""
-        if leader := self.leader:
-            leader.controller.put_off_receipts(True)
-            self.world.later(seconds, lambda: leader.controller.put_off_receipts(False))
-
     def writes_flow(self):
         return self.world.elapsed >= self._jammed_until
 

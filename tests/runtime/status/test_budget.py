@@ -34,7 +34,7 @@ class Budgeted(VirtualOperator):
         self.bodies[uid] = self.versioned({**self.bodies[uid], "status": status})
         return self.bodies[uid]
 
-    async def serve(self, seconds, busy=False):
+    async def serve(self, seconds):
         self.written.clear()
         for _ in range(seconds):
             self.now += 1
@@ -42,7 +42,7 @@ class Budgeted(VirtualOperator):
                 self.controller.tick(1000)
                 self.controller.work(1000)
                 self.answer()
-                self._writer.pump(False, busy)
+                self._writer.pump(False)
                 await asyncio.sleep(0)
         return self.written
 
@@ -116,12 +116,6 @@ async def test_new_objects_edits_and_requests_do_not_wait(operator):
     assert operator.status("busy", "s50")["observedGeneration"] == 2
     runs = operator.status("busy", "s51")["recentRuns"]
     assert [run["outcome"] for run in runs if run["trigger"] == "manual"] == ["Succeeded"]
-
-
-async def test_status_that_can_wait_does_so_while_the_rules_are_busy(operator):
-    operator.put(manifest("busy", "new", every="day", queue=QUEUE))
-    assert await operator.serve(2, busy=True) == ["new"]
-    assert len(await operator.serve(1)) == 3 * RATE
 
 
 async def test_runs_stop_waiting_once_their_secret_points_at_a_broker_that_keeps_no_mark(operator):

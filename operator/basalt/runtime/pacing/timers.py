@@ -32,9 +32,6 @@ class Timers:
     def waking_at(self, instant: float) -> list[Entry]:
         return [entry for group in self._waking.get(instant, {}).values() for entry in group]
 
-    def count_at(self, instant: float) -> int:
-        return sum(map(len, self._waking.get(instant, {}).values()))
-
     def set(self, entry: Entry, at: float) -> None:
         if at == entry.wake_at:
             return

@@ -4,12 +4,8 @@ A write can wait if it only adds successful scheduled runs that the mark in Redi
 those from the mark, so nothing is lost with it.
 """
 
-import math
 import time
 from collections.abc import Callable
-
-from basalt.core.launch import Accepted, Launch, Origin
-from basalt.runtime.cache.entry import Entry
 
 SAVED_UP = 10
 """How many seconds of unused budget are kept, so that a small herd is written at once."""
@@ -19,18 +15,6 @@ SINGLE_FILE_RATE = 20
 """A healthy API server takes at least this many writes a second when they come one at a time."""
 
 
-def is_routine_receipt(entry: Entry, request: object, answer: object) -> bool:
-    """Whether it only tells of a slot that the mark proves, and no run or other object waits to hear that."""
-    return (
-        isinstance(request, Launch)
-        and request.origin is Origin.SCHEDULE
-        and isinstance(answer, Accepted)
-        and answer.mark is not None
-        and not (entry.definition.plan.awaits or entry.member or entry.node or entry.prepared)
-        and not (entry.state and len(entry.state.status.waiting) > 1)
-    )
-
-
 class Budget:
     """A token bucket."""
 
@@ -38,15 +22,14 @@ class Budget:
         self._rate, self._clock = rate, clock
         self._left, self._counted_at = rate * SAVED_UP, clock()
 
-    def has_room(self) -> bool:
+    def has_room(self, in_flight: int, backlog: int) -> bool:
+        # A backlog that never ends would otherwise keep a server saturated that is slower than the rate.
+        if backlog > FAR_BEHIND * self._rate and in_flight >= self._rate / SINGLE_FILE_RATE:
+            return False
         now = self._clock()
         self._left = min(self._left + (now - self._counted_at) * self._rate, self._rate * SAVED_UP)
         self._counted_at = now
         return self._left >= 1
-
-    def most_in_flight(self, backlog: int) -> float:
-        """A backlog that never ends would otherwise keep a server saturated that is slower than the rate."""
-        return math.ceil(self._rate / SINGLE_FILE_RATE) if backlog > FAR_BEHIND * self._rate else math.inf
 
     def spend(self) -> None:
         self._left -= 1

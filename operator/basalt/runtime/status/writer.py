@@ -46,7 +46,7 @@ class StatusWriter:
         done: Callable[[], None],
         budget: Budget,
     ) -> None:
-        self._budget, self._within_budget = budget, True
+        self._budget = budget
         self._controller, self._api, self._operations, self._done = controller, api, operations, done
         self._window = Window(PARALLEL_WHEN_SLOW, PARALLEL)
         self._limiter = Limiter()
@@ -57,16 +57,14 @@ class StatusWriter:
     def busy(self) -> bool:
         return self._limiter.total.count > 0 or self._controller.unsaved > 0
 
-    def pump(self, burst: bool, busy: bool = False) -> None:
-        """Begin as many writes as there is room for. While the rules are `busy`, begin none that can wait."""
+    def pump(self, burst: bool) -> None:
+        """Begin as many writes as there is room for. There is less during a `burst` of Jobs."""
         limit, may_write = math.inf, self._may_write
         if burst:
             limit, may_write = PARALLEL_IN_A_BURST, self._may_write_beside_a_herd
-        self._within_budget = not busy and self._budget.has_room()
         while self._limiter.total.count < limit and (write := self._controller.next_write(may_write)):
             if write.kind.urgency is Urgency.CAN_WAIT:
                 self._budget.spend()
-                self._within_budget = self._budget.has_room()
             if write.kind.large:
                 self._writing_large.add(write.entry.namespace)
             self._in_flight_by_kind[write.kind] += 1
@@ -74,9 +72,7 @@ class StatusWriter:
 
     def _may_write(self, namespace: str, kind: WriteKind, backlog: int) -> bool:
         going = self._in_flight_by_kind[kind]
-        if kind.urgency is Urgency.CAN_WAIT and not (
-            self._within_budget and going < self._budget.most_in_flight(self._controller.unsaved)
-        ):
+        if kind.urgency is Urgency.CAN_WAIT and not self._budget.has_room(going, self._controller.unsaved):
             return False
         if kind.large and namespace in self._writing_large:
             return False
