@@ -4,17 +4,15 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import cast
 
 import orjson
 
 from basalt.actions import once
-from basalt.actions.base_launcher import BaseLauncher
-from basalt.actions.message import portions, queue_of, refused
+from basalt.actions.base_launcher import BaseLauncher, in_portions
+from basalt.actions.message import queue_of, refused
 from basalt.api.actions.action import Action
 from basalt.api.actions.broker_url import RedisUrl
 from basalt.api.actions.queue import Queue
-from basalt.api.reasons import Reason
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Mark, Origin, Receipt, Refused
 from basalt.egress import Destination, Egress, Refusal
@@ -24,8 +22,6 @@ from basalt.egress.redis_link import CREDENTIAL_CODES, error_code, explain
 from basalt.egress.refusal import Permit, unavailable
 from basalt.egress.resp import ErrorReply
 
-MAX_CALL_BYTES = 2 * 1024 * 1024
-"""Of payloads. Redis serves nobody else while a script runs."""
 FORGET_SECONDS = 24 * 3600
 
 
@@ -54,18 +50,12 @@ class RedisQueue(BaseLauncher):
         self._script = once.script(sending.push)
 
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
-        receipts: list[Receipt] = []
-        try:
-            for portion in portions(launches, MAX_CALL_BYTES):
-                broker = await self._broker(portion[0].owner, portion[0].action)
-                with self._egress.redis(broker) as redis:
-                    pushed = await self._push(redis, broker.target, portion)
-                receipts += pushed
-                if all(map(_is_outage, pushed)):  # Do not wait out a silent server once for each portion.
-                    raise Refusal(cast(Refused, pushed[0]).problem)
-        except Refusal as refusal:
-            receipts += [refused(refusal)] * (len(launches) - len(receipts))
-        return receipts
+        return await in_portions(launches, self._send)
+
+    async def _send(self, launches: Sequence[Launch]) -> list[Receipt]:
+        broker = await self._broker(launches[0].owner, launches[0].action)
+        with self._egress.redis(broker) as redis:
+            return await self._push(redis, broker.target, launches)
 
     async def check(self, owner: Owner, action: Action) -> None:
         await self._egress.reach(await self._broker(owner, action))
@@ -157,10 +147,6 @@ class RedisQueue(BaseLauncher):
         if error_code(error) in CREDENTIAL_CODES:
             self._egress.distrust(target)
         return Refused(explain(target, error))
-
-
-def _is_outage(receipt: Receipt) -> bool:
-    return isinstance(receipt, Refused) and receipt.problem.reason is Reason.BACKEND_UNAVAILABLE
 
 
 def _grouped(indexes: Sequence[int], by: Callable[[int], int]) -> list[list[int]]:

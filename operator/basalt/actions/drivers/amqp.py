@@ -6,20 +6,18 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
 
-from basalt.actions.base_launcher import BaseLauncher
-from basalt.actions.message import expiry, plain_message, portions, queue_of, refused
+from basalt.actions.base_launcher import BaseLauncher, in_portions
+from basalt.actions.message import expiry, plain_message, queue_of, refused
 from basalt.api.actions.action import Action
 from basalt.api.actions.broker_url import AmqpUrl
 from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.drivers.amqp import Amqp
 from basalt.api.reasons import Problem, Reason
 from basalt.core.identity import Owner
-from basalt.core.launch import Accepted, Launch, Receipt, Refused
+from basalt.core.launch import Accepted, Launch, Receipt
 from basalt.egress import Egress, Refusal
 from basalt.egress.broker import Broker, find_broker
 from basalt.egress.refusal import Permit
-
-MAX_CALL_BYTES = 2 * 1024 * 1024
 
 Content = Callable[[Launch, float], tuple[bytes, dict[str, Any] | None]]
 """The body and the headers for a launch that is fired at the given instant."""
@@ -39,19 +37,7 @@ class AmqpQueue(BaseLauncher):
         self._content = content
 
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
-        receipts: list[Receipt] = []
-        try:
-            for portion in portions(launches, MAX_CALL_BYTES):
-                refusals = await self._publish(portion)
-                now = time.time()
-                receipts += [refused(each) if each else Accepted(now) for each in refusals]
-                # Do not wait out a silent server once for each portion.
-                outages = [e for e in refusals if e and e.problem.reason is Reason.BACKEND_UNAVAILABLE]
-                if len(outages) == len(portion):
-                    raise outages[0]
-        except Refusal as refusal:
-            receipts += [Refused(refusal.problem)] * (len(launches) - len(receipts))
-        return receipts
+        return await in_portions(launches, self._publish)
 
     async def check(self, owner: Owner, action: Action) -> None:
         if fault := Amqp().why_refused(queue_of(action)):
@@ -65,7 +51,7 @@ class AmqpQueue(BaseLauncher):
             self._library_loaded = True
         return broker
 
-    async def _publish(self, launches: Sequence[Launch]) -> list[Refusal | None]:
+    async def _publish(self, launches: Sequence[Launch]) -> list[Receipt]:
         broker = await self._broker(launches[0].owner, launches[0].action)
         from basalt.egress.amqp import Publication
 
@@ -82,7 +68,8 @@ class AmqpQueue(BaseLauncher):
             refusals = await amqp.publish(publications, self._permit)
         if any(each and each.problem.reason is Reason.LAUNCH_REFUSED for each in refusals):
             self._egress.distrust(broker.target)
-        return refusals
+        now = time.time()
+        return [refused(each) if each else Accepted(now) for each in refusals]
 
 
 launcher = AmqpQueue
