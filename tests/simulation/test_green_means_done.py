@@ -1,6 +1,7 @@
 """Random histories keep the seventh promise, and each oracle would notice if they did not."""
 
 import json
+import math
 
 import pytest
 
@@ -13,7 +14,7 @@ from basalt.core.order import by_hand, following
 from basalt.core.requests import pauses
 from basalt.core.runs import making_up
 from basalt.core.runs.target import Target
-from basalt.core.status import summary
+from basalt.core.status import readiness
 from basalt.core.targets.job import errands, job_run
 from basalt.core.workloads import pods
 from rig.simulation import mix
@@ -45,13 +46,18 @@ def never(*_):
     return False
 
 
+def broken_in_place(rule):
+    """The rulebook holds the function itself, so replacing the module's attribute would change nothing."""
+    return rule, "__code__", nothing.__code__
+
+
 async def a_leader_is_taken_for_granted(*_):
     return leases.Leadership(True, frozenset({leases.Reach(frozenset("*"), "")}))
 
 
 # What is broken, the family and the seed at which to start looking, and the breach that must be found.
 BROKEN = [
-    (pauses, "follow", nothing, "pauses", 4, "a slot was neither launched nor counted"),
+    (*broken_in_place(pauses.slots), "pauses", 4, "a slot was neither launched nor counted"),
     (Target, "may_have_been_sent", lambda *_: True, "order", 16, "what was never sent is Unknown"),
     (pauses, "as_of", lambda definition, *_: definition, "pauses", 4, "it ran while it was paused"),
     (making_up, "mark", nothing, "making_up", 6, "a slot that was on time was given up"),
@@ -62,9 +68,9 @@ BROKEN = [
     (incidents, "resolve", nothing, "incidents", 4, "it was well, and its incident was open"),
     (pager, "REMIND_EVERY", 86400, "incidents", 5, "it needed a person, and no incident was open"),
     (pages, "GAP", 86400, "incidents", 12, "a member's failure paged nobody"),
-    (summary, "trouble", nothing, "limits", 0, "it waited, and was green"),
-    (summary, "trouble", nothing, "incidents", 0, "it needed a person, and was green"),
-    (standstill, "report", nothing, "limits", 107, "a group stood still for an hour"),
+    (*broken_in_place(readiness.trouble), "limits", 0, "it waited, and was green"),
+    (*broken_in_place(readiness.trouble), "incidents", 0, "it needed a person, and was green"),
+    (*broken_in_place(standstill.report), "limits", 107, "a group stood still for an hour"),
     (
         leases,
         "leadership",
@@ -82,9 +88,9 @@ BROKEN = [
         "a round was due, and did not run",
     ),
     (rounds, "reversed_partner", nothing, "seasons", 9, "before its upstreams had succeeded"),
-    (following, "_is_overtaken", never, "order", 64, "a round ran after it had been overtaken"),
+    (following, "_overtaken_at", lambda *_: math.inf, "order", 64, "a round ran after it had been overtaken"),
     (following, "is_paused", never, "order", 19, "a resume released a round"),
-    (by_hand, "follow", nothing, "order", 23, "a chain that was tried by hand did not go on"),
+    (*broken_in_place(by_hand.follow), "order", 23, "a chain that was tried by hand did not go on"),
     (Run, "is_trial", False, "order", 18, "before its upstreams had succeeded"),
     (Run, "is_trial", False, "hooks", 11, "onSuccess was told of what was no success"),
 ]
@@ -103,7 +109,9 @@ def first_breach(family, seed, breach):
 
 
 @pytest.mark.parametrize(
-    ("where", "rule", "broken", "family", "seed", "breach"), BROKEN, ids=[f"{e[1]}: {e[5]}" for e in BROKEN]
+    ("where", "rule", "broken", "family", "seed", "breach"),
+    BROKEN,
+    ids=[f"{e[0].__name__}.{e[1]}: {e[5]}" for e in BROKEN],
 )
 def test_a_broken_rule_is_caught(monkeypatch, where, rule, broken, family, seed, breach):
     forget_rounds()

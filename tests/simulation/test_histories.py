@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from basalt.core.slots import cursor
-from basalt.core.targets.job import history
+from basalt.core.targets.job import history, records
 from basalt.core.targets.queue import marked
 from rig.simulation.histories import explain, failure_of, generate, replay
 from rig.simulation.simulation import QUEUE
@@ -41,7 +40,7 @@ def test_broken_deduplication_is_caught_with_a_short_history_that_replays(action
     ("module", "rule", "broken", "action"),
     [
         (history, "_is_recorded", lambda *_: True, "jobTemplate"),
-        (cursor, "adopt_unrecorded", lambda *_: set(), "jobTemplate"),
+        (records.adopt_unrecorded, "__code__", (lambda *_: None).__code__, "jobTemplate"),
         (marked.MarkedMessage, "may_have_been_sent", lambda *_: False, "queue"),
     ],
 )

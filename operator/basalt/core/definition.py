@@ -82,6 +82,11 @@ class Plan:
         """Whether the action is a queue whose runs stay active until a worker has finished."""
         return bool(self.action and self.action.queue and self.action.queue.await_result)
 
+    @property
+    def takes_a_place(self) -> bool:
+        """Whether a group can count its runs, because something tells when each of them ends."""
+        return self.action is not None and (self.find is not None or self.action.queue is None or self.awaits)
+
     def hook(self, hook: Hook) -> Action | None:
         return dict(self.hooks).get(hook)
 
@@ -106,7 +111,7 @@ class Definition:
     backfill: Annotation | None
     requests: Requests | None = None
     calendar: Reference | None = None
-    """The Calendar that the cadence names. `calendars.apply` applies it at the start of each turn."""
+    """The Calendar that the cadence names. It is applied at the start of each turn."""
     edited_at: float | None = None
     """With `once`: the spec has not changed since this moment."""
 

@@ -92,17 +92,3 @@ RunRequest = AwaitEnd | CheckRun
 Seen = Sighting | Unreadable
 QueueRequest = RunRequest | WatchQueue
 QueueAnswer = Seen | Consumption
-
-
-@dataclass(slots=True)
-class Awaited:
-    """What a leader knows of an active run whose result it awaits."""
-
-    queue: Queue
-    """The queue that has its message, even if the spec has since been pointed at another."""
-    alive_at: float
-    """When the message was last known to be waiting or being worked on."""
-    check_at: float
-    unreadable: bool = False
-    stopping: Problem | None = None
-    stopping_since: float = 0

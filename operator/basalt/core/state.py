@@ -1,33 +1,32 @@
 """What a leader knows of one object: its status, and the little that is safe to lose in a crash."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from typing import TYPE_CHECKING, TypeVar
 
-from basalt.api.actions.action import Action
 from basalt.api.reasons import Problem
 from basalt.api.status.ledger import Ledger
 from basalt.api.status.run import Run
 from basalt.api.status.summary import Status
-from basalt.cadence import Cadence
 from basalt.cadence.day_sets import DaySet
-from basalt.core.cron_jobs.cron_job import CronJob
 from basalt.core.definition import Definition
 from basalt.core.effects import Request
-from basalt.core.groups.memory import GroupMemory
-from basalt.core.groups.places import Member
 from basalt.core.herds import Herds
 from basalt.core.identity import Owner, request_id
-from basalt.core.launch import Launch
-from basalt.core.order.graph import Node
-from basalt.core.queue_requests import Awaited, WatchQueue
 from basalt.core.workloads.item_jobs import NO_ITEM_JOBS, ItemJobs
-from basalt.core.workloads.job_progress import JobProgress
 from basalt.core.workloads.jobs import Job
 from basalt.core.workloads.pod_failures import Cause
 from basalt.core.workloads.pods import Pod
 
+if TYPE_CHECKING:
+    from basalt.core.cron_jobs.cron_job import CronJob
+    from basalt.core.groups.places import Member
+    from basalt.core.order.graph import Node
+    from basalt.core.rulebook import Rules
+
+YOUNG = 60
+"""An object that has no status at this age may have had one, which someone erased."""
 MAX_SKEW = 10
 """How many seconds the clock of another replica may be ahead."""
 
@@ -85,16 +84,26 @@ class Handover:
     """Until when they may have been launching."""
 
 
-@dataclass(slots=True)
-class Paging:
-    """What a leader remembers of an object's pager."""
+class Memory:
+    """What one feature or target remembers of an object. Only the folder that defines it may change it."""
 
-    action: Action | None = None
-    """The hook that has its incidents."""
-    last_calls: list[Launch] = field(default_factory=list)
-    """The calls that resolve them at a pager which the hook no longer names."""
-    next_at: dict[int, float] = field(default_factory=dict)
-    """By an incident's sequence, when it is next sent."""
+    __slots__ = ()
+
+
+_M = TypeVar("_M", bound=Memory)
+
+
+class Memories(dict[type[Memory], Memory]):
+    """Each kind of memory is made when it is first read."""
+
+    __slots__ = ()
+
+    def __missing__(self, kind: type[Memory]) -> Memory:
+        return self.setdefault(kind, kind())
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, kind: type[_M]) -> _M: ...
 
 
 @dataclass(slots=True, eq=False)
@@ -102,82 +111,34 @@ class State:
     status: Status
     ledger: Ledger
     saved: Saved
+    handover: Handover
+    rules: "Rules"
+    """The rules of the features that the object used at its latest turn."""
+    new: bool
+    """No operator has acted on the object before."""
+    inherited_generation: int
+    """The generation that the last leader acted on."""
+    inherited_missed: int
+    """How many slots had been called missed at the handover."""
+    resuming: bool = True
+    """What happened between the saved status and the handover has yet to be worked out."""
+    written: bool = False
+    """A write of status has landed in this term, so no earlier leader's write can land any more."""
     unsaved: Urgency = Urgency.NONE
     asked: dict[Request, float] = field(default_factory=dict)
     """Requests not to make again before the given time; infinite while one is unanswered."""
-
-    # Taking over, and edits.
-    handover: Handover = field(kw_only=True)
-    new: bool = False
-    """No operator has acted on the object before."""
-    resuming: bool = True
-    """What happened between the saved status and the handover has yet to be worked out."""
-    inherited_generation: int = 0
-    """The generation that the last leader acted on."""
-    cadence: Cadence | None = None
-    """The cadence that was being served at the last pass, by which an edit is sorted out."""
-
-    # Taking over from a CronJob.
-    cron_job_settled_at: float | None = None
-    cron_job_repaired: tuple[str, ...] = ()
-    """The CronJobs whose last Job before the suspension has been looked for."""
-    compared: int | None = None
-    """A hash of the two templates that were last compared."""
-
-    # Checking the spec.
-    fault: Problem | None = None
-    fault_is_hooks: bool = False
-    verify_at: float = math.inf
-
-    # Launching.
-    asked_at: float | None = None
-    """When the run-now that is being claimed was set."""
+    memory: Memories = field(default_factory=Memories)
     launching: Run | None = None
-    refusals: int = 0
-    retry_at: float = 0
-    never_due: frozenset[str] = frozenset()
-    """Rounds from before this term that were still open in it, so no earlier leader launched them."""
     maybe_sent: frozenset[str] = frozenset()
     """Waiting runs that may have been launched already."""
-
-    # Hooks.
-    paging: Paging | None = None
-
-    # Groups.
-    next_in_line: Run | None = None
-    """The first waiting run that lacks only a place in a group."""
-    group: GroupMemory | None = None
-    """If the object is itself a group."""
-
-    # Jobs.
-    inspect_since: float | None = None
-    """The view of the Jobs must be brought up to this moment before any is launched or given up."""
-    inspected_up_to: float = 0
-    jobs_ahead: int = 0
-    """Jobs at work that status lacks, and whose slots are still to come by this leader's clock."""
-    written: bool = False
-    """A write of status has landed in this term, which voids what any earlier leader had left unsaved."""
-    awaits_write: bool = False
-    """A staged Job is to be removed once that is so."""
-    progress: dict[str, JobProgress] = field(default_factory=dict)
-
-    # Marked messages.
-    mark_seen: bool = False
-    inherited_missed: int = 0
-    """How many slots had been called missed at the handover."""
-    mark_is_stale: bool = True
-    """Redis has not been asked since the handover, or since a reply was lost."""
-    edited: bool = False
-    """The cadence has been edited since the mark was last read."""
-
-    # Messages that a broker has.
-    following: dict[str, Awaited] | None = None
-    """By run id, the active runs whose result is awaited."""
-    queue_watch: WatchQueue | None = None
-
-    # Calls and sweeps.
     calls: tuple[str, ...] = ()
     """The active runs whose HTTP call or sweep this replica has going."""
+
+    def finish_takeover(self) -> None:
+        self.resuming = self.new = False
+
+    def rule_out_unrecorded_launches(self) -> None:
+        self.handover = replace(self.handover, last_launch=0)
 
 
 @dataclass(slots=True)
@@ -190,7 +151,7 @@ class Snapshot:
     """By run id, without the `item_jobs`."""
     pods: Mapping[str, Mapping[str, Pod]]
     """By their Job's name, and their own uid."""
-    cron_jobs: Sequence[CronJob]
+    cron_jobs: Sequence["CronJob"]
     causes: Mapping[tuple[str, str], Cause] = field(default_factory=dict, kw_only=True)
     """Why Pods failed that have just been deleted, by their namespace and their Job's uid."""
     calendar: DaySet | Problem | None = None
@@ -202,13 +163,13 @@ class Snapshot:
     """The `jobs` and `pods` that deleted objects of the same name have left."""
     staging_refused: str | None = field(default=None, kw_only=True)
     """Why no Job is staged in its namespace, if the API server has refused to lift a gate there."""
-    member: Member | None = None
+    member: "Member | None" = None
     """Its standing in the groups that select it, if any do."""
     groups_unseen: bool = False
     """The groups of its namespace cannot be watched."""
     herds: Herds | None = None
     """None if the admin has turned the staging of herds off."""
-    node: Node | None = None
+    node: "Node | None" = None
     """Its upstreams and followers, if it has any."""
 
     def pods_of(self, job: Job) -> list[Pod]:

@@ -1,20 +1,25 @@
 """Taking an object over from its stored status, and noting what a write of status has made safe."""
 
-from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.reasons import Outcome
 from basalt.api.status.ledger import Ledger
 from basalt.api.status.run import Run
 from basalt.api.status.salvage import LOST_SEQUENCE
 from basalt.api.status.summary import Status
 from basalt.core.annotations import FIRST_CLAIM
 from basalt.core.definition import Definition
+from basalt.core.destinations import TargetKind
 from basalt.core.identity import Owner
 from basalt.core.notices import incidents
-from basalt.core.runs import lifecycle
-from basalt.core.state import Handover, Saved, State, Urgency, open_ids, placed_ids
-from basalt.core.targets.job.records import leaves_jobs
+from basalt.core.notices.pager import Paging
+from basalt.core.rulebook import ALL_RULES
+from basalt.core.runs import lifecycle, obstacles
+from basalt.core.slots import cursor
+from basalt.core.slots.edits import Edits
+from basalt.core.state import YOUNG, Handover, Saved, State, Urgency, open_ids, placed_ids
+from basalt.core.status.conditions import if_false
+from basalt.core.targets.job.memory import JobMemory
 
-YOUNG = 60
-"""An object that has no status at this age may have had one, which someone erased."""
+_OUTLAST_A_TERM = (Edits, Paging)
 
 
 def summarize(owner: Owner, status: Status, launching: Run | None = None) -> Saved:
@@ -27,14 +32,6 @@ def summarize(owner: Owner, status: Status, launching: Run | None = None) -> Sav
     return Saved(ledger.through, ledger.sequence, ledger.claim, unfinished, placed, waits)
 
 
-def _stalled(status: Status) -> Problem | None:
-    for condition in status.conditions:
-        if condition.type == "Stalled" and condition.status == "True":
-            known = condition.reason in set(Reason)
-            return Problem(Reason(condition.reason) if known else Reason.INTERNAL_ERROR, condition.message)
-    return None
-
-
 def _unused_sequence(definition: Definition, now: float) -> int:
     """A number above any that the object can have given out, for when status has lost count.
 
@@ -44,7 +41,7 @@ def _unused_sequence(definition: Definition, now: float) -> int:
 
 
 def _new_ledger(definition: Definition, status: Status, now: float, not_before: float) -> Ledger:
-    # A claim that has no ledger beside it has outlived it, unless it says that it came before any.
+    # A claim with no ledger shows that status was erased, unless it was made before there was any status.
     claim = definition.claim.value if definition.claim and definition.claim.by_hand else None
     if claim and claim.startswith(FIRST_CLAIM):
         claim = None
@@ -76,14 +73,12 @@ def _forget_promises(status: Status) -> None:
 
 def _mend(definition: Definition, status: Status, ledger: Ledger, now: float) -> None:
     """Fill in what an earlier release did not store, and drop what an edit by hand has made useless."""
-    ledger.through = max(ledger.through, int(definition.created))
+    cursor.move(ledger, int(definition.created))
     if ledger.sequence == LOST_SEQUENCE:
         ledger.sequence = _unused_sequence(definition, now)
     ledger.outbox = [notice for notice in ledger.outbox if notice.sequence is not None]
     incidents.adopt(definition.plan, ledger, now)
-    if ledger.failed_slot is None and any(
-        each.type == "LastRunSucceeded" and each.status == "False" for each in status.conditions
-    ):
+    if ledger.failed_slot is None and if_false(status, "LastRunSucceeded"):
         failures = (Outcome.FAILED, Outcome.MISSED)
         slots = [each.scheduled_at or 0 for each in status.recent_problems if each.outcome in failures]
         ledger.failed_slot = max(slots, default=None)
@@ -105,21 +100,12 @@ def take_over(definition: Definition, status: Status, handover: Handover, not_be
     else:
         _mend(definition, status, ledger, handover.at)
         saved = summarize(definition.owner, status)
-    state = State(
-        status,
-        ledger,
-        saved,
-        handover=handover,
-        new=new,
-        fault=_stalled(status),
-        inherited_generation=ledger.generation,
-        inherited_missed=status.counters.missed,
-    )
-    state.maybe_sent = frozenset(run.run_id for run in status.waiting) or state.maybe_sent
-    if state.fault:
-        state.verify_at = handover.at
-    if leaves_jobs(ledger.target, definition.plan.target):
-        state.inspect_since = handover.last_launch
+    state = State(status, ledger, saved, handover, ALL_RULES, new, ledger.generation, status.counters.missed)
+    obstacles.inherit(state)
+    for run in status.waiting:
+        lifecycle.doubt(state, run)
+    if TargetKind.JOB in (ledger.target, definition.plan.target):  # There may be Jobs that status lacks.
+        state.memory[JobMemory].inspect(handover.last_launch)
     return state
 
 
@@ -127,8 +113,7 @@ def take_back(definition: Definition, earlier: State, handover: Handover) -> Sta
     """Lead again an object whose status nobody else has written, keeping what was not yet saved."""
     state = take_over(definition, earlier.status, handover)
     state.saved, state.unsaved, state.new = earlier.saved, Urgency(earlier.unsaved), earlier.new
-    state.cadence, state.edited = earlier.cadence, earlier.edited
-    state.paging = earlier.paging
+    state.memory.update({kind: earlier.memory[kind] for kind in _OUTLAST_A_TERM if kind in earlier.memory})
     lifecycle.free_unsaved_places(state)
     if earlier.resuming:
         state.handover = Handover(handover.at, earlier.handover.last_seen, handover.last_launch)

@@ -3,30 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 
-from basalt.api.reasons import Outcome, Problem
+from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.run import Run
 from basalt.core.effects import Request
-
-
-class Why(Enum):
-    """What a run waits for."""
-
-    SPREAD = auto()
-    PAUSE = auto()
-    CRON_JOB = auto()
-    CLAIM = auto()
-    STATUS_WRITE = auto()
-    OTHER_LAUNCH = auto()
-    REFUSED = auto()
-    MARK = auto()
-    EARLIER_RUNS = auto()
-    HOOK = auto()
-    UPSTREAM = auto()
-    GROUP_FAULT = auto()
-    PLACE = auto()
-    PLACE_WRITE = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,15 +14,20 @@ class Start:
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Wait:
-    why: Why
     until: float = math.inf
     """When to ask again, if nothing else has changed by then."""
     request: Request | None = None
-    """What would end the wait."""
+    """What would end the wait. No other run is judged meanwhile."""
     problem: Problem | None = None
     """What the run says meanwhile."""
+    brief: bool = False
+    """It ends with the next reply or write, so the run keeps its place and what it says."""
+    blocks: bool = False
+    """It is the run's turn next, so those behind it cannot take the room or the place."""
+    holds_later_slots: bool = False
+    """Where slots queue, the later ones wait for the same."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +35,8 @@ class Skip:
     """The run will never be launched."""
 
     outcome: Outcome
-    problem: Problem
+    reason: Reason
+    message: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,3 +48,5 @@ class Replace:
 
 Verdict = Start | Wait | Skip | Replace
 START = Start()
+EARLIER_RUNS = Wait(blocks=True)
+OTHER_LAUNCH = Wait(brief=True)

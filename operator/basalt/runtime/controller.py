@@ -14,12 +14,14 @@ from itertools import count, product
 from basalt.api.names import AnyKind
 from basalt.api.reasons import Reason
 from basalt.api.status import summary as statuses
-from basalt.core.decide import Decision, decide, fire
+from basalt.core.decide import decide
 from basalt.core.effects import Answer, Reply, Request
 from basalt.core.groups import rules as group_rules
+from basalt.core.runs import obstacles
+from basalt.core.slots.cursor import fire
 from basalt.core.state import MAX_SKEW, Handover, State, Urgency
 from basalt.core.takeover import summarize, take_back, take_over
-from basalt.core.turn import View
+from basalt.core.turn import Turn, View
 from basalt.runtime.cache.entry import Entry
 from basalt.runtime.cache.objects import Cache
 from basalt.runtime.internal_errors import Activity, internal_error, show_in_status
@@ -130,7 +132,7 @@ class Controller:
         ):
             self._step(entry, now)
         if entry.state and entry.definition.plan.fault:
-            entry.state.verify_at = now  # Its fault may end without an edit, as when room comes free.
+            obstacles.recheck_at(entry.state, now)  # Its fault may end with no edit, as when room comes free.
 
     def read(self, entry: Entry, error: Exception | None) -> None:
         if error is None:
@@ -222,7 +224,7 @@ class Controller:
             entry.state = take_back(entry.definition, entry.state, handover)
         return entry.state
 
-    def _decide(self, entry: Entry, state: State, replies: Sequence[Reply], now: float) -> Decision:
+    def _decide(self, entry: Entry, state: State, replies: Sequence[Reply], now: float) -> Turn:
         """Run the object's rules, and pass on to its groups and followers what has come of that."""
         seen = self.cache.snapshot(entry)
         if entry.group:

@@ -16,11 +16,14 @@ from basalt.cadence.day_sets import DaySet
 from basalt.cadence.versions import in_common, only_in
 from basalt.cadence.zones import DAY
 from basalt.core.calendars import moved_slots
+from basalt.core.runs import obstacles
 from basalt.core.runs.admission import MAX_BACKLOG
-from basalt.core.runs.launching import give_up
-from basalt.core.slots import cursor
+from basalt.core.runs.obstacles import Obstacles
+from basalt.core.slots.cursor import Due, Findings, Kept, Lost, lost_between
+from basalt.core.slots.edits import Edited
 from basalt.core.state import Snapshot, State
-from basalt.core.turn import Turn, View
+from basalt.core.status.readiness import Readiness
+from basalt.core.turn import Turn, TurnView, View
 
 REMEMBERED_DAYS = 256
 DAYS_BEFORE = 64
@@ -55,8 +58,14 @@ def _has_had_its_one_slot(cadence: Cadence, ledger: Ledger) -> bool:
     return _as_remembered(cadence, ledger).count(-1, int(ledger.through)) > 0
 
 
+def is_used(state: State, seen: Snapshot) -> bool:
+    return bool(seen.definition.calendar or state.ledger.calendar or state.ledger.stood_for)
+
+
 def apply(state: State, seen: Snapshot, now: float) -> None:
     """Give the snapshot's definition the slots that its Calendar leaves."""
+    if seen.definition.calendar is None:
+        return
     if isinstance(seen.calendar, Problem) and state.new and now < seen.definition.created + GRACE:
         seen.calendar = None
     definition, plan, calendar = seen.definition, seen.definition.plan, seen.calendar
@@ -83,49 +92,53 @@ def is_awaited(turn: Turn) -> bool:
     return True
 
 
-def follow(turn: Turn) -> None:
+def _is_mended(view: View) -> bool:
+    fault = view.memory[Obstacles].fault
+    return fault is not None and fault.reason is Reason.CALENDAR_UNUSABLE and not view.plan.fault
+
+
+def recheck(turn: Turn) -> None:
+    if _is_mended(turn):
+        obstacles.recheck_at(turn.state, turn.now)
+
+
+def slots(view: TurnView) -> Findings:
     """An edit fires nothing from the past. A slot that has come and that both versions hold is kept."""
-    ledger, state, new = turn.ledger, turn.state, turn.plan.cadence
-    mended = state.fault and state.fault.reason is Reason.CALENDAR_UNUSABLE and not turn.plan.fault
-    if mended:
-        state.verify_at = turn.now
-    if new is None or not isinstance(turn.seen.calendar, DaySet):
+    ledger, new, mended = view.ledger, view.plan.cadence, _is_mended(view)
+    if new is None or not isinstance(view.seen.calendar, DaySet):
         return
     # With neither a record nor a next slot, nothing has been served yet.
     edited = not ledger.calendar.startswith(new.key) if ledger.calendar else ledger.next is not None
-    for run in cursor.waiting_slots(turn) if edited or mended else ():
+    for run in view.waiting_slots() if edited or mended else ():
         unusable = run.reason is Reason.CALENDAR_UNUSABLE
-        if (mended or unusable or turn.is_delayed(run)) and not new.holds(int(run.scheduled_at)):
-            give_up(turn, run, _CHANGED)
-    if edited and not turn.definition.halted and not ledger.deferring:
-        _sort_out_the_past(turn, new)
+        if (mended or unusable or view.is_delayed(run)) and not new.holds(int(run.scheduled_at)):
+            yield Lost(run, _CHANGED)
+    if edited and not view.definition.halted and not ledger.deferring:
+        yield from _of_an_edit(view, new)
 
 
-def _sort_out_the_past(turn: Turn, new: Cadence) -> None:
-    ledger, state = turn.ledger, turn.state
+def _of_an_edit(view: TurnView, new: Cadence) -> Findings:
+    ledger, state = view.ledger, view.state
     after, expected = int(ledger.through), ledger.next
-    taken = cursor.move_past(turn, turn.now)
-    until, state.edited = int(ledger.through), True
-    gained = new
+    yield Edited()
+    until, gained = int(ledger.through), new
     if expected is not None and expected <= until:
         old, since = _as_remembered(new, ledger), max(after, int(expected) - 1)
-        kept, due = in_common(new, old), int(turn.now - turn.definition.offset)
-        lost = _CHANGED_UNSEEN if state.resuming else _CHANGED
-        cursor.give_up_range(turn, since, until, taken, lost, only_in(old, new))
-        cursor.accept_range(turn, kept, since, due, taken)
-        for slot in kept.newest(max(since, due), until, MAX_BACKLOG):  # Spread still delays these.
-            if slot not in taken:
-                cursor.accept(turn, turn.slot_run(slot), newest=True)
-        gained = only_in(new, old)
+        kept, due, gained = in_common(new, old), int(view.now - view.definition.offset), only_in(new, old)
+        problem = _CHANGED_UNSEEN if state.resuming else _CHANGED
+        yield from lost_between(view, only_in(old, new), since, until, problem)
+        yield Due(kept, since, due)
+        delayed_by_spread = kept.newest(max(since, due), until, MAX_BACKLOG)
+        yield from (Kept(slot) for slot in delayed_by_spread if slot not in view.taken)
 
     # A slot that only the new version holds is not fired, but it is counted if someone may be waiting for it.
     unseen_since = max(after, int(state.handover.last_seen)) if state.resuming else until
-    if cursor.give_up_range(turn, unseen_since, until, taken, _CHANGED_UNSEEN, gained):
-        return
+    if unseen := lost_between(view, gained, unseen_since, until, _CHANGED_UNSEEN):
+        yield from unseen
     # New holiday data comes with a new leader, and may move the slot to before the last one stopped.
-    if new.fields.follows_open_days and expected and expected > until and not new.holds(int(expected)):
-        moved = gained.newest(after, until, 1)
-        cursor.give_up_range(turn, max(moved, default=until + 1) - 1, until, taken, _MOVED_BACK, gained)
+    elif new.fields.follows_open_days and expected and expected > until and not new.holds(int(expected)):
+        for moved in gained.newest(after, until, 1):
+            yield from lost_between(view, gained, moved - 1, until, _MOVED_BACK)
 
 
 def remember(turn: Turn) -> None:
@@ -144,9 +157,11 @@ def remember(turn: Turn) -> None:
             ledger.calendar = f"{cadence.key}:{first}:{open_.among(first, REMEMBERED_DAYS):x}"
 
 
-def leaves_no_slot(view: View) -> bool:
-    """For an object with no slot left: whether it would have one but for its Calendar."""
+def leaves_no_slot(view: View) -> Readiness | None:
+    """Says so if the object would have a slot left but for its Calendar."""
     cadence = view.plan.cadence
-    if cadence is None or cadence.fields.calendar is None:
-        return False
-    return with_calendar(cadence, None).next_after(int(view.now)) is not None
+    if view.ledger.next is not None or cadence is None or cadence.fields.calendar is None:
+        return None
+    if with_calendar(cadence, None).next_after(int(view.now)) is None:
+        return None
+    return "NoMoreSlots", "the Calendar closes every day that would have a slot"

@@ -14,6 +14,7 @@ from basalt.core.groups.memory import GroupMemory
 from basalt.core.groups.pages import GAP, GATHER
 from basalt.core.groups.places import Group, Member
 from basalt.core.notices import hooks
+from basalt.core.slots import cursor
 from basalt.core.turn import Turn
 
 _UNDER_WAY = (Reason.OVERDUE, Reason.RUNNING_LONG, Reason.NOT_CONSUMED, Reason.WAITING_FOR_GROUP)
@@ -83,4 +84,4 @@ def tell(turn: Turn, group: Group, memory: GroupMemory) -> None:
     if turn.ledger.incident and not (group.unwell or group.unreported):
         _tell_of_recovery(turn, memory)
     if not (memory.untold or memory.unpaged or group.unreported):
-        turn.ledger.through = max(turn.ledger.through, int(turn.now))
+        cursor.move(turn.ledger, int(turn.now))

@@ -5,52 +5,65 @@ trace. So its run is marked `placed` in status before it is launched, and holds 
 that it has ended.
 """
 
-from dataclasses import replace
 from itertools import islice
 
 from basalt.api.group import MAX_LISTED
-from basalt.api.policy import CatchUp
+from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.run import Run, Trigger
 from basalt.core.destinations import TargetKind
-from basalt.core.effects import Report
 from basalt.core.groups import places
+from basalt.core.groups.memory import MemberMemory
 from basalt.core.groups.places import Bid, Group, Member, Rank
 from basalt.core.notices import hooks
-from basalt.core.runs import making_up
+from basalt.core.runs import admission, lifecycle, making_up
+from basalt.core.runs.admission import Backlog
 from basalt.core.state import Snapshot, State, placed_ids
-from basalt.core.status.conditions import set_condition
+from basalt.core.status.conditions import remove_condition, show_problem
 from basalt.core.targets.job import leftovers
+from basalt.core.targets.job.memory import JobMemory
 from basalt.core.turn import Turn, View
+from basalt.core.verdicts import OTHER_LAUNCH, START, Verdict, Wait
 
 UNSEEN = Problem(Reason.GROUP_UNUSABLE, "the operator cannot watch ScheduleGroups; its /readyz says why")
 LIMIT_APPLIES = "LimitApplies"
+_PLACE_WRITE = Wait(brief=True, blocks=True)
 
 
-def prepare(member: Member, state: State, seen: Snapshot) -> None:
+def is_used(state: State, seen: Snapshot) -> bool:
+    """An object that has left its groups may still have a run that was reported for its wait in one."""
+    status = state.status
+    return bool(seen.member or status.groups or (status.waiting and status.recent_problems))
+
+
+def prepare(state: State, seen: Snapshot, now: float) -> None:
     """Before a member's turn, work out what the last leader may have left unrecorded."""
-    unsure = state.resuming and not state.new and state.inspected_up_to < state.handover.last_launch
-    if not (unsure and member.limits and state.inspect_since is None):
+    member, jobs = seen.member, state.memory[JobMemory]
+    unsure = state.resuming and not state.new and jobs.inspected_up_to < state.handover.last_launch
+    if not (unsure and member and member.limits and jobs.inspect_since is None):
         return
     # It may have recorded or launched a run that this leader's watches have yet to bring.
-    state.inspect_since = state.handover.last_launch
+    jobs.inspect(state.handover.last_launch)
     limited = any(group.policy.name in (state.status.groups or ()) for group in member.limits)
     if limited and state.ledger.target == seen.definition.plan.target == TargetKind.CALL:
         # It made no call that status does not have as placed.
-        state.maybe_sent &= frozenset(placed_ids(state.status))
-        state.handover = replace(state.handover, last_launch=0)
+        state.rule_out_unrecorded_launches()
+        for run in state.status.waiting:
+            if not run.placed:
+                lifecycle.clear_doubt(state, run)
 
 
 def follow(turn: Turn) -> None:
     """Name the member's groups in status, and wake it when a pause ends or places stop being kept for it."""
     member = turn.seen.member
-    if member or not turn.seen.groups_unseen:
-        turn.status.groups = [group.policy.name for group in member.groups] if member else None
+    if not (member or turn.status.groups):
+        return
     for group in member.groups if member else ():
         turn.wait_until(group.policy.paused_until)
     for moment in member.bid.passed.values() if member and member.bid else ():
         turn.wait_until(moment)
     if member or not turn.seen.groups_unseen:
+        turn.status.groups = [group.policy.name for group in member.groups] if member else None
         limits = member.limits if member and _is_uncounted(turn) else ()
         names = " and ".join(group.policy.name for group in limits)
         _show_limit(turn, names and f"maxActive of ScheduleGroup {names} cannot count its runs, as it awaits")
@@ -67,24 +80,15 @@ def describe_limit(turn: Turn, group: Group) -> None:
 
 def _show_limit(turn: Turn, why_not: str) -> None:
     """The condition is there only while it is false."""
-    status, message = turn.status, f"{why_not} no result; set queue.awaitResult, or change the selector"
-    if not why_not:
-        status.conditions = [each for each in status.conditions if each.type != LIMIT_APPLIES]
-    elif set_condition(turn, LIMIT_APPLIES, False, Reason.NOT_AWAITED, message):
-        turn.effects.append(Report(Reason.NOT_AWAITED, message))
-
-
-def takes_a_place(view: View) -> bool:
-    action = view.plan.action
-    return action is not None and (view.plan.find is not None or action.queue is None or view.plan.awaits)
+    if why_not:
+        message = f"{why_not} no result; set queue.awaitResult, or change the selector"
+        show_problem(turn, LIMIT_APPLIES, False, Problem(Reason.NOT_AWAITED, message))
+    else:
+        remove_condition(turn, LIMIT_APPLIES)
 
 
 def _is_uncounted(view: View) -> bool:
-    return view.plan.action is not None and not takes_a_place(view)
-
-
-def is_limited(view: View) -> bool:
-    return bool(view.seen.member and view.seen.member.limits) and takes_a_place(view)
+    return view.plan.action is not None and not view.plan.takes_a_place
 
 
 def _elsewhere(name: str, loss: str) -> Problem:
@@ -105,52 +109,84 @@ def obstacle(view: View) -> Problem | None:
 
 def fault(view: View) -> Problem | None:
     """Why the object is `Stalled`."""
+    if not view.status.groups:
+        return None
     if problem := obstacle(view):
-        return problem
+        return view.plan.fault or problem
     for group in view.seen.member.groups if view.seen.member else ():
         if group.policy.has_hook and not group.policy.served:
-            return _elsewhere(group.policy.name, "its onFailure is not told of this object")
+            return view.plan.fault or _elsewhere(
+                group.policy.name, "its onFailure is not told of this object"
+            )
     return None
 
 
 def _held(view: View) -> int:
     state = view.state
     held = {*state.saved.placed, *placed_ids(view.status), *(run.run_id for run in view.status.active)}
-    if state.launching and takes_a_place(view):
+    if state.launching and view.plan.takes_a_place:
         held.add(state.launching.run_id)
     if view.ledger.unconfirmed and view.plan.awaits:  # A worker may have its message.
         held.add(view.ledger.unconfirmed.run_id)
-    return len(held) + state.jobs_ahead + len(leftovers.of_ended_runs(view))
+    return len(held) + view.memory[JobMemory].ahead + len(leftovers.of_ended_runs(view))
 
 
-def has_place(run: Run, view: View, member: Member) -> bool:
+def groups_are_usable(run: Run, view: View) -> Verdict:
+    problem = view.status.groups and obstacle(view)
+    return Wait(problem=problem) if problem else START
+
+
+def has_a_place(run: Run, view: Backlog) -> Verdict:
+    """This comes after every check that could keep a run waiting for long, so no such run holds a place."""
+    member = view.seen.member
+    if member is None or not view.is_limited:
+        return START
+    if run.placed or run.run_id in view.state.saved.placed:
+        return START if run.placed and run.run_id in view.state.saved.placed else _PLACE_WRITE
+    if not view.blocked and _may_take_a_place(run, view, member):
+        return START
+    return Wait(problem=_why_it_waits(member), blocks=True)
+
+
+def _may_take_a_place(run: Run, view: View, member: Member) -> bool:
     if member.bid and member.bid.run_id == run.run_id:
         return member.bid.granted
     return member.may_walk_in and _held(view) <= member.held
 
 
-def is_about_to_start(run: Run, view: View) -> bool:
-    """The run has been given a place. A later slot would have to begin the writes for one all over again."""
-    if run.placed:
-        return run.run_id not in view.state.maybe_sent
-    bid = view.seen.member.bid if view.seen.member else None
-    return bid is not None and bid.granted and bid.run_id == run.run_id
-
-
-def why_it_waits(member: Member) -> Problem:
+def _why_it_waits(member: Member) -> Problem:
     full = [group for group in member.limits if group.free <= 0] or member.limits
     names = " and ".join(group.policy.name for group in full)
     return Problem(Reason.WAITING_FOR_GROUP, f"waiting for a place in ScheduleGroup {names}")
 
 
-def must_be_placed(run: Run, view: View) -> bool:
-    return not run.placed and is_limited(view) and view.ledger.target != TargetKind.JOB
-
-
-def place(turn: Turn, run: Run) -> None:
+def reserve(turn: Turn, run: Run) -> Verdict:
+    """Take the place of a run that has been admitted, unless its Job will show that."""
+    if run.placed or not turn.is_limited or turn.ledger.target == TargetKind.JOB:
+        return START
+    lifecycle.set_placed(run, True)
     # A run is launched only once status has it as placed, so no earlier leader has launched this one.
-    run.placed = True
-    turn.state.maybe_sent -= {run.run_id}
+    lifecycle.clear_doubt(turn.state, run)
+    return START if turn.target.records_first else _PLACE_WRITE
+
+
+def leave_line(turn: Turn) -> None:
+    """Each admission finds afresh which run is next in line."""
+    turn.memory[MemberMemory].next_in_line = None
+
+
+def line_up(turn: Turn, run: Run, wait: Wait, view: Backlog) -> Problem | None:
+    """Put a waiting run in line if it lacks only a place. Returns what it says meanwhile."""
+    member, memory, problem = turn.seen.member, turn.memory[MemberMemory], wait.problem
+    if member is None or not turn.is_limited:
+        return None
+    # A run behind its object's own launch stands in line meanwhile, or later runs would pass it.
+    next_out = wait is OTHER_LAUNCH and turn.plan.policy.concurrency_policy is ConcurrencyPolicy.ALLOW
+    if next_out and admission.has_room(run, view) is START:
+        problem = _why_it_waits(member)
+    if wait.request or (problem and problem.reason is Reason.WAITING_FOR_GROUP):
+        memory.next_in_line = memory.next_in_line or run
+    return problem
 
 
 def _bid(run: Run, view: View, member: Member) -> Bid:
@@ -160,7 +196,7 @@ def _bid(run: Run, view: View, member: Member) -> Bid:
     elif making_up.is_retry(run):
         rank = Rank.MAKING_UP
     elif run.caught_up and view.plan.policy.catch_up is CatchUp.ALL:
-        # Where slots keep their order, one that is on time may be behind the backlog. That then takes turns.
+        # Where slots keep their order, a backlog with a slot on time behind it ranks as that slot.
         holds_up_a_slot = any(map(making_up.came_on_time, reversed(view.status.waiting)))
         rank, due = (Rank.LIVE, view.now) if holds_up_a_slot else (Rank.MAKING_UP, due)
     return Bid(rank, due, member.name, run.run_id, member)
@@ -168,8 +204,8 @@ def _bid(run: Run, view: View, member: Member) -> Bid:
 
 def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
     """Tell the member's groups how its turn has left it."""
-    view, run = View(state, seen, now), state.next_in_line
-    held, unsure = _held(view), state.resuming or state.inspect_since is not None
+    view, run = View(state, seen, now), state.memory[MemberMemory].next_in_line
+    held, unsure = _held(view), state.resuming or state.memory[JobMemory].inspect_since is not None
     # Until the Jobs have been listed, a launch whose reply was lost may have created one.
     places.hold(member, max(held, member.held) if unsure else held)
     places.set_reported(member, not state.resuming)

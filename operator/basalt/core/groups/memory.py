@@ -1,12 +1,14 @@
-"""What the leader of a group remembers between its turns. All of it is safe to lose in a crash."""
+"""What the leader remembers of a group and of its members. All of it is safe to lose in a crash."""
 
 import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from basalt.api.reasons import Outcome
+from basalt.api.status.run import Run
 from basalt.api.status.summary import RecentProblem
 from basalt.core.groups.places import Member
+from basalt.core.state import Memory
 
 
 class Usage(NamedTuple):
@@ -20,7 +22,9 @@ class Usage(NamedTuple):
 
 
 @dataclass(slots=True)
-class GroupMemory:
+class GroupMemory(Memory):
+    """Of a group itself."""
+
     usage: Usage | None = None
     described_at: float = -math.inf
     recovering: bool = True
@@ -38,3 +42,9 @@ class GroupMemory:
     page_at: float = math.inf
     unwell: set[Member] = field(default_factory=set)
     """The members that were unwell at the last turn."""
+
+
+@dataclass(slots=True)
+class MemberMemory(Memory):
+    next_in_line: Run | None = None
+    """The first waiting run that lacks only a place."""

@@ -15,7 +15,7 @@ are kept for a limited time, in case such a run hangs, and for longer the longer
 import heapq
 from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 
@@ -26,7 +26,7 @@ KEEP_AT_LEAST = 15 * 60
 
 
 class Rank(IntEnum):
-    """Making up costs nothing live, so a place goes to a run of a lower rank first."""
+    """A place goes to a run of a lower rank first, so that no slot on time waits for one that makes up."""
 
     LIVE = auto()
     MAKING_UP = auto()
@@ -89,8 +89,17 @@ class Member:
     status: Status | None = None
     saved_through: float = 0
     """The `ledger.through` that its status in the cluster holds."""
-    problems: list[RecentProblem] | None = None
+    problems: Sequence[RecentProblem] | None = None
     """Its `recentProblems` as last reported. A change replaces the list."""
+
+    @property
+    def pauses(self) -> list[tuple[str, float | None]]:
+        """The reason and the end of each pause of its groups."""
+        paused = ((group.policy.name, pause) for group in self.groups if (pause := group.policy.pause))
+        return [(f"by ScheduleGroup {name}: {pause.reason}", pause.until) for name, pause in paused]
+
+    def has_place_for(self, run_id: str) -> bool:
+        return self.bid is not None and self.bid.granted and self.bid.run_id == run_id
 
     @property
     def may_walk_in(self) -> bool:

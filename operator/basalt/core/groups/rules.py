@@ -1,53 +1,50 @@
 """A group's own turn. It launches no runs: it tells its hook of failures, and sums its use up in status."""
 
 import heapq
+import math
 from collections.abc import Sequence
 from itertools import islice
 
 from basalt.api import group as groups
 from basalt.api.group import MAX_LISTED, GroupStatus
-from basalt.core.decide import Decision, take_replies
-from basalt.core.effects import Reply, Verify
+from basalt.core.effects import EndPause, Reply
 from basalt.core.groups import failures, membership
 from basalt.core.groups.memory import GroupMemory, Usage
-from basalt.core.groups.places import Group
+from basalt.core.groups.places import Group, Member
 from basalt.core.notices import outbox
-from basalt.core.requests import pauses
+from basalt.core.runs import obstacles
+from basalt.core.runs.obstacles import Obstacles
+from basalt.core.runs.replies import take_replies
 from basalt.core.state import Snapshot, State, Urgency
-from basalt.core.status import conditions, summary
+from basalt.core.status import summary
 from basalt.core.status.conditions import set_condition
 from basalt.core.targets.job import errands, history
 from basalt.core.turn import Turn
 
 DESCRIBE_EVERY = 1
 """However fast its members come and go, a group's use is written no more often than this."""
+TIDY_AFTER = 30
+"""The annotations of a pause outlast it by this long, for members in other shards, which cannot be seen."""
 
 
-def decide(group: Group, state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -> Decision:
+def decide(group: Group, state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -> Turn:
     turn = Turn(state, seen, now)
     before = summary.fingerprint(turn)
-    memory = state.group = state.group or GroupMemory()
+    memory = turn.memory[GroupMemory]
     take_replies(turn, replies)
     failures.tell(turn, group, memory)
-    state.resuming = state.new = False
+    state.finish_takeover()
     outbox.send(turn)
+    errands.follow_notices(turn)
     errands.watch(turn)
     history.prune(turn)
-    _verify(turn)
+    obstacles.verify(turn)
     _measure(turn, group, memory)
-    pauses.tidy_group(turn, group)
+    _tidy_pause(turn, group)
     if state.status.observed_generation == seen.definition.generation:
         _describe(turn, group)
-    summary.note_changes(turn, before)
-    return Decision(turn.effects, turn.wake_at, None)
-
-
-def _verify(turn: Turn) -> None:
-    plan, generation = turn.plan, turn.definition.generation
-    if not plan.hooks:
-        conditions.verify(turn)
-    elif turn.status.observed_generation != generation or not turn.wait_until(turn.state.verify_at):
-        turn.ask(Verify(generation, plan.hooks, None))
+    turn.save(summary.urgency_since(turn, before))
+    return turn
 
 
 def _measure(turn: Turn, group: Group, memory: GroupMemory) -> None:
@@ -63,14 +60,32 @@ def _measure(turn: Turn, group: Group, memory: GroupMemory) -> None:
     )
     if usage != memory.usage:
         memory.usage, memory.described_at = usage, turn.now
-        turn.state.unsaved = max(turn.state.unsaved, Urgency.ROUTINE)
+        turn.save(Urgency.ROUTINE)
+
+
+def _has_got_past(member: Member, until: float) -> bool:
+    ledger = member.status.ledger if member.reported and member.status else None
+    if ledger is None or (ledger.paused_until or math.inf) <= until:
+        return False
+    return member.saved_through >= min(ledger.through, math.ceil(until) - 1)
+
+
+def _tidy_pause(turn: Turn, group: Group) -> None:
+    """Remove the annotations of a pause that has ended, once each member's status has got past it."""
+    pause = group.policy.pause
+    if not (pause and pause.by_hand and pause.until) or turn.wait_until(pause.until + TIDY_AFTER):
+        return
+    if all(_has_got_past(member, pause.until) for member in group.members):
+        turn.ask(EndPause(turn.seen.version))
+    else:
+        turn.wait_until(turn.now + TIDY_AFTER)
 
 
 def _not_stopped(turn: Turn, group: Group) -> str:
     """A pause cannot stop the CronJob of a member to which it has not been handed over."""
     ledgers = [ledger for member in group.members if member.status and (ledger := member.status.ledger)]
     if any(ledger.source_uid or ledger.replaces for ledger in ledgers):
-        turn.wait_until(turn.now + conditions.RECHECK)
+        turn.wait_until(turn.now + obstacles.RECHECK)
     count = sum(ledger.deferring for ledger in ledgers)
     return (
         f"; it does not stop the CronJobs of {count} of its members, which say WaitingForCronJob"
@@ -84,7 +99,7 @@ def _describe(turn: Turn, group: Group) -> None:
     turn.status.suspended = paused is not None
     turn.wait_until(group.policy.paused_until)
     membership.describe_limit(turn, group)
-    if fault := turn.state.fault:
+    if fault := turn.memory[Obstacles].fault:
         summary.show_fault(turn, fault)
         return
     if not group.members:
@@ -98,7 +113,7 @@ def _describe(turn: Turn, group: Group) -> None:
 
 def dump(state: State) -> bytes:
     """The status to store. A Schedule's status can be loaded from it, with all that a new leader needs."""
-    status, usage = state.status, (state.group and state.group.usage) or Usage()
+    status, usage = state.status, state.memory[GroupMemory].usage or Usage()
     stored = GroupStatus(
         observed_generation=status.observed_generation,
         member_count=usage.members,
@@ -107,8 +122,8 @@ def dump(state: State) -> bytes:
         active_members=list(usage.active_members),
         waiting_members=list(usage.waiting_members),
         suspended=bool(status.suspended),
-        recent_problems=status.recent_problems,
-        conditions=status.conditions,
+        recent_problems=list(status.recent_problems),
+        conditions=list(status.conditions),
         ledger=state.ledger,
     )
     return groups.dump(stored)

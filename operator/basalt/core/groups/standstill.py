@@ -6,8 +6,9 @@ nothing has ended, and a new leader finds that in status.
 
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
+from basalt.core.groups.memory import MemberMemory
 from basalt.core.groups.places import Group
-from basalt.core.notices import hooks
+from basalt.core.runs import lateness, lifecycle
 from basalt.core.turn import Turn
 
 STANDSTILL = 3600
@@ -40,7 +41,7 @@ def _note_ended_waits(turn: Turn) -> None:
         if run.overdue and (run is turn.state.launching or run.reason is not Reason.WAITING_FOR_GROUP):
             told = (each.reason for each in turn.status.recent_problems if each.run_id == run.run_id)
             if next((reason for reason in told if reason in _LATE), None) is Reason.WAITING_FOR_GROUP:
-                run.overdue = None
+                lifecycle.set_overdue(run, False)
 
 
 def _was_told(turn: Turn, since: float) -> bool:
@@ -54,7 +55,7 @@ def _was_told(turn: Turn, since: float) -> bool:
 def report(turn: Turn) -> None:
     if turn.status.recent_problems:
         _note_ended_waits(turn)
-    member, run = turn.seen.member, turn.state.next_in_line
+    member, run = turn.seen.member, turn.memory[MemberMemory].next_in_line
     if member is None or run is None or run.reason is not Reason.WAITING_FOR_GROUP:
         return
     for group in member.limits:
@@ -62,6 +63,6 @@ def report(turn: Turn) -> None:
             turn.wait_until(turn.now + LOOK_AGAIN)
         elif not turn.wait_until(since + STANDSTILL):
             if not (run.overdue and _was_told(turn, since)):
-                hooks.call_overdue(turn, run, _problem(group, since))
+                lateness.call_overdue(turn, run, _problem(group, since))
             turn.wait_until(turn.now + STANDSTILL / 2)  # Nothing wakes it when the places change hands.
             return

@@ -5,7 +5,7 @@ from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run, Trigger
 from basalt.core.notices import hooks
 from basalt.core.turn import View
-from basalt.core.verdicts import START, Verdict, Wait, Why
+from basalt.core.verdicts import START, Verdict, Wait
 
 MAX_AHEAD = 20
 
@@ -30,4 +30,4 @@ def hooks_keep_up(run: Run, view: View) -> Verdict:
     if len(awaited) < MAX_AHEAD:
         return START
     message = f"waiting for {awaited[-1]} to take the notices of earlier runs"
-    return Wait(Why.HOOK, problem=Problem(Reason.WAITING_FOR_HOOK, message))
+    return Wait(problem=Problem(Reason.WAITING_FOR_HOOK, message))

@@ -12,11 +12,11 @@ from basalt.api.status.run import Item, Run, Trigger
 from basalt.api.status.summary import RecentProblem, Status
 from basalt.core.notices import incidents
 from basalt.core.notices.incidents import MAX_RELAPSES
-from basalt.core.status.readiness import is_blocked, is_in_doubt, stuck_queue
+from basalt.core.status.conditions import if_false
+from basalt.core.status.readiness import QUEUE_CONSUMED, is_blocked, is_in_doubt
 from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn, View
 
-OVERDUE = 15 * 60
 QUIET = 3600
 MAX_OUTBOX = 50
 MAX_SUCCESSES = 1100
@@ -72,6 +72,10 @@ def is_for_a_pager(hook: Hook, action: Action) -> bool:
     return HOOKS[hook].of_failures and action.http is not None and action.http.possible_formats <= PAGERS
 
 
+def _values(run: Run) -> dict[str, str] | None:
+    return dict(run.parameters) if run.parameters else None
+
+
 def tell(
     turn: Turn, run: Run, problem: Problem | None, item: Item | None = None, is_a_run: bool = True
 ) -> None:
@@ -83,8 +87,7 @@ def tell(
             continue
         if not audience.of_failures:
             post(
-                turn,
-                Notice(hook, run.trigger, run.scheduled_at, result=run.result, parameters=run.parameters),
+                turn, Notice(hook, run.trigger, run.scheduled_at, result=run.result, parameters=_values(run))
             )
         elif problem and (run.outcome is not Outcome.SKIPPED or turn.ledger.skips > 1):
             _tell_of_failure(turn, hook, run, problem, item)
@@ -108,7 +111,7 @@ def _tell_of_failure(turn: Turn, hook: Hook, run: Run, problem: Problem, item: I
         pod_reason=run.pod_reason,
         pod_name=run.pod_name,
     )
-    notice = Notice(hook, run.trigger, run.scheduled_at, failure, item, parameters=run.parameters)
+    notice = Notice(hook, run.trigger, run.scheduled_at, failure, item, parameters=_values(run))
     if quiet and quiet.recovered and (quiet.relapses or 0) < MAX_RELAPSES:
         quiet.held, quiet.recovered, quiet.relapses = None, None, (quiet.relapses or 0) + 1
         post(turn, notice)
@@ -118,38 +121,6 @@ def _tell_of_failure(turn: Turn, hook: Hook, run: Run, problem: Problem, item: I
         turn.ledger.quiet.append(Quiet(problem.reason, turn.now + QUIET))
         post(turn, notice)
     incidents.note_failure(turn, notice, is_news=not (quiet and quiet.held))
-
-
-def call_overdue(turn: Turn, run: Run, problem: Problem) -> None:
-    run.overdue = True
-    note_problem(turn, problem, run)
-    tell(turn, run, problem)
-
-
-def report_overdue(turn: Turn, run: Run, since: float, presumed_cause: str) -> None:
-    if not run.overdue and not turn.wait_until(since + OVERDUE):
-        message = f"not started after 15 minutes: {run.message or presumed_cause}"
-        call_overdue(turn, run, Problem(Reason.OVERDUE, message))
-
-
-def report_long_runs(turn: Turn) -> None:
-    limit = turn.plan.policy.warn_after
-    for run in turn.status.active:
-        if limit is None or run.cancelled or turn.wait_until((run.started_at or 0) + limit):
-            continue
-        problem = Problem(
-            Reason.RUNNING_LONG, f"run {run.run_id} has been active for longer than its warnAfter"
-        )
-        if run.reason is None:  # Whatever keeps it from starting says more.
-            run.reason, run.message = problem.reason, problem.message
-        if not run.warned:
-            run.warned = True
-            note_problem(turn, problem, run)
-            tell(turn, run, problem)
-
-
-def _is_false(status: Status, kind: str, reason: str) -> bool:
-    return any((each.type, each.status, each.reason) == (kind, "False", reason) for each in status.conditions)
 
 
 def _overlaps(status: Status) -> bool:
@@ -165,9 +136,10 @@ def _lasts(problem: RecentProblem, status: Status) -> bool:
         case Outcome.SKIPPED, _:
             return _overlaps(status)
         case Outcome.FAILED | Outcome.MISSED, reason:
-            return _is_false(status, "LastRunSucceeded", reason)
+            failed = if_false(status, "LastRunSucceeded")
+            return failed is not None and failed.reason == reason
         case None, Reason.NOT_CONSUMED:
-            return _is_false(status, "QueueConsumed", Reason.NOT_CONSUMED)
+            return if_false(status, QUEUE_CONSUMED) is not None
         case None, Reason.RUNNING_LONG:
             return any(run.warned for run in status.active)
         case None, Reason.OVERDUE | Reason.WAITING_FOR_GROUP:
@@ -184,7 +156,7 @@ def lasting(status: Status, hook: Hook) -> RecentProblem | None:
 def is_well(view: View) -> bool:
     """Whether nothing that a hook would be told of is still going on, or is about to come back."""
     status, ledger = view.status, view.ledger
-    if ledger.failed_slot is not None or ledger.unconfirmed or stuck_queue(view):
+    if ledger.failed_slot is not None or ledger.unconfirmed or if_false(status, QUEUE_CONSUMED):
         return False
     if any(run.warned or is_blocked(run) for run in (*status.active, *status.waiting)):
         return False
@@ -228,12 +200,15 @@ def _would_be_held(quiet: Quiet) -> bool:
 def follow_recovery(turn: Turn) -> None:
     """However trouble has ended, say so."""
     ledger = turn.ledger
+    may_have_been_told = ledger.incident or ledger.incidents or ledger.quiet
+    if not (may_have_been_told or (turn.plan.hooks and turn.status.recent_problems)):
+        return
     if ledger.quiet:
         _end_quiet_hours(turn)
     if turn.state.resuming:
         return
     _follow_incident(turn)
-    # A chat's last word must not be a recovery while it would not hear of the next failure.
+    # A chat is told of a recovery only if it would also be told of the next failure.
     if ledger.incident and is_well(turn) and not any(map(_would_be_held, ledger.quiet)):
         for quiet in ledger.quiet:
             quiet.recovered = True

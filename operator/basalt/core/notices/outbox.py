@@ -9,7 +9,6 @@ from basalt.core.launch import Accepted, Launch, Receipt, Refused
 from basalt.core.notices import hooks, pager
 from basalt.core.notices.incidents import PATIENCE
 from basalt.core.status.recent_problems import note_problem
-from basalt.core.targets.job import errands
 from basalt.core.turn import Turn
 
 REPORT_AFTER = 60
@@ -18,19 +17,9 @@ LAST_RETRY = 120
 _NO_PAGERS = frozenset(Format) - PAGERS
 
 
-def _follow_job(turn: Turn, notice: Notice, run_id: str) -> None:
-    has_ended, failure = errands.hook_has_ended(turn, run_id, notice.job_name or "")
-    if has_ended:
-        hooks.drop(turn, notice, failure)
-
-
 def send(turn: Turn) -> None:
     """Launch each hook's oldest notice. One hook never waits for another."""
-    ledger = turn.ledger
-    may_have_been_told = ledger.incident or ledger.incidents or ledger.quiet
-    if turn.state.group is None and (may_have_been_told or (turn.plan.hooks and turn.status.recent_problems)):
-        hooks.follow_recovery(turn)
-    if ledger.incidents or turn.state.paging:
+    if turn.ledger.incidents or pager.Paging in turn.memory:
         pager.send(turn)
     if not turn.ledger.outbox:
         return
@@ -42,8 +31,8 @@ def send(turn: Turn) -> None:
         assert notice.sequence is not None
         run_id, action = request_id(owner, notice.sequence), turn.plan.hook(notice.hook)
         if notice.job_name:
-            _follow_job(turn, notice, run_id)
-        elif action is None:
+            continue  # It stays until its Job has ended.
+        if action is None:
             if not turn.plan.fault:
                 hooks.drop(turn, notice)
         elif hooks.is_for_a_pager(notice.hook, action):

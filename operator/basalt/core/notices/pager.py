@@ -8,7 +8,7 @@ which changes nothing in status.
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from basalt.api.actions.action import Action
 from basalt.api.actions.formats import PAGERS, Format
@@ -19,7 +19,7 @@ from basalt.core.definition import Definition
 from basalt.core.identity import request_id
 from basalt.core.launch import ALERT_LASTS, Accepted, Launch, Page, Receipt
 from basalt.core.notices import incidents
-from basalt.core.state import Paging, State
+from basalt.core.state import Memory, State
 from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn
 
@@ -29,6 +29,16 @@ REMEMBER = 3600
 """How long an object's resolved incident is kept, by which a relapse is known."""
 TIMEOUT = 10
 _FORGETFUL = frozenset({Format.ALERTMANAGER})
+
+
+@dataclass(slots=True)
+class Paging(Memory):
+    action: Action | None = None
+    """The hook that has the object's incidents."""
+    last_calls: list[Launch] = field(default_factory=list)
+    """The calls that resolve them at a pager which the hook no longer names."""
+    next_at: dict[int, float] = field(default_factory=dict)
+    """By an incident's sequence, when it is next sent."""
 
 
 def _call(definition: Definition, action: Action, incident: Incident, formats: frozenset[Format]) -> Launch:
@@ -55,8 +65,9 @@ def _call(definition: Definition, action: Action, incident: Incident, formats: f
 
 def last_calls(definition: Definition, state: State) -> list[Launch]:
     """What resolves everything at the object's pager, for when the object or its hook goes."""
-    if (paging := state.paging) is None:
+    if Paging not in state.memory:
         return []
+    paging = state.memory[Paging]
     calls = list(paging.last_calls)
     for incident in state.ledger.incidents or ():
         if paging.action and not (incident.resolved_at and incident.told_to):
@@ -107,15 +118,14 @@ def _formats(turn: Turn, action: Action, incident: Incident) -> frozenset[Format
 
 
 def send(turn: Turn) -> None:
-    state = turn.state
-    paging = state.paging = state.paging or Paging()
+    state, paging = turn.state, turn.memory[Paging]
     _follow_hook(turn, paging)
     if any(isinstance(request, Launch) and request.page for request in state.asked):
         return
     if paging.last_calls:  # They go first, as the old hook and the new may lead to one pager after all.
         turn.ask(paging.last_calls[0])
     elif not turn.ledger.incidents:
-        state.paging = None
+        del turn.memory[Paging]
     elif paging.action:
         paging.next_at = {
             each.sequence: paging.next_at.get(each.sequence, 0) for each in turn.ledger.incidents
@@ -129,8 +139,7 @@ def send(turn: Turn) -> None:
 
 def receive(turn: Turn, launch: Launch, receipt: Receipt) -> Incident | None:
     """Take the receipt of a call. Returns the incident if the call is to be tried again."""
-    paging = turn.state.paging
-    assert paging is not None
+    paging = turn.memory[Paging]
     if launch in paging.last_calls:
         paging.last_calls.remove(launch)
         if isinstance(receipt, Accepted):
@@ -150,5 +159,4 @@ def receive(turn: Turn, launch: Launch, receipt: Receipt) -> Incident | None:
 
 
 def try_again(turn: Turn, incident: Incident, pause: float) -> None:
-    assert turn.state.paging is not None
-    turn.state.paging.next_at[incident.sequence] = turn.now + min(pause, REMIND_EVERY)
+    turn.memory[Paging].next_at[incident.sequence] = turn.now + min(pause, REMIND_EVERY)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from basalt.core.annotations import MAX_VALUE
 from basalt.core.order.following import is_paused
 from basalt.core.order.graph import Node
+from basalt.core.order.memory import OrderMemory
 from basalt.core.order.upstreams import mends_an_open_round
 from basalt.core.requests.manual_runs import accept_manual, manual_run
 from basalt.core.turn import Turn
@@ -19,8 +20,9 @@ def _latest(upstreams: Sequence[Node]) -> dict[str, float]:
     return {name: record.manual_success or 0 for name, record in records if record}
 
 
-def follow(turn: Turn, a_round_is_due: bool) -> None:
-    ledger, node = turn.ledger, turn.seen.node
+def follow(turn: Turn) -> None:
+    ledger, node, memory = turn.ledger, turn.seen.node, turn.memory[OrderMemory]
+    a_round_is_due, memory.released = memory.released, False
     if node is None or not turn.plan.follows_only or is_paused(turn) or ledger.deferring:
         ledger.by_hand = None
         return

@@ -4,26 +4,27 @@ With `after` alone the follower's cadence is that of its rounds, which is applie
 So an edit of an upstream's cadence is an edit of the follower's.
 """
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 
 from basalt.api.instant import stamp
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
-from basalt.api.reasons import UPSTREAM_WAITS, Problem, Reason
+from basalt.api.reasons import REFUSALS, UPSTREAM_WAITS, Problem, Reason
 from basalt.api.status.run import Run
 from basalt.cadence import Cadence, Fields, cadence_of
 from basalt.cadence.rounds import needed, rounds_of
 from basalt.core.definition import with_plan
-from basalt.core.effects import Ended
 from basalt.core.order import upgrade
-from basalt.core.order.graph import Node
-from basalt.core.order.upstreams import Lack, Unmet, is_open, next_round, unmet, was_never_due
+from basalt.core.order.memory import OrderMemory, Released
+from basalt.core.order.upstreams import Lack, Unmet, next_round, unmet, was_never_due
 from basalt.core.runs import lifecycle
 from basalt.core.runs.admission import MAX_WAITING, slots_queue
-from basalt.core.runs.launching import give_up
-from basalt.core.slots import cursor
+from basalt.core.slots import edits
+from basalt.core.slots.cursor import Ceded, Finding, Findings, Kept, Lost
+from basalt.core.slots.edits import Edits
 from basalt.core.state import Snapshot, State
-from basalt.core.targets.table import target_of
-from basalt.core.turn import Turn, View
+from basalt.core.status.readiness import Readiness
+from basalt.core.turn import Turn, TurnView, View
 
 PATIENCE = 60
 """How long a new leader holds a follower back for an upstream that it has yet to take over."""
@@ -31,9 +32,17 @@ PATIENCE = 60
 _PAUSED = Problem(Reason.DEFINITION_CHANGED, "it was paused or suspended when its upstreams had succeeded")
 
 
-def apply(state: State, seen: Snapshot, node: Node, now: float) -> None:
+def is_used(state: State, seen: Snapshot) -> bool:
+    ledger = state.ledger
+    was_used = ledger.record or ledger.cadence or ledger.by_hand is not None or ledger.followed is not None
+    return bool(seen.node or seen.definition.plan.after or was_used or OrderMemory in state.memory)
+
+
+def apply(state: State, seen: Snapshot, now: float) -> None:
     """Give a follower with no frequency the cadence of its rounds."""
     definition, ledger, own = seen.definition, state.ledger, seen.definition.plan.cadence
+    if (node := seen.node) is None or not definition.plan.follows_only:
+        return
     assert own is not None
     cadence: Cadence
     if theirs := node.upstream_cadences:
@@ -45,7 +54,7 @@ def apply(state: State, seen: Snapshot, node: Node, now: float) -> None:
         cadence = replace(own, key=ledger.cadence or own.key)
     seen.definition = with_plan(definition, replace(definition.plan, cadence=cadence))
     if state.resuming and ledger.when == definition.when and not _lacks_an_upstream(View(state, seen, now)):
-        ledger.when = seen.definition.when  # It has had no rounds yet, so this is no edit.
+        edits.excuse(ledger, seen.definition.when)  # It has had no rounds yet, so this is no edit.
 
 
 def _lacks_an_upstream(view: View) -> bool:
@@ -60,29 +69,31 @@ def is_awaited(turn: Turn) -> bool:
     return _lacks_an_upstream(turn) and turn.wait_until(turn.state.handover.at + PATIENCE)
 
 
-def paused_since(view: View) -> float | None:
-    """If the object was paused at its last turn, the moment up to which it had accepted its rounds."""
-    was_paused = view.status.suspended or (view.state.cadence is None and not view.state.resuming)
-    return view.ledger.through if was_paused else None
+def note_pause(turn: Turn) -> None:
+    """This comes before the cursor passes the rounds of a pause that has just ended."""
+    was_paused = turn.status.suspended or (turn.memory[Edits].cadence is None and not turn.state.resuming)
+    turn.memory[OrderMemory].paused_since = (
+        turn.ledger.through if was_paused and turn.plan.follows_only else None
+    )
 
 
 def is_paused(view: View) -> bool:
     return view.plan.suspend or view.definition.paused is not None
 
 
-def reopen_after_a_pause(turn: Turn, since: float) -> None:
-    """Accept the rounds that began in a pause and are still open. A resume itself releases nothing."""
-    cadence, until = turn.plan.cadence, turn.ledger.through
-    if cadence is None or turn.definition.halted:
+def rounds_of_a_pause(view: TurnView) -> Findings:
+    """The rounds that began in a pause and are still open. A resume itself releases nothing."""
+    cadence, since, until = view.plan.cadence, view.memory[OrderMemory].paused_since, view.ledger.through
+    if cadence is None or since is None or view.definition.halted:
         return
-    if any(isinstance(each, Ended) and each.run.scheduled_at > since for each in turn.effects):
-        until = min(until, turn.state.handover.last_seen)  # Those that came in an outage have been counted.
-    known = {run.scheduled_at for run in (*turn.status.active, *turn.status.waiting)}
+    if any(run.scheduled_at > since for run in view.ended):
+        until = min(until, view.state.handover.last_seen)  # Those that came in an outage have been counted.
+    known = {run.scheduled_at for run in (*view.status.active, *view.status.waiting)}
     for slot in cadence.newest(int(since), max(int(until), int(since)), MAX_WAITING):
-        lacks = {each.lack for each in unmet(turn, slot)}
-        can_be_mended = lacks and not cadence.count(slot, max(int(turn.now), slot), limit=0)
+        lacks = {each.lack for each in unmet(view, slot)}
+        can_be_mended = lacks and not cadence.count(slot, max(int(view.now), slot), limit=0)
         if slot not in known and Lack.UNSERVED not in lacks and (Lack.GOING in lacks or can_be_mended):
-            cursor.accept(turn, turn.slot_run(slot), newest=True)
+            yield Kept(slot)
 
 
 def _is_from_before_the_pipeline(view: View, run: Run, lacking: list[Unmet]) -> bool:
@@ -96,63 +107,80 @@ def _is_from_before_the_pipeline(view: View, run: Run, lacking: list[Unmet]) -> 
     )
 
 
-def _clear_doubt(turn: Turn, run: Run) -> None:
-    """Once a round has become due, nothing shows any more that it still waited when the leader changed."""
-    state = turn.state
-    is_inherited = run.run_id in state.maybe_sent or run.scheduled_at <= state.handover.last_launch
-    # At first an upstream's run may look active, though the last leader saw it succeed.
-    if is_inherited and not turn.wait_until(state.handover.at + PATIENCE) and was_never_due(turn, run):
-        state.maybe_sent -= {run.run_id}
-        state.never_due |= {run.run_id}
+@dataclass(slots=True)
+class _Open:
+    """A round waits for these upstreams, at most until it is overtaken."""
+
+    run: Run
+    lacking: list[Unmet]
+    until: float
+
+    def apply(self, turn: Turn) -> None:
+        run, state = self.run, turn.state
+        turn.wait_until(self.until)
+        turn.waits_for |= {each.upstream for each in self.lacking}
+        # That no earlier leader can have launched it shows only while it is open, so that is noted now.
+        is_inherited = run.run_id in state.maybe_sent or run.scheduled_at <= state.handover.last_launch
+        # At first an upstream's run may look active, though the last leader saw it succeed.
+        if is_inherited and not turn.wait_until(state.handover.at + PATIENCE) and was_never_due(turn, run):
+            lifecycle.clear_doubt(state, run)
+            turn.memory[OrderMemory].never_due |= {run.run_id}
 
 
-def _release(turn: Turn, run: Run) -> None:
-    if is_paused(turn) and not lifecycle.was_refused(run):
-        give_up(turn, run, _PAUSED)
-    else:
-        waited = turn.plan.follows_only or run.reason in UPSTREAM_WAITS
-        lifecycle.make_due(run, turn.now if waited else turn.due(run))
+def was_never_sent(view: View, run: Run) -> bool:
+    noted = run.run_id in view.memory[OrderMemory].never_due and run.run_id not in view.state.maybe_sent
+    return noted or was_never_due(view, run)
 
 
-def _is_overtaken(turn: Turn, run: Run, lacks: set[Lack], later: int, passed: bool) -> bool:
+def _overtaken_at(view: View, run: Run, lacks: set[Lack], later: int, passed: bool) -> float:
     """`later` slots wait behind it. It is `passed` if a later one is due, or has been launched."""
-    policy = turn.plan.policy
-    is_taking_over = Lack.UNSEEN in lacks and not (turn.seen.node and turn.seen.node.fault)
-    if is_taking_over and turn.wait_until(turn.state.handover.at + PATIENCE):
-        return False  # The upstream's first turn may release the round, or show that it was never due.
+    policy, patience = view.plan.policy, view.state.handover.at + PATIENCE
+    if Lack.UNSEEN in lacks and not (view.seen.node and view.seen.node.fault) and view.now < patience:
+        return patience  # The upstream's first turn may release the round, or show that it was never due.
+    if slots_queue(view):
+        passed &= max(lacks) >= Lack.UNSERVED and Lack.GOING not in lacks
+    elif view.plan.follows_only and Lack.GOING in lacks:
+        passed &= view.target.keeps_order or policy.concurrency_policy is ConcurrencyPolicy.REPLACE
+    else:
+        return next_round(view, run.scheduled_at) + view.definition.offset
     crowded = later >= MAX_WAITING and policy.catch_up is not CatchUp.ALL
-    if slots_queue(turn):
-        return crowded or (passed and max(lacks) >= Lack.UNSERVED and Lack.GOING not in lacks)
-    if turn.plan.follows_only and Lack.GOING in lacks:
-        keeps_order = target_of(turn).keeps_order or policy.concurrency_policy is ConcurrencyPolicy.REPLACE
-        return crowded or (passed and keeps_order)
-    return not turn.wait_until(next_round(turn, run.scheduled_at) + turn.definition.offset)
+    return view.now if crowded or passed else math.inf
 
 
-def follow(turn: Turn) -> bool:
-    """Make due the rounds that have all they need, and give up those that are overtaken.
+def _judge(view: View, run: Run, later: int, passed: bool) -> Finding:
+    lacking, follows_only = unmet(view, run.scheduled_at), view.plan.follows_only
+    if upgrade.has_had_its_run(view, run) or (
+        follows_only and _is_from_before_the_pipeline(view, run, lacking)
+    ):
+        return Ceded(run)
+    if not lacking and is_paused(view) and run.reason not in REFUSALS:
+        return Lost(run, _PAUSED)
+    if not lacking:
+        return Released(run, view.now if follows_only or run.reason in UPSTREAM_WAITS else view.due(run))
+    if view.now < (until := _overtaken_at(view, run, {each.lack for each in lacking}, later, passed)):
+        return _Open(run, lacking, until)
+    cause = lacking[0].problem
+    return Lost(run, Problem(cause.reason, f"{cause.message}; the next round has come"))
 
-    Returns whether any has become due.
-    """
-    waits_for, released = set[Node](), False
-    newest_due = turn.status.last_schedule_time or 0
-    for later, run in enumerate(reversed(cursor.waiting_slots(turn))):
-        if is_open(turn, run) and not turn.is_delayed(run):
-            lacking = unmet(turn, run.scheduled_at)
-            if upgrade.has_had_its_run(turn, run) or (
-                turn.plan.follows_only and lacking and _is_from_before_the_pipeline(turn, run, lacking)
-            ):
-                lifecycle.withdraw(turn.state, run)
-            elif not lacking:
-                _release(turn, run)
-                released = True
-            elif _is_overtaken(turn, run, {e.lack for e in lacking}, later, run.scheduled_at < newest_due):
-                cause = lacking[0].problem
-                give_up(turn, run, Problem(cause.reason, f"{cause.message}; the next round has come"))
-            else:
-                _clear_doubt(turn, run)
-                waits_for.update(each.upstream for each in lacking)
+
+def open_rounds(view: TurnView) -> Findings:
+    """Which of the open rounds have all that they need, which still wait, and which have been overtaken."""
+    newest_due = view.status.last_schedule_time or 0
+    for later, run in enumerate(reversed(view.waiting_slots())):
+        if view.is_open(run) and not view.is_delayed(run):
+            yield _judge(view, run, later, passed=run.scheduled_at < newest_due)
         if run.due_at:
             newest_due = max(newest_due, run.scheduled_at)
-    turn.waits_for = frozenset(waits_for)
-    return released
+
+
+def late_from(run: Run, view: View, due: float) -> float:
+    """A round with no time of its own is late only from the moment at which its upstreams had succeeded."""
+    return (run.due_at or math.inf) if view.plan.follows_only else due
+
+
+def readiness(view: View) -> Readiness | None:
+    if not view.plan.follows_only:
+        return None
+    return (
+        ("Following", "") if view.ledger.next else ("NoMoreSlots", "the last slot of an upstream has passed")
+    )

@@ -13,7 +13,6 @@ from basalt.api.reasons import Outcome
 from basalt.api.status.ledger import Served, SlotRecord
 from basalt.api.status.run import Run, Trigger
 from basalt.api.status.summary import Status
-from basalt.core.effects import Ended
 from basalt.core.order.graph import Node
 from basalt.core.turn import Turn, View
 
@@ -171,8 +170,7 @@ def keep(turn: Turn) -> None:
         return
     if ledger.record is None:
         ledger.record = _begin(turn)
-    ended = [effect.run for effect in turn.effects if isinstance(effect, Ended)]
-    for run in sorted(ended, key=lambda run: bool(run.count)):  # A range fills the gaps between the others.
+    for run in sorted(turn.ended, key=lambda run: bool(run.count)):  # A range fills the gaps that are left.
         _note(turn, ledger.record, run)
     if not turn.state.resuming:
         _note_unserved(turn, node, ledger.record)

@@ -6,25 +6,30 @@ Such a release ran it whenever all its upstreams had succeeded anew, and kept `l
 from basalt.api.reasons import UPSTREAM_WAITS
 from basalt.api.status.run import Run
 from basalt.cadence import rounds
+from basalt.core.order.memory import Released
 from basalt.core.order.record import open_slots
-from basalt.core.runs import lifecycle
-from basalt.core.slots import cursor
-from basalt.core.turn import Turn, View
+from basalt.core.slots.cursor import Findings, Passed
+from basalt.core.turn import Turn, TurnView, View
 
 
-def begin(turn: Turn) -> None:
+def first_rounds(view: TurnView) -> Findings:
     """Rounds begin with the latest one that the earlier release saw, or with one that is still going."""
-    ledger, cadence, node = turn.ledger, turn.plan.cadence, turn.seen.node
-    if not isinstance(cadence, rounds.Rounds) or node is None:
-        ledger.followed = ledger.followed if turn.plan.follows_only else None
-    elif ledger.cadence is None:
+    ledger, cadence, node = view.ledger, view.plan.cadence, view.seen.node
+    if ledger.followed is not None and ledger.cadence is None and isinstance(cadence, rounds.Rounds) and node:
         going = (slot for each in node.upstreams if each.status for slot in open_slots(each.status))
-        last_seen = rounds.latest(cadence, int(turn.state.handover.last_seen)) or 0
-        cursor.move_past(turn, min((last_seen, *going)) - 1)
-        for run in turn.status.waiting:
-            if run.reason in UPSTREAM_WAITS:
-                lifecycle.make_due(run, None)
-    elif ledger.next and cadence.count(int(ledger.since or 0), int(ledger.through), limit=1) > 1:
+        last_seen = rounds.latest(cadence, int(view.state.handover.last_seen)) or 0
+        yield Passed(min((last_seen, *going)) - 1)
+        yield from (Released(run, None) for run in view.status.waiting if run.reason in UPSTREAM_WAITS)
+
+
+def finish(turn: Turn) -> None:
+    """The upgrade is over after two rounds."""
+    ledger, cadence = turn.ledger, turn.plan.cadence
+    if ledger.followed is None:
+        return
+    has_rounds = isinstance(cadence, rounds.Rounds) and turn.seen.node and ledger.cadence and ledger.next
+    had = cadence.count(int(ledger.since or 0), int(ledger.through), limit=1) if cadence and has_rounds else 0
+    if had > 1 or not turn.plan.follows_only:
         ledger.followed = None
 
 

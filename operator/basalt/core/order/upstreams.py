@@ -12,7 +12,10 @@ from basalt.api.status.summary import Status
 from basalt.cadence import rounds
 from basalt.core.order.graph import Node
 from basalt.core.order.record import entry_at, index_after, open_slots
+from basalt.core.status.conditions import if_false
+from basalt.core.status.readiness import BLOCKED, QUEUE_CONSUMED, Readiness
 from basalt.core.turn import View
+from basalt.core.verdicts import START, Verdict, Wait
 
 
 class Lack(IntEnum):
@@ -147,20 +150,14 @@ def unmet(view: View, slot: float) -> list[Unmet]:
     return sorted(filter(None, found), key=lambda each: -each.lack)
 
 
-def is_open(view: View, run: Run) -> bool:
-    """Whether this is a round that has not become due. A run that a person asked for is no round."""
-    return bool(view.plan.after) and run.trigger is Trigger.SCHEDULE and run.due_at is None
-
-
-def obstacle(run: Run, view: View) -> Problem | None:
-    """What keeps a run from starting."""
-    found = is_open(view, run) and unmet(view, run.scheduled_at)
-    return found[0].problem if found else None
+def upstreams_succeeded(run: Run, view: View) -> Verdict:
+    found = view.is_open(run) and unmet(view, run.scheduled_at)
+    return Wait(problem=found[0].problem, holds_later_slots=True) if found else START
 
 
 def mends_an_open_round(view: View) -> bool:
     """Whether an upstream's latest manual run is what an open round has in place of that upstream's slot."""
-    for run in (each for each in view.status.waiting if is_open(view, each)):
+    for run in (each for each in view.status.waiting if view.is_open(each)):
         for upstream in view.seen.node.upstreams if view.seen.node else ():
             if not _unmet(view, upstream, run.scheduled_at) and _unmet(
                 view, upstream, run.scheduled_at, by_slots_alone=True
@@ -174,7 +171,7 @@ def was_never_due(view: View, run: Run) -> bool:
 
     A leader may have seen a success and gone before status had it. That run has then ended as Unknown.
     """
-    if run.count or not is_open(view, run):
+    if run.count or not view.is_open(run):
         return False
     for upstream, lack, _, (slot, _) in unmet(view, run.scheduled_at):
         ended = upstream.status.recent_runs if upstream.status and lack is not Lack.GOING else ()
@@ -197,3 +194,17 @@ def hindrance(view: View) -> Problem | None:
     else:
         return None
     return Problem(Reason.UPSTREAM_UNUSABLE, f"after: {why}")
+
+
+def fault(view: View) -> Problem | None:
+    """Why the object is `Stalled`."""
+    problem = view.seen.node.fault if view.seen.node else None
+    return problem and (view.plan.fault or problem)
+
+
+def hindered(view: View) -> Readiness | None:
+    """A queue that nobody consumes is named first, as it is the object's own trouble."""
+    for upstream in view.seen.node.upstreams if view.seen.node else ():
+        if upstream.hindrance and not if_false(view.status, QUEUE_CONSUMED):
+            return BLOCKED, f"{upstream.hindrance.reason}: {upstream.hindrance.message}"
+    return None

@@ -7,6 +7,7 @@ it names its slots and so cannot be replayed.
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import orjson
 
@@ -25,10 +26,10 @@ from basalt.core.identity import digest
 from basalt.core.requests import cancelling
 from basalt.core.requests.manual_runs import accept_manual, manual_run
 from basalt.core.requests.pauses import is_skipped
+from basalt.core.runs import lifecycle
 from basalt.core.runs.admission import MAX_WAITING
+from basalt.core.state import YOUNG
 from basalt.core.status.recent_problems import note_problem
-from basalt.core.takeover import YOUNG
-from basalt.core.targets.table import target_of
 from basalt.core.turn import Turn, View
 
 
@@ -75,13 +76,13 @@ def _retry(turn: Turn, request: Annotation) -> Run:
             raise ValueError(f"run {other.run_id} of that slot has not ended; cancel it first")
     earlier = [each for each in status.recent_runs if each.scheduled_at == slot]
     original = next((each for each in earlier if each.run_id == what), earlier[0] if earlier else None)
-    parameters = original.parameters if original else None
+    parameters = dict(original.parameters) if original and original.parameters else None
     if brace:
         parameters = _overrides(turn, brace + values, parameters)
     run = manual_run(turn, (token or what)[:MAX_VALUE], request.at)
-    run.requested_at, run.scheduled_at, run.parameters = run.scheduled_at, slot, parameters
-    run.mends = (bool(parameters) and not (original and original.is_trial)) or None
-    return _accept(turn, run)
+    mends = (bool(parameters) and not (original and original.is_trial)) or None
+    retry = replace(run, requested_at=run.scheduled_at, scheduled_at=slot, parameters=parameters, mends=mends)
+    return _accept(turn, retry)
 
 
 def _overrides(view: View, text: str, earlier: dict[str, str] | None = None) -> dict[str, str] | None:
@@ -111,8 +112,7 @@ def _run_with(turn: Turn, request: Annotation) -> Run:
     what, token = split(request.value)
     parameters = _overrides(turn, what)
     run = manual_run(turn, (token or what)[:MAX_VALUE], request.at)
-    run.parameters = parameters
-    return _accept(turn, run)
+    return _accept(turn, replace(run, parameters=parameters))
 
 
 def _skip(turn: Turn, request: Annotation) -> str:
@@ -130,9 +130,10 @@ def _skip(turn: Turn, request: Annotation) -> str:
     if not coming and request.by_hand:
         raise ValueError(f"the slot at {stamp(max(moments))} has passed")
     named = [run for run in turn.status.waiting if is_skipped(turn, run)]
-    unsure = {run.run_id for run in named if target_of(turn).may_have_been_sent(turn, run)}
+    unsure = [run for run in named if turn.target.may_have_been_sent(turn, run)]
+    for run in unsure:
+        lifecycle.doubt(turn.state, run)
     if unsure or turn.state.launching in named:
-        turn.state.maybe_sent |= unsure
         return f"skipping {', '.join(map(stamp, coming))}, unless it turns out to have been launched already"
     unless = ", unless the CronJob has the slots then" if coming and turn.ledger.deferring else ""
     return f"skipping {', '.join(map(stamp, coming)) or 'nothing, as the slots have passed'}{unless}"

@@ -2,11 +2,11 @@
 
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.requests import ALL, split
-from basalt.api.status.run import Run, Trigger
+from basalt.api.status.run import Trigger
 from basalt.cadence.errors import quoted
 from basalt.core.annotations import Annotation
 from basalt.core.runs import lifecycle
-from basalt.core.targets.table import target_of, target_of_run
+from basalt.core.runs.unlaunched import give_up
 from basalt.core.turn import Turn
 
 CANCELLED = Problem(Reason.CANCELLED, "cancelled on request")
@@ -24,7 +24,7 @@ def mark(turn: Turn, request: Annotation) -> str:
     if what == ALL and request.at and request.at + 1 < turn.state.handover.at:
         runs = [run for run in runs if turn.due(run) < request.at + 1]
     for run in runs:
-        run.cancelled = True
+        lifecycle.cancel(run)
     done = f"run {runs[0].run_id} is cancelled" if len(runs) == 1 else f"{len(runs)} runs are cancelled"
     if what == ALL and (backfill := status.backfill) and backfill.through is not None:
         accepted = sum(run.trigger is Trigger.BACKFILL for run in (*status.active, *status.waiting))
@@ -34,16 +34,9 @@ def mark(turn: Turn, request: Annotation) -> str:
     return done if runs else "no run was active or waiting"
 
 
-def _drop(turn: Turn, run: Run) -> None:
-    if (target := target_of(turn)).may_have_been_sent(turn, run):
-        target.give_up_unconfirmed(turn, run, CANCELLED)
-    else:
-        lifecycle.end(turn, run, Outcome.CANCELLED, CANCELLED)
-
-
 def carry_out(turn: Turn) -> None:
     """A run whose launch is under way is dealt with once that has been answered."""
     for run in [run for run in turn.status.active if run.cancelled]:
-        target_of_run(turn, run).stop(turn, run, CANCELLED)
+        turn.rules.target_of_run(turn, run).stop(turn, run, CANCELLED)
     for run in [run for run in turn.status.waiting if run.cancelled and run is not turn.state.launching]:
-        _drop(turn, run)
+        give_up(turn, run, CANCELLED, Outcome.CANCELLED)

@@ -1,5 +1,7 @@
 """Runs that people ask for: run-now and backfill. Each is numbered, and in status before it is launched."""
 
+from dataclasses import dataclass
+
 from basalt.api import names
 from basalt.api.instant import instant, stamp
 from basalt.api.reasons import Outcome, Problem, Reason
@@ -10,6 +12,8 @@ from basalt.core.annotations import Annotation
 from basalt.core.effects import Claim, Report
 from basalt.core.runs import lifecycle
 from basalt.core.runs.admission import MAX_WAITING
+from basalt.core.runs.unlaunched import give_up
+from basalt.core.state import Memory
 from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn
 
@@ -17,20 +21,20 @@ MAX_BACKFILL = 10_000
 _NO_RUN = ("false", "")
 
 
+@dataclass(slots=True)
+class RunNow(Memory):
+    asked_at: float | None = None
+    """When the run-now that is being claimed was set."""
+
+
 def manual_run(turn: Turn, request: str, asked_at: float | None) -> Run:
-    run = turn.requested_run(Trigger.MANUAL, int(min(asked_at or turn.now, turn.now)))
-    run.request = request
-    return run
+    return turn.requested_run(Trigger.MANUAL, int(min(asked_at or turn.now, turn.now)), request)
 
 
 def accept_manual(turn: Turn, run: Run) -> None:
     if sum(each.trigger is Trigger.MANUAL for each in turn.status.waiting) >= MAX_WAITING:
-        lifecycle.end(
-            turn,
-            run,
-            Outcome.SKIPPED,
-            Problem(Reason.TOO_MANY_WAITING, f"{MAX_WAITING} manual runs are already waiting"),
-        )
+        problem = Problem(Reason.TOO_MANY_WAITING, f"{MAX_WAITING} manual runs are already waiting")
+        give_up(turn, run, problem, Outcome.SKIPPED)
     else:
         lifecycle.accept(turn.state, run)
 
@@ -42,7 +46,7 @@ def _ignore_inherited(turn: Turn, key: str, request: Annotation) -> str:
         message = f"the object was created with {key}, {advice}"
         turn.effects.append(Report("RequestIgnored", message, warning=False))
         return "the object was created with it"
-    # Its writer has changed the object since. Nothing says which field, and someone may be waiting for a run.
+    # Its writer has changed the object since it was created, perhaps in order to ask for this run.
     why = "it was there before an operator first saw the object, and may have come with a copy or a restore"
     note_problem(turn, Problem(Reason.REQUEST_REFUSED, f"{key}: {why}, {advice}"))
     return why
@@ -55,14 +59,14 @@ def accept_run_now(turn: Turn) -> None:
         claim = None
     if claim and claim.value != ledger.claim:
         ledger.claim = claim.value
-        accept_manual(turn, manual_run(turn, claim.value, state.asked_at or claim.at))
-        state.asked_at = None
+        accept_manual(turn, manual_run(turn, claim.value, turn.memory[RunNow].asked_at or claim.at))
+        turn.memory[RunNow].asked_at = None
     if request is None:
         return
     if request.value == "true" and request.by_hand:
         # The new claim overwrites the last, which must therefore be safe in status.
         if state.saved.through and (claim is None or claim.value == state.saved.claim):
-            state.asked_at = request.at
+            turn.memory[RunNow].asked_at = request.at
             turn.ask(Claim(turn.seen.version))
     elif (token := request.value) != turn.status.last_handled_run_now:
         turn.status.last_handled_run_now = token

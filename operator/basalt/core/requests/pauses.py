@@ -1,32 +1,46 @@
 """Slots that people hold back: pauses, an object's own and its groups' alike, and skips of single slots."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 from basalt.api import names
+from basalt.api.reasons import Outcome, Reason
 from basalt.api.requests import answer_to
 from basalt.api.status.run import Run, Trigger
 from basalt.core.annotations import Requests
 from basalt.core.definition import Definition, with_plan
 from basalt.core.effects import EndPause
-from basalt.core.groups.places import Group, Member
-from basalt.core.state import Urgency
-from basalt.core.turn import Turn, View
+from basalt.core.runs.admission import overtaken_at
+from basalt.core.slots.cursor import Findings, Passed
+from basalt.core.slots.edits import Excused
+from basalt.core.state import Snapshot, State, Urgency
+from basalt.core.turn import Turn, TurnView, View
+from basalt.core.verdicts import START, Skip, Verdict, Wait
 
 TIDY_AFTER = 2
 """The annotations of a pause outlast it by this long, in which status records that it has ended."""
-TIDY_GROUP_AFTER = 30
-"""The same for a group. Its members may be in other shards, whose status cannot be seen from here."""
 _NO_REQUESTS = Requests({}, frozenset(), None, None)
 
 
-def as_of(definition: Definition, now: float, member: Member | None = None) -> Definition:
+def is_used(state: State, seen: Snapshot) -> bool:
+    return bool(
+        seen.definition.requests or seen.definition.halted or seen.member or state.ledger.paused_until
+    )
+
+
+def apply(state: State, seen: Snapshot, now: float) -> None:
+    if seen.definition.requests or seen.member:
+        seen.definition = as_of(seen.definition, now, seen.member.pauses if seen.member else ())
+
+
+def as_of(
+    definition: Definition, now: float, inherited: Iterable[tuple[str, float | None]] = ()
+) -> Definition:
     """The definition with the pause that is in force. From here on, no rule asks whose pause that is."""
     own = definition.timed_pause
     pauses = [] if definition.paused is None else [(definition.paused, own.until if own else None)]
-    for group in member.groups if member else ():
-        if pause := group.policy.pause:
-            pauses.append((f"by ScheduleGroup {group.policy.name}: {pause.reason}", pause.until))
+    pauses += inherited
     if not pauses:
         return definition
     paused = next((reason for reason, until in pauses if until is None or now < until), None)
@@ -39,21 +53,28 @@ def as_of(definition: Definition, now: float, member: Member | None = None) -> D
     return with_plan(replace(definition, paused=paused), definition.plan)
 
 
-def follow(turn: Turn) -> None:
-    """Let slots begin from the end of a pause, even if no operator was watching at that moment."""
-    ledger, definition = turn.ledger, turn.definition
-    until = definition.resumes_at
-    expected, ledger.paused_until = ledger.paused_until, None
-    if until is not None and turn.wait_until(until):
-        ledger.paused_until = until
+def slots(view: TurnView) -> Findings:
+    """Slots begin from the end of a pause, even if no operator was watching at that moment."""
+    definition, until, expected = view.definition, view.definition.resumes_at, view.ledger.paused_until
     # An end that status did not expect, or an edit meanwhile, must fire nothing from the past.
-    elif until is not None and ledger.generation == definition.generation and not definition.halted:
-        if expected is not None and abs(expected - until) < 1:
-            ledger.through, ledger.when = max(ledger.through, math.ceil(until) - 1), definition.when
-        elif turn.state.new:
-            ledger.when = definition.when  # `edits` gives up the slots from before the end.
-    if definition.timed_pause:
-        _tidy(turn, just_ended=expected is not None and ledger.paused_until is None)
+    if (
+        until is None
+        or until > view.now
+        or view.ledger.generation != definition.generation
+        or definition.halted
+    ):
+        return
+    if expected is not None and abs(expected - until) < 1:
+        yield Passed(math.ceil(until) - 1, adopt_until=0)
+        yield Excused(definition.when)
+    elif view.state.new:
+        yield Excused(definition.when)  # `edits` gives up the slots from before the end.
+
+
+def remember(turn: Turn) -> None:
+    ledger, until, expected = turn.ledger, turn.definition.resumes_at, turn.ledger.paused_until
+    ledger.paused_until = until if until is not None and turn.wait_until(until) else None
+    _tidy(turn, just_ended=expected is not None and ledger.paused_until is None)
 
 
 def _tidy(turn: Turn, just_ended: bool) -> None:
@@ -71,31 +92,6 @@ def _tidy(turn: Turn, just_ended: bool) -> None:
             turn.wait_until(turn.now + TIDY_AFTER)
 
 
-def _has_got_past(member: Member, until: float) -> bool:
-    ledger = member.status.ledger if member.reported and member.status else None
-    if ledger is None or (ledger.paused_until or math.inf) <= until:
-        return False
-    return member.saved_through >= min(ledger.through, math.ceil(until) - 1)
-
-
-def tidy_group(turn: Turn, group: Group) -> None:
-    """As `_tidy`, in a group's own turn. It is each member's status that must have got past the pause."""
-    pause = group.policy.pause
-    if not (pause and pause.by_hand and pause.until) or turn.wait_until(pause.until + TIDY_GROUP_AFTER):
-        return
-    if all(_has_got_past(member, pause.until) for member in group.members):
-        turn.ask(EndPause(turn.seen.version))
-    else:
-        turn.wait_until(turn.now + TIDY_GROUP_AFTER)
-
-
-def is_stopped(view: View, run: Run) -> bool:
-    """A suspension holds slots back. A pause holds a backfill too, and neither holds a manual run."""
-    if view.definition.paused is not None:
-        return run.trigger is not Trigger.MANUAL
-    return view.plan.suspend and run.trigger is Trigger.SCHEDULE
-
-
 def is_skipped(view: View, run: Run) -> bool:
     """A slot is named by its own time, or by the `nextRunTime` that `spread` gives it."""
     requests = view.definition.requests
@@ -107,9 +103,11 @@ def is_skipped(view: View, run: Run) -> bool:
     return not (answer and answer.refused and answer.request == requests.asked[names.SKIP].value)
 
 
-def next_launch(view: View) -> float | None:
-    """When the first slot that is not skipped is due."""
-    slot, cadence = view.ledger.next, view.plan.cadence
-    while view.definition.requests and slot and cadence and is_skipped(view, view.slot_run(slot)):
-        slot = cadence.next_after(int(slot))
-    return None if slot is None else slot + view.definition.offset
+def not_skipped(run: Run, view: View) -> Verdict:
+    if is_skipped(view, run):
+        return Skip(Outcome.CANCELLED, Reason.SKIPPED_ON_REQUEST, "basalt/skip names this slot")
+    return START
+
+
+def not_paused(run: Run, view: View) -> Verdict:
+    return Wait(overtaken_at(run, view)) if view.is_stopped(run) else START

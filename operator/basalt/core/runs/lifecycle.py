@@ -1,4 +1,4 @@
-"""The life of a run. Only this module changes `waiting`, `active`, `recentRuns`, `history` and the counters.
+"""The life of a run. Only this module changes a run, the lists of runs, `history` and the counters.
 
 A slot or a request becomes a run that is NEW. It is accepted and WAITING until admission lets it go. It is
 LAUNCHING while its request is under way, and waits again if that is refused. It is ACTIVE once the backend
@@ -11,7 +11,7 @@ until its broker has been asked. A run that was called missed is reopened if its
 from enum import IntEnum, auto
 
 from basalt.api.names import Kind
-from basalt.api.reasons import REFUSALS, Outcome, Problem, Reason
+from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status import history
 from basalt.api.status.run import Item, Result, Run, Trigger
 from basalt.api.status.summary import Status
@@ -21,6 +21,7 @@ from basalt.core.state import State
 from basalt.core.status.conditions import set_condition
 from basalt.core.status.recent_problems import RECENT, note_problem
 from basalt.core.turn import Turn
+from basalt.core.workloads.pod_failures import Cause
 
 
 class Phase(IntEnum):
@@ -82,6 +83,8 @@ def _move(state: State, run: Run, to: Phase) -> None:
         return
     if was is ACTIVE:
         status.active.remove(run)
+        if state.calls:
+            state.calls = tuple(each for each in state.calls if each != run.run_id)
     elif was is WAITING or was is LAUNCHING:
         status.waiting.remove(run)
     elif was is UNCONFIRMED:
@@ -95,16 +98,15 @@ def _move(state: State, run: Run, to: Phase) -> None:
     elif to is UNCONFIRMED:
         state.ledger.unconfirmed = run
     if run.run_id in state.maybe_sent:
-        state.maybe_sent -= {run.run_id}
+        clear_doubt(state, run)
 
 
-def accept(state: State, run: Run) -> None:
+# Moves.
+
+
+def accept(state: State, run: Run, caught_up: bool = False) -> None:
     _move(state, run, WAITING)
-
-
-def make_due(run: Run, at: float | None) -> None:
-    """A waiting round has what it needs of its upstreams since this moment."""
-    run.due_at = at
+    run.caught_up = caught_up or None
 
 
 def withdraw(state: State, run: Run) -> None:
@@ -128,12 +130,13 @@ def end_launch(state: State, run_id: str) -> Run | None:
     return run
 
 
-def start(turn: Turn, run: Run, at: float) -> None:
+def start(turn: Turn, run: Run, at: float, job_name: str | None = None) -> None:
     status = turn.status
     _move(turn.state, run, ACTIVE)
     status.counters.started += run.count or 1
     run.started_at, run.reason, run.message = at, None, None
-    if not run.job_name:  # A Job's run stays overdue until a Pod has started.
+    run.job_name = job_name
+    if not job_name:  # A Job's run stays overdue until a Pod has started.
         run.overdue = None
     if run.trigger is Trigger.SCHEDULE:
         status.last_schedule_time = max(status.last_schedule_time or 0, run.scheduled_at)
@@ -157,16 +160,29 @@ def end(
     at: float | None = None,
     item: Item | None = None,
 ) -> None:
-    """The run, or the `run.count` slots that it stands for, has its outcome."""
+    """An active run has its outcome."""
+    if run not in turn.status.active:
+        raise ValueError("a run that was not launched ends through `unlaunched.give_up`")
+    _end(turn, run, outcome, problem, at, item)
+
+
+def end_unlaunched(turn: Turn, run: Run, outcome: Outcome, problem: Problem) -> None:
+    """The run, or the `run.count` slots that it stands for, was not launched. This is for `give_up` alone."""
+    _end(turn, run, outcome, problem, None, None)
+
+
+def _end(
+    turn: Turn, run: Run, outcome: Outcome, problem: Problem | None, at: float | None, item: Item | None
+) -> None:
     if problem and problem.reason in _ON_REQUEST:
-        outcome = Outcome.CANCELLED  # Whoever stops a run or gives it up need not know why.
+        outcome = Outcome.CANCELLED  # So callers need no case for a run that a person has stopped.
     status, counter = turn.status, _COUNTERS[outcome]
     earlier = status.history or history.encode(reversed(status.recent_runs))
     _move(turn.state, run, ENDED)
     run.outcome, run.finished_at = outcome, at or turn.now
     run.reason, run.message = (problem.reason, problem.message) if problem else (None, None)
     cancelled, run.sequence, run.overdue, run.warned, run.cancelled = run.cancelled, None, None, None, None
-    run.placed = None
+    run.placed = run.awaited = None
     status.history = history.add(earlier, run)
     setattr(status.counters, counter, (getattr(status.counters, counter) or 0) + (run.count or 1))
     if run.trigger is Trigger.BACKFILL and status.backfill:
@@ -175,6 +191,7 @@ def end(
     if turn.definition.owner.kind is Kind.RECONCILER and outcome not in (Outcome.MISSED, Outcome.CANCELLED):
         _add_result(turn, run)
     turn.effects.append(Ended(run))
+    turn.ended += (run,)
     if problem is None and run.is_trial:
         run.message = "it overrode a parameter, so it does not count as the Schedule's success"
         return
@@ -219,7 +236,7 @@ def _note_failure(turn: Turn, run: Run, problem: Problem) -> None:
     if run.outcome is Outcome.SKIPPED:
         turn.ledger.skips += 1
     elif run.outcome is not Outcome.UNKNOWN:
-        # A slot that is launched after a manual run counts as newer, however long `spread` delayed it.
+        # The next slot's success must count as a recovery, even if `spread` delayed it past a manual run.
         slot = run.scheduled_at - (turn.definition.offset if run.trigger is Trigger.MANUAL else 0)
         turn.ledger.failed_slot = max(turn.ledger.failed_slot or 0, min(slot, turn.now))
         set_condition(turn, "LastRunSucceeded", False, problem.reason, problem.message)
@@ -234,7 +251,7 @@ def fail_items(turn: Turn, items: Run, problem: Problem) -> None:
 def deliver(turn: Turn, run: Run, at: float) -> None:
     """The broker has the run's message, which is all that the run has to do."""
     start(turn, run, at)
-    end(turn, run, Outcome.SUCCEEDED, at=at)
+    _end(turn, run, Outcome.SUCCEEDED, None, at, None)
 
 
 def set_aside(turn: Turn, run: Run, problem: Problem) -> None:
@@ -291,12 +308,88 @@ def disown(status: Status) -> None:
     status.active, status.waiting = [], []
 
 
+# Changes within a phase.
+
+
+def explain(run: Run, problem: Problem | None) -> None:
+    """Say on a run that has no outcome yet what is in its way, or that nothing is."""
+    run.reason, run.message = (problem.reason, problem.message) if problem else (None, None)
+
+
 def hold_up(turn: Turn, run: Run, problem: Problem) -> None:
-    """Say on a run that has no outcome yet what is in its way, and report that."""
+    """As `explain`, for an obstacle that is also reported."""
     if (run.reason, run.message) != (problem.reason, problem.message):
-        run.reason, run.message = problem.reason, problem.message
+        explain(run, problem)
         note_problem(turn, problem, run)
 
 
-def was_refused(run: Run) -> bool:
-    return run.reason in REFUSALS
+def remark(run: Run, message: str | None) -> None:
+    """Say something of a run that has no problem."""
+    run.message = message
+
+
+def make_due(run: Run, at: float | None) -> None:
+    """A waiting round has what it needs of its upstreams since this moment."""
+    run.due_at = at
+
+
+def doubt(state: State, run: Run) -> None:
+    """A waiting run may have been launched already."""
+    state.maybe_sent |= {run.run_id}
+
+
+def clear_doubt(state: State, run: Run) -> None:
+    state.maybe_sent -= {run.run_id}
+
+
+def cancel(run: Run) -> None:
+    run.cancelled = True
+
+
+def set_given_up_at(run: Run, at: float | None) -> None:
+    """Since this moment, a cancelled run waits only to learn whether it went out."""
+    run.finished_at = at
+
+
+def set_gave_way(run: Run, gave_way: bool) -> None:
+    run.gave_way = gave_way or None
+
+
+def set_placed(run: Run, placed: bool) -> None:
+    run.placed = placed or None
+
+
+def set_overdue(run: Run, overdue: bool) -> None:
+    run.overdue = overdue or None
+
+
+def set_warned(run: Run) -> None:
+    run.warned = True
+
+
+def number(turn: Turn, run: Run) -> None:
+    """Give a run a number, by which `is_saved` tells when status holds it."""
+    run.sequence = run.sequence or turn.next_sequence()
+
+
+def attend(state: State, run: Run) -> None:
+    """This replica has an active run's call or sweep going, until the run ends."""
+    state.calls += (run.run_id,)
+
+
+def await_result(run: Run, place: str) -> None:
+    run.awaited = place
+
+
+def set_result(run: Run, result: Result) -> None:
+    run.result = result
+
+
+def blame(run: Run, cause: Cause | None) -> None:
+    """Keep on a run how its Pod failed, or that no Pod is to blame."""
+    run.exit_code, run.container = (cause.exit_code, cause.container) if cause else (None, None)
+    run.pod_reason, run.pod_name = (cause.reason, cause.pod_name) if cause else (None, None)
+
+
+def set_pod_gone(run: Run, gone: bool) -> None:
+    run.pod_gone = gone or None

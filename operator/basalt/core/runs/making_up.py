@@ -1,4 +1,4 @@
-"""Making up costs nothing live: no slot that came on time is lost to a backfill, a catch-up or a retry.
+"""No slot that came on time is lost to a run that makes up: a backfill, a catch-up or a retry.
 
 A slot that finds such a run in its way is marked `gave_way`. It is then neither skipped nor superseded.
 
@@ -13,6 +13,7 @@ from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import REFUSALS
 from basalt.api.status.run import Run, Trigger
 from basalt.core.destinations import TargetKind
+from basalt.core.runs import lifecycle
 from basalt.core.turn import Turn, View
 
 
@@ -38,7 +39,7 @@ def under_way(view: View) -> Iterator[Run]:
     yield from (run for run in view.status.waiting if run.placed or run is view.state.launching)
 
 
-def _backlog_goes_last(view: View, limited: bool) -> bool:
+def _backlog_goes_last(view: View) -> bool:
     """Whether a slot that is on time passes those that are being caught up."""
     policy = view.plan.policy
     if policy.concurrency_policy is ConcurrencyPolicy.REPLACE:
@@ -48,12 +49,12 @@ def _backlog_goes_last(view: View, limited: bool) -> bool:
         return False
     if policy.catch_up is not CatchUp.ALL or view.ledger.target.startswith(TargetKind.MARKED):
         return False
-    return limited or policy.concurrency_policy is not ConcurrencyPolicy.ALLOW
+    return view.is_limited or policy.concurrency_policy is not ConcurrencyPolicy.ALLOW
 
 
-def in_turn(runs: list[Run], view: View, limited: bool) -> list[Run]:
+def in_turn(runs: list[Run], view: View) -> list[Run]:
     """Waiting runs in the order in which they may start: live work, retries, a backlog, and a backfill."""
-    backlog_goes_last, behind_a_retry = _backlog_goes_last(view, limited), False
+    backlog_goes_last, behind_a_retry = _backlog_goes_last(view), False
     ranks: dict[Run, int] = {}
     for run in runs:
         if run.trigger is Trigger.MANUAL:
@@ -64,10 +65,11 @@ def in_turn(runs: list[Run], view: View, limited: bool) -> list[Run]:
             ranks[run] = 3
         else:
             ranks[run] = 2 if run.caught_up and backlog_goes_last else 0
-    return sorted(runs, key=ranks.__getitem__)
+    # A run that holds a place goes first, or one before it could wait for that very place.
+    return sorted(runs, key=lambda run: (not run.placed, ranks[run]))
 
 
-def has_a_say(view: View) -> bool:
+def may_be_in_the_way(view: View) -> bool:
     """Whether anything can be in a slot's way. It is a quick test, which spares a herd the rest."""
     one_at_a_time = view.plan.policy.concurrency_policy is not ConcurrencyPolicy.ALLOW
     return bool(one_at_a_time or view.seen.member or view.state.launching)
@@ -91,20 +93,20 @@ def _delay_of(run: Run, view: View) -> float:
     return started - due if run.caught_up or run.gave_way or after_an_outage else 0
 
 
-def mark(turn: Turn, slots: list[Run], limited: bool) -> None:
+def mark(turn: Turn, slots: list[Run]) -> None:
     """Work out which of these waiting slots, which came on time and are not held back, have given way."""
     one_at_a_time = turn.plan.policy.concurrency_policy is not ConcurrencyPolicy.ALLOW
     blocked, last = _has_the_way_blocked(turn, one_at_a_time), None
-    if one_at_a_time or limited:
+    if one_at_a_time or turn.is_limited:
         launched = (run for run in (*turn.status.active, *turn.status.recent_runs) if run.started_at)
         last = max(launched, key=lambda run: run.started_at or 0, default=None)
     for run in slots:
         due = turn.due(run)
         if run.reason in REFUSALS:
-            run.gave_way = None
+            lifecycle.set_gave_way(run, False)
         elif blocked:
-            run.gave_way = True
+            lifecycle.set_gave_way(run, True)
         elif last and last.trigger is Trigger.MANUAL and due < (last.started_at or 0):
             continue  # The manual run waited in the same line, so it changes nothing for the slots behind it.
         elif last and not _was_asked_for(last) and (last.finished_at is None or last.finished_at > due):
-            run.gave_way = turn.wait_until(due + _delay_of(last, turn)) or None
+            lifecycle.set_gave_way(run, turn.wait_until(due + _delay_of(last, turn)))

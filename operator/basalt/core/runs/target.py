@@ -1,29 +1,18 @@
 """What the rules ask of a target. The answers here suit a backend that cannot be asked what it was sent."""
 
 import math
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar
 
-from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run, Trigger
 from basalt.core.launch import Accepted, Launch, Receipt
-from basalt.core.order import upstreams
 from basalt.core.runs import lifecycle
+from basalt.core.runs.unlaunched import call_unknown
 from basalt.core.turn import Turn, View
 
-Receiver = Callable[[Turn, Any, Any], float | None]
-"""Takes a request and its answer. Returns how long the same request must wait, if it must."""
 ASK_AGAIN = 5
 TIMED_OUT = Problem(Reason.TIMED_OUT, "stopped at its timeout")
-
-
-class Forecast(Protocol):
-    """What admission would say of a run when it is due."""
-
-    def starts(self, run: Run) -> bool: ...
-
-    def is_held(self, run: Run) -> bool: ...
 
 
 @dataclass(slots=True)
@@ -41,10 +30,6 @@ class Prepared:
     """The slot after this one."""
 
 
-def call_unknown(turn: Turn, run: Run, why: str) -> None:
-    lifecycle.end(turn, run, Outcome.UNKNOWN, Problem(Reason.REPLY_LOST, f"may have been launched: {why}"))
-
-
 def timeout_at(view: View, run: Run) -> float:
     """An invalid spec stops nothing."""
     limit = None if view.plan.fault else view.plan.policy.timeout
@@ -52,8 +37,6 @@ def timeout_at(view: View, run: Run) -> float:
 
 
 class Target:
-    receivers: ClassVar[Mapping[type, Receiver]] = {}
-    """Who takes the answer to each of the target's own requests."""
     records_first: ClassVar[bool] = False
     """A run is written to status as active before any work is done for it."""
     catches_up: ClassVar[bool] = True
@@ -73,7 +56,7 @@ class Target:
         if receipt.repeat:
             lifecycle.count_repeat(turn.state)
 
-    def prepare(self, turn: Turn, forecast: Forecast) -> Prepared | None:
+    def prepare(self, turn: Turn) -> Prepared | None:
         """Do ahead of time whatever makes the next slot's launch quick."""
         return None
 
@@ -102,14 +85,13 @@ class Target:
 
     def may_have_been_sent(self, view: View, run: Run) -> bool:
         """Whether a run that status does not show as launched may have been."""
-        scheduled = run.trigger is Trigger.SCHEDULE and run.run_id not in view.state.never_due
         doubted = run.run_id in view.state.maybe_sent or (
-            scheduled and run.scheduled_at <= self.maybe_sent_until(view)
+            run.trigger is Trigger.SCHEDULE and run.scheduled_at <= self.maybe_sent_until(view)
         )
-        return doubted and not (view.plan.after and upstreams.was_never_due(view, run))
+        return doubted and not any(proves(view, run) for proves in view.rules.never_sent)
 
     def note_lost_reply(self, turn: Turn, run: Run) -> None:
-        turn.state.maybe_sent |= {run.run_id}
+        lifecycle.doubt(turn.state, run)
 
     def give_up_unconfirmed(self, turn: Turn, run: Run, problem: Problem) -> None:
         call_unknown(turn, run, f"no reply was recorded, and {problem.message}")

@@ -1,104 +1,159 @@
-"""From the cadence to waiting runs. `ledger.through` only moves forward, and counts each slot it passes."""
+"""The cursor, which alone moves `ledger.through`. Every slot up to there has been accepted or counted.
+
+A source of slots is a generator that changes nothing. It yields the findings below, and the cursor applies
+each one before the source goes on. So a source always sees what its earlier findings have done.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
 
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
-from basalt.api.reasons import Problem
-from basalt.api.status.run import Run, Trigger
+from basalt.api.reasons import REFUSALS, Outcome, Problem
+from basalt.api.status.ledger import Ledger
+from basalt.api.status.run import Run
 from basalt.cadence import Cadence
-from basalt.core.runs import lifecycle
+from basalt.core.runs import lifecycle, obstacles
 from basalt.core.runs.admission import BACKLOG_FULL, MAX_BACKLOG, SUPERSEDED
-from basalt.core.runs.launching import give_up
-from basalt.core.runs.target import call_unknown
-from basalt.core.targets.table import adopt_unrecorded, target_of
-from basalt.core.turn import Turn, View
+from basalt.core.runs.obstacles import Obstacles
+from basalt.core.runs.target import Prepared
+from basalt.core.runs.unlaunched import give_up
+from basalt.core.state import State
+from basalt.core.turn import Turn, TurnView
 
 
-def move_past(turn: Turn, moment: float) -> set[int]:
-    """Move `through` up to a moment, and give the slots on the way that turn out to have been launched."""
-    taken = adopt_unrecorded(turn, moment)
-    turn.ledger.through = max(turn.ledger.through, int(moment))
-    return taken
+class Finding(Protocol):
+    def apply(self, turn: Turn) -> None: ...
 
 
-def give_up_range(
-    turn: Turn, after: int, until: int, taken: set[int], problem: Problem, cadence: Cadence | None = None
-) -> int:
-    """Give up the slots in (after, until] that are not `taken`, and say how many those were."""
-    cadence, total = cadence or turn.plan.cadence, 0
+Findings = Iterator[Finding]
+
+
+@dataclass(slots=True)
+class Due:
+    """The slots in (after, until] have come. `catchUp` says how many are accepted, and the rest are lost."""
+
+    cadence: Cadence
+    after: int
+    until: int
+
+    def apply(self, turn: Turn) -> None:
+        cadence, after, every = self.cadence, self.after, turn.plan.policy.catch_up is CatchUp.ALL
+        if not (slots := cadence.newest(after, self.until, MAX_BACKLOG if every else 1)):
+            return
+        move(turn.ledger, slots[-1])
+        if slots[0] != cadence.next_after(after):
+            for lost in lost_between(
+                turn, cadence, after, slots[0] - 1, BACKLOG_FULL if every else SUPERSEDED
+            ):
+                lost.apply(turn)
+        taken = turn.taken if turn.adopted else ()
+        for slot in slots:
+            if slot not in taken:
+                _accept(turn, turn.slot_run(slot), newest=slot == slots[-1])
+        if not every:
+            obstacles.retry_at(turn, 0)
+
+
+@dataclass(slots=True)
+class Kept:
+    """A slot that the cursor has passed is due all the same."""
+
+    slot: int
+
+    def apply(self, turn: Turn) -> None:
+        _accept(turn, turn.slot_run(self.slot), newest=True)
+
+
+@dataclass(slots=True)
+class Lost:
+    """A waiting slot, or the `run.count` slots up to one, will not be launched."""
+
+    run: Run
+    problem: Problem
+    outcome: Outcome = Outcome.MISSED
+
+    def apply(self, turn: Turn) -> None:
+        give_up(turn, self.run, self.problem, self.outcome)
+
+
+@dataclass(slots=True)
+class Ceded:
+    """A waiting slot turns out not to be this object's, so it is not counted."""
+
+    run: Run
+
+    def apply(self, turn: Turn) -> None:
+        lifecycle.withdraw(turn.state, self.run)
+
+
+@dataclass(slots=True)
+class Passed:
+    """The slots up to a moment are not the cadence's to serve. The source says itself which are lost."""
+
+    moment: float
+    adopt_until: float | None = None
+    """The slots up to here that turn out to have been launched become runs. By default it is `moment`."""
+
+    def apply(self, turn: Turn) -> None:
+        for adopt in turn.rules.adopt:
+            adopt(turn, self.moment if self.adopt_until is None else self.adopt_until)
+        move(turn.ledger, max(int(self.moment), *turn.taken) if turn.adopted else int(self.moment))
+
+
+class Held:
+    """The slots after the cursor wait. In this turn none is accepted, and none is expected."""
+
+    def apply(self, turn: Turn) -> None:
+        turn.held, turn.ledger.next = True, None
+
+
+@dataclass(slots=True)
+class Expected:
+    """The slot that comes next, if any does."""
+
+    slot: int | None
+
+    def apply(self, turn: Turn) -> None:
+        turn.ledger.next = self.slot
+        if self.slot is not None:
+            turn.wait_until(self.slot + turn.definition.offset)
+
+
+def move(ledger: Ledger, moment: float) -> None:
+    """Move the cursor forward. The caller answers for the slots on the way."""
+    if moment > ledger.through:
+        ledger.through = moment
+
+
+def fire(state: State, prepared: Prepared) -> None:
+    """Note that a prepared launch has been made."""
+    lifecycle.begin_launch(state, prepared.run)
+    state.ledger.through, state.ledger.next = prepared.run.scheduled_at, prepared.following
+
+
+def lost_between(
+    view: TurnView, cadence: Cadence | None, after: int, until: int, problem: Problem, but: Iterable[int] = ()
+) -> list[Lost]:
+    """The slots in (after, until] that are not taken. Any that may have been sent are counted apart."""
     if cadence is None or until <= after:
-        return 0
-    boundary = min(max(int(target_of(turn).maybe_sent_until(turn)), after), until)
+        return []
+    boundary, found = min(max(int(view.target.maybe_sent_until(view)), after), until), []
     for low, high in ((after, boundary), (boundary, until)):
-        served = {slot for slot in taken if low < slot <= high and cadence.holds(slot)}
+        served = {slot for slot in (*view.taken, *but) if low < slot <= high and cadence.holds(slot)}
         if count := cadence.count(low, high) - len(served):
             newest = max(set(cadence.newest(low, high, len(served) + 1)) - served)
-            give_up(turn, turn.slot_run(newest, count), problem)
-            total += count
-    return total
+            found.append(Lost(view.slot_run(newest, count), problem))
+    return found
 
 
-def write_off(turn: Turn, until: float, why: str) -> None:
-    """Call the slots up to a moment unknown, because something that cannot be asked may have run them."""
-    cadence, after = turn.plan.cadence, int(turn.ledger.through)
-    if cadence and not turn.definition.halted and (count := cadence.count(after, max(int(until), after))):
-        run = turn.slot_run(cadence.newest(after, int(until), 1)[0], count)
-        call_unknown(turn, run, why)
-        move_past(turn, run.scheduled_at)
-
-
-def waiting_slots(view: View) -> list[Run]:
-    launching = view.state.launching
-    return [run for run in view.status.waiting if run.trigger is Trigger.SCHEDULE and run is not launching]
-
-
-def accept_due(turn: Turn) -> None:
-    """Each slot that has come becomes a waiting run, or is given up for a later one."""
-    ledger = turn.ledger
-    if turn.definition.halted or ledger.deferring:
-        ledger.next = None
-        if not ledger.deferring and (taken := adopt_unrecorded(turn, turn.now)):
-            ledger.through = max(taken)
-        return
-    ledger.next = accept_up_to(turn, int(turn.now - turn.definition.offset))
-    if ledger.next is not None:
-        turn.wait_until(ledger.next + turn.definition.offset)
-
-
-def accept_up_to(turn: Turn, horizon: int) -> int | None:
-    """Returns the slot that comes next."""
-    ledger, cadence, after = turn.ledger, turn.plan.cadence, int(turn.ledger.through)
-    if cadence is None:
-        return None
-    taken = adopt_unrecorded(turn, horizon)
-    upcoming = cadence.next_after(after)
-    if upcoming is not None and upcoming <= horizon:
-        accept_range(turn, cadence, after, horizon, taken)
-    if taken:
-        ledger.through = max(ledger.through, *taken)
-    return upcoming if ledger.through == after else cadence.next_after(int(ledger.through))
-
-
-def accept_range(turn: Turn, cadence: Cadence, after: int, until: int, taken: set[int]) -> None:
-    """Accept as many of the slots in (after, until] as `catchUp` allows, and give the older ones up."""
-    every = turn.plan.policy.catch_up is CatchUp.ALL
-    if not (slots := cadence.newest(after, until, MAX_BACKLOG if every else 1)):
-        return
-    turn.ledger.through = max(turn.ledger.through, slots[-1])
-    if slots[0] != cadence.next_after(after):
-        give_up_range(turn, after, slots[0] - 1, taken, BACKLOG_FULL if every else SUPERSEDED, cadence)
-    for slot in slots:
-        if slot not in taken:
-            accept(turn, turn.slot_run(slot), newest=slot == slots[-1])
-    if not every:
-        turn.state.retry_at = 0
-
-
-def accept(turn: Turn, run: Run, newest: bool) -> None:
-    state, plan = turn.state, turn.plan
-    refused = state.refusals and plan.policy.catch_up is CatchUp.ALL
-    if (not newest or refused or turn.due(run) < state.handover.at) and target_of(turn).catches_up:
-        run.caught_up = True
-    if plan.policy.catch_up is CatchUp.LATEST and plan.policy.concurrency_policy is ConcurrencyPolicy.WAIT:
+def _accept(turn: Turn, run: Run, newest: bool) -> None:
+    policy = turn.plan.policy
+    refused = policy.catch_up is CatchUp.ALL and turn.memory[Obstacles].refusals > 0
+    late = not newest or refused or turn.due(run) < turn.state.handover.at
+    if policy.catch_up is CatchUp.LATEST and policy.concurrency_policy is ConcurrencyPolicy.WAIT:
         # The queue is for runs that wait their turn, not for ones that were refused.
-        for earlier in filter(lifecycle.was_refused, waiting_slots(turn)):
-            give_up(turn, earlier, SUPERSEDED)
-    lifecycle.accept(state, run)
+        for earlier in turn.waiting_slots():
+            if earlier.reason in REFUSALS:
+                give_up(turn, earlier, SUPERSEDED)
+    lifecycle.accept(turn.state, run, caught_up=late and turn.target.catches_up)

@@ -1,5 +1,6 @@
 """`once`: no later slot makes up for its only one, so that is never passed over in silence."""
 
+from basalt.core.status.readiness import Readiness
 from basalt.core.turn import View
 
 
@@ -11,15 +12,15 @@ def written_in_time(view: View, after: int, until: int) -> list[int]:
     return cadence.newest(max(after, int(edited_at)), until, 1)
 
 
-def was_passed_over(view: View) -> bool:
-    """For an object with no slot left: whether its `once` has passed without becoming a run."""
+def passed_over(view: View) -> Readiness | None:
+    """Says so if `once` has passed without becoming a run."""
     cadence, status = view.plan.cadence, view.status
-    if cadence is None or cadence.fields.once is None or (slot := cadence.next_after(-1)) is None:
-        return False
+    if view.ledger.next is not None or cadence is None or cadence.fields.once is None:
+        return None
     unconfirmed = [view.ledger.unconfirmed] if view.ledger.unconfirmed else []
     runs = (*status.waiting, *status.active, *status.recent_runs, *unconfirmed)
-    return not (
-        slot == status.last_schedule_time
-        or any(run.scheduled_at == slot for run in runs)
-        or any(problem.scheduled_at == slot for problem in status.recent_problems)
-    )
+    known = {status.last_schedule_time, *(run.scheduled_at for run in runs)}
+    known.update(problem.scheduled_at for problem in status.recent_problems)
+    if (slot := cadence.next_after(-1)) is None or slot in known:
+        return None
+    return "AlreadyPassed", "once had passed when it was written or resumed, so it never runs"

@@ -1,15 +1,18 @@
-"""What a person should know of an object that is being served. It becomes the reason of `Ready`."""
+"""The reason and the message of `Ready`, for an object that has no fault."""
 
 from basalt.api.instant import stamp
 from basalt.api.reasons import IN_TURN, REFUSALS, Outcome, Reason
 from basalt.api.status.run import Run
 from basalt.api.status.summary import RecentProblem, Status
+from basalt.core.status.conditions import if_false
 from basalt.core.turn import View
 
+Readiness = tuple[str, str]
 BLOCKED = "Blocked"
 FAILING = "Failing"
 OUTCOME_UNKNOWN = "OutcomeUnknown"
 WAITING = "Waiting"
+QUEUE_CONSUMED = "QueueConsumed"
 _OBSTACLES = REFUSALS | {Reason.POD_NOT_STARTED, Reason.UPSTREAM_FAILED, Reason.UPSTREAM_UNUSABLE}
 
 
@@ -17,12 +20,10 @@ def is_blocked(run: Run) -> bool:
     return bool(run.overdue) or run.reason in _OBSTACLES
 
 
-def stuck_queue(view: View) -> str | None:
-    """Why the queue that the object feeds counts as not consumed, if it does."""
-    for condition in view.status.conditions:
-        if condition.type == "QueueConsumed" and condition.status == "False":
-            return condition.message
-    return None
+def stopped(view: View) -> Readiness | None:
+    if view.definition.paused is not None:
+        return "Paused", f"paused: {view.definition.paused}"
+    return ("Suspended", "no slots are served; manual runs still work") if view.plan.suspend else None
 
 
 def is_in_doubt(problem: RecentProblem, status: Status) -> bool:
@@ -35,14 +36,11 @@ def _wait_of(view: View, run: Run) -> str:
     return f"{run.reason}: {run.message}{since}"
 
 
-def trouble(view: View) -> tuple[str, str] | None:
-    """A reason and a message. An obstacle comes before a past failure, and that before an ordinary wait."""
+def trouble(view: View) -> Readiness | None:
+    """An obstacle comes before a past failure, and that before an ordinary wait."""
     status = view.status
-    if why := stuck_queue(view):
-        return BLOCKED, f"{Reason.NOT_CONSUMED}: {why}"
-    for upstream in view.seen.node.upstreams if view.seen.node else ():
-        if upstream.hindrance:
-            return BLOCKED, f"{upstream.hindrance.reason}: {upstream.hindrance.message}"
+    if stuck := if_false(status, QUEUE_CONSUMED):
+        return BLOCKED, f"{Reason.NOT_CONSUMED}: {stuck.message}"
     if status.active or status.waiting:
         for run in (*status.active, *status.waiting):
             if is_blocked(run):
@@ -55,10 +53,8 @@ def trouble(view: View) -> tuple[str, str] | None:
                 BLOCKED,
                 f"{Reason.OVERLAP}: slots are skipped while run {status.active[0].run_id} is active",
             )
-    if view.ledger.failed_slot is not None:
-        for condition in status.conditions:
-            if condition.type == "LastRunSucceeded" and condition.status == "False":
-                return FAILING, f"{condition.reason}: {condition.message}"
+    if view.ledger.failed_slot is not None and (failed := if_false(status, "LastRunSucceeded")):
+        return FAILING, f"{failed.reason}: {failed.message}"
     for problem in status.recent_problems:
         if is_in_doubt(problem, status):
             return OUTCOME_UNKNOWN, f"{problem.reason}: {problem.message}"

@@ -1,26 +1,18 @@
-"""The one exit of the rules: summing an object up in status, and deciding how soon that is written.
+"""Summing an object up in status, and deciding how soon that is written.
 
-No rule asks for a write. Runs that start or end and problems show in a turn's effects, and anything else
-that is worth a write is in the fingerprint. What is in neither goes along with the next write.
+Runs that start or end, and problems, show in a turn's effects. Anything else that is worth a write is in the
+fingerprint. What is in neither goes along with the next write.
 """
 
-from basalt.api import names
-from basalt.api.instant import stamp
-from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.reasons import Outcome, Problem
 from basalt.api.status.run import Trigger
-from basalt.core.calendars import applying
-from basalt.core.cron_jobs import cut_over
 from basalt.core.destinations import TargetKind
 from basalt.core.effects import Ended, Report, Started
-from basalt.core.groups import membership
-from basalt.core.requests import pauses
-from basalt.core.slots import only_slot
 from basalt.core.state import Urgency, placed_ids
-from basalt.core.status.conditions import set_condition
-from basalt.core.status.readiness import trouble
+from basalt.core.status.conditions import set_condition, show_problem
+from basalt.core.status.readiness import Readiness
 from basalt.core.turn import Turn, View
 
-CLOCK_TOLERANCE = 300
 LONG_CALL = 1
 """A call that lasts this long is recorded at once, so that the next leader does not send it again."""
 
@@ -39,7 +31,6 @@ def fingerprint(view: View) -> Fingerprint:
         ledger.sequence,
         backfill and backfill.request,
         status.requests,
-        view.state.awaits_write,
     )
     routine: tuple[object, ...] = (
         status.cadence,
@@ -73,7 +64,7 @@ def fingerprint(view: View) -> Fingerprint:
     return view.state.new, edits, routine, progress
 
 
-def _urgency(turn: Turn, before: Fingerprint) -> Urgency:
+def urgency_since(turn: Turn, before: Fingerprint) -> Urgency:
     (was_new, edits, routine, progress), now, state = before, fingerprint(turn), turn.state
     # A herd of new objects is no emergency, unless one has been asked for a run.
     if now[1] != edits and (not was_new or now[1][1:] != edits[1:]):
@@ -107,82 +98,49 @@ def _ordinary_urgency(view: View, is_news: bool) -> Urgency:
     return Urgency.ROUTINE
 
 
-def _fault(turn: Turn) -> Problem | None:
-    if turn.seen.node and turn.seen.node.fault:
-        return turn.plan.fault or turn.seen.node.fault
-    if turn.status.groups and (problem := membership.fault(turn)):
-        return turn.plan.fault or problem
-    if turn.state.fault is None and turn.wait_until(turn.ledger.through - CLOCK_TOLERANCE):
-        return Problem(
-            Reason.CLOCK_BEHIND,
-            f"slots up to {stamp(turn.ledger.through)} are already served, and the clock is behind that; "
-            "nothing runs until then, unless the object is created again",
-        )
-    return turn.state.fault
+def _readiness(view: View) -> Readiness:
+    for rule in view.rules.ready:
+        if found := rule(view):
+            return found
+    return ("NoMoreSlots", "the last slot has passed") if view.ledger.next is None else ("Scheduled", "")
 
 
-def _readiness(view: View) -> tuple[str, str]:
-    if view.ledger.deferring:
-        return "WaitingForCronJob", cut_over.why_it_waits(view)
-    if view.definition.paused is not None:
-        return "Paused", f"paused: {view.definition.paused}"
-    if view.plan.source and any(each.suspended and not each.handed_over for each in view.seen.cron_jobs):
-        return (
-            "Suspended",
-            f"CronJob {view.plan.source.name} is suspended, and not annotated {names.HANDED_OVER}",
-        )
-    if view.plan.suspend:
-        return "Suspended", "no slots are served; manual runs still work"
-    if found := trouble(view):
-        return found
-    if view.plan.follows_only and view.ledger.next is None:
-        return "NoMoreSlots", "the last slot of an upstream has passed"
-    if view.plan.follows_only:
-        return "Following", ""
-    if view.ledger.next is None:
-        if only_slot.was_passed_over(view):
-            return "AlreadyPassed", "once had passed when it was written or resumed, so it never runs"
-        if applying.leaves_no_slot(view):
-            return "NoMoreSlots", "the Calendar closes every day that would have a slot"
-        return "NoMoreSlots", "the last slot has passed"
-    return (
-        "Scheduled",
-        f"CronJob {view.plan.policy.replaces_cron_job} has never been seen" if view.ledger.never_seen else "",
-    )
+def _next_launch(view: View) -> float | None:
+    """When the first slot that is not skipped is due."""
+    slot, cadence, skips = view.ledger.next, view.plan.cadence, view.rules.skips
+    while skips and slot and cadence and any(is_skipped(view, view.slot_run(slot)) for is_skipped in skips):
+        slot = cadence.next_after(int(slot))
+    return None if slot is None else slot + view.definition.offset
 
 
 def show_fault(turn: Turn, fault: Problem) -> None:
     set_condition(turn, "Ready", False, fault.reason, fault.message)
-    if set_condition(turn, "Stalled", True, fault.reason, fault.message):
-        turn.effects.append(Report(fault.reason, fault.message))
+    show_problem(turn, "Stalled", True, fault)
 
 
-def _describe(turn: Turn) -> None:
-    status, definition, cadence = turn.status, turn.definition, turn.plan.cadence
-    if fault := _fault(turn):
-        show_fault(turn, fault)
+def _show_conditions(turn: Turn) -> None:
+    for rule in turn.rules.faults:
+        if fault := rule(turn):
+            show_fault(turn, fault)
+            return
     # A launch that is on its way cannot be called back, so the object is not stopped before its receipt.
-    elif not (turn.state.launching and pauses.is_stopped(turn, turn.state.launching)):
+    if not (turn.state.launching and turn.is_stopped(turn.state.launching)):
         set_condition(turn, "Ready", True, *_readiness(turn))
         set_condition(turn, "Stalled", False, "Valid", "")
+
+
+def describe(turn: Turn) -> None:
+    status, definition, cadence = turn.status, turn.definition, turn.plan.cadence
+    if turn.state.resuming:
+        return
+    status.active_count = len(status.active)
+    if status.observed_generation != definition.generation:
+        return  # Ready is never true of a spec that has not been checked.
+    _show_conditions(turn)
     if turn.state.launching:
         return  # Its receipt brings a write anyway.
     status.cadence, status.time_zone = (cadence.words, cadence.zone) if cadence else (None, None)
     status.suspended = (turn.plan.suspend or definition.paused is not None) and not turn.ledger.deferring
-    status.next_run_time = pauses.next_launch(turn)
+    status.next_run_time = _next_launch(turn)
     if status.waiting and (delayed := next(filter(turn.is_delayed, status.waiting), None)):
         status.next_run_time = turn.due(delayed)
-
-
-def sum_up(turn: Turn, before: Fingerprint) -> None:
-    state, status = turn.state, turn.status
-    if not state.resuming:
-        status.active_count = len(status.active)
-        # One write, once the verdict is in, so that Ready is never true of an unchecked spec.
-        if status.observed_generation == turn.definition.generation:
-            _describe(turn)
-    note_changes(turn, before)
-
-
-def note_changes(turn: Turn, before: Fingerprint) -> None:
-    turn.state.unsaved = max(turn.state.unsaved, _urgency(turn, before))

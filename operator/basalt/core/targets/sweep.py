@@ -1,20 +1,19 @@
 """A Reconciler's sweep. It is in status before it begins, so a new leader simply does it again.
 
-A sweep keeps its own time, so that it can say how far it got.
+A sweep applies its own timeout, so that it can say how far it got.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import ClassVar
 
 from basalt.api.reasons import NEEDS_A_PERSON, Outcome, Problem
 from basalt.api.status.run import Run
+from basalt.core.effects import Abandon
 from basalt.core.identity import digest
 from basalt.core.launch import Origin, Sweep, Swept
 from basalt.core.runs import lifecycle
-from basalt.core.runs.target import Receiver, Target, call_unknown
-from basalt.core.status.conditions import recheck_soon, stall
-from basalt.core.targets.call import abandon, stop_waiting
+from basalt.core.runs.obstacles import recheck_soon, stall
+from basalt.core.runs.target import Target
+from basalt.core.runs.unlaunched import reply_lost
 from basalt.core.targets.job.errands import stuck_item
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.item_jobs import Busy
@@ -30,13 +29,13 @@ def _order(turn: Turn, run: Run) -> Sweep:
     return Sweep(launch, plan.find, plan.max_per_run, ledger.resume, plan.policy.timeout, busy)
 
 
-def _receive(turn: Turn, sweep: Sweep, swept: Swept) -> None:
+def receive(turn: Turn, sweep: Sweep, swept: Swept) -> None:
     if (run := turn.active_run(sweep.launch.run_id)) is None:
         return
-    stop_waiting(turn, run)
     if swept.result.reason is None and (stuck := stuck_item(turn)):
         swept = replace(swept, result=replace(swept.result, reason=stuck.reason, error=stuck.message))
-    run.result, turn.ledger.resume = swept.result, swept.resume
+    lifecycle.set_result(run, swept.result)
+    turn.ledger.resume = swept.resume
     if swept.result.reason is None:
         lifecycle.end(turn, run, Outcome.SUCCEEDED)
         recheck_soon(turn)
@@ -48,12 +47,11 @@ def _receive(turn: Turn, sweep: Sweep, swept: Swept) -> None:
 
 
 class Sweeping(Target):
-    receivers: ClassVar[Mapping[type, Receiver]] = {Sweep: _receive}
     records_first = True
     catches_up = False
 
     def launch(self, turn: Turn, run: Run) -> None:
-        run.sequence = run.sequence or turn.next_sequence()
+        lifecycle.number(turn, run)
         lifecycle.start(turn, run, turn.now)
         self.follow(turn, run)
 
@@ -61,13 +59,16 @@ class Sweeping(Target):
         if run.run_id in turn.state.calls:
             return
         if turn.plan.find is None:
-            call_unknown(turn, run, "its leader went, and the action has changed since")
+            lifecycle.end(
+                turn, run, Outcome.UNKNOWN, reply_lost("its leader went, and the action has changed since")
+            )
         elif turn.is_saved(run.sequence):
-            turn.state.calls += (run.run_id,)
+            lifecycle.attend(turn.state, run)
             turn.effects.append(_order(turn, run))
 
     def stop(self, turn: Turn, run: Run, problem: Problem) -> None:
-        abandon(turn, run, problem)
+        turn.effects.append(Abandon(run.run_id))
+        lifecycle.end(turn, run, Outcome.FAILED, problem)
 
     def maybe_sent_until(self, view: View) -> float:
         return 0

@@ -40,25 +40,3 @@ def idleness(job: Job, pods: Collection[Pod]) -> Idle | None:
         else:
             since = max(since, pod.moved)
     return Idle(since, has_started(job, pods), lost)
-
-
-@dataclass(slots=True)
-class JobProgress:
-    """What a leader has learnt of a Job, beyond what it and its Pods show. It is safe to lose."""
-
-    next_look: float
-    """When Events may next be searched for what keeps its Pods from starting."""
-    interval: float
-    started: bool = False
-    idle: Idle | None = None
-    """As at the last turn."""
-    obstacle: str | None = None
-    """What has kept its Pods from starting, since they last made progress."""
-    probed: tuple[str, str | None] | None = None
-    """The uid of a failed Pod whose Events have been read, and the reason that they gave."""
-    lost_at: float | None = None
-    """When the Job was found to be gone."""
-    told: bool = False
-    """For a hook or an item, that it is stuck has been reported."""
-    written_at: int = 0
-    """For a staged Job whose run was put back, the `sequence` that status must reach to show that."""

@@ -1,9 +1,13 @@
 """Why a Job has failed. A run keeps the cause in its fields, saved at once, as a Pod may soon be gone."""
 
+from dataclasses import replace
+
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run
-from basalt.core.effects import Diagnose, Inspect
-from basalt.core.targets.job.start import pods_of, progress_of
+from basalt.core.effects import Diagnose
+from basalt.core.runs import lifecycle
+from basalt.core.targets.job.memory import JobMemory, inspect_now, progress_of
+from basalt.core.targets.job.start import pods_of
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.jobs import Job
 from basalt.core.workloads.pod_failures import DELETED, PROBES, Cause, latest
@@ -26,11 +30,11 @@ def _seen(view: View, job: Job) -> Cause | None:
     return latest(deleted, *(pod.cause for pod in pods_of(view, job)))
 
 
-def _reason(turn: Turn, run: Run, job: Job, cause: Cause) -> str | None:
+def _reason(turn: Turn, run: Run, job: Job, cause: Cause) -> str:
     """Only an Event says that a probe was why a container ended."""
     if cause.probed_pod is None:
         return cause.reason
-    if run.pod_name == cause.pod_name and run.pod_reason in PROBES.values():
+    if run.pod_name == cause.pod_name and run.pod_reason and run.pod_reason in PROBES.values():
         return run.pod_reason
     probed = progress_of(turn, job.run_id).probed
     if probed and probed[0] == cause.probed_pod:
@@ -45,12 +49,7 @@ def record(turn: Turn, run: Run, job: Job) -> None:
         return  # How a Pod ends once its Job has been stopped explains nothing.
     if cause.reason == DELETED and (job.stopped or job.gone or run.pod_reason not in (None, DELETED)):
         return
-    run.exit_code, run.container = cause.exit_code, cause.container
-    run.pod_reason, run.pod_name = _reason(turn, run, job, cause), cause.pod_name
-
-
-def forget(run: Run) -> None:
-    run.exit_code = run.container = run.pod_reason = run.pod_name = None
+    lifecycle.blame(run, replace(cause, reason=_reason(turn, run, job, cause)))
 
 
 def _lacks_pods(view: View, job: Job) -> bool:
@@ -71,10 +70,9 @@ def needs_a_list(turn: Turn, job: Job) -> bool:
     """A run is worth listing its Pods, if some that have failed are out of sight."""
     if job.stopped or job.finished is None or not _lacks_pods(turn, job):
         return False
-    if turn.state.inspected_up_to >= min(job.finished, turn.now - 1):
+    if turn.memory[JobMemory].inspected_up_to >= min(job.finished, turn.now - 1):
         return False
-    turn.state.inspect_since = turn.now
-    turn.ask(Inspect(turn.now))
+    inspect_now(turn)
     return True
 
 
@@ -105,15 +103,15 @@ def stopped(view: View, run: Run, job: Job, reason: Reason, obstacle: str | None
     return Problem(reason, f"Job {job.name} {_STOPPED[reason]}{f'; {obstacle}' if obstacle else ''}")
 
 
-def failed(view: View, run: Run, job: Job, obstacle: str | None) -> Problem:
+def failed(turn: Turn, run: Run, job: Job, obstacle: str | None) -> Problem:
     """Why a Job has failed by itself."""
     if run.pod_reason == DELETED and (job.message or "").startswith("DeadlineExceeded"):
-        forget(run)  # A Job that runs out of time deletes its Pods itself.
-    message, cause = f"Job {job.name} failed: {job.message}", _in_words(view, run, job)
+        lifecycle.blame(run, None)  # A Job that runs out of time deletes its Pods itself.
+    message, cause = f"Job {job.name} failed: {job.message}", _in_words(turn, run, job)
     return Problem(Reason.JOB_FAILED, "; ".join(filter(None, (cause, message, None if cause else obstacle))))
 
 
-def note_whether_gone(view: View, run: Run, job: Job | None) -> None:
+def note_whether_gone(turn: Turn, run: Run, job: Job | None) -> None:
     """The log of the Pod that is blamed can be read only while that Pod exists."""
-    kept = [pod.name for pod in pods_of(view, job) if not pod.deleted] if job else ()
-    run.pod_gone = (run.pod_name is not None and run.pod_name not in kept) or None
+    kept = [pod.name for pod in pods_of(turn, job) if not pod.deleted] if job else ()
+    lifecycle.set_pod_gone(run, run.pod_name is not None and run.pod_name not in kept)

@@ -4,22 +4,26 @@ They get a run's start deadline and cause. Status has no entry for them, so trou
 """
 
 import math
+from dataclasses import replace
 
 from basalt.api.hooks import Hook
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.run import Run, Trigger
 from basalt.core.effects import StopJob
-from basalt.core.notices.hooks import OVERDUE
+from basalt.core.identity import request_id
+from basalt.core.notices import hooks
 from basalt.core.runs import lifecycle
+from basalt.core.runs.lateness import OVERDUE
 from basalt.core.status.recent_problems import note_problem
 from basalt.core.targets.job import cause, start
 from basalt.core.targets.job.history import ITEMS_AT_ONCE
+from basalt.core.targets.job.memory import JobMemory, progress_of
 from basalt.core.targets.job.start import Stall
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.jobs import Job
 
 STALE = 40
-"""An object is halted before its view is this old. So waiting that long is as good as listing the Pods."""
+"""No view is this old, since its object would be halted. So after this wait the Pods need not be listed."""
 LASTING = 60
 """An obstacle is reported once it has lasted this long."""
 HUNG = 24 * 3600
@@ -69,7 +73,7 @@ def _watch_hooks(turn: Turn) -> None:
         if not isinstance(job.origin, Hook) or job.outcome or job.stopped or job.gone:
             continue
         stall, obstacle = start.watch(turn, job, job.created)
-        progress = turn.state.progress[job.run_id]
+        progress = turn.memory[JobMemory].progress[job.run_id]
         due, words = _why_stuck(job, stall, obstacle) if stall else _why_hung(job)
         if stall and _is_out_of_time(turn, stall):
             _stop(turn, job, stall, obstacle)
@@ -78,7 +82,7 @@ def _watch_hooks(turn: Turn) -> None:
             note_problem(turn, Problem(Reason.HOOK_FAILED, f"{job.origin}: {words}"))
 
 
-def hook_has_ended(turn: Turn, run_id: str, job_name: str) -> tuple[bool, str | None]:
+def _hook_has_ended(turn: Turn, run_id: str, job_name: str) -> tuple[bool, str | None]:
     """Whether a hook's Job is over, and why it has failed if it has."""
     job = turn.seen.jobs.get(run_id)
     if job and job.outcome is Outcome.SUCCEEDED:
@@ -89,18 +93,27 @@ def hook_has_ended(turn: Turn, run_id: str, job_name: str) -> tuple[bool, str | 
     if not (job.outcome or job.stopped):
         return False, None
     cause.record(turn, run := _stand_in(job), job)
-    obstacle = start.progress_of(turn, run_id).obstacle
+    obstacle = progress_of(turn, run_id).obstacle
     if job.stopped:
         return True, cause.stopped(turn, run, job, job.stopped[0], obstacle).message
     return not cause.is_awaited(turn, run, job), cause.failed(turn, run, job, obstacle).message
+
+
+def follow_notices(turn: Turn) -> None:
+    """A notice that was launched as a Job stays in the outbox until that has ended."""
+    for notice in tuple(turn.ledger.outbox):
+        if notice.job_name:
+            run_id = request_id(turn.definition.owner, notice.sequence or 0)
+            has_ended, failure = _hook_has_ended(turn, run_id, notice.job_name)
+            if has_ended:
+                hooks.drop(turn, notice, failure)
 
 
 # Items.
 
 
 def _fail(turn: Turn, run: Run, problem: Problem, count: int) -> None:
-    run.count = count if count > 1 else None
-    lifecycle.fail_items(turn, run, problem)
+    lifecycle.fail_items(turn, replace(run, count=count if count > 1 else None), problem)
 
 
 def _stop_items(turn: Turn) -> None:
@@ -112,7 +125,7 @@ def _stop_items(turn: Turn) -> None:
             continue
         if not _is_out_of_time(turn, stall):
             break
-        failure, progress = _stop(turn, job, stall, obstacle), turn.state.progress[job.run_id]
+        failure, progress = _stop(turn, job, stall, obstacle), turn.memory[JobMemory].progress[job.run_id]
         if not progress.told:
             progress.told = True
             stopped.append(failure)
@@ -160,7 +173,7 @@ def stuck_item(turn: Turn) -> Problem | None:
 
 def _forget_ended(turn: Turn) -> None:
     """Keep what has been learnt only of the Jobs that are still followed."""
-    items, progress = turn.seen.item_jobs, turn.state.progress
+    items, progress = turn.seen.item_jobs, turn.memory[JobMemory].progress
     followed = {run.run_id for run in (*turn.status.active, *turn.status.waiting)}
     if progress.keys() <= followed:
         return
@@ -180,5 +193,5 @@ def watch(turn: Turn) -> None:
         _stop_items(turn)
     if turn.seen.item_jobs.unreported:
         _report_failed_items(turn)
-    if turn.state.progress:
+    if turn.memory[JobMemory].progress:
         _forget_ended(turn)

@@ -15,7 +15,7 @@ from basalt.core.workloads.jobs import Job
 
 _DEFAULT_HISTORY = JobHistory()
 MIN_AGE = 61
-"""A request that a deposed leader sent must find the name taken. Creation times are rounded down."""
+"""A Job is kept this long, so that a deposed leader's late request for it still finds the name taken."""
 ITEMS_AT_ONCE = 16
 """How many of the item Jobs that are next to go are looked at. Each deletion brings another turn."""
 

@@ -1,16 +1,13 @@
 """A Job. It is the record of its slot, so status follows the Jobs, whichever leader created them."""
 
-from collections.abc import Mapping
-from typing import ClassVar
-
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.run import Run
-from basalt.core.effects import DeletePod, Diagnose, Inspect, Release, StageJob, StopJob, StopPod
+from basalt.core.effects import StopJob, StopPod
 from basalt.core.launch import Accepted
-from basalt.core.notices import hooks
-from basalt.core.runs import lifecycle
-from basalt.core.runs.target import TIMED_OUT, Forecast, Receiver, Target, timeout_at
+from basalt.core.runs import lateness, lifecycle, obstacles
+from basalt.core.runs.target import TIMED_OUT, Target, timeout_at
 from basalt.core.targets.job import cause, staging, start
+from basalt.core.targets.job.memory import JobMemory, inspect_now, progress_of
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.jobs import Job
 from basalt.core.workloads.pods import STOP_MARGIN, Pod
@@ -20,8 +17,9 @@ UNSEEN_RETRY = 15
 
 
 def attach(turn: Turn, run: Run, job: Job, at: float | None = None) -> None:
-    run.job_name = job.name
-    lifecycle.start(turn, run, at or (max(job.created, turn.due(run)) if job.staged else job.created))
+    lifecycle.start(
+        turn, run, at or (max(job.created, turn.due(run)) if job.staged else job.created), job.name
+    )
 
 
 def _living_pods(view: View, run: Run, job: Job | None) -> list[Pod]:
@@ -44,24 +42,24 @@ def _failure(turn: Turn, run: Run, job: Job | None) -> float | None:
     if job and job.outcome:
         return job.finished or job.created
     if job is None or job.gone:
-        progress = start.progress_of(turn, run.run_id)
+        progress = progress_of(turn, run.run_id)
         progress.lost_at = progress.lost_at or turn.now
         return progress.lost_at
     return None
 
 
-def _why_failed(view: View, run: Run, job: Job | None) -> Problem:
+def _why_failed(turn: Turn, run: Run, job: Job | None) -> Problem:
     held_up = run.message if run.reason is Reason.POD_NOT_STARTED else None
     obstacle = held_up and held_up.removeprefix(f"Job {run.job_name}: ")
     if job and job.stopped:
-        return cause.stopped(view, run, job, job.stopped[0], obstacle)
+        return cause.stopped(turn, run, job, job.stopped[0], obstacle)
     if job and job.outcome:
-        return cause.failed(view, run, job, obstacle)
+        return cause.failed(turn, run, job, obstacle)
     return Problem(Reason.JOB_DELETED, f"Job {run.job_name} was deleted before it finished")
 
 
 def _end(turn: Turn, run: Run, job: Job | None, outcome: Outcome, problem: Problem | None = None) -> None:
-    turn.state.progress.pop(run.run_id, None)
+    turn.memory[JobMemory].progress.pop(run.run_id, None)
     cause.note_whether_gone(turn, run, job)
     # Kubernetes rounds the Job's end down to a second, which can be before it was stopped.
     at = max(job.finished, run.started_at or 0) if job and job.finished and not job.stopped else None
@@ -70,66 +68,59 @@ def _end(turn: Turn, run: Run, job: Job | None, outcome: Outcome, problem: Probl
 
 def _watch_start(turn: Turn, run: Run, job: Job) -> Reason | None:
     """Show in status what keeps a run's Pod from starting. Returns why it is to be stopped, if it is."""
-    known = turn.state.progress.get(run.run_id)
+    known = turn.memory[JobMemory].progress.get(run.run_id)
     had_obstacle = known and known.obstacle
     stall, obstacle = start.watch(turn, job, run.started_at or 0)
     if obstacle:
         lifecycle.hold_up(turn, run, Problem(Reason.POD_NOT_STARTED, f"Job {job.name}: {obstacle}"))
     elif (stall is None or had_obstacle) and run.reason is not Reason.RUNNING_LONG:
-        run.reason = run.message = None
+        lifecycle.explain(run, None)
     if stall is None:
-        run.overdue = None
+        lifecycle.set_overdue(run, False)
         return None
-    hooks.report_overdue(turn, run, stall.since, "no Pod has started")
+    lateness.report_overdue(turn, run, stall.since, "no Pod has started")
     if stall.deadline is None or turn.wait_until(stall.deadline):
         return None
-    if turn.state.inspected_up_to >= stall.deadline:
+    if turn.memory[JobMemory].inspected_up_to >= stall.deadline:
         return stall.reason
-    turn.state.inspect_since = turn.now  # The watch of the Pods may be behind.
-    turn.ask(Inspect(turn.now))
+    inspect_now(turn)  # The watch of the Pods may be behind.
     return None
 
 
 class JobRun(Target):
-    receivers: ClassVar[Mapping[type, Receiver]] = {
-        Diagnose: start.receive_warning,
-        StageJob: staging.receive_stage,
-        Release: staging.receive_release,
-        DeletePod: staging.receive_deletion,
-    }
-
     def launch(self, turn: Turn, run: Run) -> None:
         job = turn.seen.jobs.get(run.run_id)
         if job is None or job.gone:
             super().launch(turn, run)
-        elif staging.is_usable(turn, job):  # Otherwise it has the name until it has been removed.
+        elif staging.is_usable(turn, job):  # An unusable one must be removed first, as it has the name.
             attach(turn, run, job, turn.now)
             self.follow(turn, run)
 
     def accepted(self, turn: Turn, run: Run, receipt: Accepted) -> None:
         job = turn.seen.jobs.get(run.run_id)
         if job is None:
-            turn.state.inspect_since, turn.state.retry_at = turn.now, turn.now + UNSEEN_RETRY
+            turn.memory[JobMemory].inspect(turn.now)
+            obstacles.retry_at(turn, turn.now + UNSEEN_RETRY)
         elif staging.is_held_back(turn, job):
-            return  # Its staging crossed with its slot, and it is released like any other.
+            return  # The request that staged this Job landed first. The next admission releases it.
         else:
             attach(turn, run, job, None if receipt.repeat else receipt.at)
         if receipt.repeat:
             lifecycle.count_repeat(turn.state)
 
-    def prepare(self, turn: Turn, forecast: Forecast) -> None:
-        staging.stage_next(turn, forecast)
+    def prepare(self, turn: Turn) -> None:
+        staging.stage_next(turn)
 
     def follow(self, turn: Turn, run: Run) -> None:
         job = turn.seen.jobs.get(run.run_id)
         if job and job.outcome is Outcome.SUCCEEDED:
-            cause.forget(run)
+            lifecycle.blame(run, None)
             _end(turn, run, job, Outcome.SUCCEEDED)
             return
         if job:
             cause.record(turn, run, job)
         if _is_abandoned(turn, run, job):
-            start.progress_of(turn, run.run_id).lost_at = turn.now
+            progress_of(turn, run.run_id).lost_at = turn.now
             if not turn.wait_until(timeout_at(turn, run)):
                 self.stop(turn, run, TIMED_OUT)
         elif since := _failure(turn, run, job):
@@ -171,4 +162,4 @@ class JobRun(Target):
         return False
 
     def note_lost_reply(self, turn: Turn, run: Run) -> None:
-        turn.state.inspect_since = turn.now
+        turn.memory[JobMemory].inspect(turn.now)

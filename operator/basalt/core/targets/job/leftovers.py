@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from basalt.api.reasons import Outcome
 from basalt.core.launch import RUN_ORIGINS
+from basalt.core.runs.admission import Occupant
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.jobs import Job
 from basalt.core.workloads.pods import Pod
@@ -74,7 +75,7 @@ def _is_to_be_adopted(view: View, leftover: Leftover) -> bool:
     return job is not None and not (job.outcome or job.stopped or job.gone)
 
 
-def in_the_way(view: View) -> list[Leftover]:
+def _in_the_way(view: View) -> list[Leftover]:
     """Those, and whatever a deleted object of the same name has left running."""
     found = of_ended_runs(view)
     for jobs, pods in view.seen.namesakes:
@@ -82,8 +83,12 @@ def in_the_way(view: View) -> list[Leftover]:
     return found
 
 
+def occupants(view: View) -> list[Occupant]:
+    return [Occupant(f"{each.what} of an earlier run", each.stopping) for each in _in_the_way(view)]
+
+
 def watch(turn: Turn) -> None:
     """No event comes when a Pod on a dead node stops counting."""
     if turn.status.waiting or turn.seen.member:
-        for each in in_the_way(turn):
+        for each in _in_the_way(turn):
             turn.wait_until(each.until)

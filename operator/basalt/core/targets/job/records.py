@@ -1,35 +1,29 @@
 """Finding the Jobs that status does not know of, and making sure that the view of the Jobs can be trusted."""
 
+from basalt.api.policy import ConcurrencyPolicy
 from basalt.api.reasons import Outcome
-from basalt.core.destinations import TargetKind
+from basalt.api.status.run import Run
 from basalt.core.effects import Inspect
 from basalt.core.launch import Origin
 from basalt.core.runs import lifecycle
-from basalt.core.targets.job import start
+from basalt.core.targets.job import errands, history, leftovers, staging
 from basalt.core.targets.job.job_run import attach
+from basalt.core.targets.job.memory import JobMemory, progress_of
 from basalt.core.targets.job.staging import is_held_back
 from basalt.core.turn import Turn, View
+from basalt.core.verdicts import EARLIER_RUNS, START, Verdict
 from basalt.core.workloads.jobs import Job
 
 _NOT_LAUNCHED = (Outcome.MISSED, Outcome.SKIPPED)
 
 
-def adopt_unrecorded(turn: Turn, until: float) -> set[int]:
+def adopt_unrecorded(turn: Turn, until: float) -> None:
     """Record the Jobs of slots after `through`, which a leader created and did not live to write down."""
-    if not turn.seen.jobs:
-        return set()
-    through = turn.ledger.through
-    found = [
-        job
-        for job in turn.seen.jobs.values()
-        if through < job.scheduled_at <= until
-        and job.origin is Origin.SCHEDULE
-        and not is_held_back(turn, job)
-    ]
+    jobs = (job for job in turn.seen.jobs.values() if turn.ledger.through < job.scheduled_at <= until)
+    found = [job for job in jobs if job.origin is Origin.SCHEDULE and not is_held_back(turn, job)]
     for job in sorted(found, key=lambda job: job.scheduled_at):
         attach(turn, run := turn.slot_run(job.scheduled_at), job)
         turn.adopted += (run,)
-    return {int(job.scheduled_at) for job in found}
 
 
 def _strays(view: View) -> list[Job]:
@@ -68,9 +62,9 @@ def _anything_at_stake(view: View) -> bool:
 
 def _is_surprising(view: View) -> bool:
     """Whether the Jobs in view disagree with status. The watch may only be behind."""
-    state, jobs = view.state, view.seen.jobs
+    memory, jobs = view.memory[JobMemory], view.seen.jobs
     for run in view.status.active:
-        progress = state.progress.get(run.run_id)
+        progress = memory.progress.get(run.run_id)
         if run.job_name and run.run_id not in jobs and not (progress and progress.lost_at):
             return True
     return bool(jobs and _strays(view))
@@ -78,39 +72,55 @@ def _is_surprising(view: View) -> bool:
 
 def receive_list(turn: Turn, request: Inspect, _: None) -> None:
     """The Jobs have just been listed, so what the view shows is true."""
-    state = turn.state
-    if request.since != state.inspect_since:
+    memory = turn.memory[JobMemory]
+    if request.since != memory.inspect_since:
         return
-    state.inspected_up_to, state.inspect_since = request.since, None
+    memory.inspected_up_to, memory.inspect_since = request.since, None
     for job in _strays(turn):
-        lifecycle.reopen(state, job.run_id)
+        lifecycle.reopen(turn.state, job.run_id)
         attach(turn, turn.slot_run(job.scheduled_at), job)
     for run in turn.status.active:
         if run.job_name and run.run_id not in turn.seen.jobs:
-            progress = start.progress_of(turn, run.run_id)
+            progress = progress_of(turn, run.run_id)
             progress.lost_at = progress.lost_at or turn.now
 
 
 def observe(turn: Turn) -> bool:
-    """Start each waiting run whose Job exists. Returns False if the Jobs must be listed first."""
-    state, jobs = turn.state, turn.seen.jobs
-    state.jobs_ahead = _count_ahead(turn) if jobs else 0
-    if not (jobs or state.inspect_since or turn.status.active):
-        return True
+    """Start each waiting run whose Job exists. Returns True if the Jobs must be listed first."""
+    state, memory, jobs = turn.state, turn.memory[JobMemory], turn.seen.jobs
+    memory.ahead = _count_ahead(turn) if jobs else 0
+    if not (jobs or memory.inspect_since or turn.status.active):
+        return False
     if not any(isinstance(request, Inspect) for request in state.asked):
         if state.resuming and not _anything_at_stake(turn):
-            state.inspect_since = None
+            memory.inspect_since = None
         if _is_surprising(turn):
-            state.inspect_since = turn.now
-    if state.inspect_since is not None:
-        turn.ask(Inspect(state.inspect_since))
-        return False
+            memory.inspect_since = turn.now
+    if memory.inspect_since is not None:
+        turn.ask(Inspect(memory.inspect_since))
+        return True
     for run in [run for run in turn.status.waiting if run.run_id in jobs and run is not state.launching]:
         if not is_held_back(turn, jobs[run.run_id]):
             attach(turn, run, jobs[run.run_id])
-    return True
+    return False
 
 
-def leaves_jobs(*destinations: str | None) -> bool:
-    """Whether a leader that launched to one of these may have left Jobs that status does not know of."""
-    return TargetKind.JOB in destinations
+def none_ahead(run: Run, view: View) -> Verdict:
+    """A check of the admission chain. Such a Job is no active run yet, and must not be overlapped."""
+    one_at_a_time = view.plan.policy.concurrency_policy is not ConcurrencyPolicy.ALLOW
+    return EARLIER_RUNS if one_at_a_time and view.memory[JobMemory].ahead else START
+
+
+def clean_up(turn: Turn) -> None:
+    """Any object may have Jobs, from an earlier action, a hook or a sweep. All are looked after."""
+    seen = turn.seen
+    if seen.jobs or seen.item_jobs or turn.memory[JobMemory].progress:
+        errands.watch(turn)
+    if seen.pods or seen.namesakes:
+        leftovers.watch(turn)
+    if seen.jobs or seen.pods:
+        staging.remove_unwanted(turn)
+        staging.remove_orphans(turn)
+        history.prune(turn)
+    if seen.item_jobs.by_uid:
+        history.prune_items(turn)

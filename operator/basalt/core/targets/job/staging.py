@@ -7,13 +7,13 @@ from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run
 from basalt.core import herds
 from basalt.core.effects import DeletePod, Release, StageJob, UnstageJob
-from basalt.core.groups.membership import is_limited
 from basalt.core.identity import digest
 from basalt.core.runs import lifecycle
-from basalt.core.runs.target import ASK_AGAIN, Forecast
-from basalt.core.state import MAX_SKEW
+from basalt.core.runs.admission import is_held, when_due
+from basalt.core.runs.target import ASK_AGAIN
+from basalt.core.state import MAX_SKEW, Urgency
 from basalt.core.status.recent_problems import note_problem
-from basalt.core.targets.job.start import progress_of
+from basalt.core.targets.job.memory import JobMemory, progress_of
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.jobs import Job
 
@@ -50,8 +50,7 @@ def is_usable(view: View, job: Job) -> bool:
 
 
 def _joins_herds(view: View) -> bool:
-    limited = bool(view.seen.member) and is_limited(view)
-    return view.seen.herds is not None and not herds.why_apart(view.plan.after, limited)
+    return view.seen.herds is not None and not herds.why_apart(view.plan.after, view.is_limited)
 
 
 def _may_stage(view: View) -> bool:
@@ -64,7 +63,7 @@ def _lead_in_herd(view: View, due: float) -> float:
     return size and herds.lead_for(size, int(view.definition.owner.prefix[:4], 16) / 0xFFFF)
 
 
-def stage_next(turn: Turn, forecast: Forecast) -> None:
+def stage_next(turn: Turn) -> None:
     if turn.ledger.next is None:
         return
     due, requested = turn.ledger.next + turn.definition.offset, turn.plan.policy.stage_ahead
@@ -74,7 +73,9 @@ def stage_next(turn: Turn, forecast: Forecast) -> None:
         return
     run = turn.slot_run(turn.ledger.next)
     existing = turn.seen.jobs.get(run.run_id)
-    if (existing is None or existing.gone) and not forecast.is_held(run):  # Overlap is judged at the slot.
+    if (existing is None or existing.gone) and not is_held(
+        run, when_due(run, turn)
+    ):  # Overlap is judged at the slot.
         turn.ask(StageJob(turn.launch_of(run), due, _digest(turn), bool(requested)))
 
 
@@ -104,7 +105,7 @@ def release(turn: Turn, run: Run, job: Job) -> bool:
         if any(isinstance(each, Release) for each in unanswered):
             return True
         lifecycle.put_back(turn.state, run)
-        turn.state.progress.pop(run.run_id, None)
+        turn.memory[JobMemory].progress.pop(run.run_id, None)
         progress_of(turn, run.run_id).written_at = turn.next_sequence()
         return False
     for pod in turn.seen.pods_of(job):
@@ -113,14 +114,14 @@ def release(turn: Turn, run: Run, job: Job) -> bool:
     return True
 
 
-def _keep(turn: Turn, job: Job, forecast: Forecast) -> bool:
+def _keep(turn: Turn, job: Job) -> bool:
     """Keep a held-back Job for as long as its slot may still use it. Returns False once it cannot."""
     if not _may_stage(turn) or not is_usable(turn, job):
         return False
     run = next((run for run in turn.status.waiting if run.run_id == job.run_id), None)
     if run is None:
         return job.scheduled_at == turn.ledger.next
-    if forecast.is_held(run):
+    if is_held(run, when_due(run, turn)):
         return False
     return turn.plan.policy.concurrency_policy is ConcurrencyPolicy.REPLACE or turn.wait_until(
         turn.due(run) + LINGER
@@ -145,13 +146,19 @@ def _may_be_removed(turn: Turn, job: Job) -> bool:
     return turn.is_saved(progress.written_at)
 
 
-def remove_unwanted(turn: Turn, forecast: Forecast) -> None:
+def _ask_for_a_write(turn: Turn) -> None:
+    if not (memory := turn.memory[JobMemory]).awaits_write:
+        memory.awaits_write = True
+        turn.save(Urgency.FIRST)
+
+
+def remove_unwanted(turn: Turn) -> None:
     staged = [job for job in turn.seen.jobs.values() if job.staged and not job.gone]
     active = {run.run_id for run in turn.status.active} if staged else set()
     for job in staged:
-        if job.run_id not in active and is_held_back(turn, job) and not _keep(turn, job, forecast):
+        if job.run_id not in active and is_held_back(turn, job) and not _keep(turn, job):
             if _may_have_started_elsewhere(turn, job):
-                turn.state.awaits_write = True
+                _ask_for_a_write(turn)
             elif _may_be_removed(turn, job):
                 turn.ask(UnstageJob(job.name, job.uid))
 

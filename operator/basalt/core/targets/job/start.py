@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from basalt.api.policy import CatchUp
 from basalt.api.reasons import Reason
 from basalt.core.effects import Diagnose
-from basalt.core.notices.hooks import OVERDUE
+from basalt.core.runs.lateness import OVERDUE
+from basalt.core.targets.job.memory import FIRST_LOOK, JobMemory, JobProgress, progress_of
 from basalt.core.turn import Turn, View
-from basalt.core.workloads.job_progress import Idle, JobProgress, has_started, idleness, is_between_pods
+from basalt.core.workloads.job_progress import Idle, has_started, idleness, is_between_pods
 from basalt.core.workloads.jobs import Job
 from basalt.core.workloads.pods import Pod
 
-FIRST_LOOK = 3
 LAST_LOOK = 60
 SLOW_POD = 30
 """A Pod that has been silently pending this long may have a volume that does not mount."""
@@ -29,12 +29,6 @@ class Stall:
     """When it is to be stopped. None if it never is, and infinite if only no later slot calls for that."""
     reason: Reason = Reason.NEVER_STARTED
     """What it is then stopped for."""
-
-
-def progress_of(turn: Turn, run_id: str) -> JobProgress:
-    if (progress := turn.state.progress.get(run_id)) is None:
-        progress = turn.state.progress[run_id] = JobProgress(turn.now + FIRST_LOOK, FIRST_LOOK)
-    return progress
 
 
 def pods_of(view: View, job: Job) -> Collection[Pod]:
@@ -61,7 +55,7 @@ def _idleness(job: Job, pods: Collection[Pod], progress: JobProgress | None) -> 
 def stall_of(view: View, job: Job, launched: float) -> Stall | None:
     if job.suspended:
         return Stall(max(job.suspended, launched), None)
-    progress = view.state.progress.get(job.run_id)
+    progress = view.memory[JobMemory].progress.get(job.run_id)
     if (idle := _idleness(job, pods_of(view, job), progress)) is None:
         return None
     since, started = max(idle.since, launched), idle.started or (progress and progress.started)
@@ -75,13 +69,13 @@ def stall_of(view: View, job: Job, launched: float) -> Stall | None:
 
 
 def receive_warning(turn: Turn, request: Diagnose, warning: str | None) -> None:
-    if (progress := turn.state.progress.get(request.run_id)) is None:
+    if (progress := turn.memory[JobMemory].progress.get(request.run_id)) is None:
         return
     if request.container:
         progress.probed = request.uid, warning
         return
     # However many Jobs are stuck, an object asks about one of them a second, at most.
-    progress.interval = max(min(progress.interval * 2, LAST_LOOK), len(turn.state.progress))
+    progress.interval = max(min(progress.interval * 2, LAST_LOOK), len(turn.memory[JobMemory].progress))
     progress.next_look = turn.now + progress.interval
     progress.obstacle = warning or progress.obstacle
 

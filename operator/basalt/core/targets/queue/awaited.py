@@ -5,8 +5,7 @@ queue about the run's id, so following a job never launches anything.
 """
 
 import math
-from collections.abc import Mapping
-from typing import ClassVar
+from dataclasses import dataclass, field
 
 from basalt.api.actions.queue import Queue
 from basalt.api.actions.queue_options import NO_OPTIONS
@@ -14,9 +13,10 @@ from basalt.api.reasons import REFUSALS, Outcome, Problem, Reason
 from basalt.api.status.run import Run
 from basalt.core.destinations import queue_digest
 from basalt.core.identity import digest
-from basalt.core.queue_requests import Awaited, AwaitEnd, CheckRun, Progress, Sighting, Unreadable
+from basalt.core.queue_requests import AwaitEnd, CheckRun, Progress, Sighting, Unreadable
 from basalt.core.runs import lifecycle
-from basalt.core.runs.target import ASK_AGAIN, TIMED_OUT, Receiver, Target, timeout_at
+from basalt.core.runs.target import ASK_AGAIN, TIMED_OUT, Target, timeout_at
+from basalt.core.state import Memory
 from basalt.core.turn import Turn, View
 
 FIRST_CHECK = 5 * 60
@@ -29,6 +29,25 @@ DELIVERED = "the broker has it; no result is awaited"
 GOES_ON = "it could not be withdrawn, so a worker may still run it, and one that has begun goes on"
 
 
+@dataclass(slots=True)
+class Awaited(Memory):
+    """What a leader knows of an active run whose result it awaits."""
+
+    queue: Queue
+    """The queue that has its message, even if the spec has since been pointed at another."""
+    alive_at: float
+    """When the message was last known to be waiting or being worked on."""
+    check_at: float
+    unreadable: bool = False
+    stopping: Problem | None = None
+    stopping_since: float = 0
+
+
+@dataclass(slots=True)
+class AwaitedRuns(Memory):
+    by_id: dict[str, Awaited] = field(default_factory=dict)
+
+
 def _place(queue: Queue) -> str:
     backend, options = queue.result_backend, queue.options
     results = backend.url, backend.url_from and (backend.url_from.name, backend.url_from.key)
@@ -39,14 +58,14 @@ def delivered(turn: Turn, run: Run, at: float) -> None:
     """The broker has the run's message. Unless its result is awaited, that is all that will be known."""
     if not turn.plan.awaits:
         lifecycle.deliver(turn, run, at)
-        run.message = DELIVERED
+        lifecycle.remark(run, DELIVERED)
         return
     assert turn.plan.action and turn.plan.action.queue
     lifecycle.start(turn, run, at)
     if turn.plan.target != turn.ledger.target:
         call_lost(turn, run, "the action was pointed elsewhere during its launch")
     else:
-        run.awaited = _place(turn.plan.action.queue)
+        lifecycle.await_result(run, _place(turn.plan.action.queue))
 
 
 def call_lost(turn: Turn, run: Run, why: str) -> None:
@@ -54,24 +73,20 @@ def call_lost(turn: Turn, run: Run, why: str) -> None:
 
 
 def _stop_asking(turn: Turn, run: Run) -> None:
-    turn.state.asked = {
-        request: at
-        for request, at in turn.state.asked.items()
-        if not (isinstance(request, AwaitEnd | CheckRun) and request.run_id == run.run_id)
-    }
+    for request in list(turn.state.asked):
+        if isinstance(request, AwaitEnd | CheckRun) and request.run_id == run.run_id:
+            turn.forget(request)
 
 
 def _end(turn: Turn, run: Run, outcome: Outcome, problem: Problem | None = None) -> None:
-    if turn.state.following and turn.state.following.pop(run.run_id, None):
+    if turn.memory[AwaitedRuns].by_id.pop(run.run_id, None):
         _stop_asking(turn, run)
-    run.awaited = None
     lifecycle.end(turn, run, outcome, problem)
 
 
-def _following(turn: Turn, run: Run) -> Awaited | None:
+def _awaited(turn: Turn, run: Run) -> Awaited | None:
     """None if the run's queue is not known, which ends the run unless the spec is merely invalid."""
-    state, action = turn.state, turn.plan.action or turn.plan.withheld
-    known = state.following = state.following or {}
+    known, action = turn.memory[AwaitedRuns].by_id, turn.plan.action or turn.plan.withheld
     if run.run_id in known or action is None:
         return known.get(run.run_id)
     if action.queue is None or _place(action.queue) != run.awaited:
@@ -82,14 +97,15 @@ def _following(turn: Turn, run: Run) -> Awaited | None:
     return known[run.run_id]
 
 
-def _follow_edit(turn: Turn, run: Run, following: Awaited) -> None:
+def _follow_edit(turn: Turn, run: Run, awaited: Awaited) -> None:
     """An edit that corrects where the same queue's results are read also serves the run that has none."""
-    old, new = following.queue, turn.plan.action.queue if turn.plan.action else None
+    old, new = awaited.queue, turn.plan.action.queue if turn.plan.action else None
     if new is None or new is old or not new.await_result or _place(new) == run.awaited:
         return
     is_same_group = (new.options or NO_OPTIONS).group == (old.options or NO_OPTIONS).group
     if is_same_group and queue_digest(new) == queue_digest(old):
-        following.queue, run.awaited = new, _place(new)
+        awaited.queue = new
+        lifecycle.await_result(run, _place(new))
         _stop_asking(turn, run)
 
 
@@ -97,20 +113,20 @@ def _attempts(sighting: Sighting) -> str:
     return f" after {sighting.attempts} attempts" if (sighting.attempts or 0) > 1 else ""
 
 
-def _take_outcome(turn: Turn, run: Run, following: Awaited, sighting: Sighting) -> bool:
+def _take_outcome(turn: Turn, run: Run, awaited: Awaited, sighting: Sighting) -> bool:
     """End the run if its message has come to an end, and say whether it has."""
     match sighting.progress:
         case Progress.SUCCEEDED:
             _end(turn, run, Outcome.SUCCEEDED)
-            run.message = sighting.evidence or f"a worker finished it{_attempts(sighting)}"
+            lifecycle.remark(run, sighting.evidence or f"a worker finished it{_attempts(sighting)}")
         case Progress.FAILED:
             cause = f" with {sighting.exception}" if sighting.exception else ""
             message = f"the worker failed{cause}{_attempts(sighting)}"
             _end(turn, run, Outcome.FAILED, Problem(Reason.TASK_FAILED, message))
-        case Progress.REVOKED if not following.stopping:
+        case Progress.REVOKED if not awaited.stopping:
             _end(turn, run, Outcome.FAILED, Problem(Reason.TASK_FAILED, "it expired, or was revoked"))
         case Progress.REVOKED | Progress.WITHDRAWN:
-            _end_stopped(turn, run, following.stopping or TIMED_OUT, "its message was withdrawn")
+            _end_stopped(turn, run, awaited.stopping or TIMED_OUT, "its message was withdrawn")
         case Progress.LOST:
             call_lost(turn, run, sighting.evidence or "the broker has no readable record of it any more")
         case _:
@@ -122,69 +138,67 @@ def _end_stopped(turn: Turn, run: Run, problem: Problem, detail: str) -> None:
     _end(turn, run, Outcome.FAILED, Problem(problem.reason, f"{problem.message}; {detail}"))
 
 
-def _receive(turn: Turn, request: AwaitEnd | CheckRun, seen: Sighting | Unreadable) -> float | None:
-    run, following = turn.active_run(request.run_id), (turn.state.following or {}).get(request.run_id)
-    if run is None or following is None:
+def receive(turn: Turn, request: AwaitEnd | CheckRun, seen: Sighting | Unreadable) -> float | None:
+    run, awaited = turn.active_run(request.run_id), turn.memory[AwaitedRuns].by_id.get(request.run_id)
+    if run is None or awaited is None:
         return None
     if isinstance(seen, Unreadable):
         if isinstance(request, CheckRun):
             return ASK_AGAIN
-        following.unreadable = True
+        awaited.unreadable = True
         message = f"its result cannot be read for now: {seen.problem.message}"
         lifecycle.hold_up(turn, run, Problem(Reason.BACKEND_UNAVAILABLE, message))
         return None
-    following.unreadable = False
+    awaited.unreadable = False
     if run.reason in REFUSALS:
-        run.reason = run.message = None
-    if not _take_outcome(turn, run, following, seen) and isinstance(request, CheckRun):
-        _judge_unfinished(turn, run, following, seen, request.withdraw)
+        lifecycle.explain(run, None)
+    if not _take_outcome(turn, run, awaited, seen) and isinstance(request, CheckRun):
+        _judge_unfinished(turn, run, awaited, seen, request.withdraw)
     return None
 
 
-def _judge_unfinished(turn: Turn, run: Run, following: Awaited, seen: Sighting, stopped: bool) -> None:
+def _judge_unfinished(turn: Turn, run: Run, awaited: Awaited, seen: Sighting, stopped: bool) -> None:
     """A run has timed out only if the broker shows it unfinished. With no trace, it may have succeeded."""
-    following.check_at = turn.now + CHECK_EVERY
+    awaited.check_at = turn.now + CHECK_EVERY
     is_unseen, evidence = seen.progress is Progress.UNSEEN, seen.evidence or "the broker shows no end of it"
     if run.reason is None:
-        run.message = f"no result so far: {evidence}" if is_unseen else None
-    if stopped and (problem := following.stopping):
+        lifecycle.remark(run, f"no result so far: {evidence}" if is_unseen else None)
+    if stopped and (problem := awaited.stopping):
         if is_unseen and problem is TIMED_OUT:
             call_lost(turn, run, f"none was seen by its timeout: {evidence}")
         else:
             _end_stopped(turn, run, problem, GOES_ON)
     elif seen.progress in (Progress.WAITING, Progress.RUNNING):
-        following.alive_at = turn.now
-    elif turn.now >= following.alive_at + SILENCE and timeout_at(turn, run) == math.inf:
+        awaited.alive_at = turn.now
+    elif turn.now >= awaited.alive_at + SILENCE and timeout_at(turn, run) == math.inf:
         call_lost(turn, run, f"none has come for a day: {evidence}")
 
 
 class AwaitedMessage(Target):
-    receivers: ClassVar[Mapping[type, Receiver]] = {AwaitEnd: _receive, CheckRun: _receive}
-
     def follow(self, turn: Turn, run: Run) -> None:
-        if (following := _following(turn, run)) is None:
+        if (awaited := _awaited(turn, run)) is None:
             return
-        _follow_edit(turn, run, following)
-        if not following.stopping and not turn.wait_until(timeout_at(turn, run)):
-            following.stopping, following.stopping_since = TIMED_OUT, turn.now
-        if not following.stopping:
-            turn.ask(AwaitEnd(following.queue, run.run_id, following.unreadable))
-            if not turn.wait_until(following.check_at):
-                turn.ask(CheckRun(following.queue, run.run_id, withdraw=False))
-        elif turn.wait_until(following.stopping_since + STOP_PATIENCE):
-            turn.ask(CheckRun(following.queue, run.run_id, withdraw=True))
+        _follow_edit(turn, run, awaited)
+        if not awaited.stopping and not turn.wait_until(timeout_at(turn, run)):
+            awaited.stopping, awaited.stopping_since = TIMED_OUT, turn.now
+        if not awaited.stopping:
+            turn.ask(AwaitEnd(awaited.queue, run.run_id, awaited.unreadable))
+            if not turn.wait_until(awaited.check_at):
+                turn.ask(CheckRun(awaited.queue, run.run_id, withdraw=False))
+        elif turn.wait_until(awaited.stopping_since + STOP_PATIENCE):
+            turn.ask(CheckRun(awaited.queue, run.run_id, withdraw=True))
         else:
             call_lost(turn, run, "it was to be stopped, and Redis could not be asked for 15 minutes")
 
     def is_ending(self, view: View, run: Run) -> bool:
-        following = (view.state.following or {}).get(run.run_id)
-        return bool(following and following.stopping) or view.now >= timeout_at(view, run)
+        awaited = view.memory[AwaitedRuns].by_id.get(run.run_id)
+        return bool(awaited and awaited.stopping) or view.now >= timeout_at(view, run)
 
     def stop(self, turn: Turn, run: Run, problem: Problem) -> None:
         """Withdraw the message if it still waits. A worker that has it cannot be stopped."""
-        if following := _following(turn, run):
-            if not following.stopping:
-                following.stopping, following.stopping_since = problem, turn.now
+        if awaited := _awaited(turn, run):
+            if not awaited.stopping:
+                awaited.stopping, awaited.stopping_since = problem, turn.now
             self.follow(turn, run)
         elif run.outcome is None:
             _end_stopped(turn, run, problem, f"while the spec is invalid {GOES_ON}")

@@ -5,8 +5,7 @@ unconfirmed until the mark, which counts the messages, says how many did.
 """
 
 import math
-from collections.abc import Mapping
-from typing import ClassVar
+from dataclasses import dataclass
 
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Outcome, Problem, Reason
@@ -14,7 +13,11 @@ from basalt.api.status.run import Run, Trigger
 from basalt.core.effects import ReadMark
 from basalt.core.launch import NO_MARK, Accepted, Mark
 from basalt.core.runs import lifecycle
-from basalt.core.runs.target import ASK_AGAIN, Forecast, Prepared, Receiver, call_unknown
+from basalt.core.runs.target import ASK_AGAIN, Prepared
+from basalt.core.runs.unlaunched import call_unknown, give_up
+from basalt.core.slots import cursor, edits
+from basalt.core.slots.edits import Edits
+from basalt.core.state import Memory
 from basalt.core.targets.queue.awaited import call_lost, delivered
 from basalt.core.targets.queue.unmarked import Message
 from basalt.core.turn import Turn, View
@@ -27,12 +30,24 @@ _NO_ANSWER = Problem(Reason.BACKEND_UNAVAILABLE, "Redis cannot be asked whether 
 _PASSED_OVER = Problem(Reason.SUPERSEDED, "another replica ran a later slot")
 
 
+@dataclass(slots=True)
+class MarkMemory(Memory):
+    seen: bool = False
+    """Status has been compared with the mark in this term."""
+    is_stale: bool = True
+    """Redis has not been asked since the handover, or since a reply was lost."""
+
+
+def forget_count(turn: Turn) -> None:
+    turn.ledger.pushed = None
+
+
 def _messages_gained(view: View, mark: Mark, covered: list[Run]) -> int:
     """How many scheduled messages Redis has taken that status does not know of."""
     ledger, cadence = view.ledger, view.plan.cadence
     gained = len(covered) if ledger.pushed is None else max(mark.count - ledger.pushed, 0)
-    if gained > len(covered) and cadence and not view.state.edited:
-        # A count that has grown by more than there were slots is another server's, where a Secret now points.
+    if gained > len(covered) and cadence and not view.memory[Edits].unsettled:
+        # If the count has grown by more than there were slots, the Secret now points at another server.
         maybe_sent = len(covered) + ((ledger.unconfirmed.count or 1) if ledger.unconfirmed else 0)
         last = int(view.status.last_schedule_time or view.definition.created)
         gained = min(gained, max(maybe_sent, cadence.count(last, max(mark.position, last), limit=gained)))
@@ -47,12 +62,13 @@ def _recover(turn: Turn, newest: float, count: int, is_certain: bool, at: float)
     if not plan.awaits:
         delivered(turn, turn.slot_run(newest, count), at)
         return
-    # Skipped slots may lie between them. A wrong guess is soon found to be lost, unless it looks like work.
+    # Which slots they were is a guess, as skipped ones may lie between them. The broker soon shows a wrong
+    # guess to be lost, unless it cannot tell a lost message from one that a worker has.
     is_hidden = plan.action and plan.action.queue and plan.action.queue.traits.hides_running_work
     if (
         (plan.policy.concurrency_policy is ConcurrencyPolicy.ALLOW or not is_hidden)
         and plan.cadence
-        and not turn.state.edited
+        and not turn.memory[Edits].unsettled
     ):
         recorded = int(turn.status.last_schedule_time or turn.definition.created)
         guessed = plan.cadence.newest(recorded, max(int(newest), recorded), min(count, MAX_RECOVERED))
@@ -67,7 +83,7 @@ def _recover(turn: Turn, newest: float, count: int, is_certain: bool, at: float)
         delivered(turn, run, at)
 
 
-def _why_passed_over(view: View) -> tuple[Outcome, Problem]:
+def _why_passed_over(view: View) -> tuple[Problem, Outcome]:
     """Under `catchUp: All`, overlap is the one thing for which the last leader can have left a slot out."""
     plan = view.plan
     if (
@@ -75,8 +91,8 @@ def _why_passed_over(view: View) -> tuple[Outcome, Problem]:
         and plan.policy.concurrency_policy is not ConcurrencyPolicy.ALLOW
         and plan.policy.catch_up is CatchUp.ALL
     ):
-        return Outcome.SKIPPED, Problem(Reason.OVERLAP, "an earlier run was still active")
-    return Outcome.MISSED, _PASSED_OVER
+        return Problem(Reason.OVERLAP, "an earlier run was still active"), Outcome.SKIPPED
+    return _PASSED_OVER, Outcome.MISSED
 
 
 def _reopen(turn: Turn, mark: Mark, count: int, missed: int) -> None:
@@ -94,7 +110,7 @@ def _reopen(turn: Turn, mark: Mark, count: int, missed: int) -> None:
 
 def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
     """Give an outcome to every slot up to the mark. The newest are taken to be those that went out."""
-    ledger, state = turn.ledger, turn.state
+    ledger, state, memory = turn.ledger, turn.state, turn.memory[MarkMemory]
     covered = [
         r for r in turn.status.waiting if r.trigger is Trigger.SCHEDULE and r.scheduled_at <= mark.position
     ]
@@ -103,7 +119,7 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
         cadence = turn.plan.cadence
         ahead = cadence.newest(int(ledger.through), mark.position, 1000) if cadence else []
         covered += [turn.slot_run(slot) for slot in ahead]
-        ledger.through = mark.position
+        cursor.move(ledger, mark.position)
     gained = _messages_gained(turn, mark, covered)
     passed_over, older = max(len(covered) - gained, 0), max(gained - len(covered), 0)
     missed_here = turn.status.counters.missed - state.inherited_missed
@@ -112,10 +128,10 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
         if (missed := (unconfirmed.count or 1) - older) > 0:
             problem = Problem(unconfirmed.reason or Reason.SUPERSEDED, unconfirmed.message or "")
             outcome = Outcome.SKIPPED if problem.reason is Reason.OVERLAP else Outcome.MISSED
-            lifecycle.end(turn, turn.slot_run(unconfirmed.scheduled_at, missed), outcome, problem)
-    elif older and state.mark_seen:
+            give_up(turn, turn.slot_run(unconfirmed.scheduled_at, missed), problem, outcome, final=True)
+    elif older and memory.seen:
         _reopen(turn, mark, older, turn.status.counters.missed)  # A request has landed late.
-    if not state.mark_seen and not state.edited:
+    if not memory.seen and not turn.memory[Edits].unsettled:
         # If the clock has been set back, the last leader launched slots that came after the handover.
         unexplained = older - ((unconfirmed.count or 1) if unconfirmed else 0)
         _reopen(turn, mark, unexplained, missed_here)
@@ -125,12 +141,13 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
             slot = min(slot, covered[0].scheduled_at - 1)
         _recover(turn, slot, older, slot == mark.position, at)
         if unconfirmed and unconfirmed.cancelled and (found := turn.active_run(unconfirmed.run_id)):
-            found.cancelled = True
+            lifecycle.cancel(found)
     for run in covered[:passed_over]:
-        lifecycle.end(turn, run, *_why_passed_over(turn))
+        give_up(turn, run, *_why_passed_over(turn), final=True)
     for run in covered[passed_over:]:
         delivered(turn, run, at)
-    ledger.pushed, state.mark_seen, state.edited = mark.count, True, False
+    ledger.pushed, memory.seen = mark.count, True
+    edits.settle(turn)
 
 
 def _stop_asking(turn: Turn, why: str) -> None:
@@ -152,17 +169,17 @@ def _has_gone_out(run: Run, mark: Mark) -> bool:
 
 def _settle_cancelled(turn: Turn, mark: Mark) -> None:
     for run in _cancelled_in_doubt(turn):
-        run.finished_at = None
+        lifecycle.set_given_up_at(run, None)
         if mark == NO_MARK:
             call_unknown(turn, run, "it was cancelled, and its broker keeps no record that can be asked")
         elif _has_gone_out(run, mark):
             delivered(turn, run, turn.now)
         else:
-            turn.state.maybe_sent -= {run.run_id}
+            lifecycle.clear_doubt(turn.state, run)
 
 
 def _would_hide_a_fate(view: View, run: Run) -> bool:
-    """The mark keeps only the highest number. So it passes no run until status says that it never went."""
+    """The mark keeps only the highest number. So a launch waits until status has the fate of earlier runs."""
     if any(each.trigger is run.trigger for each in _cancelled_in_doubt(view)):
         return True
     return any(
@@ -173,7 +190,7 @@ def _would_hide_a_fate(view: View, run: Run) -> bool:
 
 def _find_awaited(turn: Turn, mark: Mark) -> None:
     """Make active the waiting runs that turn out to have been launched, before another can overlap them."""
-    turn.state.mark_is_stale = False
+    turn.memory[MarkMemory].is_stale = False
     for run in [run for run in turn.status.waiting if run.run_id in turn.state.maybe_sent]:
         if _has_gone_out(run, mark):
             delivered(turn, run, turn.now)
@@ -183,24 +200,26 @@ def _find_awaited(turn: Turn, mark: Mark) -> None:
 
 def _may_have_run_while_halted(view: View) -> bool:
     """An object that a new leader finds halted may have been resumed for a while that no status recorded."""
-    inherited = view.state.mark_is_stale and view.state.saved.through > 0 and view.ledger.pushed is not None
+    inherited = (
+        view.memory[MarkMemory].is_stale and view.state.saved.through > 0 and view.ledger.pushed is not None
+    )
     return view.definition.halted and inherited and view.now < view.state.handover.at + PATIENCE
 
 
 def _count_while_halted(turn: Turn, mark: Mark) -> None:
-    turn.state.mark_is_stale = False
+    turn.memory[MarkMemory].is_stale = False
     if not turn.ledger.unconfirmed and mark.count > (turn.ledger.pushed or 0):
-        turn.ledger.through = max(turn.ledger.through, mark.position)  # The other slots were not due.
+        cursor.move(turn.ledger, mark.position)  # The other slots were not due.
         _follow_mark(turn, mark, turn.now)
 
 
-def _receive_mark(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
+def receive(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
     if request.action == turn.plan.action and not turn.state.launching:
         _settle_cancelled(turn, mark)
-    if _may_have_run_while_halted(turn) and request.action == turn.plan.action and not turn.state.launching:
-        _count_while_halted(turn, mark)
-    if turn.plan.awaits and request.action == turn.plan.action and not turn.state.launching:
-        _find_awaited(turn, mark)
+        if _may_have_run_while_halted(turn):
+            _count_while_halted(turn, mark)
+        if turn.plan.awaits:
+            _find_awaited(turn, mark)
     if turn.ledger.unconfirmed and request.action == turn.plan.action:
         # A launch since the question was put has made the answer stale. An awaited run makes none.
         is_newest = turn.plan.awaits or mark.count >= (turn.ledger.pushed or 0)
@@ -213,7 +232,6 @@ def _receive_mark(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
 
 
 class MarkedMessage(Message):
-    receivers: ClassVar[Mapping[type, Receiver]] = {ReadMark: _receive_mark}
     keeps_order = True
 
     def launch(self, turn: Turn, run: Run) -> None:
@@ -233,21 +251,20 @@ class MarkedMessage(Message):
             return
         super().launch(turn, run)
 
-    def prepare(self, turn: Turn, forecast: Forecast) -> Prepared | None:
-        return None if turn.plan.awaits and self._may_hide_a_run(turn) else super().prepare(turn, forecast)
+    def prepare(self, turn: Turn) -> Prepared | None:
+        return None if turn.plan.awaits and self._may_hide_a_run(turn) else super().prepare(turn)
 
     def _may_hide_a_run(self, view: View, but: Run | None = None) -> bool:
-        state, others = view.state, (each for each in view.status.waiting if each is not but)
+        memory, others = view.memory[MarkMemory], (each for each in view.status.waiting if each is not but)
         # The last leader may have acted on an edit, and launched a slot that no status has ever expected.
-        unexpected = state.edited and not state.mark_seen
+        unexpected = view.memory[Edits].unsettled and not memory.seen
         return view.ledger.unconfirmed is not None or (
-            state.mark_is_stale
-            and (unexpected or any(self.may_have_been_sent(view, each) for each in others))
+            memory.is_stale and (unexpected or any(self.may_have_been_sent(view, each) for each in others))
         )
 
     def note_lost_reply(self, turn: Turn, run: Run) -> None:
         super().note_lost_reply(turn, run)
-        turn.state.mark_is_stale = True
+        turn.memory[MarkMemory].is_stale = True
 
     def accepted(self, turn: Turn, run: Run, receipt: Accepted) -> None:
         if receipt.mark is None and turn.ledger.pushed and run.trigger is Trigger.SCHEDULE:
@@ -260,7 +277,7 @@ class MarkedMessage(Message):
             lifecycle.count_repeat(turn.state)
 
     def maybe_sent_until(self, view: View) -> float:
-        """Asking Redis is cheap, so nothing is staked on the other replica's clock."""
+        """Every slot before the handover. Asking Redis is cheap, and another clock may be wrong."""
         return view.state.handover.at - view.definition.offset
 
     def give_up_unconfirmed(self, turn: Turn, run: Run, problem: Problem) -> None:
@@ -268,8 +285,8 @@ class MarkedMessage(Message):
             lifecycle.set_aside(turn, run, problem)
             return
         # Only a cancel gives up a run that has a number. It stays waiting until `_settle_cancelled`.
-        run.finished_at = run.finished_at or turn.now
-        if not turn.wait_until(max(run.finished_at, turn.state.handover.at) + PATIENCE):
+        lifecycle.set_given_up_at(run, since := run.finished_at or turn.now)
+        if not turn.wait_until(max(since, turn.state.handover.at) + PATIENCE):
             call_unknown(turn, run, "it was cancelled, and Redis could not be asked for 15 minutes")
         elif turn.plan.action and not turn.state.launching:
             turn.ask(ReadMark(turn.plan.action))

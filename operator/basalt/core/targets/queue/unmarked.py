@@ -5,7 +5,9 @@ import math
 from basalt.api.status.run import Run
 from basalt.core.launch import Accepted
 from basalt.core.runs import lifecycle
-from basalt.core.runs.target import Forecast, Prepared, Target
+from basalt.core.runs.admission import will_start
+from basalt.core.runs.obstacles import Obstacles
+from basalt.core.runs.target import Prepared, Target
 from basalt.core.targets.queue.awaited import delivered
 from basalt.core.turn import Turn
 
@@ -16,14 +18,14 @@ class Message(Target):
         if receipt.repeat:
             lifecycle.count_repeat(turn.state)
 
-    def prepare(self, turn: Turn, forecast: Forecast) -> Prepared | None:
+    def prepare(self, turn: Turn) -> Prepared | None:
         """Hand over the next slot's launch, if the object has nothing else going."""
-        state, plan, slot = turn.state, turn.plan, turn.ledger.next
-        if slot is None or plan.cadence is None or state.refusals or turn.status.waiting:
+        plan, slot = turn.plan, turn.ledger.next
+        if slot is None or plan.cadence is None or turn.memory[Obstacles].refusals or turn.status.waiting:
             return None
         if turn.status.observed_generation != turn.definition.generation:
             return None  # The verdict on the spec is about to bring another turn.
-        if not forecast.starts(run := turn.slot_run(slot)):
+        if not will_start(run := turn.slot_run(slot), turn):
             return None
         at, following = turn.due(run), plan.cadence.next_after(int(slot))
         until = at + min(

@@ -1,0 +1,244 @@
+"""Every rule, in the order in which it applies. This is the one place that names all features and targets.
+
+An object gets only the rules of the features that it uses, so the others cost it nothing.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import ClassVar
+
+from basalt.api.names import Kind
+from basalt.api.reasons import Problem
+from basalt.api.status.run import Run
+from basalt.core import effects
+from basalt.core.calendars import applying
+from basalt.core.cron_jobs import claims, cut_over, reports
+from basalt.core.destinations import TargetKind
+from basalt.core.groups import membership, standstill
+from basalt.core.launch import Sent, Sweep
+from basalt.core.notices import hook_backlog, hooks, outbox
+from basalt.core.order import by_hand, following, record, upgrade, upstreams
+from basalt.core.queue_requests import AwaitEnd, CheckRun, WatchQueue
+from basalt.core.requests import answers, manual_runs, pauses
+from basalt.core.runs import admission, lateness, launching, obstacles
+from basalt.core.runs.admission import Backlog, Occupant
+from basalt.core.runs.replies import Receiver
+from basalt.core.runs.target import Target
+from basalt.core.slots import edits, only_slot, timetable
+from basalt.core.slots.cursor import Findings
+from basalt.core.state import Snapshot, State
+from basalt.core.status import readiness, summary
+from basalt.core.status.readiness import Readiness
+from basalt.core.targets import call, sweep, switching
+from basalt.core.targets.job import errands, job_run, leftovers, records, staging, start
+from basalt.core.targets.queue import awaited, consumption, marked, unmarked
+from basalt.core.turn import Turn, View
+from basalt.core.verdicts import Verdict, Wait
+
+Rule = Callable[[Turn], Findings | None]
+"""A source of slots returns findings. Any other rule acts on the turn."""
+Gate = Callable[[Turn], bool | None]
+"""Returns True if the turn must wait for something that is on its way."""
+Hold = Callable[[Run, View], Verdict]
+
+FEATURES = (
+    ("basalt.core.requests.pauses", pauses.is_used),
+    ("basalt.core.calendars", applying.is_used),
+    ("basalt.core.cron_jobs", cut_over.is_used),
+    ("basalt.core.groups", membership.is_used),
+    ("basalt.core.order", following.is_used),
+)
+"""Where each optional feature's rules are defined, and whether an object needs them."""
+
+_HOLDS_FIRST: tuple[Hold, ...] = (admission.not_cancelled, admission.is_due, pauses.not_skipped)
+_HOLDS_LATER: tuple[Hold, ...] = (
+    pauses.not_paused,
+    claims.cron_job_has_stopped,
+    upstreams.upstreams_succeeded,
+)
+_AWAITED = awaited.AwaitedMessage()
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    # The steps of `decide`.
+
+    define: tuple[Callable[[State, Snapshot, float], None], ...] = (
+        pauses.apply,
+        applying.apply,
+        membership.prepare,
+        following.apply,
+    )
+    """Bring into the definition what other objects add to it."""
+    gather: tuple[Gate, ...] = (membership.follow, cut_over.awaits_template)
+    """Fetch what the definition still lacks."""
+    observe: tuple[Gate, ...] = (
+        records.observe,
+        launching.follow_active,
+        applying.is_awaited,
+        following.is_awaited,
+    )
+    """Follow the active runs, and make sure that the view can be trusted."""
+    recover: tuple[Rule, ...] = (
+        following.note_pause,
+        upgrade.first_rounds,
+        upgrade.finish,
+        record.note_cadence,
+        cut_over.slots_run_unseen,
+        pauses.slots,
+        pauses.remember,
+        edits.slots,
+        edits.remember,
+        switching.follow_action,
+        applying.recheck,
+        applying.slots,
+        reports.compare,
+        cut_over.slots_taken,
+        cut_over.defer,
+        cut_over.slots_left_behind,
+        cut_over.settle,
+        cut_over.slots_held,
+        following.rounds_of_a_pause,
+    )
+    """Ask the sources which slots a pause, an edit or another scheduler has taken away."""
+    accept: tuple[Rule, ...] = (
+        timetable.due,
+        applying.remember,
+        following.open_rounds,
+        by_hand.follow,
+        launching.follow_adopted,
+        manual_runs.accept_run_now,
+        manual_runs.accept_backfill,
+        answers.follow,
+    )
+    """Turn the slots that have come, and what people have asked for, into waiting runs."""
+    admit: tuple[Rule, ...] = (
+        membership.leave_line,
+        launching.admit,
+        standstill.report,
+        lateness.report_long_runs,
+    )
+    """Launch the waiting runs that pass the `checks`, and tell of those that are late."""
+    clean_up: tuple[Rule, ...] = (
+        launching.clean_up,
+        consumption.watch,
+        records.clean_up,
+        claims.keep_current,
+    )
+    publish: tuple[Rule, ...] = (record.keep,)
+    """Keep what other objects need to know of this turn, even if it was cut short."""
+    sum_up: tuple[Rule, ...] = (
+        hooks.follow_recovery,
+        outbox.send,
+        errands.follow_notices,
+        obstacles.verify,
+        summary.describe,
+    )
+    """Call the hooks, and describe the object in status."""
+
+    # Admission.
+
+    checks: tuple[Callable[[Run, Backlog], Verdict], ...] = (
+        *_HOLDS_FIRST,
+        admission.no_overlap,
+        admission.newest_in_line,
+        admission.within_deadline,
+        admission.not_superseded,
+        *_HOLDS_LATER,
+        admission.follows_in_order,
+        membership.groups_are_usable,
+        admission.is_recorded,
+        admission.backend_is_free,
+        records.none_ahead,
+        admission.has_room,
+        hook_backlog.hooks_keep_up,
+        membership.has_a_place,
+        claims.slot_is_claimed,
+    )
+    holds: tuple[Hold, ...] = (*_HOLDS_FIRST, *_HOLDS_LATER)
+    """The checks that keep a run back on purpose. Such a run is never an overlap, overdue or staged."""
+    occupants: tuple[Callable[[View], Iterable[Occupant]], ...] = (leftovers.occupants, claims.occupants)
+    late_from: tuple[Callable[[Run, View, float], float], ...] = (following.late_from, claims.late_from)
+    """Each may put off the moment from which `startingDeadline` counts."""
+    reserve: tuple[Callable[[Turn, Run], Verdict], ...] = (membership.reserve,)
+    """Take what a run that has passed the checks needs in order to start."""
+    line_up: tuple[Callable[[Turn, Run, Wait, Backlog], Problem | None], ...] = (membership.line_up,)
+    """Ask for that on behalf of a run that has to wait."""
+
+    # What an earlier leader has launched.
+
+    adopt: tuple[Callable[[Turn, float], None], ...] = (records.adopt_unrecorded,)
+    never_sent: tuple[Callable[[View, Run], bool], ...] = (following.was_never_sent,)
+
+    # Status. The first rule that answers decides.
+
+    faults: tuple[Callable[[Turn], Problem | None], ...] = (
+        upstreams.fault,
+        membership.fault,
+        obstacles.fault,
+    )
+    ready: tuple[Callable[[View], Readiness | None], ...] = (
+        reports.stopped,
+        readiness.stopped,
+        upstreams.hindered,
+        readiness.trouble,
+        following.readiness,
+        only_slot.passed_over,
+        applying.leaves_no_slot,
+        reports.never_seen,
+    )
+    skips: tuple[Callable[[View, Run], bool], ...] = (pauses.is_skipped,)
+    """Whether `nextRunTime` passes over a slot."""
+
+    # Targets, and who takes the answer to each request.
+
+    nowhere: ClassVar[Target] = Target()
+    targets: ClassVar[Mapping[str, Target]] = {
+        TargetKind.JOB: job_run.JobRun(),
+        TargetKind.MARKED: marked.MarkedMessage(),
+        TargetKind.UNMARKED: unmarked.Message(),
+        TargetKind.CALL: call.HttpCall(),
+        TargetKind.SWEEP: sweep.Sweeping(),
+    }
+    receivers: ClassVar[Mapping[type, Receiver]] = {
+        effects.Verify: obstacles.receive_verdict,
+        effects.RepairCronJob: cut_over.note_repair,
+        effects.Inspect: records.receive_list,
+        effects.Diagnose: start.receive_warning,
+        effects.StageJob: staging.receive_stage,
+        effects.Release: staging.receive_release,
+        effects.DeletePod: staging.receive_deletion,
+        effects.ReadMark: marked.receive,
+        effects.Rejoin: call.recover,
+        Sent: call.receive_sent,
+        Sweep: sweep.receive,
+        AwaitEnd: awaited.receive,
+        CheckRun: awaited.receive,
+        WatchQueue: consumption.receive,
+    }
+
+    def target_of_run(self, view: View, run: Run) -> Target:
+        """Where an active run went, whatever the action has become since."""
+        if run.job_name:
+            return self.targets[TargetKind.JOB]
+        if run.awaited:
+            return _AWAITED
+        return self.targets[
+            TargetKind.SWEEP if view.definition.owner.kind is Kind.RECONCILER else TargetKind.CALL
+        ]
+
+
+ALL_RULES = Rules()
+
+
+@cache
+def _without(*unused: str) -> Rules:
+    lists = ((each.name, getattr(ALL_RULES, each.name)) for each in fields(Rules))
+    return Rules(
+        **{name: tuple(r for r in rules if not r.__module__.startswith(unused)) for name, rules in lists}
+    )
+
+
+def rules_for(state: State, seen: Snapshot) -> Rules:
+    return _without(*[place for place, is_used in FEATURES if not is_used(state, seen)])

@@ -1,0 +1,40 @@
+"""The cadence as a source of slots."""
+
+from collections.abc import Generator
+
+from basalt.api.reasons import Outcome
+from basalt.core.runs.unlaunched import reply_lost
+from basalt.core.slots.cursor import Due, Expected, Finding, Findings, Lost, Passed
+from basalt.core.turn import TurnView
+
+
+def due(view: TurnView) -> Findings:
+    if view.held:
+        return
+    if view.definition.halted:
+        yield Passed(view.ledger.through, adopt_until=view.now)
+        yield Expected(None)
+    else:
+        yield Expected((yield from up_to(view, int(view.now - view.definition.offset))))
+
+
+def up_to(view: TurnView, horizon: int) -> Generator[Finding, None, int | None]:
+    """The slots that are due up to a moment. Returns the one that comes next."""
+    ledger, cadence, after = view.ledger, view.plan.cadence, int(view.ledger.through)
+    if cadence is None:
+        return None
+    if view.seen.jobs:
+        yield Passed(after, adopt_until=horizon)
+    upcoming = cadence.next_after(after)
+    if upcoming is not None and upcoming <= horizon:
+        yield Due(cadence, after, horizon)
+    return upcoming if ledger.through == after else cadence.next_after(int(ledger.through))
+
+
+def unknown_up_to(view: TurnView, until: float, why: str) -> Findings:
+    """The slots up to a moment are unknown, because something that cannot be asked may have run them."""
+    cadence, after = view.plan.cadence, int(view.ledger.through)
+    if cadence and not view.definition.halted and (count := cadence.count(after, max(int(until), after))):
+        run = view.slot_run(cadence.newest(after, int(until), 1)[0], count)
+        yield Lost(run, reply_lost(why), Outcome.UNKNOWN)
+        yield Passed(run.scheduled_at)
