@@ -96,7 +96,7 @@ def test_a_gated_pod_waits_for_its_gate(cluster, pods):
 
 def test_an_image_from_an_invalid_registry_is_never_pulled(pods):
     name = pods.create(pod_spec("true", image="registry.invalid:5000/app:1"), {})
-    assert pods.state(name, "waiting")["reason"] == "ImagePullBackOff"
+    eventually(lambda: pods.state(name, "waiting")["reason"] == "ImagePullBackOff")
     assert pods.status(name)["phase"] == "Pending"
 
 

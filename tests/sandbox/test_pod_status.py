@@ -92,9 +92,10 @@ def test_an_evicted_pod_fails_with_the_cause(pods, keep, pending, by_kubelet):
     status = pods.reaches(name, "Failed")
     assert disruption(status) == ("TerminationByKubelet" if by_kubelet else "EvictionByEvictionAPI")
     assert status.get("reason") == ("Evicted" if by_kubelet else None)
-    ended = states(status)["main"]["terminated"]
-    assert ended["reason"] == ("ContainerStatusUnknown" if pending else "Error")
-    assert bool(ended["startedAt"]) != pending
+    ended = pods.state(name, "terminated")
+    is_known = not (pending or by_kubelet)
+    assert ended["reason"] == ("Error" if is_known else "ContainerStatusUnknown")
+    assert bool(ended["startedAt"]) == is_known
 
 
 @on_the_stand_in

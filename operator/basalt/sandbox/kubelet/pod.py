@@ -1,7 +1,7 @@
 """Takes one Pod from Pending to its end, reporting what a real node would.
 
 A simulated Pod that completes at once costs one write. Any other is also bound to the node, so that its
-deletion is graceful and its logs can be asked for.
+deletion is graceful and its logs can be asked for. It passes through the states in tests/node/recordings.
 """
 
 import asyncio
@@ -24,6 +24,9 @@ SIMULATED = (
 LOST = {**NOT_LOCATED, "message": "The kubelet stand-in was restarted."}
 PAST_DEADLINE = "Pod was active on the node longer than the specified deadline"
 RECHECK_SECONDS = 1
+# A deleted Pod that no node has is failed by the Pod garbage collector, unless it is gone by then.
+POD_GC_SECONDS = 5
+TEAR_DOWN_SECONDS = 3
 MAX_BACK_OFF_SECONDS = 30
 # The kubelet gives a container this long even when it is told to give none.
 MIN_GRACE_SECONDS = 2
@@ -78,6 +81,7 @@ class PodLife:
         else:
             if self._executes or self._verdict:
                 await self._bind()
+                await self._report()
             await self._report("Succeeded" if await self._run_to_deadline() else "Failed")
 
     @property
@@ -95,6 +99,8 @@ class PodLife:
             unscheduled = condition("PodScheduled", False, reason="Unschedulable", message=message)
             await self._patch({"conditions": [unscheduled]})
             await self._stop.asked.wait()
+        if not self._verdict:
+            await asyncio.sleep(POD_GC_SECONDS)
         await self._patch({"phase": "Failed", **self._verdict})
 
     async def _run_to_deadline(self) -> bool:
@@ -104,6 +110,14 @@ class PodLife:
         async with asyncio.TaskGroup() as sidecars:
             succeeded = await self._run_in_order(sidecars)
             self._stop_sidecars.ask(self._grace_seconds)
+        is_deleted = "deletionTimestamp" in self._pod["metadata"]
+        if is_deleted and succeeded and self._executes:
+            # A real kubelet is slow enough that the Job controller has counted the Pod as failed by then.
+            await asyncio.sleep(TEAR_DOWN_SECONDS)
+        if self._status.stop_waiting(is_deleted=is_deleted):
+            await self._report()
+        if self._verdict.get("reason") == "Evicted" and self._status.evict():
+            await self._report("Failed")
         self._status.close()
         return succeeded and not self._verdict
 
@@ -132,15 +146,15 @@ class PodLife:
         while (variables := await self._prepare(container, stop)) is not None:
             stop = self._stop_sidecars if container.is_sidecar else self._stop
             container.start()
-            on_start()
-            container.end(await self._execute(container, variables, stop))
+            container.end(await self._execute(container, variables, stop, on_start))
+            await self._report_end(container)
             if stop.asked.is_set() or not self._restarts(container):
-                await self._report_early_end(container)
                 return container.succeeded
-            container.last_state = container.state
             seconds = min(2**container.restarts, MAX_BACK_OFF_SECONDS)
-            message = f"back-off {seconds}s restarting failed container={container.name}"
-            await self._wait(container, "CrashLoopBackOff", message)
+            if not container.is_sidecar:  # A sidecar is shown as terminated until it runs again.
+                container.last_state = container.state
+                message = f"back-off {seconds}s restarting failed container={container.name}"
+                await self._wait(container, "CrashLoopBackOff", message)
             await stop.sleep(seconds)
         return False
 
@@ -150,10 +164,11 @@ class PodLife:
             return True
         return policy != "Never" and not container.succeeded
 
-    async def _report_early_end(self, container: Container) -> None:
-        """Report a container's end if others keep the Pod going. Otherwise the Pod's own end will."""
+    async def _report_end(self, container: Container) -> None:
+        """A container's end is shown before the Pod's, but for the last of a Pod that is stopped."""
         others = [each for each in [*self._status.initial, *self._status.main] if each is not container]
-        if self._is_bound and any("terminated" not in each.state for each in others):
+        goes_on = any("terminated" not in each.state for each in others)
+        if self._is_bound and (goes_on or not self._stop.asked.is_set()):
             await self._report()
 
     async def _prepare(self, container: Container, stop: Stop) -> dict[str, str] | None:
@@ -161,6 +176,7 @@ class PodLife:
         image = container.spec["image"]
         while not stop.asked.is_set():
             if _is_unpullable(image):
+                await self._wait(container, "ErrImagePull", f'failed to pull image "{image}"')
                 await self._wait(container, "ImagePullBackOff", f'Back-off pulling image "{image}"')
                 await stop.sleep(None)
                 continue
@@ -171,9 +187,16 @@ class PodLife:
                 await stop.sleep(RECHECK_SECONDS)
         return None
 
-    async def _execute(self, container: Container, variables: dict[str, str], stop: Stop) -> Json:
+    async def _execute(
+        self, container: Container, variables: dict[str, str], stop: Stop, on_start: Callable[[], None]
+    ) -> Json:
+        async def announce() -> None:
+            await self._report()
+            on_start()
+
         # A sidecar often relies on its image's entrypoint, and then only seems to run.
         if not self._executes or (container.is_sidecar and not container.spec.get("command")):
+            on_start()
             if container.is_sidecar:
                 await stop.asked.wait()
             return {"exitCode": 0, "reason": "Completed", "message": SIMULATED}
@@ -183,7 +206,7 @@ class PodLife:
                 {"HOSTNAME": self._pod["metadata"]["name"], **variables},
                 self._logs.folder(self._pod),
                 output=output,
-                on_start=self._report,
+                on_start=announce,
                 stop=stop,
             )
 

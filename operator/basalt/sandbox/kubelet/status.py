@@ -10,6 +10,11 @@ NOT_LOCATED = {
     "reason": "ContainerStatusUnknown",
     "message": "The container could not be located when the pod was terminated",
 }
+REMOVED = {
+    **NOT_LOCATED,
+    "message": "The container could not be located when the pod was deleted.  "
+    "The container used to be Running",
+}
 
 
 def now() -> str:
@@ -26,7 +31,8 @@ class Container:
         self.name: str = spec["name"]
         self.is_init = is_init
         self.is_sidecar = is_init and spec.get("restartPolicy") == "Always"
-        self.state: Json = {"waiting": {"reason": waiting_reason}}
+        self.first_state: Json = {"waiting": {"reason": waiting_reason}}
+        self.state = self.first_state
         self.last_state: Json = {}
         self.restarts = 0
         self._id: str | None = None
@@ -41,6 +47,8 @@ class Container:
 
     def start(self) -> None:
         self.restarts += self.has_started
+        if "terminated" in self.state:
+            self.last_state = self.state
         self._id = f"stand-in://{uuid4().hex}"
         self.state = {"running": {"startedAt": now()}}
 
@@ -70,17 +78,38 @@ class PodStatus:
         self.main = [Container(each, reason, is_init=False) for each in spec["containers"]]
         self._started = now()
         self._conditions: dict[str, Json] = {}
+        self._phase = "Pending"
+
+    def stop_waiting(self, *, is_deleted: bool) -> bool:
+        """A Pod that is stopped no longer says what its containers waited for. Whether that is a change."""
+        containers = [*self.initial, *self.main]
+        before = [(each.state, each.last_state) for each in containers]
+        for container in containers:
+            if "waiting" in container.state:
+                container.state = container.last_state or container.first_state
+            if is_deleted:
+                container.last_state = {}
+        return before != [(each.state, each.last_state) for each in containers]
+
+    def evict(self) -> bool:
+        """The node removes an evicted Pod's containers, and forgets their end. False if none ran."""
+        for container in self.main:
+            if container.has_started:
+                container.state, container.last_state = container.first_state, {"terminated": REMOVED}
+                container.restarts += 1
+        return any(each.has_started for each in self.main)
 
     def close(self) -> None:
         """Give an end to the containers that were still waiting, though they have no start."""
         reached = [*self.initial, *self.main] if self._initialized else self._reached_initial()
         for container in reached:
             if "waiting" in container.state:
-                container.state = container.last_state or {"terminated": NOT_LOCATED}
+                container.state = {"terminated": NOT_LOCATED}
 
     def render(self, final_phase: str | None = None) -> Json:
         # One container that has not started keeps the Pod pending, whatever the others do.
-        phase = final_phase or ("Running" if all(each.has_started for each in self.main) else "Pending")
+        if all(each.has_started for each in self.main) and any("running" in each.state for each in self.main):
+            self._phase = "Running"
         serving = [each for each in [*self.initial, *self.main] if each.is_sidecar or not each.is_init]
         ready = all("running" in each.state for each in serving)
         holding = {
@@ -93,7 +122,7 @@ class PodStatus:
             if self._conditions.get(kind, {}).get("status") != str(holds):
                 self._conditions[kind] = condition(kind, holds)
         return {
-            "phase": phase,
+            "phase": final_phase or self._phase,
             "startTime": self._started,
             "conditions": [*self._conditions.values()],
             "initContainerStatuses": [each.status() for each in self.initial],
