@@ -12,7 +12,7 @@ from basalt.api.schemas.crd import definitions
 from basalt.api.schemas.json_schemas import json_schemas
 from rig.files import called
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def test_generated_files_are_current(tmp_path):

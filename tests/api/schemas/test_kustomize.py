@@ -10,7 +10,7 @@ import yaml
 from basalt.sandbox.programs import program
 from rig.files import as_list, basalt, called, schedule
 
-COMPONENT = Path(__file__).parents[2] / "kustomize"
+COMPONENT = Path(__file__).parents[3] / "kustomize"
 
 CONTAINER = """
 image: app:1

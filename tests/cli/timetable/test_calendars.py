@@ -10,7 +10,7 @@ import yaml
 
 from rig.files import basalt, called
 
-PAYROLL = Path(__file__).parents[2] / "examples/payroll"
+PAYROLL = Path(__file__).parents[3] / "examples/payroll"
 
 
 def calendar(namespace=None, **spec):

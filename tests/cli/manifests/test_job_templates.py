@@ -93,6 +93,6 @@ def test_validate_does_not_import_the_kubernetes_package():
 
 
 def test_generated_files_are_current():
-    script = Path(__file__).parents[2] / "scripts/generate"
+    script = Path(__file__).parents[3] / "scripts/generate"
     done = subprocess.run([sys.executable, script, "--check"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
