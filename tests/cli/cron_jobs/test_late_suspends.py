@@ -49,8 +49,11 @@ def repository(root, inclusion):
         "prod": {"resources": ["../base", "schedules.yaml"], "patches": [off("beside")], **inclusion},
         "top": {"resources": ["../prod"], "namePrefix": "eu-", "namespace": "shop", "patches": above},
     }
+    if inclusion is COMPONENT:  # Helm is slow where it is emulated, so only one form has the chart.
+        layers["base"] = {"resources": ["jobs.yaml", "off.yaml"], "patches": [off("base")]}
     files = {f"{name}/kustomization.yaml": yaml.safe_dump(fields) for name, fields in layers.items()} | {
         "base/jobs.yaml": "---\n".join(yaml.safe_dump(cron_job(name)) for name in NAMES[1:]),
+        "base/off.yaml": yaml.dump(cron_job("values", SPEC | {"suspend": True})),
         "base/charts/shop/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}",
         "base/charts/shop/values.yaml": "stop: false",
         "base/charts/shop/templates/a.yaml": yaml.dump(cron_job("values")) + "  suspend: {{ .Values.stop }}",
