@@ -6,9 +6,15 @@ from rig.node.stage import node_cluster, selected, staged
 
 
 @pytest.fixture(scope="module")
-def node():
+def feature_gates():
+    return ()
+
+
+@pytest.fixture(scope="module")
+def node(feature_gates):
     # The kubelet reports every 10 seconds. By default it is missed after 50.
-    with node_cluster(controller_flags=["--node-monitor-grace-period=25s"]) as cluster:
+    flags = ["--node-monitor-grace-period=25s"]
+    with node_cluster(controller_flags=flags, feature_gates=feature_gates) as cluster:
         yield cluster
 
 

@@ -5,9 +5,15 @@ import time
 import pytest
 
 from rig.node import recordings
-from rig.node.scenarios import CAUSES, IGNORES_SIGTERM, LIFECYCLES, Scenario, template
+from rig.node.scenarios import CAUSES, HANGS, IGNORES_SIGTERM, LIFECYCLES, Scenario, template
 from rig.node.stage import check_logs
 from rig.schedules import seconds, stamp
+
+
+@pytest.fixture(scope="module")
+def feature_gates():
+    """With this, any container may have a `restartPolicy`. It is on by default from Kubernetes 1.35."""
+    return ("ContainerRestartRules",)
 
 
 def test_the_scheduler_binds_no_staged_pod_before_its_slot(stage):
@@ -36,6 +42,21 @@ def test_replace_waits_for_a_pod_that_ignores_sigterm(stage):
     killed = pod["status"]["containerStatuses"][0]["state"]["terminated"]
     assert killed["exitCode"] == 137
     assert seconds(second["startedAt"]) >= seconds(killed["finishedAt"])
+    assert "basalt logs -f" in stage.basalt("logs", schedule.name, f"--run={first['runId']}").stderr
+
+
+def test_a_run_says_what_its_pod_lacks_then_starts_and_is_told_when_it_runs_long(stage):
+    lacking = template(HANGS, main={"envFrom": [{"configMapRef": {"name": "late"}}]})
+    schedule = stage.begin(Scenario("supplied", lacking, {}, policy={"warnAfter": "25s"}))
+    message = schedule.condition("Ready", reason="Blocked")["message"]
+    assert message.startswith("PodNotStarted") and 'configmap "late" not found' in message
+    assert 'configmap "late" not found' in stage.basalt("logs", schedule.name).stderr
+
+    stage.cluster.create(stage.site.core("configmaps"), {"metadata": {"name": "late"}})
+    stage.working_pod(schedule)
+    schedule.condition("Ready", reason="RunningLong")
+    assert stage.basalt("logs", schedule.name).stdout == "working\n"
+    schedule.delete()
 
 
 @pytest.mark.parametrize("scenario", [*CAUSES, *LIFECYCLES], ids=lambda scenario: scenario.name)

@@ -100,4 +100,5 @@ class ByHand:
     def event(self, reason, message, kind="Warning"):
         metadata = {"namespace": "ns", "resourceVersion": str(len(self.world.stores.get("events", ())))}
         event = {"metadata": metadata, "type": kind, "reason": reason, "message": message}
+        event["firstTimestamp"] = self.now
         self.world.stores.setdefault("events", {})[metadata["resourceVersion"]] = event

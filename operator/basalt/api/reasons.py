@@ -49,6 +49,7 @@ class Reason(StrEnum):
     # Unknown.
     RESULT_LOST = "ResultLost"
     REPLY_LOST = "ReplyLost"
+    POD_INTERRUPTED = "PodInterrupted"
     # Cancelled.
     CANCELLED = "Cancelled"
     SKIPPED_ON_REQUEST = "SkippedOnRequest"

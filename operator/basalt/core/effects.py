@@ -70,12 +70,21 @@ class EndPause:
 
 @dataclass(frozen=True, slots=True)
 class Diagnose:
-    """Look for the latest warning Event about a run's Job or Pod. Answered by its text, or None."""
+    """Read the Events about a run's Job or Pod. Answered by a `Diagnosis`."""
 
     run_id: str
     uid: str
     container: str | None = None
     """Look instead for a probe that has had this container of the Pod killed. Answered by a Pod reason."""
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    """What the Events about a Job or a Pod say of its start."""
+
+    obstacle: str | None = None
+    pulls_until: float = 0
+    """Until when the pulls of its images count as progress. While one is under way, this is still to come."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -213,7 +222,7 @@ class Unanswered(Enum):
 
 
 UNANSWERED = Unanswered.UNANSWERED
-Answer = Receipt | QueueAnswer | Sent | Swept | Fault | Mark | str | Unanswered | None
+Answer = Receipt | QueueAnswer | Sent | Swept | Fault | Mark | Diagnosis | str | Unanswered | None
 
 
 @dataclass(slots=True)

@@ -154,6 +154,8 @@ class Snapshot:
     cron_jobs: Sequence["CronJob"]
     causes: Mapping[tuple[str, str], Cause] = field(default_factory=dict, kw_only=True)
     """Why Pods failed that have just been deleted, by their namespace and their Job's uid."""
+    interruptions: Mapping[tuple[str, str], Cause] = field(default_factory=dict, kw_only=True)
+    """Likewise, what has stopped Pods that then exited with 0. It is kept for as long as their Job."""
     calendar: DaySet | Problem | None = None
     """The open days of the definition's Calendar, or why there are none. None while they are being read."""
     item_jobs: ItemJobs = field(default=NO_ITEM_JOBS, kw_only=True)

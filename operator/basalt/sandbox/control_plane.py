@@ -67,6 +67,7 @@ class Sandbox:
         self.version = kubernetes or chosen_version()
         self._node_names: Sequence[str] = ()
         """The real nodes that may join."""
+        self._api_flags: Sequence[str] = ()
         self._controller_flags: Sequence[str] = ()
 
     def __enter__(self) -> Self:
@@ -105,7 +106,9 @@ class Sandbox:
 
         self.etcd = servers.etcd(folder, etcd_url, self.api)
         self.redis, self.redis_url = servers.redis_server(folder)
-        self.api_server = servers.api_server(folder, port, etcd_url, credentials, self.api, self.version)
+        self.api_server = servers.api_server(
+            folder, port, etcd_url, credentials, self.api, self.version, self._api_flags
+        )
         self.controller_manager = servers.controller_manager(
             folder, credentials, self.api, self.version, self._controller_flags
         )

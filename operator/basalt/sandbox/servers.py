@@ -60,7 +60,13 @@ def etcd(folder: Path, url: str, api: Client) -> Part:
 
 
 def api_server(
-    folder: Path, port: int, etcd_url: str, credentials: Credentials, api: Client, version: str
+    folder: Path,
+    port: int,
+    etcd_url: str,
+    credentials: Credentials,
+    api: Client,
+    version: str,
+    flags: Sequence[str] = (),
 ) -> Part:
     command = [
         kubernetes_program("kube-apiserver", version),
@@ -81,6 +87,7 @@ def api_server(
         f"--kubelet-client-key={credentials.key}",
         # Otherwise open watches hold a stopping server up for a minute.
         "--shutdown-watch-termination-grace-period=1s",
+        *flags,
     ]
     ready = f"https://127.0.0.1:{port}/readyz"
     return Part("kube-apiserver", command, folder, lambda: bool(api.health(ready)), GO_TUNING)

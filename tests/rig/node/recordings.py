@@ -52,9 +52,10 @@ def _trim_job(job):
 
 
 def _trim_event(event):
-    if event["type"] == "Warning" or event["reason"] == "Killing":
+    is_a_pull = event["reason"] in ("Pulling", "Pulled") and "already present" not in event["message"]
+    if event["type"] == "Warning" or event["reason"] == "Killing" or is_a_pull:
         return {
-            **_only(event, "type", "reason", "message"),
+            **_only(event, "type", "reason", "message", "firstTimestamp"),
             "involvedObject": _only(event["involvedObject"], "fieldPath"),
         }
     return None

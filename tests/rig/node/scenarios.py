@@ -6,6 +6,7 @@ Each is played on a real node, on the stand-in kubelet, and from its recording o
 from dataclasses import dataclass, field
 
 from basalt.sandbox.node import BUSYBOX
+from rig.node.registry import SLOW_IMAGE, registry_pod
 from rig.pods import EXEC, UNPULLABLE
 
 HANGS = "trap 'exit 143' TERM; echo working; sleep 600 & wait"
@@ -48,6 +49,8 @@ class Scenario:
     policy: dict = field(default_factory=dict)
     deed: str | None = None
     """What someone does once the main container runs."""
+    needs: dict | None = None
+    """A Pod that must be at work before the run is asked for."""
     stand_in: bool = True
     """Whether the stand-in can play it."""
 
@@ -63,6 +66,12 @@ def failed(pod_reason, exit_code, container="main", *, gone=None):
 
 def stopped(reason, outcome="Failed"):
     return {"outcome": outcome, "reason": reason, "podReason": None}
+
+
+def interrupted(name, job, pod_reason, deed):
+    """A Job that waits for a deleted Pod to end takes exit code 0 for a success."""
+    run = {"outcome": "Unknown", "reason": "PodInterrupted", "podReason": pod_reason, "podGone": True}
+    return Scenario(name, template(ENDS_POLITELY, job=job), run, "exited with 0", no_log=GONE, deed=deed)
 
 
 def never_starts(name, template, says, **more):
@@ -172,6 +181,17 @@ CAUSES = (
         no_log=GONE,
         deed="delete the Pod",
     ),
+    interrupted("deleted-and-counted", {"podReplacementPolicy": "Failed"}, "PodDeleted", "delete the Pod"),
+    interrupted(
+        "drained-and-counted",
+        {
+            "podFailurePolicy": {
+                "rules": [{"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]}]
+            }
+        },
+        "EvictionByEvictionAPI",
+        "evict the Pod",
+    ),
     Scenario("job-deleted", template(HANGS), stopped("JobDeleted"), no_log=GONE, deed="delete the Job"),
 )
 
@@ -182,6 +202,31 @@ LIFECYCLES = (
         SUCCEEDED,
         log="done\n",
         policy={"podStartTimeout": PATIENCE},
+    ),
+    Scenario(
+        "init-with-restart-policy",
+        template("echo done", initContainers=[container("sleep 35", "init", restartPolicy="Never")]),
+        SUCCEEDED,
+        log="done\n",
+        policy={"podStartTimeout": PATIENCE},
+        stand_in=False,
+    ),
+    Scenario(
+        "slow-pull",
+        template(
+            "",
+            main={
+                "image": SLOW_IMAGE,
+                "command": ["/busybox", "echo", "done"],
+                "volumeMounts": [{"name": "program", "mountPath": "/busybox", "readOnly": True}],
+            },
+            volumes=[{"name": "program", "hostPath": {"path": "/bin/busybox"}}],
+        ),
+        SUCCEEDED,
+        log="done\n",
+        policy={"podStartTimeout": PATIENCE},
+        needs=registry_pod(),
+        stand_in=False,
     ),
     Scenario(
         "crashing-sidecar",

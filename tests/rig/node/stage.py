@@ -65,10 +65,13 @@ class Stage:
         return self.cluster.list(self.site.core("pods"), labelSelector=f"basalt/schedule={schedule.name}")
 
     def working_pod(self, schedule):
+        return self._at_work(lambda: self.pods(schedule)[0])
+
+    def _at_work(self, read_pod):
         """Wait until a Pod's script has said that it is at work, and so has set its traps."""
 
         def found():
-            pod = self.pods(schedule)[0]
+            pod = read_pod()
             assert pod["status"]["phase"] == "Running", pod["status"]
             assert "working" in self.cluster.text(f"{self.site.core('pods')}/{pod['metadata']['name']}/log")
             return pod
@@ -115,17 +118,27 @@ class Stage:
         return Played(run, logs, self.changes_of(run["jobName"]))
 
     def play(self, scenario):
+        pods = self.site.core("pods")
+        if scenario.needs:
+            needed = self.cluster.create(pods, scenario.needs)["metadata"]["name"]
+            self._at_work(lambda: self.cluster.get(f"{pods}/{needed}"))
         schedule = self.begin(scenario)
         if scenario.deed:
             pod = self.working_pod(schedule)["metadata"]
             match scenario.deed:
                 case "delete the Pod":
-                    self.cluster.delete(f"{self.site.core('pods')}/{pod['name']}")
+                    self.cluster.delete(f"{pods}/{pod['name']}")
+                case "evict the Pod":
+                    eviction = {
+                        "apiVersion": "policy/v1",
+                        "kind": "Eviction",
+                        "metadata": {"name": pod["name"]},
+                    }
+                    self.cluster.create(f"{pods}/{pod['name']}/eviction", eviction)
                 case "delete the Job":
                     self.cluster.delete(f"{self.site.jobs_path}/{pod['ownerReferences'][0]['name']}")
                 case "have the stand-in evict it":
-                    path = f"{self.site.core('pods')}/{pod['name']}"
-                    self.cluster.patch(path, {"metadata": {"annotations": EVICT}})
+                    self.cluster.patch(f"{pods}/{pod['name']}", {"metadata": {"annotations": EVICT}})
                 case "cancel":
                     self.basalt("cancel", schedule.name).check_returncode()
         return self.conclude(schedule)

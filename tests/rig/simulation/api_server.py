@@ -66,6 +66,12 @@ def _matches(body, selector):
     return all(body["metadata"].get("labels", {}).get(key) == value for key, _, value in terms)
 
 
+def _is_about(event, selector):
+    """An Event that a test has written with no uid is about everything."""
+    uid = event.get("involvedObject", {}).get("uid")
+    return uid is None or f"involvedObject.uid={uid}" in selector.split(",")
+
+
 class ApiServer:
     def __init__(self, world, subjects):
         self._world, self._subjects = world, subjects
@@ -98,7 +104,9 @@ class ApiServer:
         items = [
             body
             for body in self._world.stores.get(resource, {}).values()
-            if body["metadata"]["namespace"] == namespace and _matches(body, query.get("labelSelector", ""))
+            if body["metadata"]["namespace"] == namespace
+            and _matches(body, query.get("labelSelector", ""))
+            and _is_about(body, query.get("fieldSelector", ""))
         ]
         return 200, {"metadata": {"resourceVersion": str(self._world.version)}, "items": items}
 

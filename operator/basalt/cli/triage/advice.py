@@ -46,6 +46,7 @@ _WORDS = {
     "HttpFailed": "Look up the run's id in the service's log.",
     "ReplyLost": "First look for the slot at the consumer, as it may have run.",
     "ResultLost": "First look for the run's id in the workers' log, as the work may have been done.",
+    "PodInterrupted": "First check whether the work was done, as the program was told to stop.",
     "JobDeleted": "The audit log says what deleted the Job.",
     "NotConsumed": "Start the queue's workers, or find what holds them up.",
     "UpstreamFailed": "Put right the Schedule that it names. This run then starts by itself.",

@@ -60,6 +60,8 @@ class Job:
     ready: bool = False
     succeeded: bool = False
     """One of its Pods has succeeded."""
+    completions: int = 0
+    """How many of the Pods that it needs have succeeded."""
     failures: int = 0
     outcome: Outcome | None = None
     settled: bool = False
@@ -106,6 +108,7 @@ def read_job(body: Mapping[str, Any]) -> Job | None:
     ttl, template = notes.get(names.TTL, ""), spec["template"]
     suspended_at = time_in(changed.get("Suspended", {}).get("lastTransitionTime"))
     uncounted = status.get("uncountedTerminatedPods", {})
+    successes = status.get("succeeded", 0) + len(uncounted.get("succeeded", ()))
     return Job(
         name,
         metadata["uid"],
@@ -123,7 +126,8 @@ def read_job(body: Mapping[str, Any]) -> Job | None:
         pods_watched=names.OWNER in template.get("metadata", {}).get("labels", ()),
         active=status.get("active", 0),
         ready=bool(status.get("ready")),
-        succeeded=bool(status.get("succeeded") or uncounted.get("succeeded")),
+        succeeded=bool(successes),
+        completions=min(successes, spec.get("completions") or 1),
         failures=status.get("failed", 0) + len(uncounted.get("failed", ())),
         outcome=outcome,
         settled="Complete" in changed or "Failed" in changed,

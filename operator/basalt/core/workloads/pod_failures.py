@@ -99,8 +99,10 @@ def _of_container(body: _Json, container: str, ending: _Json, stopped: float | N
     return cause
 
 
-def _was_cut_short(status: _Json, stopped: float) -> bool:
+def _was_cut_short(metadata: _Json, status: _Json, stopped: float) -> bool:
     """Whether a deleted Pod had not ended by itself. A program may exit with 0 when it is told to stop."""
+    if metadata.get("deletionGracePeriodSeconds"):
+        stopped -= 1  # Times are whole seconds, and a Pod that had ended would have got no grace period.
     endings = (each.get("state", {}).get("terminated", {}) for each in status.get("containerStatuses", ()))
     is_over = status.get("phase") in ("Succeeded", "Failed")
     return not is_over or any((time_in(each.get("finishedAt")) or 0) > stopped for each in endings)
@@ -110,7 +112,7 @@ def read_cause(body: _Json) -> Cause | None:
     metadata, status = body["metadata"], body.get("status", {})
     deleted = time_in(metadata.get("deletionTimestamp"))
     stopped = deleted and deleted - metadata.get("deletionGracePeriodSeconds", 0)
-    cut_short = stopped and _was_cut_short(status, stopped)
+    cut_short = stopped and _was_cut_short(metadata, status, stopped)
     if status.get("phase") == "Succeeded" and not cut_short:
         return None
     causes: dict[str, Cause] = {}

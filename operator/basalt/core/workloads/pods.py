@@ -67,6 +67,8 @@ class Pod:
     """It is not the Pod of a hook or an item."""
     groups: tuple[str, ...] = ()
     """The ScheduleGroups in which its run was launched."""
+    succeeded: bool = False
+    """If it has a `cause` too, it was told to stop and then exited with 0."""
 
 
 def _has_run(container: _Json) -> bool:
@@ -169,4 +171,5 @@ def read_pod(body: _Json) -> Pod:
         run_id=run_of_job(labels.get(names.OWNER, ""), job_name),
         serves_a_run=names.ORIGIN not in metadata.get("annotations", ()),
         groups=groups_in(metadata),
+        succeeded=status.get("phase") == "Succeeded",
     )

@@ -70,6 +70,7 @@ class Workloads:
         self._cron_jobs: dict[Reference, CronJob] = {}
         self._causes = ChainMap[tuple[str, str], Cause]({}, {})
         """Of deleted Pods: those since the last call of `age`, and those from before."""
+        self._interruptions: dict[_Key, Cause] = {}
         self._recent, self._older = _Deleted(), _Deleted()
         self.job_store = Store(Callbacks(self._put_job, self._remove_job))
         self.pod_store = Store(Callbacks(self._put_pod, self._remove_pod))
@@ -107,6 +108,7 @@ class Workloads:
             self.pods_of(owner),
             named,
             causes=self._causes,
+            interruptions=self._interruptions,
             item_jobs=self.item_jobs_of(owner),
             namesakes=self._left_by_namesakes(owner) if self._namesakes else (),
             staging_refused=self.staging_refused.get(owner.namespace),
@@ -160,6 +162,8 @@ class Workloads:
                 self._cron_jobs[name] = replace(cron_job, template=None)
         self._recent, self._older = _Deleted(), self._recent
         self._causes.maps = [{}, self._causes.maps[0]]
+        for job_key in [each for each in self._interruptions if each[1] not in self._job_places]:
+            del self._interruptions[job_key]
         for store in (self.job_store, self.pod_store, self.cron_job_store):
             store.age()
 
@@ -229,6 +233,8 @@ class Workloads:
             pod = replace(pod, cause=latest(pod.cause, known.cause))
         if known == pod:
             return
+        if pod.succeeded and pod.cause:
+            self._interruptions[key[0], pod.job_uid] = pod.cause
         self._pod_places[pod.uid] = place
         if of_item:
             self._items_for(key).put_pod(pod)

@@ -67,7 +67,7 @@ class Operations:
             case effects.Diagnose(container=str(container)):
                 return await diagnosis.killing_probe(api, namespace, operation.uid, container)
             case effects.Diagnose():
-                return await diagnosis.latest_obstacle(api, namespace, operation.uid)
+                return await diagnosis.of_start(api, namespace, operation.uid)
             case effects.Inspect():
                 await self._inspect(owner, operation.since)
             case effects.Claim():

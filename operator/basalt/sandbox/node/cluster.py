@@ -22,6 +22,7 @@ class NodeSandbox(Sandbox):
     `archives` gives the Docker or OCI archive of each image that the nodes hold beside busybox, by its name.
     An image that is appended to `images` later is there from a guest's next boot.
     `controller_flags` go to the controller manager, as in `--node-monitor-grace-period=20s`.
+    `feature_gates` are turned on in the API server and the kubelets.
     """
 
     redis_url_in_pods = f"redis://{SERVERS}:{REDIS_PORT}/0"
@@ -34,10 +35,13 @@ class NodeSandbox(Sandbox):
         nodes: int = 1,
         archives: Mapping[str, Path] | None = None,
         controller_flags: Sequence[str] = (),
+        feature_gates: Sequence[str] = (),
     ) -> None:
         super().__init__(crds, kubernetes)
         self._node_names = NODES
         self._controller_flags = controller_flags
+        self._api_flags = [f"--feature-gates={gate}=true" for gate in feature_gates]
+        self._feature_gates = feature_gates
         self._booted = nodes
         self.images = [from_archive(name, path) for name, path in (archives or {}).items()]
 
@@ -56,7 +60,8 @@ class NodeSandbox(Sandbox):
         ports = {API_PORT: _port(self.server), REDIS_PORT: _port(self.redis_url)}
         self.scheduler = servers.scheduler(self.folder, credentials, self.api, self.version)
         self.guests = [
-            Guest(name, self.folder, root, self.images, ports, credentials, self.api) for name in NODES
+            Guest(name, self.folder, root, self.images, ports, credentials, self.api, self._feature_gates)
+            for name in NODES
         ]
         self.kubelet = self.guests[0]
         for guest in self.guests:

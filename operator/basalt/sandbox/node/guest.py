@@ -63,12 +63,13 @@ class Guest(Part):
         servers: Mapping[int, int],
         credentials: Credentials,
         api: Client,
+        feature_gates: Sequence[str],
     ) -> None:
         port = free_port()
         super().__init__(name, _command(name, root, network(port, servers)), folder, self._takes_pods)
         self.path = f"/api/v1/nodes/{name}"
         self._root, self._images, self._api = root, images, api
-        self._settings = settings(name, port, credentials)
+        self._settings = settings(name, port, credentials, feature_gates)
         self._boot = self._earlier_boot = ""
 
     def start(self, *flags: str, wait: bool = True) -> None:

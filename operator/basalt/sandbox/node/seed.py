@@ -45,7 +45,9 @@ BinaryName = "/usr/bin/crun"
 """
 
 
-def settings(node: str, port: int, credentials: Credentials) -> dict[str, str]:
+def settings(
+    node: str, port: int, credentials: Credentials, feature_gates: Iterable[str] = ()
+) -> dict[str, str]:
     """The text of each file that `boot.sh` reads. `port` is the kubelet's."""
     pods = f"10.244.{NODES.index(node)}.0/24"
     variables = {
@@ -67,6 +69,7 @@ def settings(node: str, port: int, credentials: Credentials) -> dict[str, str]:
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",
         "containerRuntimeEndpoint": "unix:///run/containerd/containerd.sock",
+        "featureGates": dict.fromkeys(feature_gates, True),
         "registerNode": False,
         "port": port,
         "tlsCertFile": "/seed/server.crt",

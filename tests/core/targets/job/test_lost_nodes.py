@@ -32,6 +32,7 @@ def test_a_job_that_fails_on_a_dead_node_ends_its_run_and_names_the_node(version
 def test_a_job_that_succeeds_beside_a_lost_pod_is_a_success_even_if_it_is_then_cancelled(version):
     hourly, job = running()
     job.pod_is_deleted(TAINTED)
+    job.another_pod(pod_status("Succeeded", job.ended(0)))
     job.job_ends(succeeded=True, version=version)
     hourly.annotate({names.CANCEL: "all/1"})
 

@@ -131,7 +131,7 @@ def seasons(script):
 
 
 def pods(script):
-    """Init containers, sidecars, images that cannot be pulled, and nodes that die."""
+    """Init containers, sidecars, images that are slow or missing, and Pods and nodes that die."""
     script.lasts(2.5, 1)
     init = script.pick(None, None, "Never", "Always", "absent")
     spec = {
@@ -152,6 +152,10 @@ def pods(script):
         lambda: _ask(script, "backup", "cancel", "run_now", "retry"),
         lambda: script.step(script.moment(), "refuse_pod_updates"),
     )
+    if script.random() < 0.5:
+        script.step(
+            script.moment(), "next", "backup", "run", 1, script.pick({"pull": 800}, {"interrupted": True})
+        )
     return script.done()
 
 

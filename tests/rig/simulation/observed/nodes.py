@@ -30,10 +30,26 @@ class JobAtWork:
         elif self._inits:
             self._show("Pending", _WAITS, init_ended=False)
             self._write_job(active=1)
-            self._then(conduct.init, lambda: self._show("Pending", _WAITS, init_ended=True))
-            self._then(conduct.init + PULL, self._run)
+            self._then(conduct.init, lambda: self._pull(_WAITS, conduct.pull or PULL))
+        elif conduct.pull:
+            self._pull(container(waiting={"reason": "ContainerCreating"}), conduct.pull)
+            self._write_job(active=1)
         else:
             self._run()
+
+    def _pull(self, waiting, seconds):
+        self._show("Pending", waiting, init_ended=True)
+        self._event("Pulling")
+        self._then(seconds, lambda: (self._event("Pulled"), self._run()))
+
+    def _event(self, reason):
+        world, events = self._world, self._world.stores.setdefault("events", {})
+        events[len(events)] = {
+            "metadata": {"namespace": "ns", "resourceVersion": str(len(events))},
+            "involvedObject": {"uid": world.pod_of(self._job)["metadata"]["uid"]},
+            "reason": reason,
+            "firstTimestamp": stamp(int(world.now)),
+        }
 
     def _then(self, delay, action):
         self._world.later(delay, lambda: self.work.stopped == math.inf and action())
@@ -83,13 +99,17 @@ class JobAtWork:
             self._then(conduct.takes, self._exit)
 
     def _exit(self):
-        fails = self.work.conduct.fails
+        fails, interrupted = self.work.conduct.fails, self.work.conduct.interrupted
+        if interrupted:
+            self._delete_pod()
         self._show("Failed" if fails else "Succeeded", self._ended(fails), init_ended=True)
-        self.work.end(self._world.now, not fails)
+        self.work.end(self._world.now, not (fails or interrupted))
         if fails:
             self._write_job("FailureTarget", "Failed", failed=1)
         else:
             self._write_job("SuccessCriteriaMet", "Complete", reason="CompletionsReached", succeeded=1)
+        if interrupted:
+            self._remove()
 
     def _evict(self):
         """No kubelet confirms the deletion, so the Job never gets its last condition."""

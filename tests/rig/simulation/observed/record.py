@@ -33,6 +33,10 @@ class Conduct:
     fails: bool = False
     init: float = 1
     """How long its init container works, if it has one."""
+    pull: float = 0
+    """How long the pull of its image takes, which only Events show."""
+    interrupted: bool = False
+    """Its Pod is deleted in mid-work and exits with 0 at once, which the Job counts as a success."""
     stuck: bool = False
     """Its image cannot be pulled."""
     lost: str | None = None

@@ -76,7 +76,7 @@ def needs_a_list(turn: Turn, job: Job) -> bool:
     return True
 
 
-def _in_words(view: View, run: Run, job: Job) -> str:
+def in_words(view: View, run: Run, job: Job) -> str:
     """Such as `OOMKilled (exit code 137) in container main of Pod x`. Empty if no Pod has failed."""
     if run.pod_name is None:
         return ""
@@ -94,7 +94,7 @@ def _in_words(view: View, run: Run, job: Job) -> str:
 
 def stopped(view: View, run: Run, job: Job, reason: Reason, obstacle: str | None) -> Problem:
     """Why Basalt has stopped a Job, and what had gone wrong before."""
-    cause = _in_words(view, run, job)
+    cause = in_words(view, run, job)
     lost = next((pod for pod in pods_of(view, job) if not pod.over and pod.counts_until <= view.now), None)
     if cause:
         obstacle = f"it had met {cause}"
@@ -107,7 +107,7 @@ def failed(turn: Turn, run: Run, job: Job, obstacle: str | None) -> Problem:
     """Why a Job has failed by itself."""
     if run.pod_reason == DELETED and (job.message or "").startswith("DeadlineExceeded"):
         lifecycle.blame(run, None)  # A Job that runs out of time deletes its Pods itself.
-    message, cause = f"Job {job.name} failed: {job.message}", _in_words(turn, run, job)
+    message, cause = f"Job {job.name} failed: {job.message}", in_words(turn, run, job)
     return Problem(Reason.JOB_FAILED, "; ".join(filter(None, (cause, message, None if cause else obstacle))))
 
 

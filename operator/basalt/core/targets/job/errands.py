@@ -15,15 +15,13 @@ from basalt.core.notices import hooks
 from basalt.core.runs import lifecycle
 from basalt.core.runs.lateness import OVERDUE
 from basalt.core.status.recent_problems import note_problem
-from basalt.core.targets.job import cause, start
+from basalt.core.targets.job import cause, start, success
 from basalt.core.targets.job.history import ITEMS_AT_ONCE
 from basalt.core.targets.job.memory import JobMemory, progress_of
-from basalt.core.targets.job.start import Stall
+from basalt.core.targets.job.start import STALE, Stall
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.jobs import Job
 
-STALE = 40
-"""No view is this old, since its object would be halted. So after this wait the Pods need not be listed."""
 LASTING = 60
 """An obstacle is reported once it has lasted this long."""
 HUNG = 24 * 3600
@@ -37,13 +35,12 @@ def _stand_in(job: Job) -> Run:
     return Run(job.run_id, Trigger.SCHEDULE, job.scheduled_at, outcome=Outcome.FAILED, job_name=job.name)
 
 
-def _is_out_of_time(turn: Turn, stall: Stall) -> bool:
+def _is_out_of_time(turn: Turn, job: Job, stall: Stall) -> bool:
     if stall.deadline is None:
         return False
     # A run may wait for good if no slot follows it. These Jobs would pile up.
-    return not turn.wait_until(
-        (stall.since + OVERDUE if stall.deadline == math.inf else stall.deadline) + STALE
-    )
+    deadline = max(stall.since, stall.pulled) + OVERDUE if stall.deadline == math.inf else stall.deadline
+    return not (turn.wait_until(deadline + STALE) or start.may_be_pulling(turn, job, deadline))
 
 
 def _stop(turn: Turn, job: Job, stall: Stall, obstacle: str | None) -> tuple[Run, Problem]:
@@ -75,7 +72,7 @@ def _watch_hooks(turn: Turn) -> None:
         stall, obstacle = start.watch(turn, job, job.created)
         progress = turn.memory[JobMemory].progress[job.run_id]
         due, words = _why_stuck(job, stall, obstacle) if stall else _why_hung(job)
-        if stall and _is_out_of_time(turn, stall):
+        if stall and _is_out_of_time(turn, job, stall):
             _stop(turn, job, stall, obstacle)
         if not (progress.told or turn.wait_until(due)):
             progress.told = True
@@ -86,7 +83,8 @@ def _hook_has_ended(turn: Turn, run_id: str, job_name: str) -> tuple[bool, str |
     """Whether a hook's Job is over, and why it has failed if it has."""
     job = turn.seen.jobs.get(run_id)
     if job and job.outcome is Outcome.SUCCEEDED:
-        return True, None
+        doubt = success.doubt(turn, run := _stand_in(job), job)
+        return not success.is_awaited(turn, run, job), doubt.message if doubt else None
     if job is None or (job.gone and not (job.outcome or job.stopped)):
         is_certain = job is not None or not turn.wait_until(turn.state.handover.at + STALE)
         return is_certain, f"Job {job_name} was deleted before it finished"
@@ -123,7 +121,9 @@ def _stop_items(turn: Turn) -> None:
         stall, obstacle = start.watch(turn, job, job.created)
         if stall is None or stall.deadline is None:
             continue
-        if not _is_out_of_time(turn, stall):
+        if not _is_out_of_time(turn, job, stall):
+            if stall.pulled:
+                continue
             break
         failure, progress = _stop(turn, job, stall, obstacle), turn.memory[JobMemory].progress[job.run_id]
         if not progress.told:

@@ -6,7 +6,7 @@ from basalt.core.effects import StopJob, StopPod
 from basalt.core.launch import Accepted
 from basalt.core.runs import lateness, lifecycle, obstacles
 from basalt.core.runs.target import TIMED_OUT, Target, timeout_at
-from basalt.core.targets.job import cause, staging, start
+from basalt.core.targets.job import cause, staging, start, success
 from basalt.core.targets.job.memory import JobMemory, inspect_now, progress_of
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.jobs import Job
@@ -71,15 +71,18 @@ def _watch_start(turn: Turn, run: Run, job: Job) -> Reason | None:
     known = turn.memory[JobMemory].progress.get(run.run_id)
     had_obstacle = known and known.obstacle
     stall, obstacle = start.watch(turn, job, run.started_at or 0)
+    got_past_it = stall and stall.pulled and run.reason is Reason.POD_NOT_STARTED
     if obstacle:
         lifecycle.hold_up(turn, run, Problem(Reason.POD_NOT_STARTED, f"Job {job.name}: {obstacle}"))
-    elif (stall is None or had_obstacle) and run.reason is not Reason.RUNNING_LONG:
+    elif (stall is None or had_obstacle or got_past_it) and run.reason is not Reason.RUNNING_LONG:
         lifecycle.explain(run, None)
     if stall is None:
         lifecycle.set_overdue(run, False)
         return None
     lateness.report_overdue(turn, run, stall.since, "no Pod has started")
     if stall.deadline is None or turn.wait_until(stall.deadline):
+        return None
+    if start.may_be_pulling(turn, job, stall.deadline):
         return None
     if turn.memory[JobMemory].inspected_up_to >= stall.deadline:
         return stall.reason
@@ -114,8 +117,9 @@ class JobRun(Target):
     def follow(self, turn: Turn, run: Run) -> None:
         job = turn.seen.jobs.get(run.run_id)
         if job and job.outcome is Outcome.SUCCEEDED:
-            lifecycle.blame(run, None)
-            _end(turn, run, job, Outcome.SUCCEEDED)
+            if not success.is_awaited(turn, run, job):
+                doubt = success.doubt(turn, run, job)
+                _end(turn, run, job, Outcome.UNKNOWN if doubt else Outcome.SUCCEEDED, doubt)
             return
         if job:
             cause.record(turn, run, job)

@@ -22,6 +22,12 @@ class JobProgress(Memory):
     """As at the last turn."""
     obstacle: str | None = None
     """What has kept its Pods from starting, since they last made progress."""
+    looked: float = 0
+    """When Events were last searched."""
+    pulled: float = 0
+    """When one of its Pods was last known to be pulling an image."""
+    unanswered_since: float | None = None
+    """Since when its stop has waited for a search of Events."""
     probed: tuple[str, str | None] | None = None
     """The uid of a failed Pod whose Events have been read, and the reason that they gave."""
     lost_at: float | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from basalt.api.policy import CatchUp
 from basalt.api.reasons import Reason
-from basalt.core.effects import Diagnose
+from basalt.core.effects import Diagnose, Diagnosis
 from basalt.core.runs.lateness import OVERDUE
 from basalt.core.targets.job.memory import FIRST_LOOK, JobMemory, JobProgress, progress_of
 from basalt.core.turn import Turn, View
@@ -17,6 +17,10 @@ from basalt.core.workloads.pods import Pod
 LAST_LOOK = 60
 SLOW_POD = 30
 """A Pod that has been silently pending this long may have a volume that does not mount."""
+STALE = 40
+"""No view is this old, since its object would be halted. So after this wait the Pods need not be listed."""
+EVENTS_PATIENCE = 60
+"""How long a Job is spared while the Events that would show a pull cannot be read."""
 SUSPENDED = "it is suspended, and nothing has resumed it"
 
 
@@ -29,6 +33,8 @@ class Stall:
     """When it is to be stopped. None if it never is, and infinite if only no later slot calls for that."""
     reason: Reason = Reason.NEVER_STARTED
     """What it is then stopped for."""
+    pulled: float = 0
+    """When it was last known to be pulling an image. That puts its deadline off, but no report."""
 
 
 def pods_of(view: View, job: Job) -> Collection[Pod]:
@@ -61,29 +67,45 @@ def stall_of(view: View, job: Job, launched: float) -> Stall | None:
     since, started = max(idle.since, launched), idle.started or (progress and progress.started)
     if view.plan.fault or (started and not idle.lost):
         return Stall(since, None)
-    deadline = _deadline(view, launched, since)
-    # A Job that has started pauses for up to six minutes before each further Pod.
-    return (
-        Stall(since, max(deadline, since + OVERDUE), Reason.JOB_FAILED) if started else Stall(since, deadline)
-    )
+    pulled = progress.pulled if progress else 0
+    deadline = _deadline(view, launched, moved := max(since, pulled))
+    if started:  # Such a Job pauses for up to six minutes before each further Pod.
+        return Stall(since, max(deadline, moved + OVERDUE), Reason.JOB_FAILED, pulled)
+    return Stall(since, deadline, pulled=pulled)
 
 
-def receive_warning(turn: Turn, request: Diagnose, warning: str | None) -> None:
+def _newest(view: View, job: Job) -> Pod | None:
+    return max(pods_of(view, job), key=lambda pod: (not (pod.over or pod.deleted), pod.created), default=None)
+
+
+def may_be_pulling(turn: Turn, job: Job, deadline: float) -> bool:
+    """A Pod's status does not show a pull. So a silent Pod's Events are read before its Job is stopped."""
+    progress, pod = progress_of(turn, job.run_id), _newest(turn, job)
+    if not (pod and pod.node) or pod.over or pod.deleted or pod.obstacle or progress.looked >= deadline:
+        return False
+    turn.ask(Diagnose(job.run_id, pod.uid))
+    progress.unanswered_since = progress.unanswered_since or turn.now
+    return turn.wait_until(progress.unanswered_since + EVENTS_PATIENCE)
+
+
+def receive_warning(turn: Turn, request: Diagnose, found: Diagnosis | str | None) -> None:
     if (progress := turn.memory[JobMemory].progress.get(request.run_id)) is None:
         return
-    if request.container:
-        progress.probed = request.uid, warning
+    if not isinstance(found, Diagnosis):
+        progress.probed = request.uid, found
         return
     # However many Jobs are stuck, an object asks about one of them a second, at most.
     progress.interval = max(min(progress.interval * 2, LAST_LOOK), len(turn.memory[JobMemory].progress))
     progress.next_look = turn.now + progress.interval
-    progress.obstacle = warning or progress.obstacle
+    progress.looked, progress.unanswered_since = turn.now, None
+    if (pulled := min(found.pulls_until, turn.now)) > progress.pulled:
+        progress.pulled, progress.obstacle = pulled, None
+    progress.obstacle = found.obstacle or progress.obstacle
 
 
 def _find_obstacle(turn: Turn, job: Job, idle: Idle, launched: float, next_look: float) -> str | None:
     """A Pod says what is in its way, except for a volume. Only an Event says why a Pod was refused."""
-    pods = pods_of(turn, job)
-    newest = max(pods, key=lambda pod: (not (pod.over or pod.deleted), pod.created), default=None)
+    newest = _newest(turn, job)
     is_pending = newest is not None and not (newest.over or newest.deleted)
     lacks_a_pod = not (job.active or idle.lost)
     if idle.lost and not is_pending and not turn.wait_until(idle.lost.counts_until):
