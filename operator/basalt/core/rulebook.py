@@ -43,6 +43,8 @@ Gate = Callable[[Turn], bool | None]
 Hold = Callable[[Run, View], Verdict]
 
 FEATURES = (
+    ("basalt.core.targets.job", records.is_used),
+    ("basalt.core.notices", outbox.is_used),
     ("basalt.core.requests.pauses", pauses.is_used),
     ("basalt.core.calendars", applying.is_used),
     ("basalt.core.cron_jobs", cut_over.is_used),

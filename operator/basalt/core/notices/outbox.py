@@ -8,6 +8,7 @@ from basalt.core.identity import request_id
 from basalt.core.launch import Accepted, Launch, Receipt, Refused
 from basalt.core.notices import hooks, pager
 from basalt.core.notices.incidents import PATIENCE
+from basalt.core.state import Snapshot, State
 from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn
 
@@ -15,6 +16,14 @@ REPORT_AFTER = 60
 FIRST_RETRY = 5
 LAST_RETRY = 120
 _NO_PAGERS = frozenset(Format) - PAGERS
+
+
+def is_used(state: State, seen: Snapshot) -> bool:
+    ledger = state.ledger
+    was_used = (
+        ledger.outbox or ledger.quiet or ledger.incident or ledger.incidents or pager.Paging in state.memory
+    )
+    return bool(seen.definition.plan.hooks or was_used)
 
 
 def send(turn: Turn) -> None:

@@ -23,7 +23,7 @@ def up_to(view: TurnView, horizon: int) -> Generator[Finding, None, int | None]:
     ledger, cadence, after = view.ledger, view.plan.cadence, int(view.ledger.through)
     if cadence is None:
         return None
-    if view.seen.jobs:
+    if view.rules.adopt:
         yield Passed(after, adopt_until=horizon)
     upcoming = cadence.next_after(after)
     if upcoming is not None and upcoming <= horizon:

@@ -4,8 +4,11 @@ Runs that start or end, and problems, show in a turn's effects. Anything else th
 fingerprint. What is in neither goes along with the next write.
 """
 
+from collections.abc import Iterable
+
 from basalt.api.reasons import Outcome, Problem
 from basalt.api.status.run import Trigger
+from basalt.api.status.summary import Condition
 from basalt.core.destinations import TargetKind
 from basalt.core.effects import Ended, Report, Started
 from basalt.core.state import Urgency, placed_ids
@@ -16,13 +19,13 @@ from basalt.core.turn import Turn, View
 LONG_CALL = 1
 """A call that lasts this long is recorded at once, so that the next leader does not send it again."""
 
-Fingerprint = tuple[bool, tuple[object, ...], tuple[object, ...], tuple[object, ...]]
+Fingerprint = tuple[bool, tuple[object, ...], tuple[object, ...], tuple[object, ...], tuple[Condition, ...]]
 
 
 def fingerprint(view: View) -> Fingerprint:
-    """Whether the object is new, and three lists of what is worth a write if it changes.
+    """Whether the object is new, three lists of what is worth a write if it changes, and the conditions.
 
-    They are what must be written first, what someone may be waiting to see, and what any success changes.
+    The lists are what must be written first, what someone may be waiting to see, and what a success changes.
     """
     status, ledger, backfill = view.status, view.ledger, view.status.backfill
     edits: tuple[object, ...] = (
@@ -48,28 +51,29 @@ def fingerprint(view: View) -> Fingerprint:
         ledger.incidents and [(each.told_to, each.failing_since, each.failure) for each in ledger.incidents],
         [(run.reason, run.pod_name, run.pod_reason) for run in status.active] if status.active else None,
         [run.message for run in status.active if run.awaited] if status.active else None,
-        [condition for condition in status.conditions if condition.reason != "Succeeded"],
     )
-    progress: tuple[object, ...] = (
-        status.next_run_time,
-        ledger.calendar,
-        ledger.unconfirmed,
-        *status.conditions,
-    )
+    progress: tuple[object, ...] = status.next_run_time, ledger.calendar, ledger.unconfirmed
     if view.seen.member or view.seen.node or status.groups:
         # Other members wait until status shows that a place has been taken or freed.
         edits = (*edits, *placed_ids(status))
         routine = (*routine, status.groups, ledger.record is None, ledger.cadence, ledger.by_hand)
         progress = (*progress, status.holds_up, [run.message for run in status.waiting])
-    return view.state.new, edits, routine, progress
+    return view.state.new, edits, routine, progress, tuple(status.conditions)
+
+
+def _but_a_success(conditions: Iterable[Condition]) -> list[Condition]:
+    return [each for each in conditions if each.reason != "Succeeded"]
 
 
 def urgency_since(turn: Turn, before: Fingerprint) -> Urgency:
-    (was_new, edits, routine, progress), now, state = before, fingerprint(turn), turn.state
+    (was_new, edits, routine, progress, conditions), now, state = before, fingerprint(turn), turn.state
     # A herd of new objects is no emergency, unless one has been asked for a run.
     if now[1] != edits and (not was_new or now[1][1:] != edits[1:]):
         return Urgency.FIRST
     is_news, has_moved = now[1] != edits or now[2] != routine, now[3] != progress
+    if now[4] != conditions:
+        has_moved = True
+        is_news |= _but_a_success(now[4]) != _but_a_success(conditions)
     for effect in turn.effects:
         if isinstance(effect, Report) and effect.warning:
             return Urgency.FIRST

@@ -3,9 +3,11 @@
 from basalt.api.policy import ConcurrencyPolicy
 from basalt.api.reasons import Outcome
 from basalt.api.status.run import Run
+from basalt.core.destinations import TargetKind
 from basalt.core.effects import Inspect
 from basalt.core.launch import Origin
 from basalt.core.runs import lifecycle
+from basalt.core.state import Snapshot, State
 from basalt.core.targets.job import errands, history, leftovers, staging
 from basalt.core.targets.job.job_run import attach
 from basalt.core.targets.job.memory import JobMemory, progress_of
@@ -15,6 +17,13 @@ from basalt.core.verdicts import EARLIER_RUNS, START, Verdict
 from basalt.core.workloads.jobs import Job
 
 _NOT_LAUNCHED = (Outcome.MISSED, Outcome.SKIPPED)
+
+
+def is_used(state: State, seen: Snapshot) -> bool:
+    """Any object may have Jobs, from an earlier action, a hook or a sweep."""
+    if JobMemory in state.memory or seen.jobs or seen.pods or seen.namesakes or seen.item_jobs or seen.member:
+        return True
+    return bool(state.status.active or state.ledger.outbox or state.ledger.target == TargetKind.JOB)
 
 
 def adopt_unrecorded(turn: Turn, until: float) -> None:
@@ -112,7 +121,6 @@ def none_ahead(run: Run, view: View) -> Verdict:
 
 
 def clean_up(turn: Turn) -> None:
-    """Any object may have Jobs, from an earlier action, a hook or a sweep. All are looked after."""
     seen = turn.seen
     if seen.jobs or seen.item_jobs or turn.memory[JobMemory].progress:
         errands.watch(turn)
