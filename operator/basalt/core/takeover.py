@@ -61,7 +61,7 @@ def _new_ledger(definition: Definition, status: Status, now: float, not_before: 
 
 
 def _forget_promises(status: Status) -> None:
-    """A restored status tells of another object's runs: keep its history, and none of its promises."""
+    """A restored status is another object's. Keep its history, and drop its runs, conditions and backfill."""
     lifecycle.disown(status)
     status.conditions, status.observed_generation = [], -1
     if (backfill := status.backfill) and backfill.finished < backfill.total:

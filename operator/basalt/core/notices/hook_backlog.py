@@ -11,7 +11,7 @@ MAX_AHEAD = 20
 
 
 def _can_wait(run: Run, view: View) -> bool:
-    """Never a slot that could be missed by waiting, or that has one behind it which is on time."""
+    """A slot cannot wait if it could then be missed, or if it would hold up one that is on time."""
     if run.trigger is Trigger.BACKFILL:
         return True
     policy = view.plan.policy

@@ -175,7 +175,7 @@ def tell_of_recovery(turn: Turn) -> None:
 def note_recovery(turn: Turn, run: Run) -> None:
     """A run has succeeded, so the next failure is news."""
     for quiet in turn.ledger.quiet:
-        # The run that others were skipped for may well succeed, and that mends nothing.
+        # Overlap skips are not over just because the run in their way has succeeded.
         if quiet.reason not in _OVERLAPS or turn.ledger.skips < 2:
             quiet.recovered = True
 

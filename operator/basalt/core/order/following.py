@@ -119,7 +119,7 @@ class _Open:
         run, state = self.run, turn.state
         turn.wait_until(self.until)
         turn.waits_for |= {each.upstream for each in self.lacking}
-        # That no earlier leader can have launched it shows only while it is open, so that is noted now.
+        # Only an open round shows that no earlier leader can have launched it, so that is noted now.
         is_inherited = run.run_id in state.maybe_sent or run.scheduled_at <= state.handover.last_launch
         # At first an upstream's run may look active, though the last leader saw it succeed.
         if is_inherited and not turn.wait_until(state.handover.at + PATIENCE) and was_never_due(turn, run):

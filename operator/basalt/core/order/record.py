@@ -44,7 +44,7 @@ def _slot_after(view: View, moment: float) -> int | None:
 
 
 def _has_come(view: View, slot: float) -> bool:
-    """The ledger remembers it if the clock has been set back since."""
+    """A slot that the cursor has passed has come, even if the clock has been set back since."""
     return slot <= max(view.now, view.ledger.through)
 
 
@@ -126,7 +126,7 @@ def _note_unserved(view: View, node: Node, record: SlotRecord) -> None:
     if view.definition.halted or view.ledger.deferring:
         is_known = view.plan.cadence and (not view.plan.follows_only or node.upstream_cadences)
         first = _slot_after(view, _served_through(view, record)) if is_known else view.ledger.through + 1
-        # An earlier pause's entry does for this one too, unless a slot between the two has yet to end.
+        # An earlier pause's entry covers this pause too, unless a slot between the two has yet to end.
         newest = max(open_slots(view.status), default=0)
         is_entered = bool(slots) and slots[-1].outcome is None and slots[-1].at >= newest
         if first and not (is_entered or (slots and slots[-1].at >= first)):

@@ -19,7 +19,7 @@ from basalt.core.verdicts import START, Verdict, Wait
 
 
 class Lack(IntEnum):
-    """Why a slot has not succeeded. A round names the upstream whose lack comes last here."""
+    """Why a slot has not succeeded. Of several upstreams, a round names the one with the highest value."""
 
     GOING = auto()
     """A run for it is active or waiting, or its time has yet to come."""
@@ -40,7 +40,7 @@ class Unmet(NamedTuple):
 def _moment(view: View, upstream: Node, slot: float) -> float:
     """The round at `slot` needs the upstream's latest slot at or before this moment."""
     own, theirs = view.plan.cadence, upstream.cadence
-    # Before an edit, the slots are those that an object really had, whatever its cadence now says.
+    # The present cadences say nothing of a round from before an edit, so that goes by its own time.
     if own is None or theirs is None or (view.plan.follows_only and not own.holds(int(slot))):
         return slot
     return max(rounds.needed(own, theirs, int(slot)), min(slot, _since(upstream)))

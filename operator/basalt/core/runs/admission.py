@@ -237,5 +237,5 @@ def when_due(run: Run, view: View) -> Backlog:
 
 
 def will_start(run: Run, view: View) -> bool:
-    """Never in a group with a limit, whose places other objects take meanwhile."""
+    """Whether the run is sure to start when it is due. In a group, another object may take the place."""
     return not view.is_limited and judge(run, when_due(run, view)) is START

@@ -175,7 +175,7 @@ def _end(
     turn: Turn, run: Run, outcome: Outcome, problem: Problem | None, at: float | None, item: Item | None
 ) -> None:
     if problem and problem.reason in _ON_REQUEST:
-        outcome = Outcome.CANCELLED  # So callers need no case for a run that a person has stopped.
+        outcome = Outcome.CANCELLED  # Callers need no case for a run that a person has stopped.
     status, counter = turn.status, _COUNTERS[outcome]
     earlier = status.history or history.encode(reversed(status.recent_runs))
     _move(turn.state, run, ENDED)

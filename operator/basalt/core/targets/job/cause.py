@@ -67,7 +67,7 @@ def is_awaited(turn: Turn, run: Run, job: Job) -> bool:
 
 
 def needs_a_list(turn: Turn, job: Job) -> bool:
-    """A run is worth listing its Pods, if some that have failed are out of sight."""
+    """List a failed Job's Pods if the watch lacks some of them. Returns whether the run waits for that."""
     if job.stopped or job.finished is None or not _lacks_pods(turn, job):
         return False
     if turn.memory[JobMemory].inspected_up_to >= min(job.finished, turn.now - 1):

@@ -38,7 +38,7 @@ def _stand_in(job: Job) -> Run:
 def _is_out_of_time(turn: Turn, job: Job, stall: Stall) -> bool:
     if stall.deadline is None:
         return False
-    # A run may wait for good if no slot follows it. These Jobs would pile up.
+    # Unlike a run's Job, these get a deadline even if no slot follows, or they would pile up.
     deadline = max(stall.since, stall.pulled) + OVERDUE if stall.deadline == math.inf else stall.deadline
     return not (turn.wait_until(deadline + STALE) or start.may_be_pulling(turn, job, deadline))
 

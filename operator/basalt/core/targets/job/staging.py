@@ -80,7 +80,7 @@ def stage_next(turn: Turn) -> None:
 
 
 def receive_stage(turn: Turn, stage: StageJob, why_not: str | None) -> float:
-    """A Job that is not to be staged waits for its slot. One that fails early is not remade at full speed."""
+    """Staging that was refused is not tried again before the slot. Otherwise it is repeated only slowly."""
     return max(stage.due - turn.now, ASK_AGAIN) if why_not else ASK_AGAIN
 
 

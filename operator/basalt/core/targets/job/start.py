@@ -52,7 +52,7 @@ def _deadline(view: View, launched: float, since: float) -> float:
 
 
 def _idleness(job: Job, pods: Collection[Pod], progress: JobProgress | None) -> Idle | None:
-    """A Job that was idle does not come to work by losing its Pod."""
+    """A Job whose Pod never started stays idle when that Pod goes, though it looks to be between Pods."""
     if progress and progress.idle and not progress.started and is_between_pods(job, pods):
         return None if has_started(job, pods) else Idle(progress.idle.since, started=False, lost=None)
     return idleness(job, pods)

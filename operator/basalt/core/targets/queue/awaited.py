@@ -98,7 +98,7 @@ def _awaited(turn: Turn, run: Run) -> Awaited | None:
 
 
 def _follow_edit(turn: Turn, run: Run, awaited: Awaited) -> None:
-    """An edit that corrects where the same queue's results are read also serves the run that has none."""
+    """If an edit only corrects where the queue's results are read, an active run is looked for there."""
     old, new = awaited.queue, turn.plan.action.queue if turn.plan.action else None
     if new is None or new is old or not new.await_result or _place(new) == run.awaited:
         return

@@ -221,7 +221,7 @@ def receive(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
         if turn.plan.awaits:
             _find_awaited(turn, mark)
     if turn.ledger.unconfirmed and request.action == turn.plan.action:
-        # A launch since the question was put has made the answer stale. An awaited run makes none.
+        # A launch since the question makes the answer stale. With awaitResult, launches wait for it.
         is_newest = turn.plan.awaits or mark.count >= (turn.ledger.pushed or 0)
         current = is_newest and not turn.state.launching
         if mark == NO_MARK:
