@@ -152,6 +152,7 @@ class Rules:
         membership.groups_are_usable,
         admission.is_recorded,
         admission.backend_is_free,
+        admission.status_keeps_up,
         records.none_ahead,
         admission.has_room,
         hook_backlog.hooks_keep_up,

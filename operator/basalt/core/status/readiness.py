@@ -49,10 +49,9 @@ def trouble(view: View) -> Readiness | None:
         if long := next((run for run in status.active if run.reason is Reason.RUNNING_LONG), None):
             return Reason.RUNNING_LONG, f"{Reason.RUNNING_LONG}: {long.message}"
         if status.active and view.ledger.skips > 1:
-            return (
-                BLOCKED,
-                f"{Reason.OVERLAP}: slots are skipped while run {status.active[0].run_id} is active",
-            )
+            run = status.active[0]
+            why = f"; {run.message}" if run.awaited and run.message else ""
+            return BLOCKED, f"{Reason.OVERLAP}: slots are skipped while run {run.run_id} is active{why}"
     if view.ledger.failed_slot is not None and (failed := if_false(status, "LastRunSucceeded")):
         return FAILING, f"{failed.reason}: {failed.message}"
     for problem in status.recent_problems:

@@ -180,6 +180,15 @@ def test_a_task_with_no_result_is_unknown_after_a_day_unless_it_still_waits():
         assert counted(simulation.wait(4000)) == expected
 
 
+@pytest.mark.parametrize("policy", ["Forbid", "WaitLatest"])
+def test_a_run_with_no_trace_that_costs_slots_is_told_and_named_as_the_cause(policy):
+    simulation = schedule(every="5m", concurrencyPolicy=policy, celery=True, onFailure=PAGER)
+    simulation.world.queues.keeps_results = False
+    ready = simulation.wait(1300).condition("Ready")
+    assert (ready["reason"], counted(simulation)["started"], len(notices(simulation))) == ("Blocked", 1, 1)
+    assert "is active; no result so far" in ready["message"]
+
+
 @pytest.mark.parametrize("outage", [0, 300])
 def test_a_result_that_was_never_seen_is_unknown_and_no_timeout(outage):
     simulation = schedule(every="hour", timeout="1m", celery=True, onFailure=PAGER)
