@@ -3,12 +3,11 @@
 import json
 import subprocess
 import sys
-from typing import get_args
 
 import boto3
 import pytest
 
-from basalt.api.actions.queue_options import DriverName
+from basalt.api.drivers import DRIVERS
 from basalt.api.finders.find import Find
 from rig import chart
 from rig.brokers import sqs_server
@@ -147,7 +146,7 @@ def test_every_driver_delivers(site, tmp_path):
                 lambda: sqs.receive_message(QueueUrl=queue_url).get("Messages"),
             ),
         }
-        assert drivers.keys() == set(get_args(DriverName))
+        assert drivers.keys() == DRIVERS.keys()
         for driver, (queue, messages) in drivers.items():
             site.declare("Schedule", driver, queue={"driver": driver, "name": driver, **queue}).ask()
             assert len(until(messages)) == 1
