@@ -89,6 +89,18 @@ def test_every_query_of_the_dashboard_returns_data(watched, rendered):
         assert query(metric)[0][label]
 
 
+def test_the_on_time_rate_counts_the_slots_that_fail(watched, rendered):
+    query, _, namespace = watched
+    panels = json.loads(rendered["ConfigMap"]["data"]["basalt.json"])["panels"]
+    (target,) = next(each for each in panels if each["title"].startswith("On time"))["targets"]
+    rate = target["expr"].replace("$job", "basalt").replace("$namespace", namespace)
+
+    # Three objects succeed at every slot, and two at none.
+    found = eventually(lambda: query(f"{rate} > 0.4 < 0.8"), PATIENCE)
+
+    assert found == [{"object_namespace": namespace}]
+
+
 def test_alerts_name_the_objects_at_fault(watched):
     query, _, namespace = watched
 

@@ -1,6 +1,7 @@
 """What a replica remembers of the cluster. A standby keeps it too, so that it can take over at once."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from typing import Protocol
@@ -69,6 +70,11 @@ class Cache:
         self.order = Order(self._tell)
         self.herds: Herds | None = Herds()
         self.calendars = Calendars(self.wake_readers)
+
+    @property
+    def namespaces(self) -> Collection[str]:
+        """Those that have objects."""
+        return self._shares.keys()
 
     def snapshot(self, entry: Entry) -> Snapshot:
         seen = self.workloads.snapshot(entry.definition, entry.version)

@@ -10,7 +10,7 @@ from prometheus_client.core import GaugeMetricFamily
 
 from basalt.runtime.controller import Controller
 from basalt.runtime.coverage import Coverage
-from basalt.runtime.metrics import object_series, series
+from basalt.runtime.metrics import namespace_series, object_series, series
 
 
 def coverage_families(coverage: Coverage) -> Iterator[Metric]:
@@ -64,6 +64,7 @@ class Scraper:
         backlog.add_metric(["statuses"], controller.unsaved)
         yield backlog
         yield from series.group_use(controller.cache.groups.by_namespace if controller.leading else {})
+        yield from namespace_series.families(controller.cache.namespaces)
         yield series.internal_errors(controller.failing)
         yield from self.more()
         yield from REGISTRY.collect()

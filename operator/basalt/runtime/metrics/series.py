@@ -14,6 +14,7 @@ from basalt.core.groups.places import Group
 from basalt.core.identity import Owner
 from basalt.runtime.cache.entry import Entry
 from basalt.runtime.internal_errors import Activity
+from basalt.runtime.metrics import namespace_series
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -60,6 +61,7 @@ def record(owner: Owner, news: Started | Ended | Report) -> None:
         return
     assert run.outcome is not None
     _runs[owner.kind, run.outcome].inc(run.count or 1)
+    namespace_series.count(owner.namespace, run)
     # A queue run is over as it begins, and would only drown the others.
     if run.started_at and run.finished_at and run.finished_at > run.started_at:
         _duration[owner.kind].observe(run.finished_at - run.started_at)
