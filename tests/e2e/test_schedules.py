@@ -109,6 +109,7 @@ def test_the_pod_finds_the_tick_in_its_environment(site, tmp_path):
     lines = (tmp_path / run["runId"]).read_text().splitlines()
     tick = dict(line.split("=", 1) for line in lines if line.startswith("BASALT_"))
     assert seconds(tick.pop("BASALT_FIRED_AT")) >= seconds(run["scheduledAt"])
+    assert seconds(tick.pop("BASALT_PREVIOUS_SCHEDULED_AT")) == seconds(run["scheduledAt"]) - 3
     assert tick == {
         "BASALT_SCHEDULE_NAME": "tick",
         "BASALT_NAMESPACE": site.namespace,

@@ -5,6 +5,7 @@ bits, so the cost follows the length of the range and not the number of slots in
 because many objects with one cadence ask the same thing at the same moment.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -47,6 +48,10 @@ class Cadence:
         """The first slot strictly after `t`, or None if there is none left."""
         return _next_after(self, t)
 
+    def last_before(self, t: float) -> int | None:
+        """The last slot strictly before `t`, or None if there is none."""
+        return _last_up_to(self, math.ceil(t) - 1)
+
     def holds(self, t: int) -> bool:
         """Whether `t` is a slot."""
         return _next_after(self, t - 1) == t
@@ -83,6 +88,15 @@ def _next_after(cadence: Cadence, t: int) -> int | None:
         slot = _first(cadence, start, cadence.end)
         cadence.last_search[:] = start, slot
     return slot if slot < cadence.end else None
+
+
+@lru_cache(maxsize=4096)
+def _last_up_to(cadence: Cadence, t: int) -> int | None:
+    """Look back in growing steps, so that only as many years of holidays are loaded as are needed."""
+    for span in (2 * DAY, 70 * DAY, 800 * DAY, t + 1):
+        if slots := cadence.newest(max(t - span, -1), t, 1):
+            return slots[0]
+    return None
 
 
 def _first(cadence: Cadence, start: int, end: int) -> int:

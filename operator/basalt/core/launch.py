@@ -59,6 +59,8 @@ class Launch:
     trigger: Trigger
     scheduled_at: float
     time_zone: str
+    previous: int | None = None
+    """The cadence's slot before `scheduled_at`, whatever became of it."""
     item: Item | None = None
     id_field: str | None = None
     """Also put the item's id in the payload, under this key."""
@@ -92,6 +94,8 @@ class Launch:
             "firedAt": stamp(fired_at),
             "trigger": self.trigger.value,
         }
+        if self.previous is not None:
+            tick["previousScheduledAt"] = stamp(self.previous)
         if self.parameters:
             tick["parameters"] = dict(self.parameters)
         if self.item:

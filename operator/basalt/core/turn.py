@@ -103,6 +103,7 @@ class View:
             run.trigger,
             run.scheduled_at,
             self.zone,
+            self.plan.cadence.last_before(run.scheduled_at) if self.plan.cadence else None,
             parameters=self.parameters(run.parameters),
             timeout=self.plan.policy.timeout,
             groups=tuple(self.status.groups or ()),

@@ -28,6 +28,7 @@ def _tick_of(job):
     return {
         "runId": given["BASALT_RUN_ID"],
         "scheduledAt": given["BASALT_SCHEDULED_AT"],
+        "previousScheduledAt": given.get("BASALT_PREVIOUS_SCHEDULED_AT"),
         "trigger": given["BASALT_TRIGGER"],
         **{
             key: json.loads(given[variable])

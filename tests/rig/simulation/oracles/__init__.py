@@ -9,6 +9,7 @@ from rig.simulation.oracles.fates import every_slot_has_a_fate
 from rig.simulation.oracles.followed import every_launch_is_followed
 from rig.simulation.oracles.healthy import a_healthy_run_is_never_stopped
 from rig.simulation.oracles.incidents import incidents_mirror_state
+from rig.simulation.oracles.intervals import ticks_name_the_slot_before
 from rig.simulation.oracles.limits import limits_count_what_is_running
 from rig.simulation.oracles.making_up import making_up_costs_nothing_live
 from rig.simulation.oracles.rounds import after_works_in_rounds
@@ -28,6 +29,7 @@ ORACLES = (
     no_verdict_without_a_view,
     green_means_done,
     after_works_in_rounds,
+    ticks_name_the_slot_before,
 )
 
 
