@@ -2409,6 +2409,9 @@ spec:
               suspended:
                 type: boolean
                 description: Whether `suspend` or the annotation basalt/paused is holding slots back.
+              pausedBy:
+                type: string
+                description: Who set basalt/paused, and why.
               nextRunTime:
                 type: string
                 description: When the next scheduled run is launched.
@@ -2506,6 +2509,20 @@ spec:
                     request:
                       type: string
                       description: The token or claim that asked for a manual run.
+                    requestedBy:
+                      type: string
+                      description: The user who asked for the run. The name ends in (unverified) if no admission
+                        policy checked it.
+                    requestReason:
+                      type: string
+                      description: Why, in that user's words.
+                    requestManager:
+                      type: string
+                      description: The field manager of a request with no name. A caller can choose it, so it is
+                        only a hint.
+                    cancelledBy:
+                      type: string
+                      description: Who cancelled the run, and why.
                     sequence:
                       type: integer
                       description: The order of a run that must be in status before it is launched.
@@ -2633,6 +2650,20 @@ spec:
                     request:
                       type: string
                       description: The token or claim that asked for a manual run.
+                    requestedBy:
+                      type: string
+                      description: The user who asked for the run. The name ends in (unverified) if no admission
+                        policy checked it.
+                    requestReason:
+                      type: string
+                      description: Why, in that user's words.
+                    requestManager:
+                      type: string
+                      description: The field manager of a request with no name. A caller can choose it, so it is
+                        only a hint.
+                    cancelledBy:
+                      type: string
+                      description: Who cancelled the run, and why.
                     sequence:
                       type: integer
                       description: The order of a run that must be in status before it is launched.
@@ -2760,6 +2791,20 @@ spec:
                     request:
                       type: string
                       description: The token or claim that asked for a manual run.
+                    requestedBy:
+                      type: string
+                      description: The user who asked for the run. The name ends in (unverified) if no admission
+                        policy checked it.
+                    requestReason:
+                      type: string
+                      description: Why, in that user's words.
+                    requestManager:
+                      type: string
+                      description: The field manager of a request with no name. A caller can choose it, so it is
+                        only a hint.
+                    cancelledBy:
+                      type: string
+                      description: Who cancelled the run, and why.
                     sequence:
                       type: integer
                       description: The order of a run that must be in status before it is launched.
@@ -2936,6 +2981,20 @@ spec:
                   refused:
                     type: string
                     description: Why the request started nothing.
+                  requester:
+                    description: Who asked for it.
+                    properties:
+                      name:
+                        type: string
+                        description: The user, if the request was signed.
+                      reason:
+                        type: string
+                        description: Why, in that user's words.
+                      manager:
+                        type: string
+                        description: The field manager of a request that was not signed. A caller can choose it,
+                          so it is only a hint.
+                    type: object
                 type: object
               requests:
                 items:
@@ -2956,6 +3015,9 @@ spec:
                     runId:
                       type: string
                       description: The run that the request started.
+                    requestedBy:
+                      type: string
+                      description: Who made the request and why, if it was signed.
                   type: object
                 type: array
                 description: What came of the latest requests to cancel, retry, skip and run with parameters.
@@ -2992,6 +3054,14 @@ spec:
                   claim:
                     type: string
                     description: The latest claim of a run-now that was accepted.
+                  signatures:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: For each kind of request, a digest of the signature that has been used.
+                  pause:
+                    type: string
+                    description: A digest of the pause that was last reported.
                   skips:
                     description: Overlap skips in a row.
                     type: integer
@@ -3065,6 +3135,20 @@ spec:
                       request:
                         type: string
                         description: The token or claim that asked for a manual run.
+                      requestedBy:
+                        type: string
+                        description: The user who asked for the run. The name ends in (unverified) if no admission
+                          policy checked it.
+                      requestReason:
+                        type: string
+                        description: Why, in that user's words.
+                      requestManager:
+                        type: string
+                        description: The field manager of a request with no name. A caller can choose it, so it
+                          is only a hint.
+                      cancelledBy:
+                        type: string
+                        description: Who cancelled the run, and why.
                       sequence:
                         type: integer
                         description: The order of a run that must be in status before it is launched.

@@ -328,6 +328,17 @@ spec:
       reason: Forbidden
       messageExpression: >-
         'a ' + request.kind.kind + ' can start Pods and use Secrets, so writing its spec takes permission to create jobs.batch in namespace ' + request.namespace
+    # A request's signature names its user. The operator ignores those that an object is created with.
+    - expression: >-
+        oldObject == null || !has(object.metadata.annotations) ||
+        object.metadata.annotations.all(key,
+          !(key.startsWith('basalt/') && key.endsWith('-by')) ||
+          (has(oldObject.metadata.annotations) && key in oldObject.metadata.annotations &&
+            oldObject.metadata.annotations[key] == object.metadata.annotations[key]) ||
+          object.metadata.annotations[key].split('\n', 2)[0] == request.userInfo.username)
+      reason: Forbidden
+      messageExpression: >-
+        'an annotation basalt/...-by says who made a request, so it must begin with a line that is your own user name, ' + request.userInfo.username
 ---
 # Source: basalt/templates/admission-policy.yaml
 apiVersion: admissionregistration.k8s.io/v1

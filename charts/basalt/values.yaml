@@ -53,7 +53,7 @@ crds:
   # Install and upgrade the CRDs. An uninstall leaves them. Only one release in a cluster may own them.
   enabled: true
 admissionPolicy:
-  # Admit a new or changed spec only from an author who may create Jobs in its namespace.
+  # Admit a new or changed spec only from an author who may create Jobs in its namespace, and let nobody sign a request with another's name.
   enabled: true
 aggregatedRoles:
   # Let the built-in role view read Basalt's kinds, and edit and admin write them.

@@ -698,6 +698,9 @@ spec:
               suspended:
                 description: Whether the annotation basalt/paused is pausing the members.
                 type: boolean
+              pausedBy:
+                type: string
+                description: Who set basalt/paused, and why.
               recentProblems:
                 description: The last 10 problems of the group's own hook, newest first.
                 items:
@@ -787,6 +790,14 @@ spec:
                   claim:
                     type: string
                     description: The latest claim of a run-now that was accepted.
+                  signatures:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: For each kind of request, a digest of the signature that has been used.
+                  pause:
+                    type: string
+                    description: A digest of the pause that was last reported.
                   skips:
                     description: Overlap skips in a row.
                     type: integer
@@ -860,6 +871,20 @@ spec:
                       request:
                         type: string
                         description: The token or claim that asked for a manual run.
+                      requestedBy:
+                        type: string
+                        description: The user who asked for the run. The name ends in (unverified) if no admission
+                          policy checked it.
+                      requestReason:
+                        type: string
+                        description: Why, in that user's words.
+                      requestManager:
+                        type: string
+                        description: The field manager of a request with no name. A caller can choose it, so it
+                          is only a hint.
+                      cancelledBy:
+                        type: string
+                        description: Who cancelled the run, and why.
                       sequence:
                         type: integer
                         description: The order of a run that must be in status before it is launched.

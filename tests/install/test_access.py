@@ -1,10 +1,9 @@
 """What the real API server makes of the chart's policies and roles."""
 
 import copy
-import ssl
 
-from basalt.sandbox.client import ApiError, Client
 from rig import chart
+from rig.authors import author, bind, refusal
 from rig.deployment import installed
 from rig.schedules import RARELY, served, until
 
@@ -13,36 +12,6 @@ SPECS = {
     "Schedule": {**RARELY, **CALL},
     "Reconciler": {**RARELY, "find": CALL, "redispatch": CALL},
 }
-
-
-def bind(cluster, namespace, account, kind, role):
-    """Make an account that has the role, and give its user name."""
-    cluster.create(f"/api/v1/namespaces/{namespace}/serviceaccounts", {"metadata": {"name": account}})
-    binding = {
-        "metadata": {"name": account},
-        "roleRef": {"apiGroup": chart.RBAC, "kind": kind, "name": role},
-        "subjects": [{"kind": "ServiceAccount", "name": account, "namespace": namespace}],
-    }
-    cluster.create(f"/apis/{chart.RBAC}/v1/namespaces/{namespace}/rolebindings", binding)
-    return f"system:serviceaccount:{namespace}:{account}"
-
-
-def author(cluster, namespace, name, *groups):
-    """A client that may do anything with the resources of these groups."""
-    role = {"metadata": {"name": name}, "rules": [{"apiGroups": groups, "resources": ["*"], "verbs": ["*"]}]}
-    cluster.create(f"/apis/{chart.RBAC}/v1/namespaces/{namespace}/roles", role)
-    user = bind(cluster, namespace, name, "Role", name)
-    until(lambda: chart.may(cluster, user, "create", "basalt.dev", "schedules", namespace))
-    tls = ssl.create_default_context(cadata=chart.certificate_authority(cluster))
-    return Client(cluster.server, tls, f"Bearer {chart.token(cluster, namespace, name)}")
-
-
-def refusal(request, *arguments, **query):
-    try:
-        request(*arguments, **query)
-    except ApiError as error:
-        return str(error)
-    return ""
 
 
 def test_only_an_author_who_may_create_jobs_can_write_a_spec(cluster, tmp_path):

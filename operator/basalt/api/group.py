@@ -56,6 +56,8 @@ class GroupStatus(Part):
     """The first 20 members that wait for a place, in turn."""
     suspended: bool = False
     """Whether the annotation basalt/paused is pausing the members."""
+    paused_by: str | None = None
+    """Who set basalt/paused, and why."""
     recent_problems: list[RecentProblem] = field(default_factory=list)
     """The last 10 problems of the group's own hook, newest first."""
     conditions: list[Condition] = field(default_factory=list)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import click
 
 from basalt.api.instant import instant
+from basalt.api.signatures import MAX_REASON
 from basalt.cadence import duration
 from basalt.cadence.slots import HORIZON
 from basalt.cadence.zones import DAY
@@ -46,6 +47,15 @@ def filenames(required: bool) -> Callable[[Callable[..., None]], Callable[..., N
 
 
 files = filenames(required=True)
+
+
+def _one_line(_context: click.Context, _option: click.Parameter, text: str) -> str:
+    if len(text) > MAX_REASON or not text.isprintable():
+        raise click.BadParameter(f"write one line of up to {MAX_REASON} characters")
+    return text
+
+
+reason = click.option("--reason", default="", callback=_one_line, help="Why. It is recorded with your name.")
 wait = click.option("--wait", is_flag=True, help="Follow the run, and exit with 0 only if it succeeds.")
 run = click.option("--run", "wanted", metavar="ID", help="That run, by its id, its Job or its slot.")
 namespace = click.option(

@@ -4,9 +4,9 @@ import time
 
 import orjson
 
-from basalt.api import names
+from basalt.api import names, signatures
 from basalt.api.instant import stamp
-from basalt.cluster.client import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, Api, Json
+from basalt.cluster.client import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, Api, ApiError, Json
 from basalt.cluster.resources import EVENTS, JOBS, PODS, custom
 from basalt.core.effects import DeletePod, Release, Report, StopJob, StopPod
 from basalt.core.identity import Owner
@@ -45,6 +45,18 @@ async def claim_run_now(api: Api, owner: Owner, version: str) -> Json:
 async def end_pause(api: Api, owner: Owner, version: str) -> Json:
     metadata = {"resourceVersion": version, "annotations": {names.PAUSED: None, names.PAUSED_UNTIL: None}}
     return await api.request("PATCH", path_of(owner), {"metadata": metadata}, media_type=MERGE_PATCH)
+
+
+async def refusal_of_a_forgery(api: Api, owner: Owner) -> str | None:
+    """What the admission policy says to a signature under another name, if it is in force."""
+    patch = {"metadata": {"annotations": {signatures.KEYS[names.PAUSED]: f"basalt:check\n{time.time()}"}}}
+    try:
+        await api.request("PATCH", path_of(owner), patch, {"dryRun": "All"}, MERGE_PATCH)
+    except ApiError as error:
+        if signatures.POLICY_MESSAGE not in str(error):
+            raise
+        return str(error)
+    return None
 
 
 async def stop_job(api: Api, namespace: str, job: StopJob, now: float) -> Json:

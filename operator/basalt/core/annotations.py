@@ -6,15 +6,15 @@ only witness of that.
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
 from basalt.api.requests import MAX_REQUEST
+from basalt.api.signatures import KEYS, MAX_REASON, Signature
 
 MAX_VALUE = 256
-MAX_REASON = 200
 FIRST_CLAIM = "first-"
 """Begins the claim that `basalt run` makes on an object that has no status yet."""
 ANSWERED = (names.CANCEL, names.RETRY, names.RUN_WITH, names.SKIP)
@@ -103,6 +103,10 @@ class Requests:
     timed_pause: Pause | None
     resumes_at: float | None
     """When the last pause ends. `pauses.as_of` takes those of the object's groups into account."""
+    pause: Annotation | None = None
+    """The annotation that sets the object's own pause."""
+    signatures: Mapping[str, Signature] = field(default_factory=dict)
+    """By the name of the request's annotation."""
 
 
 def skipped_slots(value: str) -> list[float]:
@@ -116,9 +120,13 @@ def read_requests(metadata: Mapping[str, Any], pause: Pause | None) -> Requests 
     # One character more than the limit is kept, by which a request is known to be too long.
     asked = {key: found for key in ANSWERED if (found := read(metadata, key, MAX_REQUEST + 1))}
     timed_pause = pause if pause and pause.until is not None else None
-    if not (asked or timed_pause):
+    notes = metadata["annotations"]
+    signed = {key: Signature.parse(notes[by][: 2 * MAX_REQUEST]) for key, by in KEYS.items() if by in notes}
+    if not (asked or pause or signed):
         return None
     skipped: list[float] = []
     with suppress(KeyError, ValueError):
         skipped = skipped_slots(asked[names.SKIP].value)
-    return Requests(asked, frozenset(skipped), timed_pause, timed_pause.until if timed_pause else None)
+    pausing = read(metadata, names.PAUSED, MAX_REASON) or read(metadata, names.PAUSED_UNTIL)
+    resumes_at = pause.until if pause else None
+    return Requests(asked, frozenset(skipped), timed_pause, resumes_at, pausing if pause else None, signed)

@@ -4,14 +4,14 @@ A `Request` is answered by exactly one `Reply`, unless the replica stops leading
 launch is also answered by `Sent`, before its receipt. Other effects get no answer.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 from basalt.api.actions.action import Action
 from basalt.api.finders.find import Find
 from basalt.api.hooks import Hook
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status.run import Run
+from basalt.api.status.run import Requester, Run
 from basalt.core.launch import Launch, Mark, Receipt, Sent, Sweep, Swept
 from basalt.core.queue_requests import QueueAnswer, QueueRequest
 
@@ -66,6 +66,14 @@ class EndPause:
     """Remove the annotations of a pause that has ended, if the object is still at this version."""
 
     version: str
+
+
+@dataclass(frozen=True, slots=True)
+class CheckSignatures:
+    """Try, as a dry run, to sign for another user. Answered by the policy's refusal, if there is one."""
+
+    signatures: str
+    """A digest of those that wait for the answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,9 +187,8 @@ class RepairCronJob:
 CronJobRequest = ReadCronJob | UpdateCronJob | RepairCronJob
 Staging = StageJob | UnstageJob | Release | DeletePod
 Stop = StopJob | StopPod
-Operation = (
-    Verify | Inspect | ReadMark | Claim | EndPause | Diagnose | Stop | DeleteJob | Staging | CronJobRequest
-)
+OnObject = Claim | EndPause | CheckSignatures
+Operation = Verify | Inspect | ReadMark | OnObject | Diagnose | Stop | DeleteJob | Staging | CronJobRequest
 Request = Launch | Sweep | QueueRequest | Rejoin | Operation
 
 
@@ -210,6 +217,19 @@ class Report:
     reason: str
     message: str
     warning: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Requested(Report):
+    """A person has asked for something. Unlike other reports, each gets an Event of its own."""
+
+    request: str = ""
+    who: Requester = field(default_factory=Requester)
+
+    @classmethod
+    def of(cls, annotation: str, who: Requester) -> "Requested":
+        request = annotation.removeprefix("basalt/").replace("paused", "pause").replace("resumed", "resume")
+        return cls("Requested", f"{request} requested by {who.in_words}", False, request, who)
 
 
 Effect = Request | Abandon | Started | Ended | Report

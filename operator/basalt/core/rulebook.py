@@ -20,7 +20,7 @@ from basalt.core.launch import Sent, Sweep
 from basalt.core.notices import hook_backlog, hooks, outbox
 from basalt.core.order import by_hand, following, record, upgrade, upstreams
 from basalt.core.queue_requests import AwaitEnd, CheckRun, WatchQueue
-from basalt.core.requests import answers, manual_runs, pauses
+from basalt.core.requests import answers, manual_runs, pauses, requesters
 from basalt.core.runs import admission, lateness, launching, obstacles
 from basalt.core.runs.admission import Backlog, Occupant
 from basalt.core.runs.replies import Receiver
@@ -46,6 +46,7 @@ FEATURES = (
     ("basalt.core.targets.job", records.is_used),
     ("basalt.core.notices", outbox.is_used),
     ("basalt.core.requests.pauses", pauses.is_used),
+    ("basalt.core.requests.requesters", requesters.is_used),
     ("basalt.core.calendars", applying.is_used),
     ("basalt.core.cron_jobs", cut_over.is_used),
     ("basalt.core.groups", membership.is_used),
@@ -80,6 +81,7 @@ class Rules:
         launching.follow_active,
         applying.is_awaited,
         following.is_awaited,
+        requesters.awaits_policy,
     )
     """Follow the active runs, and make sure that the view can be trusted."""
     recover: tuple[Rule, ...] = (
@@ -113,6 +115,7 @@ class Rules:
         manual_runs.accept_run_now,
         manual_runs.accept_backfill,
         answers.follow,
+        requesters.finish,
     )
     """Turn the slots that have come, and what people have asked for, into waiting runs."""
     admit: tuple[Rule, ...] = (
@@ -206,6 +209,7 @@ class Rules:
     }
     receivers: ClassVar[Mapping[type, Receiver]] = {
         effects.Verify: obstacles.receive_verdict,
+        effects.CheckSignatures: requesters.receive,
         effects.RepairCronJob: cut_over.note_repair,
         effects.Inspect: records.receive_list,
         effects.Diagnose: start.receive_warning,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from basalt.api.status.run import Run, Trigger
+from basalt.api.status.run import Requester, Run, Trigger
 from basalt.core.definition import Plan
 from basalt.core.effects import Effect, Request
 from basalt.core.identity import request_id, slot_id
@@ -169,8 +169,17 @@ class Turn(TurnView):
         self.ledger.sequence += 1
         return self.ledger.sequence
 
-    def requested_run(self, trigger: Trigger, at: float, request: str | None = None) -> Run:
-        sequence = self.next_sequence()
+    def requested_run(
+        self, trigger: Trigger, at: float, request: str | None = None, who: Requester | None = None
+    ) -> Run:
+        sequence, who = self.next_sequence(), who or Requester()
         return Run(
-            request_id(self.definition.owner, sequence), trigger, at, request=request, sequence=sequence
+            request_id(self.definition.owner, sequence),
+            trigger,
+            at,
+            request=request,
+            requested_by=who.name,
+            request_reason=who.reason,
+            request_manager=who.manager,
+            sequence=sequence,
         )

@@ -6,6 +6,7 @@ import orjson
 
 from basalt.api import names
 from basalt.api.names import Kind, SharedKind
+from basalt.api.signatures import POLICY_MESSAGE
 from basalt.cluster.client import JSON_PATCH, Api, ApiError
 
 _OBJECTS = {kind.plural for kind in (*Kind, *SharedKind)}
@@ -88,6 +89,8 @@ class ApiServer:
             return 200, stored
         if (method, resource) == ("PATCH", "pods") and self._world.refuses_pod_updates:
             return _refusal(422, "Invalid")
+        if "dryRun" in query:  # Only a forged signature is tried out in this way.
+            return _refusal(422, POLICY_MESSAGE) if self._world.checks_signatures else (200, stored)
         if media_type == JSON_PATCH:
             body = {"metadata": {"resourceVersion": body[0]["value"]}, "status": body[1]["value"]}
         expected = body.get("preconditions") or body.get("metadata", {})

@@ -68,6 +68,7 @@ class World:
         self.call_time, self.missing_secret = 0, False
         self.api_time = 0
         """How long the API server takes to reply."""
+        self.checks_signatures = True
         self.refuses_pod_updates = False
         self.deduplicates = True
 

@@ -154,6 +154,10 @@ class Ledger(Part):
     """How many scheduled messages the mark in Redis had counted."""
     claim: str | None = None
     """The latest claim of a run-now that was accepted."""
+    signatures: dict[str, str] | None = None
+    """For each kind of request, a digest of the signature that has been used."""
+    pause: str | None = None
+    """A digest of the pause that was last reported."""
     skips: int = 0
     """Overlap skips in a row."""
     unconfirmed: Run | None = None

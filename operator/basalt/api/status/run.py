@@ -64,6 +64,26 @@ class Result(Part):
     """The first error."""
 
 
+@dataclass(frozen=True, slots=True)
+class Requester(Part):
+    """Who made a request."""
+
+    name: str | None = None
+    """The user, if the request was signed."""
+    reason: str | None = None
+    """Why, in that user's words."""
+    manager: str | None = None
+    """The field manager of a request that was not signed. A caller can choose it, so it is only a hint."""
+
+    @property
+    def in_words(self) -> str:
+        if self.name:
+            return f"{self.name}: {self.reason}" if self.reason else self.name
+        return (
+            f"an unnamed user, with the field manager {self.manager}" if self.manager else "an unnamed user"
+        )
+
+
 @dataclass(slots=True, eq=False)
 class Run(Part):
     """One slot or request, from being accepted to its outcome."""
@@ -94,6 +114,14 @@ class Run(Part):
     """What a Reconciler's run did."""
     request: str | None = None
     """The token or claim that asked for a manual run."""
+    requested_by: str | None = None
+    """The user who asked for the run. The name ends in (unverified) if no admission policy checked it."""
+    request_reason: str | None = None
+    """Why, in that user's words."""
+    request_manager: str | None = None
+    """The field manager of a request with no name. A caller can choose it, so it is only a hint."""
+    cancelled_by: str | None = None
+    """Who cancelled the run, and why."""
     sequence: int | None = None
     """The order of a run that must be in status before it is launched."""
     caught_up: bool | None = None

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from basalt.api.instant import Instant
 from basalt.api.reasons import Outcome, Reason
 from basalt.api.status.ledger import Ledger
-from basalt.api.status.run import Part, Run
+from basalt.api.status.run import Part, Requester, Run
 from basalt.api.status.salvage import salvage
 
 
@@ -103,6 +103,8 @@ class Backfill(Part):
     """The end of the range."""
     refused: str | None = None
     """Why the request started nothing."""
+    requester: Requester | None = None
+    """Who asked for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +121,8 @@ class Answer(Part):
     """Nothing was done."""
     run_id: str | None = None
     """The run that the request started."""
+    requested_by: str | None = None
+    """Who made the request and why, if it was signed."""
 
 
 @dataclass(slots=True)
@@ -133,6 +137,8 @@ class Status(Part):
     """The zone that the cadence is read in."""
     suspended: bool | None = None
     """Whether `suspend` or the annotation basalt/paused is holding slots back."""
+    paused_by: str | None = None
+    """Who set basalt/paused, and why."""
     next_run_time: Instant | None = None
     """When the next scheduled run is launched."""
     last_schedule_time: Instant | None = None

@@ -75,14 +75,14 @@ def _refuse_to_overwrite(body: Json, replace: bool) -> None:
         )
 
 
-def _ask(cluster: Cluster, body: Json, request: str, replace: bool) -> Json:
+def _ask(cluster: Cluster, body: Json, request: str, replace: bool, reason: str) -> Json:
     def values_for(latest: Json) -> requests.Values:
         if latest["metadata"]["generation"] != body["metadata"]["generation"]:
             raise CommandError(f"{title(body)} changed meanwhile, so nothing was asked for; try again")
         _refuse_to_overwrite(latest, replace)
         return {names.BACKFILL: request}
 
-    return requests.annotate(cluster, body, values_for)
+    return requests.annotate(cluster, body, values_for, reason)
 
 
 def _progress(cluster: Cluster, asked: Json, request: str, pickup: int) -> Iterator[Backfill]:
@@ -117,11 +117,20 @@ def _progress(cluster: Cluster, asked: Json, request: str, pickup: int) -> Itera
 @click.option("--to", "end", type=options.Moment(), required=True, help="Its end, included. May be `now`.")
 @click.option("-y", "--yes", is_flag=True, help=f"Do not ask before more than {LARGE} slots.")
 @click.option("--replace", is_flag=True, help="Cut short an earlier backfill that is still going.")
+@options.reason
 @leader.pickup
 @options.output
 @one_namespace
 def command(
-    scope: Scope, name: str, start: int, end: int, yes: bool, replace: bool, pickup: int, form: str | None
+    scope: Scope,
+    name: str,
+    start: int,
+    end: int,
+    yes: bool,
+    replace: bool,
+    reason: str,
+    pickup: int,
+    form: str | None,
 ) -> None:
     """Run each past slot of the Schedule NAME in a range, whether or not it ran before.
 
@@ -137,7 +146,7 @@ def command(
             if not sys.stdin.isatty():
                 raise CommandError(f"more than {LARGE} slots need a confirmation; add --yes")
             click.confirm("Run them all, including any that ran before?", abort=True, err=True)
-        asked, console = _ask(cluster, body, request, replace), Console(stderr=True)
+        asked, console = _ask(cluster, body, request, replace, reason), Console(stderr=True)
         columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "{task.description}"
         try:
             with Progress(*columns, console=console, disable=not console.is_terminal) as bar:

@@ -7,6 +7,7 @@ import click
 
 from basalt.api import names
 from basalt.api.requests import ALL
+from basalt.cli import options
 from basalt.cli.live import leader, requests
 from basalt.cli.live.bodies import salvaged, title
 from basalt.cli.live.connection import CommandError, connect
@@ -33,9 +34,10 @@ def _what_goes_on(body: Json, stopped: list[Json]) -> Iterator[str]:
 @click.command("cancel")
 @click.argument("name")
 @click.option("--run", "wanted", metavar="ID", help="Only that run, by its id, its Job or its slot.")
+@options.reason
 @leader.pickup
 @one_namespace
-def command(scope: Scope, name: str, wanted: str | None, pickup: int) -> None:
+def command(scope: Scope, name: str, wanted: str | None, reason: str, pickup: int) -> None:
     """Stop the active runs of the Schedule NAME, or of reconciler:NAME, and drop the waiting ones.
 
     They end as Cancelled, and no hook is called. Later slots run as usual. Work that a queue's worker or a
@@ -47,7 +49,7 @@ def command(scope: Scope, name: str, wanted: str | None, pickup: int) -> None:
         if run and "outcome" in run:
             raise CommandError(f"that run has already ended, as {run['outcome']}")
         value, _ = requests.with_token(run["runId"] if run else ALL)
-        answered, answer = requests.ask(cluster, body, names.CANCEL, lambda _: value, pickup)
+        answered, answer = requests.ask(cluster, body, names.CANCEL, lambda _: value, reason, pickup)
         click.echo(printable(f"{title(body)}: {answer.message}"))
         unfinished = [each for seen in (body, answered) for each in runs.unfinished(seen.get("status") or {})]
         stopped = {each["runId"]: each for each in unfinished if not run or each["runId"] == run["runId"]}

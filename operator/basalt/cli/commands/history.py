@@ -69,7 +69,7 @@ def _row(run: Json, now: float) -> list[str]:
     cells = (
         run["scheduledAt"],
         run.get("runId", "-"),
-        run.get("trigger", "-"),
+        runs.trigger_of(run),
         runs.state_of(run) + (f" x{run['count']}" if run.get("count", 1) > 1 else ""),
         _took(runs.duration_of(run, now)),
         cause,
@@ -87,6 +87,8 @@ def command(scope: Scope, name: str, limit: int | None, form: str | None) -> Non
     with connect(scope.context, scope.namespace) as cluster:
         body = salvaged(cluster.find(name))
     known, now = runs.all_runs(body["status"]), time.time()
+    if not form and (pauser := body["status"].get("pausedBy")):
+        click.echo(printable(f"Paused by {pauser}"))
     if form:
         output.data(known[:limit], form)
     elif not known:
@@ -100,5 +102,7 @@ def command(scope: Scope, name: str, limit: int | None, form: str | None) -> Non
         output.fitted(
             _HEADS, [_row(run, now) for run in shown], [("CAUSE", 50), ("TRIGGER", 0), ("CAUSE", 20)]
         )
+        for run in filter(runs.people_of, shown):
+            click.echo(printable(f"Run {run['runId']} was {runs.people_of(run)}"))
         if len(shown) < len(known):
             click.echo(f"... and {len(known) - len(shown):,} older. --limit {len(known)} lists all.")

@@ -18,7 +18,6 @@ from basalt.cli.live.connection import connect
 from basalt.cli.output import context_option
 from basalt.cli.scope import Scope, one_namespace
 from basalt.cluster.client import Json
-from basalt.core.annotations import MAX_REASON
 
 
 def _say_how_to_stop(body: Json, running: list[str], context: str | None) -> None:
@@ -38,7 +37,7 @@ def _say_how_to_stop(body: Json, running: list[str], context: str | None) -> Non
 @click.argument("name")
 @click.option("--until", type=options.Moment(), help="End the pause at this instant.")
 @click.option("--for", "length", type=options.Span(), help="End the pause after this long, as in 2h.")
-@click.option("--reason", default="no reason given", help="Why. `basalt status` shows it.")
+@options.reason
 @one_namespace
 def command(scope: Scope, name: str, until: int | None, length: float | None, reason: str) -> None:
     """Hold back the slots of the Schedule NAME, of reconciler:NAME, or of the members of group:NAME.
@@ -50,14 +49,12 @@ def command(scope: Scope, name: str, until: int | None, length: float | None, re
         raise click.UsageError("Give either --until or --for.")
     if until is not None and until <= time.time():
         raise click.BadParameter(f"{stamp(until)} has passed", param_hint="--until")
-    if reason == "false" or not (0 < len(reason) <= MAX_REASON and reason.isprintable()):
-        raise click.BadParameter(
-            f"write one line of up to {MAX_REASON} characters, other than `false`", param_hint="--reason"
-        )
+    if reason == "false":
+        raise click.BadParameter("`false` would mean that there is no pause", param_hint="--reason")
     until = math.ceil(time.time() + length) if length else until
-    values = {names.PAUSED: reason, names.PAUSED_UNTIL: stamp(until) if until else None}
+    values = {names.PAUSED: reason or "no reason given", names.PAUSED_UNTIL: stamp(until) if until else None}
     with connect(scope.context, scope.namespace) as cluster:
-        body = requests.annotate(cluster, cluster.find(name, PAUSABLE), lambda _: values)
+        body = requests.annotate(cluster, cluster.find(name, PAUSABLE), lambda _: values, reason)
         schedules = members_of(cluster, body) if body["kind"] == GROUP else [body]
         if running := [name for each in schedules for name in lookups.still_running(cluster, each)]:
             _say_how_to_stop(body, running, scope.context)

@@ -3,6 +3,7 @@
 import click
 
 from basalt.api import names
+from basalt.cli import options
 from basalt.cli.cron_jobs import lookups
 from basalt.cli.live import requests
 from basalt.cli.live.bodies import PAUSABLE, status_of, title
@@ -13,13 +14,14 @@ from basalt.core.annotations import read_pause
 
 @click.command("resume")
 @click.argument("name")
+@options.reason
 @one_namespace
-def command(scope: Scope, name: str) -> None:
+def command(scope: Scope, name: str, reason: str) -> None:
     """End the pause of the Schedule NAME, of reconciler:NAME, or of group:NAME. No past slot is run."""
     with connect(scope.context, scope.namespace) as cluster:
         body = cluster.find(name, PAUSABLE)
         if paused := read_pause(body["metadata"]):
-            requests.annotate(cluster, body, lambda _: {names.PAUSED: None, names.PAUSED_UNTIL: None})
+            requests.annotate(cluster, body, lambda _: {names.PAUSED: None, names.PAUSED_UNTIL: None}, reason)
         off = lookups.turned_off(cluster, body)
     ready = next((each for each in status_of(body).conditions if each.type == "Ready"), None)
     if ready and "by ScheduleGroup" in ready.message:

@@ -17,6 +17,7 @@ from basalt.cli.triage import runs
 @options.run
 @options.wait
 @options.parameters
+@options.reason
 @leader.pickup
 @options.output
 @one_namespace
@@ -26,6 +27,7 @@ def command(
     wanted: str | None,
     wait: bool,
     values: dict[str, str],
+    reason: str,
     pickup: int,
     form: str | None,
 ) -> None:
@@ -37,7 +39,7 @@ def command(
         # The operator knows ids and slots, but not the names of Jobs.
         run = wanted and runs.find_run(salvaged(body)["status"], wanted)
         what = run["runId"] if run and run.get("jobName") == wanted else wanted or LATEST
-        request = requests.ask_for_run(cluster, body, names.RETRY, what, pickup, values)
+        request = requests.ask_for_run(cluster, body, names.RETRY, what, reason, pickup, values)
         manual_runs.follow(cluster, request, wait, quietly=form is not None)
     if form:
         output.data(manual_runs.as_json(request), form)

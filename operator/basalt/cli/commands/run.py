@@ -22,7 +22,7 @@ from basalt.cluster.client import ApiError, Json
 from basalt.core.annotations import FIRST_CLAIM
 
 
-def _ask(cluster: Cluster, body: Json, pickup: int, began: float) -> Request:
+def _ask(cluster: Cluster, body: Json, reason: str, pickup: int, began: float) -> Request:
     name, token = title(body, cluster.namespace is None), f"cli-{secrets.token_hex(8)}"
 
     def claim(latest: Json) -> requests.Values:
@@ -33,7 +33,9 @@ def _ask(cluster: Cluster, body: Json, pickup: int, began: float) -> Request:
             )
         return {names.RUN_CLAIMED: token if "ledger" in latest.get("status", {}) else FIRST_CLAIM + token}
 
-    asked = requests.annotate(cluster, body, claim, began + pickup - time.monotonic(), names.FIELD_MANAGER)
+    asked = requests.annotate(
+        cluster, body, claim, reason, began + pickup - time.monotonic(), names.FIELD_MANAGER
+    )
     written = asked["metadata"]["annotations"][names.RUN_CLAIMED]
     return Request(name, written, asked, time.monotonic() + pickup)
 
@@ -52,6 +54,7 @@ def _due(cluster: Cluster) -> list[Json]:
 @click.option("--due", is_flag=True, help="Run everything that has a slot in this minute.")
 @options.wait
 @options.parameters
+@options.reason
 @leader.pickup
 @options.output
 @any_namespace
@@ -61,6 +64,7 @@ def command(
     due: bool,
     wait: bool,
     values: dict[str, str],
+    reason: str,
     pickup: int,
     form: str | None,
 ) -> None:
@@ -78,9 +82,9 @@ def command(
         for body in bodies:
             try:
                 if values:
-                    asked.append(requests.ask_for_run(cluster, body, names.RUN_WITH, values, pickup))
+                    asked.append(requests.ask_for_run(cluster, body, names.RUN_WITH, values, reason, pickup))
                 else:
-                    asked.append(_ask(cluster, body, pickup, began))
+                    asked.append(_ask(cluster, body, reason, pickup, began))
             except CommandError as failure:
                 failure.show()
                 failed = True

@@ -8,6 +8,7 @@ import click
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.cadence import duration
+from basalt.cli import options
 from basalt.cli.cron_jobs import lookups
 from basalt.cli.live import leader, requests
 from basalt.cli.live.bodies import title
@@ -34,9 +35,10 @@ def _with_next_slot(body: Json) -> str:
 
 @click.command("skip")
 @click.argument("name")
+@options.reason
 @leader.pickup
 @one_namespace
-def command(scope: Scope, name: str, pickup: int) -> None:
+def command(scope: Scope, name: str, reason: str, pickup: int) -> None:
     """Leave out the next slot of the Schedule NAME, or of reconciler:NAME. Repeat it to leave out more."""
     with connect(scope.context, scope.namespace) as cluster:
         body = cluster.find(name)
@@ -44,7 +46,7 @@ def command(scope: Scope, name: str, pickup: int) -> None:
             raise CommandError(
                 f"CronJob {running[0]} is not handed over, so it would run the slot; nothing was skipped"
             )
-        body, answer = requests.ask(cluster, body, names.SKIP, _with_next_slot, pickup)
+        body, answer = requests.ask(cluster, body, names.SKIP, _with_next_slot, reason, pickup)
     click.echo(printable(f"{title(body)}: {answer.message}"))
     if following := body["status"].get("nextRunTime"):
         click.echo(printable(f"Its next run is at {following}."))

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Container, Iterator, Mapping
 from contextlib import aclosing, contextmanager
-from functools import partial
+from functools import cached_property, partial
 
 import click
 
@@ -65,6 +65,16 @@ class Cluster:
     @property
     def where(self) -> str:
         return f"namespace {self.namespace}" if self.namespace else "any namespace"
+
+    @cached_property
+    def user(self) -> str | None:
+        """The caller's name, as `kubectl auth whoami` gives it."""
+        group = "authentication.k8s.io/v1"
+        with ignoring(403, 404):
+            review = {"apiVersion": group, "kind": "SelfSubjectReview"}
+            reply = self.run(self.api.request("POST", f"/apis/{group}/selfsubjectreviews", review))
+            return str(reply["status"]["userInfo"]["username"])
+        return None
 
     def items(self, path: str, **selectors: str) -> list[Json]:
         return self.run(self.api.list(path, **selectors))

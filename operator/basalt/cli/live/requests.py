@@ -4,7 +4,9 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Mapping
 
-from basalt.api import requests
+from basalt.api import requests, signatures
+from basalt.api.instant import stamp
+from basalt.api.signatures import Signature
 from basalt.api.status.summary import Answer
 from basalt.cli.live import leader
 from basalt.cli.live.bodies import status_of, title
@@ -22,9 +24,14 @@ class Unanswered(Exception):
 
 
 def annotate(
-    cluster: Cluster, body: Json, values_for: Callable[[Json], Values], pickup: float = 0, manager: str = ""
+    cluster: Cluster,
+    body: Json,
+    values_for: Callable[[Json], Values],
+    reason: str,
+    pickup: float = 0,
+    manager: str = "",
 ) -> Json:
-    """Write what `values_for` makes of the object's latest version, and return the result.
+    """Write and sign what `values_for` makes of the object's latest version, and return the result.
 
     If `values_for` raises `Unanswered`, it is asked again for up to `pickup` seconds.
     """
@@ -38,13 +45,25 @@ def annotate(
             time.sleep(0.3)
         else:
             # The operator dates a request by its field manager's last write, so each annotation has its own.
-            if written := cluster.annotate(body, values, manager or next(iter(values)).replace("/", "-")):
+            key, value = next(iter(values.items()))
+            signed = {
+                **values,
+                **_signature(cluster, key if value else signatures.RESUMED, value or "", reason),
+            }
+            if written := cluster.annotate(body, signed, manager or key.replace("/", "-")):
                 if not manager:
                     _warn_of_appliers(body, values)
                 return written
             if time.monotonic() > deadline + leader.LATE:
                 raise CommandError(f"{title(body)} keeps changing, so nothing was asked for; try again")
         body = cluster.again(body)
+
+
+def _signature(cluster: Cluster, key: str, value: str, reason: str) -> Values:
+    if (user := cluster.user) is None:
+        warn("the API server did not say who you are, so the request is recorded with no name or reason")
+        return {}
+    return {signatures.KEYS[key]: str(Signature(user, stamp(time.time()), reason, value))}
 
 
 def _warn_of_appliers(body: Json, keys: Iterable[str]) -> None:
@@ -59,7 +78,7 @@ def _answer(body: Json, key: str, value: str | None) -> Answer | None:
 
 
 def ask(
-    cluster: Cluster, body: Json, key: str, value_for: Callable[[Json], str], pickup: int
+    cluster: Cluster, body: Json, key: str, value_for: Callable[[Json], str], reason: str, pickup: int
 ) -> tuple[Json, Answer]:
     """The object as it was when it had the answer, and the answer. A refusal ends the command."""
 
@@ -72,7 +91,7 @@ def ask(
         return {key: value_for(latest)}
 
     name = title(body)
-    asked = annotate(cluster, body, values_for, pickup)
+    asked = annotate(cluster, body, values_for, reason, pickup)
     value, deadline = asked["metadata"]["annotations"][key], time.monotonic() + pickup
     for body, _ in cluster.follow(asked):
         if answer := _answer(body, key, value):
@@ -108,9 +127,10 @@ def ask_for_run(
     body: Json,
     key: str,
     what: str | Mapping[str, str],
+    reason: str,
     pickup: int,
     values: Mapping[str, str] | None = None,
 ) -> Request:
     value, token = with_token(what, values)
-    answered, _ = ask(cluster, body, key, lambda _: value, pickup)
+    answered, _ = ask(cluster, body, key, lambda _: value, reason, pickup)
     return Request(title(body), token, answered, time.monotonic() + pickup)

@@ -138,6 +138,7 @@ class Server:
                 "runs": [run | _brief(run, outlook.now) for run in known],
                 "counters": status["counters"],
                 "lastSuccess": status.get("lastSuccessfulTime"),
+                "pausedBy": status.get("pausedBy"),
             }
         )
 

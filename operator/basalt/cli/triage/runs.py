@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from basalt.api.instant import instant, stamp
+from basalt.api.status.run import Requester
 from basalt.cadence.errors import quoted
 from basalt.cli.live.bodies import title
 from basalt.cli.live.connection import CommandError
@@ -47,6 +48,18 @@ def all_runs(status: Json) -> list[Json]:
 def state_of(run: Json) -> str:
     """The outcome, or else Active or Waiting."""
     return str(run.get("outcome") or ("Active" if "startedAt" in run else "Waiting"))
+
+
+def trigger_of(run: Json) -> str:
+    """Status gives a retry the trigger of any other manual run."""
+    return "retry" if "requestedAt" in run else str(run.get("trigger", "-"))
+
+
+def people_of(run: Json) -> str:
+    """Who asked for the run and who cancelled it, or an empty string."""
+    who = Requester(run.get("requestedBy"), run.get("requestReason"), run.get("requestManager"))
+    parts = [f"requested by {who.in_words}"] if who != Requester() else []
+    return "; ".join([*parts, f"cancelled by {run['cancelledBy']}"] if "cancelledBy" in run else parts)
 
 
 def cause_of(run: Json) -> str:

@@ -12,6 +12,7 @@ from basalt.core.groups import failures, membership
 from basalt.core.groups.memory import GroupMemory, Usage
 from basalt.core.groups.places import Group, Member
 from basalt.core.notices import outbox
+from basalt.core.requests import requesters
 from basalt.core.runs import obstacles
 from basalt.core.runs.obstacles import Obstacles
 from basalt.core.runs.replies import take_replies
@@ -33,6 +34,8 @@ def decide(group: Group, state: State, seen: Snapshot, replies: Sequence[Reply],
     memory = turn.memory[GroupMemory]
     take_replies(turn, replies)
     failures.tell(turn, group, memory)
+    if not requesters.awaits_policy(turn):
+        requesters.finish(turn)
     state.finish_takeover()
     outbox.send(turn)
     errands.follow_notices(turn)
@@ -122,6 +125,7 @@ def dump(state: State) -> bytes:
         active_members=list(usage.active_members),
         waiting_members=list(usage.waiting_members),
         suspended=bool(status.suspended),
+        paused_by=status.paused_by,
         recent_problems=list(status.recent_problems),
         conditions=list(status.conditions),
         ledger=state.ledger,

@@ -17,13 +17,13 @@ from basalt.api.parameters import MAX_TOTAL
 from basalt.api.reasons import Problem, Reason
 from basalt.api.requests import LATEST, MAX_REQUEST, answer_to, split
 from basalt.api.status import history
-from basalt.api.status.run import Run
+from basalt.api.status.run import Requester, Run
 from basalt.api.status.summary import Answer
 from basalt.cadence.errors import quoted
 from basalt.core.annotations import MAX_VALUE, Annotation, skipped_slots
 from basalt.core.effects import Report
 from basalt.core.identity import digest
-from basalt.core.requests import cancelling
+from basalt.core.requests import cancelling, requesters
 from basalt.core.requests.manual_runs import accept_manual, manual_run
 from basalt.core.requests.pauses import is_skipped
 from basalt.core.runs import lifecycle
@@ -67,7 +67,7 @@ def _accept(turn: Turn, run: Run) -> Run:
     return run
 
 
-def _retry(turn: Turn, request: Annotation) -> Run:
+def _retry(turn: Turn, request: Annotation, who: Requester) -> Run:
     asked, token = split(request.value)
     what, brace, values = asked.partition("{")
     slot, status = _slot_to_retry(turn, what), turn.status
@@ -79,7 +79,7 @@ def _retry(turn: Turn, request: Annotation) -> Run:
     parameters = dict(original.parameters) if original and original.parameters else None
     if brace:
         parameters = _overrides(turn, brace + values, parameters)
-    run = manual_run(turn, (token or what)[:MAX_VALUE], request.at)
+    run = manual_run(turn, (token or what)[:MAX_VALUE], request.at, who)
     mends = (bool(parameters) and not (original and original.is_trial)) or None
     retry = replace(run, requested_at=run.scheduled_at, scheduled_at=slot, parameters=parameters, mends=mends)
     return _accept(turn, retry)
@@ -108,14 +108,14 @@ def _overrides(view: View, text: str, earlier: dict[str, str] | None = None) -> 
     return None if merged == declared else merged
 
 
-def _run_with(turn: Turn, request: Annotation) -> Run:
+def _run_with(turn: Turn, request: Annotation, who: Requester) -> Run:
     what, token = split(request.value)
     parameters = _overrides(turn, what)
-    run = manual_run(turn, (token or what)[:MAX_VALUE], request.at)
+    run = manual_run(turn, (token or what)[:MAX_VALUE], request.at, who)
     return _accept(turn, replace(run, parameters=parameters))
 
 
-def _skip(turn: Turn, request: Annotation) -> str:
+def _skip(turn: Turn, request: Annotation, _: Requester) -> str:
     """`pauses.is_skipped` does the skipping. This only says what will come of it."""
     try:
         moments = skipped_slots(request.value)
@@ -139,7 +139,7 @@ def _skip(turn: Turn, request: Annotation) -> str:
     return f"skipping {', '.join(map(stamp, coming)) or 'nothing, as the slots have passed'}{unless}"
 
 
-_ACTS: dict[str, Callable[[Turn, Annotation], Run | str]] = {
+_ACTS: dict[str, Callable[[Turn, Annotation, Requester], Run | str]] = {
     names.CANCEL: cancelling.mark,
     names.RETRY: _retry,
     names.RUN_WITH: _run_with,
@@ -159,17 +159,19 @@ def _answer(turn: Turn, key: str, request: Annotation) -> Answer:
     if key != names.SKIP and (why := _why_ignored(turn, request)):
         turn.effects.append(Report("RequestIgnored", f"{key} is ignored, as {why}", warning=False))
         return Answer(key, request.value, f"ignored, as {why}", refused=True)
+    who = requesters.report(turn, key, request)
+    by = who.in_words if who.name else None
     try:
         if len(request.value) > MAX_REQUEST:
             raise ValueError(f"it is longer than {MAX_REQUEST} characters")
-        done = _ACTS[key](turn, request)
+        done = _ACTS[key](turn, request, who)
     except ValueError as error:
         problem = Problem(Reason.REQUEST_REFUSED, f"{key}: {error}")
         note_problem(turn, problem)
-        return Answer(key, request.value, problem.message, refused=True)
+        return Answer(key, request.value, problem.message, refused=True, requested_by=by)
     if isinstance(done, Run):
-        return Answer(key, request.value, f"accepted for {stamp(done.scheduled_at)}", run_id=done.run_id)
-    return Answer(key, request.value, done)
+        return Answer(key, request.value, f"accepted for {stamp(done.scheduled_at)}", None, done.run_id, by)
+    return Answer(key, request.value, done, requested_by=by)
 
 
 def follow(turn: Turn) -> None:

@@ -2,7 +2,7 @@
 
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.requests import ALL, split
-from basalt.api.status.run import Trigger
+from basalt.api.status.run import Requester, Trigger
 from basalt.cadence.errors import quoted
 from basalt.core.annotations import Annotation
 from basalt.core.runs import lifecycle
@@ -12,7 +12,7 @@ from basalt.core.turn import Turn
 CANCELLED = Problem(Reason.CANCELLED, "cancelled on request")
 
 
-def mark(turn: Turn, request: Annotation) -> str:
+def mark(turn: Turn, request: Annotation, who: Requester) -> str:
     """Mark the runs that a request names, and say which those were. Raises ValueError if it names none."""
     status, (what, _) = turn.status, split(request.value)
     runs = [run for run in (*status.active, *status.waiting) if what in (ALL, run.run_id)]
@@ -24,7 +24,7 @@ def mark(turn: Turn, request: Annotation) -> str:
     if what == ALL and request.at and request.at + 1 < turn.state.handover.at:
         runs = [run for run in runs if turn.due(run) < request.at + 1]
     for run in runs:
-        lifecycle.cancel(run)
+        lifecycle.cancel(run, who.in_words if who != Requester() else None)
     done = f"run {runs[0].run_id} is cancelled" if len(runs) == 1 else f"{len(runs)} runs are cancelled"
     if what == ALL and (backfill := status.backfill) and backfill.through is not None:
         accepted = sum(run.trigger is Trigger.BACKFILL for run in (*status.active, *status.waiting))

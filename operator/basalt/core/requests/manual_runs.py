@@ -1,15 +1,16 @@
 """Runs that people ask for: run-now and backfill. Each is numbered, and in status before it is launched."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
 from basalt.api.reasons import Outcome, Problem, Reason
-from basalt.api.status.run import Run, Trigger
+from basalt.api.status.run import Requester, Run, Trigger
 from basalt.api.status.summary import Backfill
 from basalt.cadence import Cadence
 from basalt.core.annotations import Annotation
 from basalt.core.effects import Claim, Report
+from basalt.core.requests import requesters
 from basalt.core.runs import lifecycle
 from basalt.core.runs.admission import MAX_WAITING
 from basalt.core.runs.unlaunched import give_up
@@ -23,12 +24,12 @@ _NO_RUN = ("false", "")
 
 @dataclass(slots=True)
 class RunNow(Memory):
-    asked_at: float | None = None
-    """When the run-now that is being claimed was set."""
+    asked: Annotation | None = None
+    """The run-now that is being claimed."""
 
 
-def manual_run(turn: Turn, request: str, asked_at: float | None) -> Run:
-    return turn.requested_run(Trigger.MANUAL, int(min(asked_at or turn.now, turn.now)), request)
+def manual_run(turn: Turn, request: str, asked_at: float | None, who: Requester | None = None) -> Run:
+    return turn.requested_run(Trigger.MANUAL, int(min(asked_at or turn.now, turn.now)), request, who)
 
 
 def accept_manual(turn: Turn, run: Run) -> None:
@@ -59,14 +60,15 @@ def accept_run_now(turn: Turn) -> None:
         claim = None
     if claim and claim.value != ledger.claim:
         ledger.claim = claim.value
-        accept_manual(turn, manual_run(turn, claim.value, turn.memory[RunNow].asked_at or claim.at))
-        turn.memory[RunNow].asked_at = None
+        asked, turn.memory[RunNow].asked = turn.memory[RunNow].asked or claim, None
+        who = requesters.report(turn, names.RUN_CLAIMED, replace(claim, managers=asked.managers))
+        accept_manual(turn, manual_run(turn, claim.value, asked.at or claim.at, who))
     if request is None:
         return
     if request.value == "true" and request.by_hand:
         # The new claim overwrites the last, which must therefore be safe in status.
         if state.saved.through and (claim is None or claim.value == state.saved.claim):
-            turn.memory[RunNow].asked_at = request.at
+            turn.memory[RunNow].asked = request
             turn.ask(Claim(turn.seen.version))
     elif (token := request.value) != turn.status.last_handled_run_now:
         turn.status.last_handled_run_now = token
@@ -75,7 +77,8 @@ def accept_run_now(turn: Turn) -> None:
         if state.new and not request.by_hand:
             _ignore_inherited(turn, names.RUN_NOW, request)
         else:
-            accept_manual(turn, manual_run(turn, token, request.at))
+            who = requesters.report(turn, names.RUN_NOW, request)
+            accept_manual(turn, manual_run(turn, token, request.at, who))
 
 
 def backfill_range(request: str, cadence: Cadence, now: float) -> tuple[int, int, int]:
@@ -103,9 +106,12 @@ def _open_backfill(turn: Turn, request: str) -> None:
         message = f"{names.BACKFILL} was changed with {left} slots of {earlier.request} still to run"
         note_problem(turn, Problem(Reason.BACKFILL_REFUSED, message))
     backfill = turn.status.backfill = Backfill(request, total=0, finished=0, failed=0)
+    asked = turn.definition.backfill
+    if asked and (asked.by_hand or not turn.state.new):
+        who = requesters.report(turn, names.BACKFILL, asked)
+        backfill.requester = who if who != Requester() else None
     if request in _NO_RUN:
         return
-    asked = turn.definition.backfill
     if turn.state.new and asked and not asked.by_hand:
         backfill.refused = _ignore_inherited(turn, names.BACKFILL, asked)
         return
@@ -139,7 +145,7 @@ def accept_backfill(turn: Turn) -> None:
             backfill.through = None
             break
         slot = backfill.through = following
-        lifecycle.accept(turn.state, turn.requested_run(Trigger.BACKFILL, slot))
+        lifecycle.accept(turn.state, turn.requested_run(Trigger.BACKFILL, slot, who=backfill.requester))
     if backfill.through is None:  # An edit of the cadence on the way changes the total.
         backfill.total = backfill.finished + sum(
             run.trigger is Trigger.BACKFILL for run in (*status.active, *status.waiting)

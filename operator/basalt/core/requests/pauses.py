@@ -105,7 +105,9 @@ def is_skipped(view: View, run: Run) -> bool:
 
 def not_skipped(run: Run, view: View) -> Verdict:
     if is_skipped(view, run):
-        return Skip(Outcome.CANCELLED, Reason.SKIPPED_ON_REQUEST, "basalt/skip names this slot")
+        answer = answer_to(view.status, names.SKIP)
+        by = f", and was last set by {answer.requested_by}" if answer and answer.requested_by else ""
+        return Skip(Outcome.CANCELLED, Reason.SKIPPED_ON_REQUEST, f"basalt/skip names this slot{by}")
     return START
 
 

@@ -342,8 +342,8 @@ def clear_doubt(state: State, run: Run) -> None:
     state.maybe_sent -= {run.run_id}
 
 
-def cancel(run: Run) -> None:
-    run.cancelled = True
+def cancel(run: Run, by: str | None = None) -> None:
+    run.cancelled, run.cancelled_by = True, run.cancelled_by or by
 
 
 def set_given_up_at(run: Run, at: float | None) -> None:

@@ -47,6 +47,8 @@ def fingerprint(view: View) -> Fingerprint:
         ledger.source_generation,
         ledger.source_spec,
         ledger.paused_until,
+        ledger.pause,
+        ledger.signatures,
         [(notice, notice.failing_since) for notice in ledger.outbox] if ledger.outbox else None,
         ledger.incidents and [(each.told_to, each.failing_since, each.failure) for each in ledger.incidents],
         [(run.reason, run.pod_name, run.pod_reason) for run in status.active] if status.active else None,

@@ -195,7 +195,8 @@ class Executor:
     def _post(self, entry: Entry, report: Report) -> None:
         now, owner = time.monotonic(), entry.definition.owner
         reported = entry.reported = entry.reported or {}
-        if now >= reported.get(report.reason, 0) and self._events.queued < MAX_EVENT_BACKLOG:
+        is_due = isinstance(report, effects.Requested) or now >= reported.get(report.reason, 0)
+        if is_due and self._events.queued < MAX_EVENT_BACKLOG:
             reported[report.reason] = now + EVENT_PAUSE
             self._events.add(owner.namespace, lambda: self._post_event(owner, report))
 

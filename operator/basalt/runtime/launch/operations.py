@@ -74,6 +74,8 @@ class Operations:
                 cache.object_stores[owner.kind].put(await writes.claim_run_now(api, owner, operation.version))
             case effects.EndPause():
                 cache.object_stores[owner.kind].put(await writes.end_pause(api, owner, operation.version))
+            case effects.CheckSignatures():
+                return await writes.refusal_of_a_forgery(api, owner)
             case effects.StopJob():
                 cache.workloads.job_store.put(await writes.stop_job(api, namespace, operation, self._clock()))
             case effects.DeleteJob():

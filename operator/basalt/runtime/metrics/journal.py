@@ -3,7 +3,7 @@
 import logging
 
 from basalt.api.instant import stamp
-from basalt.core.effects import Ended, Report, Started
+from basalt.core.effects import Ended, Report, Requested, Started
 from basalt.core.identity import Owner
 from basalt.runtime.metrics import series
 
@@ -16,6 +16,14 @@ def about(owner: Owner) -> dict[str, object]:
 
 def record(owner: Owner, news: Started | Ended | Report) -> None:
     series.record(owner, news)
+    if isinstance(news, Requested):
+        who = {
+            "requestedBy": news.who.name,
+            "requestReason": news.who.reason,
+            "fieldManager": news.who.manager,
+        }
+        _log.info("request", extra={**about(owner), "request": news.request, **who})
+        return
     if isinstance(news, Report):
         fields = {**about(owner), "reason": news.reason, "detail": news.message}
         _log.log(logging.WARNING if news.warning else logging.INFO, "problem", extra=fields)

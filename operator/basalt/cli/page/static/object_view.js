@@ -13,7 +13,7 @@ function facts(entries) {
   return el("dl.facts", {}, known.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))));
 }
 
-function summary(key, { row, counters, lastSuccess, hasRuns }) {
+function summary(key, { row, counters, lastSuccess, hasRuns, pausedBy }) {
   const [kind, namespace, name] = key.split("/");
   const heading = el("h1", {}, el("span.faint", {}, `${namespace} / `), name);
   const totals = ["succeeded", "failed", "missed"].map((each) => `${number(counters[each])} ${each}`).join(", ");
@@ -24,6 +24,7 @@ function summary(key, { row, counters, lastSuccess, hasRuns }) {
       Cadence: row.cadence && `${row.cadence} (${row.zone})`,
       "Next run": row.next && `${moment(row.next)}, ${relative(row.next)}`,
       "Last success": hasRuns && (lastSuccess ? relative(seconds(lastSuccess)) : "never"),
+      "Paused by": pausedBy,
       "In all": hasRuns && totals,
     }),
   ];
@@ -57,7 +58,11 @@ function runFacts(run) {
       "Exit code": run.exitCode,
       Container: run.container,
       Took: took(run.took),
-      Trigger: run.trigger,
+      Trigger: run.requestedAt ? "retry" : run.trigger,
+      "Requested by": run.requestedBy,
+      Why: run.requestReason,
+      "Field manager (a hint)": run.requestManager,
+      "Cancelled by": run.cancelledBy,
       Slots: run.count > 1 && number(run.count),
       Items: result && `${result.found} found, ${result.redispatched} redispatched, ${result.failed} failed`,
       Parameters: Object.entries(run.parameters ?? {}).map((pair) => pair.join("=")).join(", "),
