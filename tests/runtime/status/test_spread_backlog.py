@@ -40,3 +40,19 @@ async def test_many_namespaces_get_one_write_more_than_one_would(monkeypatch, ea
     StatusWriter(operator.controller, server, None, lambda: None, Budget(20)).pump(False)
     await asyncio.sleep(0)
     assert list(server.values()) == [1] * (most + 1)
+
+
+@pytest.mark.parametrize("backlog", [30, 600])
+def test_a_backlog_that_lasts_keeps_about_one_write_in_flight_whatever_its_size(backlog):
+    now, ends, busy = 0, [], 0
+    budget = Budget(20, lambda: now / 100)
+    for now in range(30_000):  # Five minutes, on a server that takes 200 ms for a write.
+        while ends and ends[0] <= now:
+            ends.pop(0)
+            budget.took(0.2)
+        while len(ends) < PARALLEL_WHEN_SLOW + 1 and budget.has_room(len(ends), backlog):
+            budget.spend()
+            ends.append(now + 20)
+        busy += len(ends)
+
+    assert 1 <= busy / 30_000 < 1.1

@@ -16,20 +16,25 @@ SINGLE_FILE_RATE = 20
 
 
 class Budget:
-    """A token bucket."""
+    """Two token buckets: one counts writes, and the other the time for which they keep the server busy."""
 
     def __init__(self, rate: float, clock: Callable[[], float] = time.monotonic) -> None:
-        self._rate, self._clock = rate, clock
+        self._rate, self._files, self._clock = rate, rate / SINGLE_FILE_RATE, clock
         self._left, self._counted_at = rate * SAVED_UP, clock()
+        self._seconds_left = self._files * SAVED_UP
 
     def has_room(self, in_flight: int, backlog: int) -> bool:
-        # A backlog that never ends would otherwise keep a server saturated that is slower than the rate.
-        if backlog > FAR_BEHIND * self._rate and in_flight >= self._rate / SINGLE_FILE_RATE:
-            return False
         now = self._clock()
-        self._left = min(self._left + (now - self._counted_at) * self._rate, self._rate * SAVED_UP)
-        self._counted_at = now
+        passed, self._counted_at = now - self._counted_at, now
+        self._left = min(self._left + passed * self._rate, self._rate * SAVED_UP)
+        self._seconds_left = min(self._seconds_left + passed * self._files, self._files * SAVED_UP)
+        # A backlog that lasts would otherwise keep a server saturated that is slower than the rate.
+        if in_flight >= self._files and (backlog > FAR_BEHIND * self._rate or self._seconds_left < 1):
+            return False
         return self._left >= 1
 
     def spend(self) -> None:
         self._left -= 1
+
+    def took(self, seconds: float) -> None:
+        self._seconds_left = max(self._seconds_left - seconds, -self._files * SAVED_UP)

@@ -102,6 +102,8 @@ class StatusWriter:
                 await asyncio.sleep(PAUSE)
         finally:
             self._in_flight_by_kind[write.kind] -= 1
+            if write.kind.urgency is Urgency.CAN_WAIT:
+                self._budget.took(time.monotonic() - began)
             if write.kind.large:
                 pause = PAUSE_AFTER_LARGE * (time.monotonic() - began)
                 asyncio.get_running_loop().call_later(pause, self._end_pause, write.entry.namespace)
