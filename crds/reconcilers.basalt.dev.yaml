@@ -2644,6 +2644,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -2785,6 +2788,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -2926,6 +2932,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -3271,6 +3280,9 @@ spec:
                       warned:
                         type: boolean
                         description: The run has been reported as active for longer than warnAfter.
+                      late:
+                        type: boolean
+                        description: The slot had not succeeded within finishWithin.
                       cancelled:
                         type: boolean
                         description: The run is being stopped on request.

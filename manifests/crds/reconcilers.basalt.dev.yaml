@@ -2648,6 +2648,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -2789,6 +2792,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -2930,6 +2936,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -3275,6 +3284,9 @@ spec:
                       warned:
                         type: boolean
                         description: The run has been reported as active for longer than warnAfter.
+                      late:
+                        type: boolean
+                        description: The slot had not succeeded within finishWithin.
                       cancelled:
                         type: boolean
                         description: The run is being stopped on request.

@@ -647,6 +647,15 @@ spec:
                 - message: write a duration above zero, or leave the field out
                   rule: self.matches('[1-9]')
                 description: A run that has been active this long is reported as RunningLong, and goes on.
+              finishWithin:
+                maxLength: 32
+                pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                type: string
+                x-kubernetes-validations:
+                - message: write a duration above zero, or leave the field out
+                  rule: self.matches('[1-9]')
+                description: A slot that has not succeeded this long after its scheduledAt is reported as Late,
+                  whether it waits or runs. It is not stopped.
               jobHistory:
                 description: 'How many finished Jobs to keep: by default 3 that succeeded and 1 that failed.'
                 properties:
@@ -2391,6 +2400,12 @@ spec:
             - message: 'SCHEDULE_CONFLICT: awaitResult means nothing in a hook; remove it'
               rule: '!((has(self.onFailure) && has(self.onFailure.queue) && has(self.onFailure.queue.awaitResult)
                 || has(self.onSuccess) && has(self.onSuccess.queue) && has(self.onSuccess.queue.awaitResult)))'
+            - message: 'SCHEDULE_CONFLICT: finishWithin needs queue.awaitResult: true to wait for the worker, or
+                false not to'
+              rule: '!(has(self.queue) && !((has(self.queue) && has(self.queue.driver) ? self.queue.driver : ''stream'')
+                in [''amqp'', ''sqs'']) && has(self.finishWithin) && !((has(self.queue) && has(self.queue.awaitResult)
+                && self.queue.awaitResult || has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy)
+                ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))) && !(has(self.queue) && has(self.queue.awaitResult)))'
             - message: 'SCHEDULE_CONFLICT: podStartTimeout needs a jobTemplate; remove it'
               rule: '!(has(self.podStartTimeout) && !((has(self.jobTemplate) || has(self.fromCronJob))))'
             - message: 'SCHEDULE_CONFLICT: stageAhead needs a jobTemplate; remove it'
@@ -2550,6 +2565,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -2691,6 +2709,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -2832,6 +2853,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -3177,6 +3201,9 @@ spec:
                       warned:
                         type: boolean
                         description: The run has been reported as active for longer than warnAfter.
+                      late:
+                        type: boolean
+                        description: The slot had not succeeded within finishWithin.
                       cancelled:
                         type: boolean
                         description: The run is being stopped on request.

@@ -71,6 +71,10 @@ CASES = {
         LED | series("not_consumed", "_x3 1x20"),
         {2: [], 4: [alert("QueueNotConsumed")]},
     ),
+    "a late slot is told through a failover, until it is done": (
+        FAILOVER | series("late_slots", "_x3 1x5 stale") | series("late_slots", "_x11 2x8 stale", "two"),
+        {2: [], 25: []} | {minute: [alert("SlotLate")] for minute in (4, 10, 11, 15)},
+    ),
     "a stall is told once it has lasted": (LED | series("stalled", "1x90"), {2: [], 4: [alert("Stalled")]}),
     "slots missed before a leader's first scrape are told for an hour": (
         LED | series("last_problem_timestamp_seconds", "_x10 590x80", labels=MISSED),

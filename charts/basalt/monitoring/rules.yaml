@@ -35,6 +35,14 @@ groups:
           summary: "{{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} has a run that has not started."
           description: See status.waiting and status.active for the reason.
 
+      - alert: BasaltSlotLate
+        expr: max by (namespace, shard, kind, object_namespace, name) (basalt_object_late_slots{job="basalt"})
+        keep_firing_for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} has a slot that has passed its finishWithin."
+          description: Its Ready condition says what holds the slot up.
+
       # From status and not from a counter, whose first value after an outage no increase() would show.
       - alert: BasaltSlotsMissed
         expr: |

@@ -52,6 +52,9 @@ class RunPolicy(Model):
     """This long after its launch, a run is stopped and fails as TimedOut."""
     warn_after: PositiveDuration | None = None
     """A run that has been active this long is reported as RunningLong, and goes on."""
+    finish_within: PositiveDuration | None = None
+    """A slot that has not succeeded this long after its scheduledAt is reported as Late, whether it waits or
+    runs. It is not stopped."""
     job_history: JobHistory | None = None
     """How many finished Jobs to keep: by default 3 that succeeded and 1 that failed."""
     stage_ahead: Duration | None = None

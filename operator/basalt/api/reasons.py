@@ -62,6 +62,7 @@ class Reason(StrEnum):
     WAITING_FOR_GROUP = "WaitingForGroup"
     WAITING_FOR_HOOK = "WaitingForHook"
     RUNNING_LONG = "RunningLong"
+    LATE = "Late"
     REQUEST_REFUSED = "RequestRefused"
     POD_NOT_STARTED = "PodNotStarted"
     OVERDUE = "Overdue"

@@ -19,6 +19,7 @@ _IMPLIES_AWAITING = has("queue") & (has("timeout") | ~is_in("concurrencyPolicy",
 _AWAITS = is_true("queue.awaitResult") | _IMPLIES_AWAITING
 _AWAITING = "awaitResult, timeout and a concurrencyPolicy other than Allow await the worker's result"
 _NO_RESULT = [name for name, each in DRIVERS.items() if not each.has_result]
+_COULD_AWAIT = has("queue") & ~driver_is(*_NO_RESULT, path="queue.driver")
 
 
 class ScheduleSpec(When, RunPolicy, ActionFields):
@@ -74,6 +75,10 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
         Conflict(
             has(*(f"{hook}.queue.awaitResult" for hook in hooks_of(Kind.SCHEDULE))),
             "awaitResult means nothing in a hook; remove it",
+        ),
+        Conflict(
+            _COULD_AWAIT & has("finishWithin") & ~_AWAITS & ~has("queue.awaitResult"),
+            "finishWithin needs queue.awaitResult: true to wait for the worker, or false not to",
         ),
         Conflict(
             has("podStartTimeout") & ~has("jobTemplate", "fromCronJob"),

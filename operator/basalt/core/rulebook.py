@@ -21,7 +21,7 @@ from basalt.core.notices import hook_backlog, hooks, outbox
 from basalt.core.order import by_hand, following, record, upgrade, upstreams
 from basalt.core.queue_requests import AwaitEnd, CheckRun, WatchQueue
 from basalt.core.requests import answers, manual_runs, pauses, requesters
-from basalt.core.runs import admission, lateness, launching, obstacles
+from basalt.core.runs import admission, late_slots, lateness, launching, obstacles
 from basalt.core.runs.admission import Backlog, Occupant
 from basalt.core.runs.replies import Receiver
 from basalt.core.runs.target import Target
@@ -47,6 +47,7 @@ FEATURES = (
     ("basalt.core.notices", outbox.is_used),
     ("basalt.core.requests.pauses", pauses.is_used),
     ("basalt.core.requests.requesters", requesters.is_used),
+    ("basalt.core.runs.late_slots", late_slots.is_used),
     ("basalt.core.calendars", applying.is_used),
     ("basalt.core.cron_jobs", cut_over.is_used),
     ("basalt.core.groups", membership.is_used),
@@ -123,6 +124,7 @@ class Rules:
         launching.admit,
         standstill.report,
         lateness.report_long_runs,
+        late_slots.report_unfinished,
     )
     """Launch the waiting runs that pass the `checks`, and tell of those that are late."""
     clean_up: tuple[Rule, ...] = (
@@ -131,8 +133,8 @@ class Rules:
         records.clean_up,
         claims.keep_current,
     )
-    publish: tuple[Rule, ...] = (record.keep,)
-    """Keep what other objects need to know of this turn, even if it was cut short."""
+    publish: tuple[Rule, ...] = (record.keep, late_slots.report_finished)
+    """Keep or tell what others need to know of this turn, even if it was cut short."""
     sum_up: tuple[Rule, ...] = (
         hooks.follow_recovery,
         outbox.send,
@@ -187,6 +189,7 @@ class Rules:
     ready: tuple[Callable[[View], Readiness | None], ...] = (
         reports.stopped,
         readiness.stopped,
+        late_slots.readiness,
         upstreams.hindered,
         readiness.trouble,
         following.readiness,

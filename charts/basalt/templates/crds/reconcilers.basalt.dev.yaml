@@ -2649,6 +2649,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -2790,6 +2793,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -2931,6 +2937,9 @@ spec:
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
+                    late:
+                      type: boolean
+                      description: The slot had not succeeded within finishWithin.
                     cancelled:
                       type: boolean
                       description: The run is being stopped on request.
@@ -3276,6 +3285,9 @@ spec:
                       warned:
                         type: boolean
                         description: The run has been reported as active for longer than warnAfter.
+                      late:
+                        type: boolean
+                        description: The slot had not succeeded within finishWithin.
                       cancelled:
                         type: boolean
                         description: The run is being stopped on request.

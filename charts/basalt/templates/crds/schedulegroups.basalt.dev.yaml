@@ -910,6 +910,9 @@ spec:
                       warned:
                         type: boolean
                         description: The run has been reported as active for longer than warnAfter.
+                      late:
+                        type: boolean
+                        description: The slot had not succeeded within finishWithin.
                       cancelled:
                         type: boolean
                         description: The run is being stopped on request.

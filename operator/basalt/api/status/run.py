@@ -136,6 +136,8 @@ class Run(Part):
     """The run has a place in its ScheduleGroups, which no Job would show to a new leader."""
     warned: bool | None = None
     """The run has been reported as active for longer than warnAfter."""
+    late: bool | None = None
+    """The slot had not succeeded within finishWithin."""
     cancelled: bool | None = None
     """The run is being stopped on request."""
     requested_at: Instant | None = None

@@ -11,6 +11,7 @@ from basalt.cli.live import appliers, leases
 from basalt.cli.live.bodies import RESOURCES, salvaging, title
 from basalt.cli.output import context_option
 from basalt.cli.triage import runs
+from basalt.cli.triage.checks import is_blocked
 from basalt.cli.triage.states import Concern, State
 from basalt.cluster.client import Api, Json
 
@@ -140,13 +141,15 @@ def _stuck(commands: _Commands, concern: Concern, run: Json) -> Iterator[Step]:
         case "PodNotStarted":
             yield Step(commands.line("kubectl", "describe", "job", run["jobName"]), "supply what it lacks")
             yield Step(cancel, "if the template must change instead")
-        case "RunningLong" | "Overdue" if "startedAt" in run:
+        case "RunningLong" | "Overdue" | "Late" if "startedAt" in run:
             if "jobName" in run:
                 yield Step(commands.basalt("logs", "--run", run["runId"]))
             yield Step(cancel, "if it hangs")
         case "WaitingForGroup":
             look = commands.line("basalt", "status")
             yield Step(look, "see whether the run that has the group's place hangs")
+        case "Late":
+            yield Step(commands.line("basalt", "status"), "see how what it waits for is doing")
         case "BackendUnavailable":
             yield Step(remark="Bring the backend back. The launch is being retried.")
             if secret := spec.get("queue", {}).get("urlFrom", {}).get("name"):
@@ -183,6 +186,8 @@ def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
         return [] if by_group else [Step(commands.basalt("resume"))]
     if not concern.needs_a_person:
         return []
+    if concern.state is State.LATE and run and is_blocked(run):
+        return steps(body, Concern(State.STUCK, run["reason"], run.get("message", ""), run=run), setting)
     if concern.reason == NO_SCHEDULE:
         back = commands.line("basalt", "hand-back", body["metadata"]["name"])
         return [Step(remark="Restore its Schedule, or else:"), Step(back, "then revert the hand-over in Git")]
@@ -202,7 +207,7 @@ def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
     elif remark := _EDITS.get(concern.reason):
         in_template = concern.reason in ("InvalidTemplate", "OOMKilled", "DeadlineExceeded", "NeverStarted")
         found.append(Step(commands.edit_template() if in_template else commands.kubectl("edit"), remark))
-    elif concern.state is State.STUCK and run and "runId" in run:
+    elif concern.state in (State.STUCK, State.LATE) and run and "runId" in run:
         found += _stuck(commands, concern, run)
     if concern.state in (State.FAILED, State.MISSED, State.UNKNOWN):
         found += _again(commands, run)

@@ -19,7 +19,7 @@ SHORTEST_HANG = 15 * 60
 UNUSUAL = 3
 """A run seems to hang once it has taken this many times as long as the longest recent success."""
 _SERVED = frozenset(Kind)
-_NO_OBSTACLES = ("RunningLong", "StagingRefused")
+_NO_OBSTACLES = ("RunningLong", "StagingRefused", "Late")
 _POINTLESS = ("NoMembers", "AlreadyPassed", "HolidaysUnknown")
 
 
@@ -78,6 +78,17 @@ def is_blocked(run: Json) -> bool:
 def blocked(subject: Subject) -> Iterator[Concern]:
     if run := next(filter(is_blocked, runs.unfinished(subject.status)), None):
         yield _of_run(State.STUCK, run)
+
+
+def late(subject: Subject) -> Iterator[Concern]:
+    """`Ready` says what holds the slot up now. If it has other news, the report says what did."""
+    slots = [run for run in runs.unfinished(subject.status) if run.get("late") and not run.get("cancelled")]
+    if slots:
+        run = min(slots, key=lambda run: instant(run["scheduledAt"]))
+        told = (subject.conditions.get("Ready", {}), *subject.status.get("recentProblems", ()))
+        said = (each["message"].removeprefix("Late: ") for each in told if each.get("reason") == "Late")
+        message = next(said, "a slot has passed its finishWithin")
+        yield Concern(State.LATE, "Late", message, instant(run["scheduledAt"]), run)
 
 
 def hanging(subject: Subject) -> Iterator[Concern]:
@@ -297,6 +308,7 @@ def paused(subject: Subject) -> Iterator[Concern]:
 CHECKS = (
     stalled,
     unserved,
+    late,
     blocked,
     hanging,
     overdue,

@@ -17,6 +17,7 @@ class State(StrEnum):
 
     STALLED = "Stalled"
     UNSERVED = "Unserved"
+    LATE = "Late"
     STUCK = "Stuck"
     FAILED = "Failed"
     MISSED = "Missed"
@@ -30,7 +31,7 @@ class State(StrEnum):
 
 
 RANK = {state: rank for rank, state in enumerate(State)}
-_SELF_EXPLAINED = (State.PAUSED, State.BLOCKING)
+_SELF_EXPLAINED = (State.LATE, State.PAUSED, State.BLOCKING)
 
 
 @dataclass(slots=True)

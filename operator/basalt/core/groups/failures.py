@@ -17,7 +17,7 @@ from basalt.core.notices import hooks
 from basalt.core.slots import cursor
 from basalt.core.turn import Turn
 
-_UNDER_WAY = (Reason.OVERDUE, Reason.RUNNING_LONG, Reason.NOT_CONSUMED, Reason.WAITING_FOR_GROUP)
+_UNDER_WAY = (Reason.OVERDUE, Reason.RUNNING_LONG, Reason.NOT_CONSUMED, Reason.WAITING_FOR_GROUP, Reason.LATE)
 
 
 def _is_failure(problem: RecentProblem, status: Status) -> bool:

@@ -13,7 +13,7 @@ from basalt.api.status.summary import RecentProblem, Status
 from basalt.core.notices import incidents
 from basalt.core.notices.incidents import MAX_RELAPSES
 from basalt.core.status.conditions import if_false
-from basalt.core.status.readiness import QUEUE_CONSUMED, is_blocked, is_in_doubt
+from basalt.core.status.readiness import QUEUE_CONSUMED, is_blocked, is_in_doubt, late_runs
 from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn, View
 
@@ -140,6 +140,8 @@ def _lasts(problem: RecentProblem, status: Status) -> bool:
             return failed is not None and failed.reason == reason
         case None, Reason.NOT_CONSUMED:
             return if_false(status, QUEUE_CONSUMED) is not None
+        case None, Reason.LATE:
+            return bool(late_runs(status))
         case None, Reason.RUNNING_LONG:
             return any(run.warned for run in status.active)
         case None, Reason.OVERDUE | Reason.WAITING_FOR_GROUP:

@@ -367,6 +367,10 @@ def set_warned(run: Run) -> None:
     run.warned = True
 
 
+def set_late(run: Run, late: bool) -> None:
+    run.late = late or None
+
+
 def number(turn: Turn, run: Run) -> None:
     """Give a run a number, by which `is_saved` tells when status holds it."""
     run.sequence = run.sequence or turn.next_sequence()

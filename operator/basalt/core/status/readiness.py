@@ -20,6 +20,11 @@ def is_blocked(run: Run) -> bool:
     return bool(run.overdue) or run.reason in _OBSTACLES
 
 
+def late_runs(status: Status) -> list[Run]:
+    """The slots that have passed `finishWithin`, and are still to be done."""
+    return [run for run in (*status.active, *status.waiting) if run.late and not run.cancelled]
+
+
 def stopped(view: View) -> Readiness | None:
     if view.definition.paused is not None:
         return "Paused", f"paused: {view.definition.paused}"

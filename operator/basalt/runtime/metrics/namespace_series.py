@@ -28,7 +28,7 @@ def count(namespace: str, run: Run) -> None:
     if run.trigger is Trigger.SCHEDULE and run.outcome:
         counts = _counts_of(namespace)
         counts[run.outcome] += run.count or 1
-        if run.outcome is Outcome.SUCCEEDED and run.caught_up:
+        if run.outcome is Outcome.SUCCEEDED and (run.caught_up or run.late):
             counts[_LATE] += run.count or 1
 
 

@@ -12,6 +12,7 @@ from basalt.api.status.run import Trigger
 from basalt.core.definition import Definition
 from basalt.core.requests.pauses import as_of
 from basalt.core.state import State
+from basalt.core.status.readiness import late_runs
 from basalt.runtime.cache.entry import Entry
 
 SLICE = 200
@@ -97,6 +98,10 @@ _FAMILIES: dict[str, tuple[str, Callable[[Definition, State], Samples]]] = {
     "waiting_since_timestamp_seconds": (
         "Since when the oldest run that has not started has waited.",
         _waiting_since,
+    ),
+    "late_slots": (
+        "Slots that have passed finishWithin and are not done, if any.",
+        lambda _, state: _sample(len(late_runs(state.status))) if state.status.recent_problems else (),
     ),
     "consecutive_skips": (
         "Runs skipped for overlap since the last launch, if any.",
