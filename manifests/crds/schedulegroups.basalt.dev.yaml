@@ -942,6 +942,37 @@ spec:
                       podGone:
                         type: boolean
                         description: When the run ended, Kubernetes had deleted that Pod and its log.
+                      attempt:
+                        type: integer
+                        description: Which try this is under `retry`, from the second on.
+                      retryAt:
+                        type: string
+                        description: When that try is due.
+                      firstRunId:
+                        type: string
+                        description: The id of the first try.
+                      lastTry:
+                        description: The try before this one.
+                        properties:
+                          runId:
+                            description: The id that it had.
+                            type: string
+                          startedAt:
+                            description: When it was launched.
+                            type: string
+                          finishedAt:
+                            description: When it failed.
+                            type: string
+                          reason:
+                            description: Why it failed.
+                            type: string
+                          message:
+                            description: The reason, for a person.
+                            type: string
+                          jobName:
+                            type: string
+                            description: Its Job.
+                        type: object
                     type: object
                   outbox:
                     description: Hooks still to be called.

@@ -78,7 +78,7 @@ class HttpCall(BaseLauncher):
                     await self._announce(target, launch.on_sent)
             except Refusal as refusal:
                 return (
-                    _failed(refusal.problem.message, attempt, passing=True)
+                    _failed(refusal.problem.message, attempt, maybe_sent, passing=True)
                     if waits > 1
                     else Refused(refusal.problem)
                 )
@@ -90,7 +90,8 @@ class HttpCall(BaseLauncher):
                 fault, unanswered = refusal.problem.message, refusal.maybe_sent
                 if refusal.problem.reason is not Reason.BACKEND_UNAVAILABLE:
                     sent = waits > 1 or unanswered or launch.on_sent
-                    return _failed(fault, attempt, passing=True) if sent else Refused(refusal.problem)
+                    failed = _failed(fault, attempt, maybe_sent or unanswered, passing=True)
+                    return failed if sent else Refused(refusal.problem)
             else:
                 if 200 <= reply.status < 300:
                     return Accepted(time.time())
@@ -98,22 +99,25 @@ class HttpCall(BaseLauncher):
                 unanswered = reply.status in _GATEWAY_GAVE_UP
                 wait = max(wait, min(_retry_after(reply), MAX_WAIT))
                 if reply.status < 400:
-                    return _failed(f"{fault}, and redirects are not followed", attempt)
+                    return _failed(f"{fault}, and redirects are not followed", attempt, maybe_sent)
                 if reply.status == 409 and maybe_sent:
                     # The receiver is still working on an earlier attempt, which gets an attempt's time.
                     busy_until = min(busy_until, time.monotonic() + timeout)
                     if time.monotonic() >= busy_until:
-                        return _failed(fault, attempt)
+                        return _failed(fault, attempt, maybe_sent)
                     attempt -= 1
                 elif reply.status < 500 and reply.status not in (408, 429):
-                    return _failed(fault, attempt)
+                    return _failed(fault, attempt, maybe_sent)
             maybe_sent |= unanswered
             if unanswered and spec.attempts is None:
                 return _failed(
-                    f"{fault}; it may still be running, so it is not repeated", attempt, passing=True
+                    f"{fault}; it may still be running, so it is not repeated",
+                    attempt,
+                    maybe_sent,
+                    passing=True,
                 )
             if attempt >= (spec.attempts or DEFAULT_ATTEMPTS):
-                return _failed(fault, attempt, passing=True)
+                return _failed(fault, attempt, maybe_sent, passing=True)
             await asyncio.sleep(wait)
 
     async def _announce(self, target: Destination, on_sent: Callable[[], None]) -> None:
@@ -148,9 +152,9 @@ def _http(action: Action) -> Http:
     return action.http
 
 
-def _failed(fault: str, attempts: int, passing: bool = False) -> Failed:
+def _failed(fault: str, attempts: int, unanswered: bool, passing: bool = False) -> Failed:
     message = f"{fault} (attempt {attempts})" if attempts > 1 else fault
-    return Failed(Problem(Reason.HTTP_FAILED, message), passing)
+    return Failed(Problem(Reason.HTTP_FAILED, message), passing, unanswered)
 
 
 def _retry_after(reply: Response) -> float:

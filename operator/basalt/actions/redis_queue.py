@@ -61,10 +61,11 @@ class RedisQueue(BaseLauncher):
         await self._egress.reach(await self._broker(owner, action))
 
     async def mark(self, owner: Owner, action: Action) -> Mark | None:
-        reply = await self._on_mark(owner, action, "HMGET", Origin.SCHEDULE, Origin.MANUAL, Origin.BACKFILL)
+        origins = Origin.SCHEDULE, Origin.MANUAL, Origin.BACKFILL, Origin.RETRY
+        reply = await self._on_mark(owner, action, "HMGET", *origins)
         match [_mark(each or b"0 0") for each in reply] if isinstance(reply, list) else None:
-            case [Mark() as slots, Mark() as manual, Mark() as backfill]:
-                return Mark(slots.position, slots.count, manual.position, backfill.position)
+            case [Mark() as slots, Mark() as manual, Mark() as backfill, Mark() as retry]:
+                return Mark(slots.position, slots.count, manual.position, backfill.position, retry.position)
         return None
 
     async def forget(self, owner: Owner, action: Action) -> None:

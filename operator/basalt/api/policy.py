@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from basalt.api.base import Duration, Model, PositiveDuration
+from basalt.api.retry import Retry
 from basalt.api.secret import OBJECT_NAME
 
 _Kept = Annotated[int, Field(ge=0, le=1000, strict=True)]
@@ -55,6 +56,9 @@ class RunPolicy(Model):
     finish_within: PositiveDuration | None = None
     """A slot that has not succeeded this long after its scheduledAt is reported as Late, whether it waits or
     runs. It is not stopped."""
+    retry: Retry | None = None
+    """Try a failed run again for the same slot, until the next slot comes. onFailure is told after the last
+    try. A failure whose work may still be running is not tried again."""
     job_history: JobHistory | None = None
     """How many finished Jobs to keep: by default 3 that succeeded and 1 that failed."""
     stage_ahead: Duration | None = None
@@ -62,3 +66,8 @@ class RunPolicy(Model):
     herd of Jobs, and as early as the herd needs. 0s: never."""
     replaces_cron_job: str | None = Field(default=None, max_length=253, pattern=OBJECT_NAME)
     """A CronJob in this namespace to take over from. Nothing is launched while it exists unsuspended."""
+
+    @property
+    def slots_queue(self) -> bool:
+        """Whether a slot that has to wait is kept when the next one comes."""
+        return self.catch_up is CatchUp.ALL or self.concurrency_policy is ConcurrencyPolicy.WAIT

@@ -61,6 +61,7 @@ class Reason(StrEnum):
     # No run's outcome.
     WAITING_FOR_GROUP = "WaitingForGroup"
     WAITING_FOR_HOOK = "WaitingForHook"
+    WAITING_TO_RETRY = "WaitingToRetry"
     RUNNING_LONG = "RunningLong"
     LATE = "Late"
     REQUEST_REFUSED = "RequestRefused"

@@ -73,6 +73,10 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
             "warnAfter means nothing for a queue whose result is not awaited; set queue.awaitResult",
         ),
         Conflict(
+            has("queue") & has("retry") & ~_AWAITS,
+            "retry sees no failure of a queue whose result is not awaited; set queue.awaitResult",
+        ),
+        Conflict(
             has(*(f"{hook}.queue.awaitResult" for hook in hooks_of(Kind.SCHEDULE))),
             "awaitResult means nothing in a hook; remove it",
         ),

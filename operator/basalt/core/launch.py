@@ -27,10 +27,12 @@ class Origin(StrEnum):
     SCHEDULE = "schedule"
     MANUAL = "manual"
     BACKFILL = "backfill"
+    RETRY = "retry"
+    """Each try after the first, whatever triggered its run."""
     ITEM = "item"
 
 
-RUN_ORIGINS = frozenset({Origin.SCHEDULE, Origin.MANUAL, Origin.BACKFILL})
+RUN_ORIGINS = frozenset({Origin.SCHEDULE, Origin.MANUAL, Origin.BACKFILL, Origin.RETRY})
 ALERT_LASTS = 15 * 60
 """How long an Alertmanager keeps an alert firing that it is not reminded of."""
 
@@ -80,6 +82,8 @@ class Launch:
     """The ScheduleGroups that the run counts in."""
     maybe_sent: bool = False
     """An earlier try may have reached the backend."""
+    attempt: int | None = None
+    """Which try of its run this is, if the Schedule has `retry`."""
     on_sent: Callable[[], None] | None = field(default=None, compare=False)
     """The runtime sets this on a call, to learn when its first request is about to go out."""
 
@@ -96,6 +100,8 @@ class Launch:
         }
         if self.previous is not None:
             tick["previousScheduledAt"] = stamp(self.previous)
+        if self.attempt:
+            tick["attempt"] = self.attempt
         if self.parameters:
             tick["parameters"] = dict(self.parameters)
         if self.item:
@@ -116,6 +122,7 @@ class Mark:
     manual: int = field(default=0, compare=False)
     """In the answer to `ReadMark`, the highest position of a manual run."""
     backfill: int = field(default=0, compare=False)
+    retry: int = field(default=0, compare=False)
 
 
 NO_MARK = Mark(-1, -1)
@@ -152,6 +159,8 @@ class Failed:
     problem: Problem
     passing: bool = False
     """The fault looked like an outage, so a notice is worth trying again later."""
+    unanswered: bool = False
+    """A request got no answer, so the receiver may still be working on it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,7 +21,7 @@ from basalt.core.notices import hook_backlog, hooks, outbox
 from basalt.core.order import by_hand, following, record, upgrade, upstreams
 from basalt.core.queue_requests import AwaitEnd, CheckRun, WatchQueue
 from basalt.core.requests import answers, manual_runs, pauses, requesters
-from basalt.core.runs import admission, late_slots, lateness, launching, obstacles
+from basalt.core.runs import admission, late_slots, lateness, launching, obstacles, tries
 from basalt.core.runs.admission import Backlog, Occupant
 from basalt.core.runs.replies import Receiver
 from basalt.core.runs.target import Target
@@ -48,6 +48,7 @@ FEATURES = (
     ("basalt.core.requests.pauses", pauses.is_used),
     ("basalt.core.requests.requesters", requesters.is_used),
     ("basalt.core.runs.late_slots", late_slots.is_used),
+    ("basalt.core.runs.tries", tries.is_used),
     ("basalt.core.calendars", applying.is_used),
     ("basalt.core.cron_jobs", cut_over.is_used),
     ("basalt.core.groups", membership.is_used),
@@ -55,7 +56,12 @@ FEATURES = (
 )
 """Where each optional feature's rules are defined, and whether an object needs them."""
 
-_HOLDS_FIRST: tuple[Hold, ...] = (admission.not_cancelled, admission.is_due, pauses.not_skipped)
+_HOLDS_FIRST: tuple[Hold, ...] = (
+    admission.not_cancelled,
+    admission.is_due,
+    pauses.not_skipped,
+    tries.pause_is_over,
+)
 _HOLDS_LATER: tuple[Hold, ...] = (
     pauses.not_paused,
     claims.cron_job_has_stopped,
@@ -122,6 +128,7 @@ class Rules:
     admit: tuple[Rule, ...] = (
         membership.leave_line,
         launching.admit,
+        tries.number_the_next,
         standstill.report,
         lateness.report_long_runs,
         late_slots.report_unfinished,
@@ -155,6 +162,7 @@ class Rules:
         *_HOLDS_LATER,
         admission.follows_in_order,
         membership.groups_are_usable,
+        tries.is_numbered,
         admission.is_recorded,
         admission.backend_is_free,
         admission.status_keeps_up,
@@ -167,7 +175,11 @@ class Rules:
     holds: tuple[Hold, ...] = (*_HOLDS_FIRST, *_HOLDS_LATER)
     """The checks that keep a run back on purpose. Such a run is never an overlap, overdue or staged."""
     occupants: tuple[Callable[[View], Iterable[Occupant]], ...] = (leftovers.occupants, claims.occupants)
-    late_from: tuple[Callable[[Run, View, float], float], ...] = (following.late_from, claims.late_from)
+    late_from: tuple[Callable[[Run, View, float], float], ...] = (
+        following.late_from,
+        claims.late_from,
+        tries.late_from,
+    )
     """Each may put off the moment from which `startingDeadline` counts."""
     reserve: tuple[Callable[[Turn, Run], Verdict], ...] = (membership.reserve,)
     """Take what a run that has passed the checks needs in order to start."""
@@ -192,6 +204,7 @@ class Rules:
         late_slots.readiness,
         upstreams.hindered,
         readiness.trouble,
+        tries.readiness,
         following.readiness,
         only_slot.passed_over,
         applying.leaves_no_slot,

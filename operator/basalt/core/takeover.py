@@ -104,7 +104,8 @@ def take_over(definition: Definition, status: Status, handover: Handover, not_be
     state = State(status, ledger, saved, handover, ALL_RULES, new, ledger.generation, status.counters.missed)
     obstacles.inherit(state)
     for run in status.waiting:
-        lifecycle.doubt(state, run)
+        if run.sequence or not run.attempt:  # A try is launched only once it has a number.
+            lifecycle.doubt(state, run)
     if TargetKind.JOB in (ledger.target, definition.plan.target):  # There may be Jobs that status lacks.
         state.memory[JobMemory].inspect(handover.last_launch)
     return state

@@ -63,6 +63,8 @@ class View:
         )
 
     def due(self, run: Run) -> float:
+        if run.retry_at:
+            return run.retry_at
         if run.trigger is Trigger.SCHEDULE:
             return run.due_at or run.scheduled_at + self.definition.offset
         return run.requested_at or run.scheduled_at
@@ -72,11 +74,11 @@ class View:
 
     def is_delayed(self, run: Run) -> bool:
         """Whether `spread` still delays a waiting slot. An edit of the cadence accepts such a slot early."""
-        return bool(self.definition.offset) and run.trigger is Trigger.SCHEDULE and self.now < self.due(run)
+        return bool(self.definition.offset) and run.is_first_of_a_slot and self.now < self.due(run)
 
     def is_open(self, run: Run) -> bool:
         """Whether this is a round that has not become due. A run that a person asked for is no round."""
-        return bool(self.plan.after) and run.trigger is Trigger.SCHEDULE and run.due_at is None
+        return bool(self.plan.after) and run.is_first_of_a_slot and run.due_at is None
 
     def is_stopped(self, run: Run) -> bool:
         """A suspension holds slots back. A pause holds a backfill too, and neither holds a manual run."""
@@ -85,9 +87,9 @@ class View:
         return self.plan.suspend and run.trigger is Trigger.SCHEDULE
 
     def waiting_slots(self) -> list[Run]:
-        """The slots that have been accepted, less the one whose launch is under way."""
+        """The slots that have been accepted and never launched, less the one whose launch is under way."""
         waiting, launching = self.status.waiting, self.state.launching
-        return [run for run in waiting if run.trigger is Trigger.SCHEDULE and run is not launching]
+        return [run for run in waiting if run.is_first_of_a_slot and run is not launching]
 
     def active_run(self, run_id: str) -> Run | None:
         return next((run for run in self.status.active if run.run_id == run_id), None)
@@ -97,7 +99,7 @@ class View:
         return Launch(
             self.definition.owner,
             self.plan.action,
-            _ORIGINS[run.trigger],
+            Origin.RETRY if run.attempt else _ORIGINS[run.trigger],
             run.sequence or int(run.scheduled_at),
             run.run_id,
             run.trigger,
@@ -108,6 +110,7 @@ class View:
             timeout=self.plan.policy.timeout,
             groups=tuple(self.status.groups or ()),
             maybe_sent=maybe_sent,
+            attempt=run.attempt or (1 if self.plan.policy.retry else None),
         )
 
 

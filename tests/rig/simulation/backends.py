@@ -43,7 +43,7 @@ class Backends:
         try:
             status = await exchange
         except Unanswered:
-            return Failed(Problem(Reason.HTTP_FAILED, "no reply"), passing=True)
+            return Failed(Problem(Reason.HTTP_FAILED, "no reply"), passing=True, unanswered=True)
         if status >= 300:
             return Failed(Problem(Reason.HTTP_FAILED, f"it answered {status}"), passing=status >= 500)
         return Accepted(self._clock())
@@ -53,10 +53,10 @@ class Backends:
 
     async def mark(self, owner, action):
         def read():
-            origins = Origin.SCHEDULE, Origin.MANUAL, Origin.BACKFILL
+            origins = Origin.SCHEDULE, Origin.MANUAL, Origin.BACKFILL, Origin.RETRY
             keys = (self._world.mark_key(owner, action, origin) for origin in origins)
-            slots, manual, backfill = (self._world.marks.get(key, (Mark(0, 0),))[0] for key in keys)
-            return Mark(slots.position, slots.count, manual.position, backfill.position)
+            slots, *others = (self._world.marks.get(key, (Mark(0, 0),))[0] for key in keys)
+            return Mark(slots.position, slots.count, *(each.position for each in others))
 
         try:
             return await Exchange("queue", owner.uid, read)

@@ -225,7 +225,7 @@ class World:
         metadata = job["metadata"]
         notes, owner = metadata["annotations"], metadata["labels"][names.OWNER]
         self.execute(owner, notes[names.RUN_ID], notes[names.ORIGIN], instant(notes[names.SCHEDULED_AT]))
-        if notes[names.ORIGIN] in ("schedule", "manual", "backfill"):
+        if notes[names.ORIGIN] in ("schedule", "manual", "backfill", "retry"):
             self.overlaps += [
                 (by, other, metadata["name"]) for by, other in self.running.values() if by == owner
             ]

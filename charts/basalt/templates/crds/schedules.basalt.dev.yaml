@@ -657,6 +657,44 @@ spec:
                   rule: self.matches('[1-9]')
                 description: A slot that has not succeeded this long after its scheduledAt is reported as Late,
                   whether it waits or runs. It is not stopped.
+              retry:
+                description: Try a failed run again for the same slot, until the next slot comes. onFailure is told
+                  after the last try. A failure whose work may still be running is not tried again.
+                properties:
+                  attempts:
+                    description: How many tries a run gets in all, the first one included.
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  delay:
+                    maxLength: 32
+                    pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write a duration above zero, or leave the field out
+                      rule: self.matches('[1-9]')
+                    description: The pause after the first failure. It doubles after each further one. Default 1m.
+                  maxDelay:
+                    maxLength: 32
+                    pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write a duration above zero, or leave the field out
+                      rule: self.matches('[1-9]')
+                    description: The longest pause. Default 1h.
+                required:
+                - attempts
+                type: object
+                x-kubernetes-validations:
+                - message: 'SCHEDULE_CONFLICT: delay (by default 1m) is above maxDelay (by default 1h); lower delay,
+                    or raise maxDelay'
+                  rule: '!((!has(self.delay) || self.delay.matches(''^(?:[0-9]{1,5}d)?(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){0,3}$''))
+                    && (!has(self.maxDelay) || self.maxDelay.matches(''^(?:[0-9]{1,5}d)?(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){0,3}$''))
+                    && (has(self.delay) ? (self.delay.contains(''d'') ? int(self.delay.find(''^[0-9]+'')) * 86400
+                    : 0) + duration(''0s'' + self.delay.find(''(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h))*$'')).getSeconds()
+                    : 60) > (has(self.maxDelay) ? (self.maxDelay.contains(''d'') ? int(self.maxDelay.find(''^[0-9]+''))
+                    * 86400 : 0) + duration(''0s'' + self.maxDelay.find(''(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h))*$'')).getSeconds()
+                    : 3600))'
               jobHistory:
                 description: 'How many finished Jobs to keep: by default 3 that succeeded and 1 that failed.'
                 properties:
@@ -2398,6 +2436,10 @@ spec:
               rule: '!(has(self.queue) && has(self.warnAfter) && !((has(self.queue) && has(self.queue.awaitResult)
                 && self.queue.awaitResult || has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy)
                 ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))))'
+            - message: 'SCHEDULE_CONFLICT: retry sees no failure of a queue whose result is not awaited; set queue.awaitResult'
+              rule: '!(has(self.queue) && has(self.retry) && !((has(self.queue) && has(self.queue.awaitResult) &&
+                self.queue.awaitResult || has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy)
+                ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))))'
             - message: 'SCHEDULE_CONFLICT: awaitResult means nothing in a hook; remove it'
               rule: '!((has(self.onFailure) && has(self.onFailure.queue) && has(self.onFailure.queue.awaitResult)
                 || has(self.onSuccess) && has(self.onSuccess.queue) && has(self.onSuccess.queue.awaitResult)))'
@@ -2599,6 +2641,37 @@ spec:
                     podGone:
                       type: boolean
                       description: When the run ended, Kubernetes had deleted that Pod and its log.
+                    attempt:
+                      type: integer
+                      description: Which try this is under `retry`, from the second on.
+                    retryAt:
+                      type: string
+                      description: When that try is due.
+                    firstRunId:
+                      type: string
+                      description: The id of the first try.
+                    lastTry:
+                      description: The try before this one.
+                      properties:
+                        runId:
+                          description: The id that it had.
+                          type: string
+                        startedAt:
+                          description: When it was launched.
+                          type: string
+                        finishedAt:
+                          description: When it failed.
+                          type: string
+                        reason:
+                          description: Why it failed.
+                          type: string
+                        message:
+                          description: The reason, for a person.
+                          type: string
+                        jobName:
+                          type: string
+                          description: Its Job.
+                      type: object
                   type: object
                 type: array
               waiting:
@@ -2743,6 +2816,37 @@ spec:
                     podGone:
                       type: boolean
                       description: When the run ended, Kubernetes had deleted that Pod and its log.
+                    attempt:
+                      type: integer
+                      description: Which try this is under `retry`, from the second on.
+                    retryAt:
+                      type: string
+                      description: When that try is due.
+                    firstRunId:
+                      type: string
+                      description: The id of the first try.
+                    lastTry:
+                      description: The try before this one.
+                      properties:
+                        runId:
+                          description: The id that it had.
+                          type: string
+                        startedAt:
+                          description: When it was launched.
+                          type: string
+                        finishedAt:
+                          description: When it failed.
+                          type: string
+                        reason:
+                          description: Why it failed.
+                          type: string
+                        message:
+                          description: The reason, for a person.
+                          type: string
+                        jobName:
+                          type: string
+                          description: Its Job.
+                      type: object
                   type: object
                 type: array
               recentRuns:
@@ -2887,6 +2991,37 @@ spec:
                     podGone:
                       type: boolean
                       description: When the run ended, Kubernetes had deleted that Pod and its log.
+                    attempt:
+                      type: integer
+                      description: Which try this is under `retry`, from the second on.
+                    retryAt:
+                      type: string
+                      description: When that try is due.
+                    firstRunId:
+                      type: string
+                      description: The id of the first try.
+                    lastTry:
+                      description: The try before this one.
+                      properties:
+                        runId:
+                          description: The id that it had.
+                          type: string
+                        startedAt:
+                          description: When it was launched.
+                          type: string
+                        finishedAt:
+                          description: When it failed.
+                          type: string
+                        reason:
+                          description: Why it failed.
+                          type: string
+                        message:
+                          description: The reason, for a person.
+                          type: string
+                        jobName:
+                          type: string
+                          description: Its Job.
+                      type: object
                   type: object
                 type: array
               history:
@@ -2951,6 +3086,9 @@ spec:
                   cancelled:
                     type: integer
                     description: Runs that were cancelled or skipped on request.
+                  retries:
+                    type: integer
+                    description: Tries after the first that `retry` has launched. Their run counts once in `started`.
                   found:
                     type: integer
                     description: Items that a Reconciler found.
@@ -3235,6 +3373,37 @@ spec:
                       podGone:
                         type: boolean
                         description: When the run ended, Kubernetes had deleted that Pod and its log.
+                      attempt:
+                        type: integer
+                        description: Which try this is under `retry`, from the second on.
+                      retryAt:
+                        type: string
+                        description: When that try is due.
+                      firstRunId:
+                        type: string
+                        description: The id of the first try.
+                      lastTry:
+                        description: The try before this one.
+                        properties:
+                          runId:
+                            description: The id that it had.
+                            type: string
+                          startedAt:
+                            description: When it was launched.
+                            type: string
+                          finishedAt:
+                            description: When it failed.
+                            type: string
+                          reason:
+                            description: Why it failed.
+                            type: string
+                          message:
+                            description: The reason, for a person.
+                            type: string
+                          jobName:
+                            type: string
+                            description: Its Job.
+                        type: object
                     type: object
                   outbox:
                     description: Hooks still to be called.

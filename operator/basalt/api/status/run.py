@@ -84,6 +84,24 @@ class Requester(Part):
         )
 
 
+@dataclass(frozen=True, slots=True)
+class FailedTry(Part):
+    """A try that failed, and after which the run waited to be retried."""
+
+    run_id: str
+    """The id that it had."""
+    started_at: Instant
+    """When it was launched."""
+    finished_at: Instant
+    """When it failed."""
+    reason: Reason
+    """Why it failed."""
+    message: str
+    """The reason, for a person."""
+    job_name: str | None = None
+    """Its Job."""
+
+
 @dataclass(slots=True, eq=False)
 class Run(Part):
     """One slot or request, from being accepted to its outcome."""
@@ -156,6 +174,23 @@ class Run(Part):
     """The Pod that failed last. It may have been deleted since."""
     pod_gone: bool | None = None
     """When the run ended, Kubernetes had deleted that Pod and its log."""
+    attempt: int | None = None
+    """Which try this is under `retry`, from the second on."""
+    retry_at: Instant | None = None
+    """When that try is due."""
+    first_run_id: str | None = None
+    """The id of the first try."""
+    last_try: FailedTry | None = None
+    """The try before this one."""
+
+    @property
+    def is_first_of_a_slot(self) -> bool:
+        """Whether its id, and its place in a mark, follow from its slot. Any other run has a number."""
+        return self.trigger is Trigger.SCHEDULE and self.attempt is None
+
+    def has_had(self, run_id: str) -> bool:
+        """Whether the id is that of its present try, its first or the one before."""
+        return run_id in (self.run_id, self.first_run_id, self.last_try and self.last_try.run_id)
 
     @property
     def is_trial(self) -> bool:

@@ -59,6 +59,8 @@ class Counters(Part):
     """Runs that may have been launched, which cannot be checked."""
     cancelled: int | None = None
     """Runs that were cancelled or skipped on request."""
+    retries: int | None = None
+    """Tries after the first that `retry` has launched. Their run counts once in `started`."""
     found: int | None = None
     """Items that a Reconciler found."""
     redispatched: int | None = None

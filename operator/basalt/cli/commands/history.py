@@ -70,7 +70,9 @@ def _row(run: Json, now: float) -> list[str]:
         run["scheduledAt"],
         run.get("runId", "-"),
         runs.trigger_of(run),
-        runs.state_of(run) + (f" x{run['count']}" if run.get("count", 1) > 1 else ""),
+        runs.state_of(run)
+        + (f" x{run['count']}" if run.get("count", 1) > 1 else "")
+        + (f" (try {run['attempt']})" if "attempt" in run else ""),
         _took(runs.duration_of(run, now)),
         cause,
     )

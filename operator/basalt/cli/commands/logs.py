@@ -22,11 +22,20 @@ _STEERING = re.compile(rb"\x1b(?!\[[0-9;]*m)|[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1
 def _choose(body: Json, wanted: str | None, failed: bool, follow: bool) -> Json:
     status = body["status"]
     if wanted:
-        return runs.required(body, wanted)
+        named = runs.required(body, wanted)
+        earlier = runs.failed_try(named)
+        if earlier and (
+            wanted in (earlier["runId"], earlier.get("jobName")) or not (follow or "startedAt" in named)
+        ):
+            return earlier
+        if earlier and wanted == named.get("firstRunId"):
+            return {**earlier, "runId": wanted, "podName": None, "container": None}
+        return named
     if failed:
         run = runs.latest_failure(status)
     else:
-        launched = [each for each in runs.all_runs(status) if "startedAt" in each]
+        tries = (each if "startedAt" in each else runs.failed_try(each) for each in runs.all_runs(status))
+        launched = list(filter(None, tries))
         coming = status.get("waiting", [])[:1] if follow and not status.get("active") else []
         run = next(iter(coming or launched), None)
     if run is None:

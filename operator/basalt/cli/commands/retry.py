@@ -38,7 +38,11 @@ def command(
         body = cluster.find(name)
         # The operator knows ids and slots, but not the names of Jobs.
         run = wanted and runs.find_run(salvaged(body)["status"], wanted)
-        what = run["runId"] if run and run.get("jobName") == wanted else wanted or LATEST
+        what = (
+            run["runId"]
+            if run and wanted in (run.get("jobName"), run.get("lastTry", {}).get("jobName"))
+            else wanted or LATEST
+        )
         request = requests.ask_for_run(cluster, body, names.RETRY, what, reason, pickup, values)
         manual_runs.follow(cluster, request, wait, quietly=form is not None)
     if form:

@@ -9,7 +9,7 @@ from basalt.api.schedule import ScheduleSpec
 from basalt.cli import options, output
 from basalt.cli.cron_jobs import late_suspends, links
 from basalt.cli.groups import limits
-from basalt.cli.manifests import closed_days, order, retention
+from basalt.cli.manifests import closed_days, order, retention, retries
 from basalt.cli.manifests.checks import check_any_kind
 from basalt.cli.manifests.objects import Finding, Manifest
 from basalt.cli.timetable.calendars import Calendars
@@ -48,6 +48,8 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
         findings += closed_days.warnings(each, spec, namespace, calendars, now)
         if isinstance(spec, ScheduleSpec) and (warning := retention.growth(spec, now)):
             findings.append(each.finding(("spec", "queue"), warning, warning=True))
+        for warning in retries.warnings(spec, now) if isinstance(spec, ScheduleSpec) else ():
+            findings.append(each.finding(("spec", "retry"), warning, warning=True))
     findings += links.hand_over_findings(manifests, namespace)
     findings += limits.warnings(checked, namespace)
     out_of_order = list(order.findings(checked, namespace))

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from basalt.api.cron_jobs.from_cron_job import merged_spec
 from basalt.api.names import Kind
 from basalt.api.policy import ConcurrencyPolicy
-from basalt.api.status.run import Trigger
 from basalt.cadence import Cadence
 from basalt.cli.live.bodies import status_of
 from basalt.cluster.client import Json
@@ -116,7 +115,7 @@ class Pair:
 
     @property
     def _waiting(self) -> set[int]:
-        return {int(run.scheduled_at) for run in self.status.waiting if run.trigger is Trigger.SCHEDULE}
+        return {int(run.scheduled_at) for run in self.status.waiting if run.is_first_of_a_slot}
 
     @property
     def _through(self) -> int:

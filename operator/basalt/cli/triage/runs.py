@@ -10,7 +10,7 @@ from basalt.cli.live.bodies import title
 from basalt.cli.live.connection import CommandError
 from basalt.cluster.client import Json
 
-_NAMES = re.compile(r"^Job \S+: | of Pod [^\s;:]+|; Job \S+ failed: .*")
+_NAMES = re.compile(r"^Job \S+: | of Pod [^\s;:]+|; Job \S+ failed: .*?(?=; not retried|; that was|$)")
 
 
 def unfinished(status: Json) -> list[Json]:
@@ -43,6 +43,15 @@ def finished(status: Json) -> list[Json]:
 def all_runs(status: Json) -> list[Json]:
     """Newest first, with those that have not finished before the others."""
     return [*reversed(unfinished(status)), *finished(status)]
+
+
+def failed_try(run: Json) -> Json | None:
+    """The try before the run's present one, as if it were a run of its own."""
+    if "lastTry" not in run:
+        return None
+    cause = ("exitCode", "container", "podReason", "podName", "podGone") if state_of(run) == "Waiting" else ()
+    kept = {key: run[key] for key in ("scheduledAt", "trigger", *cause) if key in run}
+    return {**kept, **run["lastTry"], "outcome": "Failed"}
 
 
 def state_of(run: Json) -> str:
@@ -99,7 +108,8 @@ def find_run(status: Json, wanted: str) -> Json | None:
     except ValueError:
         slot = None
     for run in (*unfinished(status), *status.get("recentRuns", ()), *_failures(status), *finished(status)):
-        if wanted in (run.get("runId"), run.get("jobName")) or instant(run["scheduledAt"]) == slot:
+        known = (each.get(key) for each in (run, run.get("lastTry", {})) for key in ("runId", "jobName"))
+        if wanted in (*known, run.get("firstRunId")) or instant(run["scheduledAt"]) == slot:
             return run
     return None
 
@@ -113,7 +123,8 @@ def required(body: Json, wanted: str) -> Json:
 
 
 def latest_failure(status: Json) -> Json | None:
-    failures = (*status.get("recentRuns", ()), *_failures(status))
+    retried = filter(None, map(failed_try, reversed(unfinished(status))))
+    failures = (*retried, *status.get("recentRuns", ()), *_failures(status))
     return next((run for run in failures if state_of(run) == "Failed"), None)
 
 

@@ -160,7 +160,7 @@ def is_well(view: View) -> bool:
     status, ledger = view.status, view.ledger
     if ledger.failed_slot is not None or ledger.unconfirmed or if_false(status, QUEUE_CONSUMED):
         return False
-    if any(run.warned or is_blocked(run) for run in (*status.active, *status.waiting)):
+    if any(run.warned or run.attempt or is_blocked(run) for run in (*status.active, *status.waiting)):
         return False
     return lasting(status, Hook.ON_FAILURE) is None
 

@@ -18,7 +18,7 @@ from basalt.core.order import upgrade
 from basalt.core.order.memory import OrderMemory, Released
 from basalt.core.order.upstreams import Lack, Unmet, next_round, unmet, was_never_due
 from basalt.core.runs import lifecycle
-from basalt.core.runs.admission import MAX_WAITING, slots_queue
+from basalt.core.runs.admission import MAX_WAITING
 from basalt.core.slots import edits
 from basalt.core.slots.cursor import Ceded, Finding, Findings, Kept, Lost
 from basalt.core.slots.edits import Edits
@@ -137,7 +137,7 @@ def _overtaken_at(view: View, run: Run, lacks: set[Lack], later: int, passed: bo
     policy, patience = view.plan.policy, view.state.handover.at + PATIENCE
     if Lack.UNSEEN in lacks and not (view.seen.node and view.seen.node.fault) and view.now < patience:
         return patience  # The upstream's first turn may release the round, or show that it was never due.
-    if slots_queue(view):
+    if policy.slots_queue:
         passed &= max(lacks) >= Lack.UNSERVED and Lack.GOING not in lacks
     elif view.plan.follows_only and Lack.GOING in lacks:
         passed &= view.target.keeps_order or policy.concurrency_policy is ConcurrencyPolicy.REPLACE

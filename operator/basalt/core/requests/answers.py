@@ -45,7 +45,7 @@ def _slot_to_retry(view: View, what: str) -> float:
             raise ValueError("no run in the history is left that did not succeed")
         return latest
     for run in (*status.active, *status.waiting, *status.recent_runs):
-        if run.run_id == what:
+        if run.has_had(what):
             return run.scheduled_at
     prefix, _, seconds = what.partition("-")
     try:
@@ -75,7 +75,7 @@ def _retry(turn: Turn, request: Annotation, who: Requester) -> Run:
         if other.scheduled_at == slot and not other.cancelled:
             raise ValueError(f"run {other.run_id} of that slot has not ended; cancel it first")
     earlier = [each for each in status.recent_runs if each.scheduled_at == slot]
-    original = next((each for each in earlier if each.run_id == what), earlier[0] if earlier else None)
+    original = next((each for each in earlier if each.has_had(what)), earlier[0] if earlier else None)
     parameters = dict(original.parameters) if original and original.parameters else None
     if brace:
         parameters = _overrides(turn, brace + values, parameters)

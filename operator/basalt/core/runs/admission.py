@@ -59,7 +59,7 @@ class Backlog(View):
             return
         if self.plan.policy.concurrency_policy is ConcurrencyPolicy.WAIT:
             self.queued = {run: place for place, run in enumerate(r for r in runs if _may_skip(r, self))}
-        slots = [r for r in runs if r.trigger is Trigger.SCHEDULE and not self.is_delayed(r)]
+        slots = [r for r in runs if r.is_first_of_a_slot and not self.is_delayed(r)]
         slots = [r for r in slots if not self.is_open(r) and (r.caught_up or no_overlap(r, self) is START)]
         self.later = {run: count for count, run in enumerate(reversed(slots))}
         self.later_caught_up = set([run for run in slots if run.caught_up][:-1])
@@ -92,7 +92,7 @@ def _occupants(view: View) -> list[Occupant]:
 
 
 def deadline_of(run: Run, view: View) -> float:
-    if not (limit := view.plan.policy.starting_deadline) or run.trigger is not Trigger.SCHEDULE:
+    if not (limit := view.plan.policy.starting_deadline) or not run.is_first_of_a_slot:
         return math.inf
     due = run.scheduled_at + view.definition.offset
     for postpone in view.rules.late_from:
@@ -168,21 +168,15 @@ def overtaken_at(run: Run, view: View) -> float:
         return math.inf
     if run.reason in REFUSALS:
         return view.now
-    if slots_queue(view) or plan.after or plan.cadence is None:  # A round is overtaken by its own rule.
+    if plan.policy.slots_queue or plan.after or plan.cadence is None:  # A round is overtaken by its own rule.
         return math.inf
     following = plan.cadence.next_after(int(run.scheduled_at))
     return math.inf if following is None else following + view.definition.offset
 
 
-def slots_queue(view: View) -> bool:
-    """Whether a slot that has to wait is kept when the next one comes."""
-    policy = view.plan.policy
-    return policy.catch_up is CatchUp.ALL or policy.concurrency_policy is ConcurrencyPolicy.WAIT
-
-
 def follows_in_order(run: Run, view: Backlog) -> Verdict:
     wait = view.slot_wait
-    return wait if wait and run.trigger is Trigger.SCHEDULE and slots_queue(view) else START
+    return wait if wait and run.is_first_of_a_slot and view.plan.policy.slots_queue else START
 
 
 def is_recorded(run: Run, view: View) -> Verdict:
@@ -193,7 +187,7 @@ def is_recorded(run: Run, view: View) -> Verdict:
 def status_keeps_up(run: Run, view: View) -> Verdict:
     """Where status is the only record, a backlog that outran it would be sent again by each new leader."""
     unrecorded = view.status.counters.started - view.state.saved.started
-    if unrecorded < MAX_UNRECORDED or len(view.status.waiting) < 2 or not slots_queue(view):
+    if unrecorded < MAX_UNRECORDED or len(view.status.waiting) < 2 or not view.plan.policy.slots_queue:
         return START
     # It only slows down, so that a status which cannot be written stops no run.
     until = view.state.launched_at + UNRECORDED_PAUSE

@@ -8,6 +8,7 @@ from basalt.core.launch import Accepted, Failed, Launch, Receipt, Refused
 from basalt.core.runs import admission, lateness, lifecycle, making_up, obstacles
 from basalt.core.runs.admission import Backlog
 from basalt.core.runs.lifecycle import Phase, phase_of
+from basalt.core.runs.retry_policy import unsafe_after
 from basalt.core.runs.unlaunched import give_up
 from basalt.core.state import State
 from basalt.core.turn import Turn
@@ -106,7 +107,7 @@ def _report_overdue(turn: Turn) -> None:
     waiting = (
         r for r in turn.status.waiting if r is not state.launching and r.trigger is not Trigger.BACKFILL
     )
-    first = next(waiting, None)
+    first = next((r for r in waiting if r.sequence or not r.attempt), None)
     if first and first.reason not in IN_TURN and not admission.is_held(first, turn):
         since = max(turn.due(first), state.handover.at if first.caught_up else 0)
         lateness.report_overdue(turn, first, since, "it is waiting for earlier runs")
@@ -136,7 +137,7 @@ def receive(turn: Turn, run_id: str, receipt: Receipt) -> None:
             _refuse(turn, run, receipt)
         elif isinstance(receipt, Failed):
             lifecycle.start(turn, run, turn.now)
-            lifecycle.end(turn, run, Outcome.FAILED, receipt.problem)
+            lifecycle.end(turn, run, Outcome.FAILED, receipt.problem, unsafe=unsafe_after(receipt))
         else:
             turn.target.accepted(turn, run, receipt)
     elif run_id in turn.state.calls and (run := turn.active_run(run_id)):

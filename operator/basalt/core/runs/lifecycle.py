@@ -4,6 +4,9 @@ A slot or a request becomes a run that is NEW. It is accepted and WAITING until 
 LAUNCHING while its request is under way, and waits again if that is refused. It is ACTIVE once the backend
 has it, and ENDED once it has an outcome. Every run is counted as it ends, so nothing is silent.
 
+Under `retry`, an active run that fails is WAITING again, under a new id. Nothing is counted or told until its
+last try, so the slot stays open. If it is given up before its next try, it ends as the try before did.
+
 Two moves undo the effects of a crash. A slot that is given up, but that may have gone out, is UNCONFIRMED
 until its broker has been asked. A run that was called missed is reopened if its Job turns up after all.
 """
@@ -13,10 +16,12 @@ from enum import IntEnum, auto
 from basalt.api.names import Kind
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status import history
-from basalt.api.status.run import Item, Result, Run, Trigger
+from basalt.api.status.run import FailedTry, Item, Result, Run, Trigger
 from basalt.api.status.summary import Status
 from basalt.core.effects import Ended, Report, Started
+from basalt.core.identity import request_id
 from basalt.core.notices import hooks
+from basalt.core.runs import retry_policy
 from basalt.core.state import State
 from basalt.core.status.conditions import set_condition
 from basalt.core.status.recent_problems import RECENT, note_problem
@@ -43,7 +48,8 @@ TRANSITIONS = {
     # A broker's mark can show that a launch has arrived before its receipt does.
     LAUNCHING: (WAITING, ACTIVE, ENDED),
     # A staged Job whose gate cannot be lifted has not been launched after all.
-    ACTIVE: (ENDED, NEW),
+    # A run that has failed waits for its next try.
+    ACTIVE: (ENDED, NEW, WAITING),
     # Both of these come back as new runs, for the slots that they stood for.
     UNCONFIRMED: (NEW,),
     ENDED: (NEW,),
@@ -75,7 +81,7 @@ def _move(state: State, run: Run, to: Phase) -> None:
     status, was = state.status, phase_of(state, run)
     if to not in TRANSITIONS[was]:
         raise ValueError(f"a run cannot go from {was.name} to {to.name}")
-    if to is WAITING or to is LAUNCHING:
+    if (to is WAITING and was is not ACTIVE) or to is LAUNCHING:
         if was is NEW:
             status.waiting.append(run)
         if to is LAUNCHING or was is LAUNCHING:
@@ -93,6 +99,8 @@ def _move(state: State, run: Run, to: Phase) -> None:
         status.recent_runs.remove(run)
     if to is ACTIVE:
         status.active.append(run)
+    elif to is WAITING:
+        status.waiting.append(run)
     elif to is ENDED:
         status.recent_runs = [run, *status.recent_runs[: RECENT - 1]]
     elif to is UNCONFIRMED:
@@ -133,7 +141,12 @@ def end_launch(state: State, run_id: str) -> Run | None:
 def start(turn: Turn, run: Run, at: float, job_name: str | None = None) -> None:
     status = turn.status
     _move(turn.state, run, ACTIVE)
-    status.counters.started += run.count or 1
+    if run.attempt:
+        status.counters.retries = (status.counters.retries or 0) + 1
+        run.result = run.pod_gone = None
+        blame(run, None)
+    else:
+        status.counters.started += run.count or 1
     run.started_at, run.reason, run.message = at, None, None
     run.job_name = job_name
     if not job_name:  # A Job's run stays overdue until a Pod has started.
@@ -159,16 +172,50 @@ def end(
     problem: Problem | None = None,
     at: float | None = None,
     item: Item | None = None,
+    unsafe: str | None = None,
 ) -> None:
-    """An active run has its outcome."""
+    """An active run has its outcome, unless `retry` gives it another try. `unsafe` says why it must not."""
     if run not in turn.status.active:
         raise ValueError("a run that was not launched ends through `unlaunched.give_up`")
+    if problem and outcome is Outcome.FAILED and (turn.plan.policy.retry or run.attempt):
+        if not isinstance(verdict := retry_policy.next_try(turn, run, problem, unsafe), Problem):
+            _wait_to_retry(turn, run, problem, at or turn.now, verdict)
+            return
+        problem = verdict
     _end(turn, run, outcome, problem, at, item)
+
+
+def _wait_to_retry(turn: Turn, run: Run, problem: Problem, failed_at: float, retry_at: float) -> None:
+    _move(turn.state, run, WAITING)
+    run.first_run_id = run.first_run_id or run.run_id
+    run.last_try = FailedTry(
+        run.run_id, run.started_at or failed_at, failed_at, problem.reason, problem.message, run.job_name
+    )
+    run.attempt, run.retry_at = (run.attempt or 1) + 1, retry_at
+    turn.status.counters.retries = turn.status.counters.retries or 0
+    hold_up(
+        turn, run, retry_policy.about_the_next_try(turn, run)
+    )  # It is reported under the id of the try that failed.
+    run.run_id = request_id(turn.definition.owner, turn.next_sequence())
+    run.started_at = run.job_name = run.awaited = run.sequence = run.placed = None
+    run.caught_up = run.gave_way = run.overdue = run.warned = None
+
+
+def _fall_back(run: Run, failed: FailedTry, why: Problem) -> Problem:
+    """A run's next try is not launched, so the one before was its last."""
+    attempt = (run.attempt or 2) - 1
+    run.run_id, run.started_at, run.job_name = failed.run_id, failed.started_at, failed.job_name
+    run.attempt, run.retry_at, run.last_try = attempt if attempt > 1 else None, None, None
+    run.first_run_id = run.first_run_id if run.attempt else None
+    return retry_policy.not_retried(Problem(failed.reason, failed.message), attempt, why.message)
 
 
 def end_unlaunched(turn: Turn, run: Run, outcome: Outcome, problem: Problem) -> None:
     """The run, or the `run.count` slots that it stands for, was not launched. This is for `give_up` alone."""
-    _end(turn, run, outcome, problem, None, None)
+    if (failed := run.last_try) and outcome is not Outcome.UNKNOWN and problem.reason not in _ON_REQUEST:
+        _end(turn, run, Outcome.FAILED, _fall_back(run, failed, problem), failed.finished_at, None)
+    else:
+        _end(turn, run, outcome, problem, None, None)
 
 
 def _end(

@@ -18,7 +18,8 @@ from basalt.core.turn import Turn, View
 
 
 def is_retry(run: Run) -> bool:
-    return run.requested_at is not None
+    """Whether it repeats a run, on request or under `retry`."""
+    return run.requested_at is not None or run.attempt is not None
 
 
 def _was_asked_for(run: Run) -> bool:
@@ -30,7 +31,7 @@ def makes_up(run: Run) -> bool:
 
 
 def came_on_time(run: Run) -> bool:
-    return run.trigger is Trigger.SCHEDULE and not run.caught_up
+    return run.is_first_of_a_slot and not run.caught_up
 
 
 def under_way(view: View) -> Iterator[Run]:
@@ -57,7 +58,9 @@ def in_turn(runs: list[Run], view: View) -> list[Run]:
     backlog_goes_last, behind_a_retry = _backlog_goes_last(view), False
     ranks: dict[Run, int] = {}
     for run in runs:
-        if run.trigger is Trigger.MANUAL:
+        if run.attempt:
+            ranks[run] = 1
+        elif run.trigger is Trigger.MANUAL:
             # Manual runs never pass each other, as a mark in Redis keeps only the highest number.
             behind_a_retry |= is_retry(run)
             ranks[run] = 1 if behind_a_retry else 0

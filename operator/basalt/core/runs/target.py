@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status.run import Run, Trigger
+from basalt.api.status.run import Run
 from basalt.core.launch import Accepted, Launch, Receipt
 from basalt.core.runs import lifecycle
 from basalt.core.runs.unlaunched import call_unknown
@@ -77,6 +77,13 @@ class Target:
     def stop(self, turn: Turn, run: Run, problem: Problem) -> None:
         raise NotImplementedError
 
+    def superseded_at(self, view: View, run: Run) -> float:
+        """When the slot after the run's is due."""
+        if (view.status.last_schedule_time or 0) > run.scheduled_at:
+            return 0  # An edit may since have removed the slot that was launched.
+        following = view.plan.cadence.next_after(int(run.scheduled_at)) if view.plan.cadence else None
+        return math.inf if following is None else following + view.definition.offset
+
     # Recovering after a crash or a lost reply.
 
     def maybe_sent_until(self, view: View) -> float:
@@ -86,7 +93,7 @@ class Target:
     def may_have_been_sent(self, view: View, run: Run) -> bool:
         """Whether a run that status does not show as launched may have been."""
         doubted = run.run_id in view.state.maybe_sent or (
-            run.trigger is Trigger.SCHEDULE and run.scheduled_at <= self.maybe_sent_until(view)
+            run.is_first_of_a_slot and run.scheduled_at <= self.maybe_sent_until(view)
         )
         return doubted and not any(proves(view, run) for proves in view.rules.never_sent)
 

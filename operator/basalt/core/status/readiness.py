@@ -12,6 +12,7 @@ BLOCKED = "Blocked"
 FAILING = "Failing"
 OUTCOME_UNKNOWN = "OutcomeUnknown"
 WAITING = "Waiting"
+RETRYING = "Retrying"
 QUEUE_CONSUMED = "QueueConsumed"
 _OBSTACLES = REFUSALS | {Reason.POD_NOT_STARTED, Reason.UPSTREAM_FAILED, Reason.UPSTREAM_UNUSABLE}
 

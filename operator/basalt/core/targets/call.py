@@ -5,6 +5,7 @@ from basalt.api.status.run import Run
 from basalt.core.effects import Abandon, Rejoin
 from basalt.core.launch import Accepted, Failed, Launch, Receipt, Sent
 from basalt.core.runs import lifecycle, obstacles
+from basalt.core.runs.retry_policy import MAY_BE_RUNNING, unsafe_after
 from basalt.core.runs.target import TIMED_OUT, Target, timeout_at
 from basalt.core.runs.unlaunched import reply_lost
 from basalt.core.turn import Turn
@@ -43,10 +44,10 @@ class HttpCall(Target):
         if isinstance(receipt, Accepted):
             lifecycle.end(turn, run, Outcome.SUCCEEDED, at=receipt.at)
         elif isinstance(receipt, Failed):
-            lifecycle.end(turn, run, Outcome.FAILED, receipt.problem)
+            lifecycle.end(turn, run, Outcome.FAILED, receipt.problem, unsafe=unsafe_after(receipt))
         else:
             lifecycle.end(turn, run, Outcome.UNKNOWN, reply_lost(receipt.problem.message))
 
     def stop(self, turn: Turn, run: Run, problem: Problem) -> None:
         turn.effects.append(Abandon(run.run_id))
-        lifecycle.end(turn, run, Outcome.FAILED, problem)
+        lifecycle.end(turn, run, Outcome.FAILED, problem, unsafe=MAY_BE_RUNNING)

@@ -21,7 +21,11 @@ _ENDINGS = {
     "SuccessCriteriaMet": Outcome.SUCCEEDED,
 }
 _MAX_GROUPS_TEXT = 4096
-_REQUESTED: dict[str, Origin | Hook] = {Origin.BACKFILL: Origin.BACKFILL, **{hook: hook for hook in Hook}}
+_REQUESTED: dict[str, Origin | Hook] = {
+    Origin.BACKFILL: Origin.BACKFILL,
+    Origin.RETRY: Origin.RETRY,
+    **{hook: hook for hook in Hook},
+}
 _STOPS = {
     reason.value: reason
     for reason in (

@@ -38,6 +38,7 @@ def record(owner: Owner, news: Started | Ended | Report) -> None:
         "scheduledAt": stamp(run.scheduled_at),
     }
     details = {"outcome": run.outcome, "reason": run.reason, "jobName": run.job_name, "count": run.count}
+    details["attempt"] = run.attempt
     fields |= {key: value for key, value in details.items() if value}
     if run.result:
         _log.info("reconciler:run", extra={**fields, "result": run.result.as_json()})

@@ -56,7 +56,10 @@ def _waiting_since(definition: Definition, state: State) -> Samples:
     for run in () if state.ledger.deferring else state.status.waiting:
         if run.reason in IN_TURN:
             continue
-        if run.trigger is Trigger.MANUAL:
+        if run.retry_at:
+            if run.sequence and not _is_paused(definition, state):  # Its pause is over.
+                moments.append(run.retry_at)
+        elif run.trigger is Trigger.MANUAL:
             moments.append(run.requested_at or run.scheduled_at)
         elif run.trigger is Trigger.SCHEDULE and not _is_paused(definition, state):
             # A run that is being caught up has had its chance only since the outage ended.

@@ -32,7 +32,7 @@ def _tick_of(job):
         "trigger": given["BASALT_TRIGGER"],
         **{
             key: json.loads(given[variable])
-            for key in ("parameters", "failure")
+            for key in ("parameters", "failure", "attempt")
             if (variable := f"BASALT_{key.upper()}") in given
         },
     }

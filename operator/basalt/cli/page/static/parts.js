@@ -32,6 +32,7 @@ const LOOKS = {
   Succeeded: ["good", "check"],
   Active: ["busy", "play"],
   Waiting: ["busy", "dots"],
+  Retrying: ["busy", "play"],
   Blocking: ["busy", "glass"],
   Skipped: ["calm", "dash"],
   Cancelled: ["calm", "cross"],

@@ -5,6 +5,7 @@ from basalt.api.status.run import Run
 from basalt.core.effects import StopJob, StopPod
 from basalt.core.launch import Accepted
 from basalt.core.runs import lateness, lifecycle, obstacles
+from basalt.core.runs.retry_policy import MAY_BE_RUNNING
 from basalt.core.runs.target import TIMED_OUT, Target, timeout_at
 from basalt.core.targets.job import cause, staging, start, success
 from basalt.core.targets.job.memory import JobMemory, inspect_now, progress_of
@@ -58,12 +59,19 @@ def _why_failed(turn: Turn, run: Run, job: Job | None) -> Problem:
     return Problem(Reason.JOB_DELETED, f"Job {run.job_name} was deleted before it finished")
 
 
+def _why_unsafe(view: View, run: Run, job: Job | None) -> str | None:
+    """Why a failed run must not be tried again."""
+    if _living_pods(view, run, job):
+        return MAY_BE_RUNNING
+    return None if job and (job.outcome or job.stopped) else "it may have done its work"
+
+
 def _end(turn: Turn, run: Run, job: Job | None, outcome: Outcome, problem: Problem | None = None) -> None:
     turn.memory[JobMemory].progress.pop(run.run_id, None)
     cause.note_whether_gone(turn, run, job)
     # Kubernetes rounds the Job's end down to a second, which can be before it was stopped.
     at = max(job.finished, run.started_at or 0) if job and job.finished and not job.stopped else None
-    lifecycle.end(turn, run, outcome, problem, at)
+    lifecycle.end(turn, run, outcome, problem, at, unsafe=_why_unsafe(turn, run, job) if problem else None)
 
 
 def _watch_start(turn: Turn, run: Run, job: Job) -> Reason | None:

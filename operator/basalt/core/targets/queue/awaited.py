@@ -15,6 +15,7 @@ from basalt.core.destinations import queue_digest
 from basalt.core.identity import digest
 from basalt.core.queue_requests import AwaitEnd, CheckRun, Progress, Sighting, Unreadable
 from basalt.core.runs import lifecycle
+from basalt.core.runs.retry_policy import MAY_BE_RUNNING
 from basalt.core.runs.target import ASK_AGAIN, TIMED_OUT, Target, timeout_at
 from basalt.core.state import Memory
 from basalt.core.turn import Turn, View
@@ -78,10 +79,12 @@ def _stop_asking(turn: Turn, run: Run) -> None:
             turn.forget(request)
 
 
-def _end(turn: Turn, run: Run, outcome: Outcome, problem: Problem | None = None) -> None:
+def _end(
+    turn: Turn, run: Run, outcome: Outcome, problem: Problem | None = None, unsafe: str | None = None
+) -> None:
     if turn.memory[AwaitedRuns].by_id.pop(run.run_id, None):
         _stop_asking(turn, run)
-    lifecycle.end(turn, run, outcome, problem)
+    lifecycle.end(turn, run, outcome, problem, unsafe=unsafe)
 
 
 def _awaited(turn: Turn, run: Run) -> Awaited | None:
@@ -124,9 +127,17 @@ def _take_outcome(turn: Turn, run: Run, awaited: Awaited, sighting: Sighting) ->
             message = f"the worker failed{cause}{_attempts(sighting)}"
             _end(turn, run, Outcome.FAILED, Problem(Reason.TASK_FAILED, message))
         case Progress.REVOKED if not awaited.stopping:
-            _end(turn, run, Outcome.FAILED, Problem(Reason.TASK_FAILED, "it expired, or was revoked"))
+            # A task that is revoked after a worker has begun it goes on.
+            _end(
+                turn,
+                run,
+                Outcome.FAILED,
+                Problem(Reason.TASK_FAILED, "it expired, or was revoked"),
+                MAY_BE_RUNNING,
+            )
         case Progress.REVOKED | Progress.WITHDRAWN:
-            _end_stopped(turn, run, awaited.stopping or TIMED_OUT, "its message was withdrawn")
+            unsafe = None if sighting.progress is Progress.WITHDRAWN else MAY_BE_RUNNING
+            _end_stopped(turn, run, awaited.stopping or TIMED_OUT, "its message was withdrawn", unsafe)
         case Progress.LOST:
             call_lost(turn, run, sighting.evidence or "the broker has no readable record of it any more")
         case _:
@@ -134,8 +145,10 @@ def _take_outcome(turn: Turn, run: Run, awaited: Awaited, sighting: Sighting) ->
     return True
 
 
-def _end_stopped(turn: Turn, run: Run, problem: Problem, detail: str) -> None:
-    _end(turn, run, Outcome.FAILED, Problem(problem.reason, f"{problem.message}; {detail}"))
+def _end_stopped(
+    turn: Turn, run: Run, problem: Problem, detail: str, unsafe: str | None = MAY_BE_RUNNING
+) -> None:
+    _end(turn, run, Outcome.FAILED, Problem(problem.reason, f"{problem.message}; {detail}"), unsafe)
 
 
 def receive(turn: Turn, request: AwaitEnd | CheckRun, seen: Sighting | Unreadable) -> float | None:

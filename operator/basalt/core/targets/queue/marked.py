@@ -111,9 +111,7 @@ def _reopen(turn: Turn, mark: Mark, count: int, missed: int) -> None:
 def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
     """Give an outcome to every slot up to the mark. The newest are taken to be those that went out."""
     ledger, state, memory = turn.ledger, turn.state, turn.memory[MarkMemory]
-    covered = [
-        r for r in turn.status.waiting if r.trigger is Trigger.SCHEDULE and r.scheduled_at <= mark.position
-    ]
+    covered = [r for r in turn.status.waiting if r.is_first_of_a_slot and r.scheduled_at <= mark.position]
     if mark.position > ledger.through:
         # A replica whose clock is ahead has served slots that are yet to be accepted here.
         cadence = turn.plan.cadence
@@ -157,21 +155,27 @@ def _stop_asking(turn: Turn, why: str) -> None:
 
 
 def _cancelled_in_doubt(view: View) -> list[Run]:
-    """The manual and backfilled runs that wait for the mark to say whether they were cancelled in time."""
+    """The numbered runs that wait for the mark to say whether they were cancelled, or given up, in time."""
     waiting = view.status.waiting if view.state.maybe_sent else ()
-    return [run for run in waiting if run.cancelled and run.sequence and run.run_id in view.state.maybe_sent]
+    stopped = (run for run in waiting if run.sequence and (run.cancelled or run.finished_at))
+    return [run for run in stopped if run.run_id in view.state.maybe_sent]
+
+
+def _how_stopped(run: Run) -> str:
+    return "it was cancelled" if run.cancelled else "its tries were over"
 
 
 def _has_gone_out(run: Run, mark: Mark) -> bool:
     positions = {Trigger.MANUAL: mark.manual, Trigger.BACKFILL: mark.backfill}
-    return run.sequence is not None and run.sequence <= positions.get(run.trigger, 0)
+    highest = mark.retry if run.attempt else positions.get(run.trigger, 0)
+    return run.sequence is not None and run.sequence <= highest
 
 
 def _settle_cancelled(turn: Turn, mark: Mark) -> None:
     for run in _cancelled_in_doubt(turn):
         lifecycle.set_given_up_at(run, None)
         if mark == NO_MARK:
-            call_unknown(turn, run, "it was cancelled, and its broker keeps no record that can be asked")
+            call_unknown(turn, run, f"{_how_stopped(run)}, and its broker keeps no record that can be asked")
         elif _has_gone_out(run, mark):
             delivered(turn, run, turn.now)
         else:
@@ -236,9 +240,8 @@ class MarkedMessage(Message):
 
     def launch(self, turn: Turn, run: Run) -> None:
         """The run waits while an earlier slot does, and while the mark may yet reveal an active run."""
-        if run.trigger is Trigger.SCHEDULE and any(
-            each.trigger is Trigger.SCHEDULE and each.scheduled_at < run.scheduled_at
-            for each in turn.status.waiting
+        if run.is_first_of_a_slot and any(
+            each.is_first_of_a_slot and each.scheduled_at < run.scheduled_at for each in turn.status.waiting
         ):
             return  # The mark would move past that slot.
         if run.sequence and _would_hide_a_fate(turn, run):
@@ -269,7 +272,7 @@ class MarkedMessage(Message):
     def accepted(self, turn: Turn, run: Run, receipt: Accepted) -> None:
         if receipt.mark is None and turn.ledger.pushed and run.trigger is Trigger.SCHEDULE:
             turn.ledger.pushed = None  # A Secret now points at a broker that keeps no mark.
-        if receipt.mark is None or run.trigger is not Trigger.SCHEDULE:
+        if receipt.mark is None or not run.is_first_of_a_slot:
             super().accepted(turn, run, receipt)
             return
         _follow_mark(turn, receipt.mark, receipt.at)
@@ -281,13 +284,13 @@ class MarkedMessage(Message):
         return view.state.handover.at - view.definition.offset
 
     def give_up_unconfirmed(self, turn: Turn, run: Run, problem: Problem) -> None:
-        if run.trigger is Trigger.SCHEDULE:
+        if run.is_first_of_a_slot:
             lifecycle.set_aside(turn, run, problem)
             return
-        # Only a cancel gives up a run that has a number. It stays waiting until `_settle_cancelled`.
+        # A run that has a number stays waiting until `_settle_cancelled`.
         lifecycle.set_given_up_at(run, since := run.finished_at or turn.now)
         if not turn.wait_until(max(since, turn.state.handover.at) + PATIENCE):
-            call_unknown(turn, run, "it was cancelled, and Redis could not be asked for 15 minutes")
+            call_unknown(turn, run, f"{_how_stopped(run)}, and Redis could not be asked for 15 minutes")
         elif turn.plan.action and not turn.state.launching:
             turn.ask(ReadMark(turn.plan.action))
 
