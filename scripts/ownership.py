@@ -28,6 +28,8 @@ OWNERS = {
         "last_handled_run_now backfill requests paused_by": "requests",
         "groups": "groups",
         "holds_up": "order",
+        "consecutive_failures": "runs.failed_slots",
+        "self_paused": "requests.self_pause",
         "ledger": "takeover",
     },
     "basalt.api.status.ledger.Ledger": {

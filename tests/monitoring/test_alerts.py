@@ -42,6 +42,7 @@ CASES = {
         | series("last_success_timestamp_seconds", "1x90")
         | series("failing", "1x90")
         | series("stalled", "1x90")
+        | series("self_paused", "1x90")
         | series("consecutive_skips", "3x90")
         | series("last_problem_timestamp_seconds", "1x90", labels=MISSED),
         {5: [], 80: []},
@@ -74,6 +75,10 @@ CASES = {
     "a late slot is told through a failover, until it is done": (
         FAILOVER | series("late_slots", "_x3 1x5 stale") | series("late_slots", "_x11 2x8 stale", "two"),
         {2: [], 25: []} | {minute: [alert("SlotLate")] for minute in (4, 10, 11, 15)},
+    ),
+    "a Schedule that has paused itself is told through a failover, until it is resumed": (
+        FAILOVER | series("self_paused", "_x3 1x5 stale") | series("self_paused", "_x11 1x8 stale", "two"),
+        {2: [], 25: []} | {minute: [alert("SelfPaused")] for minute in (4, 10, 11, 15)},
     ),
     "a stall is told once it has lasted": (LED | series("stalled", "1x90"), {2: [], 4: [alert("Stalled")]}),
     "slots missed before a leader's first scrape are told for an hour": (

@@ -26,13 +26,15 @@ def scrape(*namespaces):
 def test_slots_are_counted_by_namespace_and_outcome():
     end("shop", Outcome.SUCCEEDED)
     end("shop", Outcome.SUCCEEDED, caught_up=True)
+    end("shop", Outcome.SUCCEEDED, late=True)
+    end("shop", Outcome.SUCCEEDED, caught_up=True, late=True)
     end("shop", Outcome.FAILED, caught_up=True)
     end("shop", Outcome.SUCCEEDED, Trigger.MANUAL)
     end("wiki", Outcome.MISSED, count=12)
 
     assert {key: value for key, value in scrape("shop", "wiki").items() if value} == {
-        ("shop", "Succeeded"): 2,
-        ("shop", "late"): 1,
+        ("shop", "Succeeded"): 4,
+        ("shop", "late"): 3,
         ("shop", "Failed"): 1,
         ("wiki", "Missed"): 12,
     }

@@ -43,6 +43,16 @@ groups:
           summary: "{{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} has a slot that has passed its finishWithin."
           description: Its Ready condition says what holds the slot up.
 
+      - alert: BasaltSelfPaused
+        expr: |
+          max by (namespace, shard, kind, object_namespace, name) (basalt_object_self_paused{job="basalt"})
+          unless on (kind, object_namespace, name) basalt_object_suspended{job="basalt"}
+        keep_firing_for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} has paused itself after too many failures."
+          description: It runs no slot. Put the failure right, and then run basalt retry or basalt resume.
+
       # From status and not from a counter, whose first value after an outage no increase() would show.
       - alert: BasaltSlotsMissed
         expr: |

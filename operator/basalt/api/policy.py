@@ -59,6 +59,9 @@ class RunPolicy(Model):
     retry: Retry | None = None
     """Try a failed run again for the same slot, until the next slot comes. onFailure is told after the last
     try. A failure whose work may still be running is not tried again."""
+    pause_after_failures: int | None = Field(default=None, ge=1, le=1000, strict=True)
+    """After this many failed slots in a row the Schedule pauses itself, and says so to onFailure. Only
+    basalt resume or a successful basalt retry lifts that."""
     job_history: JobHistory | None = None
     """How many finished Jobs to keep: by default 3 that succeeded and 1 that failed."""
     stage_ahead: Duration | None = None

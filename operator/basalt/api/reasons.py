@@ -64,6 +64,7 @@ class Reason(StrEnum):
     WAITING_TO_RETRY = "WaitingToRetry"
     RUNNING_LONG = "RunningLong"
     LATE = "Late"
+    SELF_PAUSED = "SelfPaused"
     REQUEST_REFUSED = "RequestRefused"
     POD_NOT_STARTED = "PodNotStarted"
     OVERDUE = "Overdue"

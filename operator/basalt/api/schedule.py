@@ -85,6 +85,14 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
             "finishWithin needs queue.awaitResult: true to wait for the worker, or false not to",
         ),
         Conflict(
+            has("queue") & has("pauseAfterFailures") & ~_AWAITS,
+            "pauseAfterFailures sees no failure of a queue that is not awaited; set queue.awaitResult",
+        ),
+        Conflict(
+            has("once") & has("pauseAfterFailures"),
+            "pauseAfterFailures means nothing with once, which has no later slot; remove it",
+        ),
+        Conflict(
             has("podStartTimeout") & ~has("jobTemplate", "fromCronJob"),
             "podStartTimeout needs a jobTemplate; remove it",
         ),

@@ -10,7 +10,7 @@ from basalt.api import names
 
 SUFFIX = "-by"
 RESUMED = "basalt/resumed"
-"""A resume removes annotations and sets none, so only its signature has this name."""
+"""The end of a person's pause removes annotations and sets none, so only its signature has this name."""
 MAX_USER, MAX_REASON = 253, 200
 POLICY_MESSAGE = "must begin with a line that is your own user name"
 """Part of the admission policy's refusal, by which the operator knows that it is in force."""
@@ -38,6 +38,7 @@ KEYS = {
         names.BACKFILL,
         names.CANCEL,
         names.PAUSED,
+        names.RESUME,
         names.RETRY,
         names.RUN_WITH,
         names.SKIP,

@@ -20,7 +20,7 @@ from basalt.core.launch import Sent, Sweep
 from basalt.core.notices import hook_backlog, hooks, outbox
 from basalt.core.order import by_hand, following, record, upgrade, upstreams
 from basalt.core.queue_requests import AwaitEnd, CheckRun, WatchQueue
-from basalt.core.requests import answers, manual_runs, pauses, requesters
+from basalt.core.requests import answers, manual_runs, pauses, requesters, self_pause
 from basalt.core.runs import admission, late_slots, lateness, launching, obstacles, tries
 from basalt.core.runs.admission import Backlog, Occupant
 from basalt.core.runs.replies import Receiver
@@ -47,6 +47,7 @@ FEATURES = (
     ("basalt.core.notices", outbox.is_used),
     ("basalt.core.requests.pauses", pauses.is_used),
     ("basalt.core.requests.requesters", requesters.is_used),
+    ("basalt.core.requests.self_pause", self_pause.is_used),
     ("basalt.core.runs.late_slots", late_slots.is_used),
     ("basalt.core.runs.tries", tries.is_used),
     ("basalt.core.calendars", applying.is_used),
@@ -64,6 +65,7 @@ _HOLDS_FIRST: tuple[Hold, ...] = (
 )
 _HOLDS_LATER: tuple[Hold, ...] = (
     pauses.not_paused,
+    self_pause.not_about_to_pause,
     claims.cron_job_has_stopped,
     upstreams.upstreams_succeeded,
 )
@@ -76,6 +78,7 @@ class Rules:
 
     define: tuple[Callable[[State, Snapshot, float], None], ...] = (
         pauses.apply,
+        self_pause.apply,
         applying.apply,
         membership.prepare,
         following.apply,
@@ -89,6 +92,7 @@ class Rules:
         applying.is_awaited,
         following.is_awaited,
         requesters.awaits_policy,
+        self_pause.follow,
     )
     """Follow the active runs, and make sure that the view can be trusted."""
     recover: tuple[Rule, ...] = (
@@ -139,6 +143,7 @@ class Rules:
         consumption.watch,
         records.clean_up,
         claims.keep_current,
+        self_pause.follow_soon,
     )
     publish: tuple[Rule, ...] = (record.keep, late_slots.report_finished)
     """Keep or tell what others need to know of this turn, even if it was cut short."""
@@ -147,6 +152,7 @@ class Rules:
         outbox.send,
         errands.follow_notices,
         obstacles.verify,
+        self_pause.show,
         summary.describe,
     )
     """Call the hooks, and describe the object in status."""
@@ -200,6 +206,7 @@ class Rules:
     )
     ready: tuple[Callable[[View], Readiness | None], ...] = (
         reports.stopped,
+        self_pause.readiness,
         readiness.stopped,
         late_slots.readiness,
         upstreams.hindered,

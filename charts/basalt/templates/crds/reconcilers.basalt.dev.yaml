@@ -2511,10 +2511,23 @@ spec:
                 description: The zone that the cadence is read in.
               suspended:
                 type: boolean
-                description: Whether `suspend` or the annotation basalt/paused is holding slots back.
+                description: Whether `suspend` or a pause is holding slots back.
               pausedBy:
                 type: string
                 description: Who set basalt/paused, and why.
+              selfPaused:
+                description: The Schedule has paused itself, until basalt resume or a successful basalt retry.
+                properties:
+                  since:
+                    description: When it began.
+                    type: string
+                  message:
+                    description: Why, for a person.
+                    type: string
+                type: object
+              consecutiveFailures:
+                type: integer
+                description: With pauseAfterFailures, how many slots in a row have failed.
               nextRunTime:
                 type: string
                 description: When the next scheduled run is launched.

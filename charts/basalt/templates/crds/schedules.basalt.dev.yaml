@@ -695,6 +695,12 @@ spec:
                     : 60) > (has(self.maxDelay) ? (self.maxDelay.contains(''d'') ? int(self.maxDelay.find(''^[0-9]+''))
                     * 86400 : 0) + duration(''0s'' + self.maxDelay.find(''(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h))*$'')).getSeconds()
                     : 3600))'
+              pauseAfterFailures:
+                maximum: 1000
+                minimum: 1
+                type: integer
+                description: After this many failed slots in a row the Schedule pauses itself, and says so to onFailure.
+                  Only basalt resume or a successful basalt retry lifts that.
               jobHistory:
                 description: 'How many finished Jobs to keep: by default 3 that succeeded and 1 that failed.'
                 properties:
@@ -2449,6 +2455,14 @@ spec:
                 in [''amqp'', ''sqs'']) && has(self.finishWithin) && !((has(self.queue) && has(self.queue.awaitResult)
                 && self.queue.awaitResult || has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy)
                 ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))) && !(has(self.queue) && has(self.queue.awaitResult)))'
+            - message: 'SCHEDULE_CONFLICT: pauseAfterFailures sees no failure of a queue that is not awaited; set
+                queue.awaitResult'
+              rule: '!(has(self.queue) && has(self.pauseAfterFailures) && !((has(self.queue) && has(self.queue.awaitResult)
+                && self.queue.awaitResult || has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy)
+                ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))))'
+            - message: 'SCHEDULE_CONFLICT: pauseAfterFailures means nothing with once, which has no later slot;
+                remove it'
+              rule: '!(has(self.once) && has(self.pauseAfterFailures))'
             - message: 'SCHEDULE_CONFLICT: podStartTimeout needs a jobTemplate; remove it'
               rule: '!(has(self.podStartTimeout) && !((has(self.jobTemplate) || has(self.fromCronJob))))'
             - message: 'SCHEDULE_CONFLICT: stageAhead needs a jobTemplate; remove it'
@@ -2470,10 +2484,23 @@ spec:
                 description: The zone that the cadence is read in.
               suspended:
                 type: boolean
-                description: Whether `suspend` or the annotation basalt/paused is holding slots back.
+                description: Whether `suspend` or a pause is holding slots back.
               pausedBy:
                 type: string
                 description: Who set basalt/paused, and why.
+              selfPaused:
+                description: The Schedule has paused itself, until basalt resume or a successful basalt retry.
+                properties:
+                  since:
+                    description: When it began.
+                    type: string
+                  message:
+                    description: Why, for a person.
+                    type: string
+                type: object
+              consecutiveFailures:
+                type: integer
+                description: With pauseAfterFailures, how many slots in a row have failed.
               nextRunTime:
                 type: string
                 description: When the next scheduled run is launched.

@@ -127,6 +127,16 @@ class Answer(Part):
     """Who made the request and why, if it was signed."""
 
 
+@dataclass(frozen=True, slots=True)
+class SelfPause(Part):
+    """A pause that pauseAfterFailures has set."""
+
+    since: Instant
+    """When it began."""
+    message: str
+    """Why, for a person."""
+
+
 @dataclass(slots=True)
 class Status(Part):
     """What has happened, and what comes next."""
@@ -138,9 +148,13 @@ class Status(Part):
     time_zone: str | None = None
     """The zone that the cadence is read in."""
     suspended: bool | None = None
-    """Whether `suspend` or the annotation basalt/paused is holding slots back."""
+    """Whether `suspend` or a pause is holding slots back."""
     paused_by: str | None = None
     """Who set basalt/paused, and why."""
+    self_paused: SelfPause | None = None
+    """The Schedule has paused itself, until basalt resume or a successful basalt retry."""
+    consecutive_failures: int | None = None
+    """With pauseAfterFailures, how many slots in a row have failed."""
     next_run_time: Instant | None = None
     """When the next scheduled run is launched."""
     last_schedule_time: Instant | None = None

@@ -105,7 +105,8 @@ def _progress(cluster: Cluster, asked: Json, request: str, pickup: int) -> Itera
                 f"no operator seems to be leading: the backfill of {name} has not been taken up; "
                 "it stays, and runs once one leads"
             )
-        paused = next((each.message for each in status.conditions if each.reason == "Paused"), None)
+        pauses = (each.message for each in status.conditions if each.reason in ("Paused", "SelfPaused"))
+        paused = next(pauses, None)
         if why := idle and not status.active and (paused or leader.obstacle(body)):
             raise CommandError(f"the backfill of {name} stays waiting: {why}")
         leader_check.require(body, idle, "the backfill goes on once one leads")

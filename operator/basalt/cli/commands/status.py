@@ -32,7 +32,9 @@ TOGETHER = 4
 """This many objects with one cause share an entry."""
 _INDENT = " " * 10
 _LOST = (State.MISSED, State.UNKNOWN)
-_COLOURS = dict.fromkeys((State.STALLED, State.UNSERVED, State.LATE, State.STUCK, State.FAILED), "red")
+_COLOURS = dict.fromkeys(
+    (State.STALLED, State.UNSERVED, State.HALTED, State.LATE, State.STUCK, State.FAILED), "red"
+)
 
 
 @dataclass(slots=True)

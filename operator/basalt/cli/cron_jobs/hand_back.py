@@ -79,9 +79,10 @@ class HandBack:
             return False
         if not cron_job.handed_over and (definition is None or definition.plan.source):
             return False
+        by_itself = self.schedule and status_of(self.schedule).self_paused
         if definition and definition.plan.suspend:
             self.result.stays_off = True
-        elif definition and (definition.paused is not None or self.paused_by):
+        elif definition and (definition.paused is not None or self.paused_by or by_itself):
             paused = f"group:{self.paused_by}" if self.paused_by else definition.owner.name
             self.result.refusal = f"its Schedule is paused; `basalt resume {paused}` first"
         return not (self.result.stays_off or self.result.refusal)

@@ -68,7 +68,8 @@ def _entry(manifest: Manifest, spec: When, namespace: str, calendars: Calendars,
     # A file's managedFields have not been checked, so only its annotations are read.
     in_file = {"annotations": manifest.metadata.get("annotations") or {}}
     pause = read_pause(in_file if manifest.file else manifest.metadata)
-    paused = pause is not None and pause.holds_at(at)
+    by_itself = not manifest.file and "selfPaused" in (manifest.body.get("status") or {})
+    paused = by_itself or (pause is not None and pause.holds_at(at))
     offset = int(spread_offset(namespace, manifest.metadata["name"], spec.spread))
     cadence, suspended = calendars.cadence(spec, namespace), spec.suspend or paused
     return Entry(manifest, spec, namespace, cadence, suspended, offset)

@@ -211,6 +211,9 @@ def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
         found += _stuck(commands, concern, run)
     if concern.state in (State.FAILED, State.MISSED, State.UNKNOWN):
         found += _again(commands, run)
+    elif concern.state is State.HALTED:
+        found.append(Step(commands.basalt("retry"), "its success lifts the pause"))
+        found.append(Step(commands.basalt("resume"), "or go on with the next slot"))
     return [Step(*appliers.lasting(*step, body)) for step in found] or [Step(commands.kubectl("describe"))]
 
 

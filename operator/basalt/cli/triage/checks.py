@@ -19,7 +19,7 @@ SHORTEST_HANG = 15 * 60
 UNUSUAL = 3
 """A run seems to hang once it has taken this many times as long as the longest recent success."""
 _SERVED = frozenset(Kind)
-_NO_OBSTACLES = ("RunningLong", "StagingRefused", "Late")
+_NO_OBSTACLES = ("RunningLong", "StagingRefused", "Late", "SelfPaused")
 _POINTLESS = ("NoMembers", "AlreadyPassed", "HolidaysUnknown")
 
 
@@ -78,6 +78,13 @@ def is_blocked(run: Json) -> bool:
 def blocked(subject: Subject) -> Iterator[Concern]:
     if run := next(filter(is_blocked, runs.unfinished(subject.status)), None):
         yield _of_run(State.STUCK, run)
+
+
+def self_paused(subject: Subject) -> Iterator[Concern]:
+    if (pause := subject.status.get("selfPaused")) and not subject.body.get("spec", {}).get("suspend"):
+        slots = (run for run in subject.status.get("recentRuns", ()) if run.get("trigger") == "schedule")
+        last = next((run for run in slots if run.get("outcome") == "Failed"), None)
+        yield Concern(State.HALTED, "SelfPaused", pause["message"], instant(pause["since"]), last)
 
 
 def late(subject: Subject) -> Iterator[Concern]:
@@ -308,6 +315,7 @@ def paused(subject: Subject) -> Iterator[Concern]:
 CHECKS = (
     stalled,
     unserved,
+    self_paused,
     late,
     blocked,
     hanging,

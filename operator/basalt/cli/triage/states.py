@@ -17,6 +17,7 @@ class State(StrEnum):
 
     STALLED = "Stalled"
     UNSERVED = "Unserved"
+    HALTED = "Halted"
     LATE = "Late"
     STUCK = "Stuck"
     FAILED = "Failed"

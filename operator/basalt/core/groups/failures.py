@@ -17,7 +17,14 @@ from basalt.core.notices import hooks
 from basalt.core.slots import cursor
 from basalt.core.turn import Turn
 
-_UNDER_WAY = (Reason.OVERDUE, Reason.RUNNING_LONG, Reason.NOT_CONSUMED, Reason.WAITING_FOR_GROUP, Reason.LATE)
+_UNDER_WAY = (
+    Reason.OVERDUE,
+    Reason.RUNNING_LONG,
+    Reason.NOT_CONSUMED,
+    Reason.WAITING_FOR_GROUP,
+    Reason.LATE,
+    Reason.SELF_PAUSED,
+)
 
 
 def _is_failure(problem: RecentProblem, status: Status) -> bool:

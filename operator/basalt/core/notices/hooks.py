@@ -7,7 +7,7 @@ from basalt.api.actions.action import Action
 from basalt.api.actions.formats import CHATS, PAGERS
 from basalt.api.hooks import HOOKS, Hook
 from basalt.api.reasons import Outcome, Problem, Reason
-from basalt.api.status.ledger import Failure, Notice, Quiet
+from basalt.api.status.ledger import Failure, Incident, Notice, Quiet
 from basalt.api.status.run import Item, Run, Trigger
 from basalt.api.status.summary import RecentProblem, Status
 from basalt.core.notices import incidents
@@ -93,12 +93,7 @@ def tell(
             _tell_of_failure(turn, hook, run, problem, item)
 
 
-def _tell_of_failure(turn: Turn, hook: Hook, run: Run, problem: Problem, item: Item | None) -> None:
-    """Give a notice now, or count it towards the one at the end of its reason's quiet hour."""
-    count = run.result.failed if item and run.result else run.count or 1
-    quiet = next((each for each in turn.ledger.quiet if each.reason == problem.reason), None)
-    if quiet and quiet.held and quiet.held.failure:
-        count += quiet.held.failure.count
+def _notice_of_failure(hook: Hook, run: Run, problem: Problem, count: int, item: Item | None) -> Notice:
     failure = Failure(
         problem.reason,
         problem.message,
@@ -111,7 +106,23 @@ def _tell_of_failure(turn: Turn, hook: Hook, run: Run, problem: Problem, item: I
         pod_reason=run.pod_reason,
         pod_name=run.pod_name,
     )
-    notice = Notice(hook, run.trigger, run.scheduled_at, failure, item, parameters=_values(run))
+    return Notice(hook, run.trigger, run.scheduled_at, failure, item, parameters=_values(run))
+
+
+def tell_at_once(turn: Turn, run: Run, problem: Problem) -> None:
+    """For news that nothing may hold back, not even a quiet hour."""
+    if turn.plan.hook(Hook.ON_FAILURE):
+        post(turn, notice := _notice_of_failure(Hook.ON_FAILURE, run, problem, 1, None))
+        incidents.note_failure(turn, notice, is_news=True)
+
+
+def _tell_of_failure(turn: Turn, hook: Hook, run: Run, problem: Problem, item: Item | None) -> None:
+    """Give a notice now, or count it towards the one at the end of its reason's quiet hour."""
+    count = run.result.failed if item and run.result else run.count or 1
+    quiet = next((each for each in turn.ledger.quiet if each.reason == problem.reason), None)
+    if quiet and quiet.held and quiet.held.failure:
+        count += quiet.held.failure.count
+    notice = _notice_of_failure(hook, run, problem, count, item)
     if quiet and quiet.recovered and (quiet.relapses or 0) < MAX_RELAPSES:
         quiet.held, quiet.recovered, quiet.relapses = None, None, (quiet.relapses or 0) + 1
         post(turn, notice)
@@ -140,6 +151,8 @@ def _lasts(problem: RecentProblem, status: Status) -> bool:
             return failed is not None and failed.reason == reason
         case None, Reason.NOT_CONSUMED:
             return if_false(status, QUEUE_CONSUMED) is not None
+        case None, Reason.SELF_PAUSED:
+            return status.self_paused is not None
         case None, Reason.LATE:
             return bool(late_runs(status))
         case None, Reason.RUNNING_LONG:
@@ -158,7 +171,9 @@ def lasting(status: Status, hook: Hook) -> RecentProblem | None:
 def is_well(view: View) -> bool:
     """Whether nothing that a hook would be told of is still going on, or is about to come back."""
     status, ledger = view.status, view.ledger
-    if ledger.failed_slot is not None or ledger.unconfirmed or if_false(status, QUEUE_CONSUMED):
+    if ledger.failed_slot is not None or ledger.unconfirmed or status.self_paused:
+        return False
+    if if_false(status, QUEUE_CONSUMED):
         return False
     if any(run.warned or run.attempt or is_blocked(run) for run in (*status.active, *status.waiting)):
         return False
@@ -182,11 +197,17 @@ def note_recovery(turn: Turn, run: Run) -> None:
             quiet.recovered = True
 
 
+def _lacks_words(view: View, incident: Incident | None) -> bool:
+    """After a resume, an incident speaks of the failure again instead of the pause."""
+    failure = incident.failure if incident else None
+    return failure is None or (failure.reason is Reason.SELF_PAUSED and not view.status.self_paused)
+
+
 def _follow_incident(turn: Turn) -> None:
     incident, pager = next(iter(incidents.open_ones(turn)), None), incidents.pager_of(turn.plan)
     if incident and is_well(turn):
         incidents.resolve(turn, incident)
-    elif pager and not (incident and incident.failure) and (problem := lasting(turn.status, pager[0])):
+    elif pager and _lacks_words(turn, incident) and (problem := lasting(turn.status, pager[0])):
         # The trouble is older than the hook, or than the release that keeps its words.
         slot, failure = problem.scheduled_at or int(turn.now), incidents.failure_of(problem)
         if incident:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from basalt.api.actions.action import Action
 from basalt.api.actions.formats import PAGERS
 from basalt.api.hooks import HOOKS, Hook
+from basalt.api.reasons import Reason
 from basalt.api.status.ledger import Failure, Incident, Ledger, Notice
 from basalt.api.status.run import Trigger
 from basalt.api.status.summary import RecentProblem
@@ -59,6 +60,10 @@ def add(turn: Turn, notice: Notice) -> Incident:
     return incident
 
 
+def _is_a_self_pause(failure: Failure | None) -> bool:
+    return failure is not None and failure.reason is Reason.SELF_PAUSED
+
+
 def note_failure(turn: Turn, notice: Notice, is_news: bool) -> None:
     """Open an object's own incident. One that is open is told again only if the failure is news."""
     if pager_of(turn.plan) is None:
@@ -66,7 +71,9 @@ def note_failure(turn: Turn, notice: Notice, is_news: bool) -> None:
     earlier = next(iter(turn.ledger.incidents or ()), None)
     if earlier and earlier.resolved_at is None:
         earlier.changed_at = turn.now
-        if is_news:
+        # While the object has paused itself, that is what a person most needs to read.
+        keeps_its_words = turn.status.self_paused and not _is_a_self_pause(notice.failure)
+        if is_news and not (keeps_its_words and _is_a_self_pause(earlier.failure)):
             earlier.trigger, earlier.scheduled_at = notice.trigger, notice.scheduled_at
             earlier.failure, earlier.item = notice.failure, notice.item
             tell_again(turn, earlier)

@@ -1,4 +1,4 @@
-"""The requests that are answered in `status.requests`: cancel, retry, run with parameters, and skip.
+"""The requests that are answered in `status.requests`: cancel, resume, retry, run with parameters, and skip.
 
 Each value of an annotation is followed once. The answer is in the same write of status as what was done,
 so a new leader either finds both or does it again. Only a skip may come from Git or from a restore, because
@@ -23,7 +23,7 @@ from basalt.cadence.errors import quoted
 from basalt.core.annotations import MAX_VALUE, Annotation, skipped_slots
 from basalt.core.effects import Report
 from basalt.core.identity import digest
-from basalt.core.requests import cancelling, requesters
+from basalt.core.requests import cancelling, requesters, self_pause
 from basalt.core.requests.manual_runs import accept_manual, manual_run
 from basalt.core.requests.pauses import is_skipped
 from basalt.core.runs import lifecycle
@@ -141,6 +141,7 @@ def _skip(turn: Turn, request: Annotation, _: Requester) -> str:
 
 _ACTS: dict[str, Callable[[Turn, Annotation, Requester], Run | str]] = {
     names.CANCEL: cancelling.mark,
+    names.RESUME: self_pause.resume,
     names.RETRY: _retry,
     names.RUN_WITH: _run_with,
     names.SKIP: _skip,

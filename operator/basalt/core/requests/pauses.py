@@ -24,9 +24,8 @@ _NO_REQUESTS = Requests({}, frozenset(), None, None)
 
 
 def is_used(state: State, seen: Snapshot) -> bool:
-    return bool(
-        seen.definition.requests or seen.definition.halted or seen.member or state.ledger.paused_until
-    )
+    is_paused = seen.definition.halted or state.status.self_paused
+    return bool(seen.definition.requests or is_paused or seen.member or state.ledger.paused_until)
 
 
 def apply(state: State, seen: Snapshot, now: float) -> None:

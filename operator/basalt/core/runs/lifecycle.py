@@ -21,7 +21,7 @@ from basalt.api.status.summary import Status
 from basalt.core.effects import Ended, Report, Started
 from basalt.core.identity import request_id
 from basalt.core.notices import hooks
-from basalt.core.runs import retry_policy
+from basalt.core.runs import failed_slots, retry_policy
 from basalt.core.state import State
 from basalt.core.status.conditions import set_condition
 from basalt.core.status.recent_problems import RECENT, note_problem
@@ -239,6 +239,8 @@ def _end(
         _add_result(turn, run)
     turn.effects.append(Ended(run))
     turn.ended += (run,)
+    if turn.plan.policy.pause_after_failures or status.consecutive_failures:
+        failed_slots.count(turn, run)
     if problem is None and run.is_trial:
         run.message = "it overrode a parameter, so it does not count as the Schedule's success"
         return

@@ -33,10 +33,15 @@ def _condition_is(state: State, kind: str, status: str) -> Samples:
     return (("", 0),)
 
 
+def _says_self_paused(state: State) -> bool:
+    """`Ready` says so unless a person has set a pause too."""
+    return any(each.reason == Reason.SELF_PAUSED for each in state.status.conditions)
+
+
 def _is_paused(definition: Definition, state: State) -> bool:
-    """A group's pause shows only in status."""
+    """By a person. A group's pause shows only in status."""
     by_a_group = state.status.groups and state.status.suspended and not definition.plan.suspend
-    return definition.paused is not None or bool(by_a_group)
+    return definition.paused is not None or bool(by_a_group and not _says_self_paused(state))
 
 
 def _suspended(definition: Definition, state: State) -> Samples:
@@ -61,7 +66,9 @@ def _waiting_since(definition: Definition, state: State) -> Samples:
                 moments.append(run.retry_at)
         elif run.trigger is Trigger.MANUAL:
             moments.append(run.requested_at or run.scheduled_at)
-        elif run.trigger is Trigger.SCHEDULE and not _is_paused(definition, state):
+        elif run.trigger is Trigger.SCHEDULE and not (
+            state.status.self_paused or _is_paused(definition, state)
+        ):
             # A run that is being caught up has had its chance only since the outage ended.
             due = run.due_at or run.scheduled_at + definition.offset
             moments.append(max(due, state.handover.at) if run.caught_up else due)
@@ -95,8 +102,12 @@ _FAMILIES: dict[str, tuple[str, Callable[[Definition, State], Samples]]] = {
         lambda _, state: _sample(_condition_is(state, "QueueConsumed", "False")[0][1]),
     ),
     "suspended": (
-        "Present while the object is suspended or paused.",
+        "Present while a person has the object suspended or paused.",
         _suspended,
+    ),
+    "self_paused": (
+        "Present while pauseAfterFailures holds the slots back.",
+        lambda _, state: _sample(state.status.self_paused is not None),
     ),
     "waiting_since_timestamp_seconds": (
         "Since when the oldest run that has not started has waited.",

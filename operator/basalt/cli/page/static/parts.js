@@ -18,6 +18,7 @@ const SHAPES = {
 const LOOKS = {
   Stalled: ["bad", "bang"],
   Unserved: ["bad", "bang"],
+  Halted: ["bad", "pause"],
   Late: ["bad", "glass"],
   Stuck: ["bad", "glass"],
   Failed: ["bad", "cross"],
