@@ -20,7 +20,9 @@ from pathlib import Path
 import redis
 import uvloop
 
+from basalt.actions.launcher import Launcher
 from basalt.actions.outside import launchers
+from basalt.actions.redis_queue import RedisQueue
 from basalt.api.actions.action import Action
 from basalt.api.finders.find import Find
 from basalt.api.names import Kind
@@ -28,7 +30,8 @@ from basalt.api.status.run import Trigger
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Origin, Receipt, Sweep, Swept
 from basalt.egress import Egress, Guard, Secrets
-from basalt.runtime.launch.sweep import Send, sweep
+from basalt.runtime.launch.dispatch import JOB, Dispatcher
+from basalt.runtime.sweeps.runner import Sweeps
 from basalt.sandbox.servers import redis_server
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
@@ -50,8 +53,12 @@ async def no_secrets(namespace: str, name: str) -> None:
     return None
 
 
-async def discard(launches: Sequence[Launch]) -> Sequence[Receipt]:
-    return [Accepted(0.0)] * len(launches)
+class Discarding(RedisQueue):
+    def __init__(self) -> None:
+        """It has no broker."""
+
+    async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
+        return [Accepted(0.0)] * len(launches)
 
 
 def peak_mib() -> float:
@@ -67,25 +74,26 @@ async def measure(rows: int, postgres_url: str, redis_url: str) -> str:
     action = Action.model_validate({"queue": {"name": f"orders-{rows}", "url": redis_url}})
     owner = Owner(Kind.RECONCILER, "shop", "stuck-orders", f"uid-{rows}")
 
-    async def run(number: int, resume: str | None, send: Send) -> Swept:
+    async def run(number: int, resume: str | None, launcher: Launcher) -> Swept:
         launch = Launch(owner, action, Origin.ITEM, number, f"run-{number}", Trigger.SCHEDULE, 0.0, "UTC")
-        swept = await sweep(Sweep(launch, find, ITEMS, resume, 900, frozenset()), egress, send)
+        sweeps = Sweeps(Dispatcher({"stream": launcher, JOB: Discarding()}), egress)
+        swept = await sweeps.reconcile(Sweep(launch, find, ITEMS, resume, 900, frozenset()))
         assert swept.result.error is None, swept.result
         return swept
 
-    times = [(await run(n, None, stream.launch)).result.duration_ms for n in range(1, REPEATS + 1)]
+    times = [(await run(n, None, stream)).result.duration_ms for n in range(1, REPEATS + 1)]
     with redis.Redis.from_url(redis_url) as client:
         assert client.xlen(f"orders-{rows}") == REPEATS * min(rows, ITEMS)
 
     turns: list[float] = []
     watcher = asyncio.create_task(watch_the_loop(turns))
-    await run(REPEATS + 1, None, stream.launch)
+    await run(REPEATS + 1, None, stream)
     watcher.cancel()
 
-    swept = await run(0, None, discard)
+    swept = await run(0, None, Discarding())
     found = swept.result.found
     while swept.resume:
-        swept = await run(0, swept.resume, discard)
+        swept = await run(0, swept.resume, Discarding())
         found += swept.result.found
     assert found == rows
     await egress.close()

@@ -343,6 +343,51 @@ nameReference:
     path: spec/http/keyFrom/name
   - group: basalt.dev
     kind: Schedule
+    path: spec/forEach/postgres/urlFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/postgres/caFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/urlFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/caFrom/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/headersFrom/Authorization/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/headersFrom/authorization/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/headersFrom/Proxy-Authorization/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/headersFrom/Cookie/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/headersFrom/X-API-Key/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/headersFrom/X-Api-Key/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/headersFrom/x-api-key/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/headersFrom/Api-Key/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/headersFrom/api-key/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/headersFrom/apikey/name
+  - group: basalt.dev
+    kind: Schedule
+    path: spec/forEach/http/headersFrom/X-Auth-Token/name
+  - group: basalt.dev
+    kind: Schedule
     path: spec/onFailure/queue/urlFrom/name
   - group: basalt.dev
     kind: Schedule

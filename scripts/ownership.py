@@ -30,6 +30,7 @@ OWNERS = {
         "holds_up": "order",
         "consecutive_failures": "runs.failed_slots",
         "self_paused": "requests.self_pause",
+        "rows": "rows",
         "ledger": "takeover",
     },
     "basalt.api.status.ledger.Ledger": {
@@ -48,6 +49,7 @@ OWNERS = {
         "replaces": "cron_jobs takeover",
         "calendar stood_for": "calendars",
         "record followed by_hand cadence since": "order",
+        "unfinished": "rows",
         "writer": "basalt.runtime",
     },
     "basalt.core.state.State": {

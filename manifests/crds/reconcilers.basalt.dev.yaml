@@ -679,7 +679,7 @@ spec:
                     x-kubernetes-validations:
                     - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
                       rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
-                    - message: 'SCHEDULE_CONFLICT: find.postgres needs exactly one of query and scanFunction'
+                    - message: 'SCHEDULE_CONFLICT: postgres needs exactly one of query and scanFunction'
                       rule: '!(!((has(self.query) ? 1 : 0) + (has(self.scanFunction) ? 1 : 0) == 1))'
                   http:
                     description: 'Ask a service. A GET answers {items: [{id, tenantId}], cursor}; the next page
@@ -780,7 +780,7 @@ spec:
                       rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
                 type: object
                 x-kubernetes-validations:
-                - message: 'SCHEDULE_CONFLICT: find needs exactly one of postgres and http'
+                - message: 'SCHEDULE_CONFLICT: write exactly one of postgres and http'
                   rule: '!(!((has(self.postgres) ? 1 : 0) + (has(self.http) ? 1 : 0) == 1))'
               redispatch:
                 description: What to launch for each item. An item that stays stuck is dispatched again by a later
@@ -1319,6 +1319,11 @@ spec:
                 minLength: 1
                 type: string
                 description: Also put the item's id in the payload, under this key.
+              batch:
+                maximum: 1000
+                minimum: 1
+                type: integer
+                description: Put up to this many items of one tenant in one launch, as the tick's items.
               maxPerRun:
                 description: The most items that one run takes. The next run goes on from there. Default 100.
                 maximum: 100000
@@ -2490,6 +2495,17 @@ spec:
               rule: '!(((has(self.redispatch) && has(self.redispatch.http) && has(self.redispatch.http.format) ?
                 self.redispatch.http.format : '''') in [''slack'', ''teams'', ''discord'', ''pagerduty'', ''alertmanager'']
                 || has(self.redispatch) && has(self.redispatch.http) && has(self.redispatch.http.keyFrom)))'
+            - message: 'SCHEDULE_CONFLICT: batch does not go with a jobTemplate, as each item has a Job of its own;
+                remove it'
+              rule: '!(has(self.batch) && has(self.redispatch) && has(self.redispatch.jobTemplate))'
+            - message: 'SCHEDULE_CONFLICT: batch does not go with idField, as the ids are in the tick''s items;
+                remove one of them'
+              rule: '!(has(self.batch) && has(self.idField))'
+            - message: 'SCHEDULE_CONFLICT: batch needs the tick in the body, so it does not go with method GET or
+                format raw; remove it'
+              rule: '!(has(self.batch) && ((has(self.redispatch) && has(self.redispatch.http) && has(self.redispatch.http.method)
+                ? self.redispatch.http.method : '''') in [''GET''] || (has(self.redispatch) && has(self.redispatch.http)
+                && has(self.redispatch.http.format) ? self.redispatch.http.format : '''') in [''raw'']))'
             - message: 'SCHEDULE_CONFLICT: jobHistory needs a jobTemplate in redispatch or in a hook; remove it'
               rule: '!(has(self.jobHistory) && !((has(self.redispatch) && has(self.redispatch.jobTemplate) || (has(self.onRun)
                 && has(self.onRun.jobTemplate) || has(self.onError) && has(self.onError.jobTemplate)))))'
@@ -2591,16 +2607,16 @@ spec:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
                     result:
-                      description: What a Reconciler's run did.
+                      description: What the run did with its items.
                       properties:
                         name:
-                          description: The Reconciler's name.
+                          description: The object's name.
                           type: string
                         found:
                           description: Items found.
                           type: integer
                         redispatched:
-                          description: Items dispatched again.
+                          description: Items dispatched.
                           type: integer
                         failed:
                           description: Items whose dispatch failed.
@@ -2620,6 +2636,92 @@ spec:
                         error:
                           type: string
                           description: The first error.
+                      type: object
+                    rows:
+                      description: With forEach, how far the run has got with its rows.
+                      properties:
+                        sent:
+                          description: Rows whose Job was created, whose message the broker has, or whose call got
+                            a 2xx.
+                          type: integer
+                        failed:
+                          description: Rows with a bad id or payload, and rows whose call or Job failed.
+                          type: integer
+                        missed:
+                          description: Rows that were left out because their next slot had come.
+                          type: integer
+                        skipped:
+                          description: Rows that were left out under Forbid, because their last Job was still going.
+                          type: integer
+                        total:
+                          type: integer
+                          description: How many rows are due. Unset until they have been counted.
+                        failures:
+                          items:
+                            description: A row, and what is wrong with it.
+                            properties:
+                              id:
+                                description: The row's id, cut short if it is long.
+                                type: string
+                              message:
+                                description: What is wrong, for a person.
+                                type: string
+                              tenantId:
+                                type: string
+                                description: The tenant that it belongs to.
+                            type: object
+                          type: array
+                          description: The first few rows that failed.
+                        failedKeys:
+                          type: string
+                          description: A digest of each row that failed, for a retry.
+                        toDo:
+                          items:
+                            description: The rows between two places in the source's order.
+                            properties:
+                              after:
+                                type: string
+                                description: It begins after this place. Unset at the beginning of the source.
+                              until:
+                                type: string
+                                description: It ends with this place. Unset at the end of the source.
+                              only:
+                                type: string
+                                description: For a retry, a digest of each of its rows that is to be taken. Unset
+                                  for all.
+                            type: object
+                          type: array
+                          description: The rows that are still to be dealt with.
+                        order:
+                          type: string
+                          description: A digest of how the source is sorted. The places in toDo mean nothing in
+                            another order.
+                        cadence:
+                          type: string
+                          description: A digest of the cadence by which the rows were due.
+                        sentEarlier:
+                          type: integer
+                          description: How many of `sent` were sent by the run's earlier tries.
+                        unanswered:
+                          type: boolean
+                          description: A call that failed may still be running.
+                        target:
+                          type: string
+                          description: A digest of where the rows go.
+                        everyRow:
+                          type: boolean
+                          description: The run takes every row, as a manual run does, and not those that are due
+                            at its slot.
+                      type: object
+                    item:
+                      description: The one row that a manual run is for.
+                      properties:
+                        id:
+                          description: The item's id.
+                          type: string
+                        tenantId:
+                          type: string
+                          description: The tenant that it belongs to.
                       type: object
                     request:
                       type: string
@@ -2766,16 +2868,16 @@ spec:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
                     result:
-                      description: What a Reconciler's run did.
+                      description: What the run did with its items.
                       properties:
                         name:
-                          description: The Reconciler's name.
+                          description: The object's name.
                           type: string
                         found:
                           description: Items found.
                           type: integer
                         redispatched:
-                          description: Items dispatched again.
+                          description: Items dispatched.
                           type: integer
                         failed:
                           description: Items whose dispatch failed.
@@ -2795,6 +2897,92 @@ spec:
                         error:
                           type: string
                           description: The first error.
+                      type: object
+                    rows:
+                      description: With forEach, how far the run has got with its rows.
+                      properties:
+                        sent:
+                          description: Rows whose Job was created, whose message the broker has, or whose call got
+                            a 2xx.
+                          type: integer
+                        failed:
+                          description: Rows with a bad id or payload, and rows whose call or Job failed.
+                          type: integer
+                        missed:
+                          description: Rows that were left out because their next slot had come.
+                          type: integer
+                        skipped:
+                          description: Rows that were left out under Forbid, because their last Job was still going.
+                          type: integer
+                        total:
+                          type: integer
+                          description: How many rows are due. Unset until they have been counted.
+                        failures:
+                          items:
+                            description: A row, and what is wrong with it.
+                            properties:
+                              id:
+                                description: The row's id, cut short if it is long.
+                                type: string
+                              message:
+                                description: What is wrong, for a person.
+                                type: string
+                              tenantId:
+                                type: string
+                                description: The tenant that it belongs to.
+                            type: object
+                          type: array
+                          description: The first few rows that failed.
+                        failedKeys:
+                          type: string
+                          description: A digest of each row that failed, for a retry.
+                        toDo:
+                          items:
+                            description: The rows between two places in the source's order.
+                            properties:
+                              after:
+                                type: string
+                                description: It begins after this place. Unset at the beginning of the source.
+                              until:
+                                type: string
+                                description: It ends with this place. Unset at the end of the source.
+                              only:
+                                type: string
+                                description: For a retry, a digest of each of its rows that is to be taken. Unset
+                                  for all.
+                            type: object
+                          type: array
+                          description: The rows that are still to be dealt with.
+                        order:
+                          type: string
+                          description: A digest of how the source is sorted. The places in toDo mean nothing in
+                            another order.
+                        cadence:
+                          type: string
+                          description: A digest of the cadence by which the rows were due.
+                        sentEarlier:
+                          type: integer
+                          description: How many of `sent` were sent by the run's earlier tries.
+                        unanswered:
+                          type: boolean
+                          description: A call that failed may still be running.
+                        target:
+                          type: string
+                          description: A digest of where the rows go.
+                        everyRow:
+                          type: boolean
+                          description: The run takes every row, as a manual run does, and not those that are due
+                            at its slot.
+                      type: object
+                    item:
+                      description: The one row that a manual run is for.
+                      properties:
+                        id:
+                          description: The item's id.
+                          type: string
+                        tenantId:
+                          type: string
+                          description: The tenant that it belongs to.
                       type: object
                     request:
                       type: string
@@ -2941,16 +3129,16 @@ spec:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
                     result:
-                      description: What a Reconciler's run did.
+                      description: What the run did with its items.
                       properties:
                         name:
-                          description: The Reconciler's name.
+                          description: The object's name.
                           type: string
                         found:
                           description: Items found.
                           type: integer
                         redispatched:
-                          description: Items dispatched again.
+                          description: Items dispatched.
                           type: integer
                         failed:
                           description: Items whose dispatch failed.
@@ -2970,6 +3158,92 @@ spec:
                         error:
                           type: string
                           description: The first error.
+                      type: object
+                    rows:
+                      description: With forEach, how far the run has got with its rows.
+                      properties:
+                        sent:
+                          description: Rows whose Job was created, whose message the broker has, or whose call got
+                            a 2xx.
+                          type: integer
+                        failed:
+                          description: Rows with a bad id or payload, and rows whose call or Job failed.
+                          type: integer
+                        missed:
+                          description: Rows that were left out because their next slot had come.
+                          type: integer
+                        skipped:
+                          description: Rows that were left out under Forbid, because their last Job was still going.
+                          type: integer
+                        total:
+                          type: integer
+                          description: How many rows are due. Unset until they have been counted.
+                        failures:
+                          items:
+                            description: A row, and what is wrong with it.
+                            properties:
+                              id:
+                                description: The row's id, cut short if it is long.
+                                type: string
+                              message:
+                                description: What is wrong, for a person.
+                                type: string
+                              tenantId:
+                                type: string
+                                description: The tenant that it belongs to.
+                            type: object
+                          type: array
+                          description: The first few rows that failed.
+                        failedKeys:
+                          type: string
+                          description: A digest of each row that failed, for a retry.
+                        toDo:
+                          items:
+                            description: The rows between two places in the source's order.
+                            properties:
+                              after:
+                                type: string
+                                description: It begins after this place. Unset at the beginning of the source.
+                              until:
+                                type: string
+                                description: It ends with this place. Unset at the end of the source.
+                              only:
+                                type: string
+                                description: For a retry, a digest of each of its rows that is to be taken. Unset
+                                  for all.
+                            type: object
+                          type: array
+                          description: The rows that are still to be dealt with.
+                        order:
+                          type: string
+                          description: A digest of how the source is sorted. The places in toDo mean nothing in
+                            another order.
+                        cadence:
+                          type: string
+                          description: A digest of the cadence by which the rows were due.
+                        sentEarlier:
+                          type: integer
+                          description: How many of `sent` were sent by the run's earlier tries.
+                        unanswered:
+                          type: boolean
+                          description: A call that failed may still be running.
+                        target:
+                          type: string
+                          description: A digest of where the rows go.
+                        everyRow:
+                          type: boolean
+                          description: The run takes every row, as a manual run does, and not those that are due
+                            at its slot.
+                      type: object
+                    item:
+                      description: The one row that a manual run is for.
+                      properties:
+                        id:
+                          description: The item's id.
+                          type: string
+                        tenantId:
+                          type: string
+                          description: The tenant that it belongs to.
                       type: object
                     request:
                       type: string
@@ -3241,6 +3515,60 @@ spec:
                   type: object
                 type: array
                 description: What came of the latest requests to cancel, retry, skip and run with parameters.
+              rows:
+                description: With forEach, what was found when the source was last read.
+                properties:
+                  ownTimes:
+                    type: boolean
+                    description: Some rows have a zone or a cron of their own.
+                  bad:
+                    type: integer
+                    description: How many rows have a zone or a cron that cannot be read.
+                  badRows:
+                    items:
+                      description: A row, and what is wrong with it.
+                      properties:
+                        id:
+                          description: The row's id, cut short if it is long.
+                          type: string
+                        message:
+                          description: What is wrong, for a person.
+                          type: string
+                        tenantId:
+                          type: string
+                          description: The tenant that it belongs to.
+                      type: object
+                    type: array
+                    description: The first few of those.
+                  unreadable:
+                    type: string
+                    description: Why the source cannot be read, if it cannot.
+                  overdue:
+                    type: boolean
+                    description: The slots have been reported as waiting for the source for 15 minutes.
+                  lookup:
+                    description: The answer to basalt/look-up.
+                    properties:
+                      request:
+                        description: The annotation's value.
+                        type: string
+                      message:
+                        description: The answer, for a person.
+                        type: string
+                      refused:
+                        type: boolean
+                        description: The row could not be found, or cannot be served.
+                      timeZone:
+                        type: string
+                        description: The zone in which the row's cadence is read.
+                      cron:
+                        type: string
+                        description: The row's own cron, if it has one.
+                      nextRunTime:
+                        type: string
+                        description: The row's next slot.
+                    type: object
+                type: object
               ledger:
                 description: The operator's own bookkeeping.
                 properties:
@@ -3322,16 +3650,16 @@ spec:
                         type: integer
                         description: How many slots the entry stands for, if more than this one.
                       result:
-                        description: What a Reconciler's run did.
+                        description: What the run did with its items.
                         properties:
                           name:
-                            description: The Reconciler's name.
+                            description: The object's name.
                             type: string
                           found:
                             description: Items found.
                             type: integer
                           redispatched:
-                            description: Items dispatched again.
+                            description: Items dispatched.
                             type: integer
                           failed:
                             description: Items whose dispatch failed.
@@ -3351,6 +3679,93 @@ spec:
                           error:
                             type: string
                             description: The first error.
+                        type: object
+                      rows:
+                        description: With forEach, how far the run has got with its rows.
+                        properties:
+                          sent:
+                            description: Rows whose Job was created, whose message the broker has, or whose call
+                              got a 2xx.
+                            type: integer
+                          failed:
+                            description: Rows with a bad id or payload, and rows whose call or Job failed.
+                            type: integer
+                          missed:
+                            description: Rows that were left out because their next slot had come.
+                            type: integer
+                          skipped:
+                            description: Rows that were left out under Forbid, because their last Job was still
+                              going.
+                            type: integer
+                          total:
+                            type: integer
+                            description: How many rows are due. Unset until they have been counted.
+                          failures:
+                            items:
+                              description: A row, and what is wrong with it.
+                              properties:
+                                id:
+                                  description: The row's id, cut short if it is long.
+                                  type: string
+                                message:
+                                  description: What is wrong, for a person.
+                                  type: string
+                                tenantId:
+                                  type: string
+                                  description: The tenant that it belongs to.
+                              type: object
+                            type: array
+                            description: The first few rows that failed.
+                          failedKeys:
+                            type: string
+                            description: A digest of each row that failed, for a retry.
+                          toDo:
+                            items:
+                              description: The rows between two places in the source's order.
+                              properties:
+                                after:
+                                  type: string
+                                  description: It begins after this place. Unset at the beginning of the source.
+                                until:
+                                  type: string
+                                  description: It ends with this place. Unset at the end of the source.
+                                only:
+                                  type: string
+                                  description: For a retry, a digest of each of its rows that is to be taken. Unset
+                                    for all.
+                              type: object
+                            type: array
+                            description: The rows that are still to be dealt with.
+                          order:
+                            type: string
+                            description: A digest of how the source is sorted. The places in toDo mean nothing in
+                              another order.
+                          cadence:
+                            type: string
+                            description: A digest of the cadence by which the rows were due.
+                          sentEarlier:
+                            type: integer
+                            description: How many of `sent` were sent by the run's earlier tries.
+                          unanswered:
+                            type: boolean
+                            description: A call that failed may still be running.
+                          target:
+                            type: string
+                            description: A digest of where the rows go.
+                          everyRow:
+                            type: boolean
+                            description: The run takes every row, as a manual run does, and not those that are due
+                              at its slot.
+                        type: object
+                      item:
+                        description: The one row that a manual run is for.
+                        properties:
+                          id:
+                            description: The item's id.
+                            type: string
+                          tenantId:
+                            type: string
+                            description: The tenant that it belongs to.
                         type: object
                       request:
                         type: string
@@ -3520,13 +3935,13 @@ spec:
                           description: What the run did.
                           properties:
                             name:
-                              description: The Reconciler's name.
+                              description: The object's name.
                               type: string
                             found:
                               description: Items found.
                               type: integer
                             redispatched:
-                              description: Items dispatched again.
+                              description: Items dispatched.
                               type: integer
                             failed:
                               description: Items whose dispatch failed.
@@ -3638,13 +4053,13 @@ spec:
                               description: What the run did.
                               properties:
                                 name:
-                                  description: The Reconciler's name.
+                                  description: The object's name.
                                   type: string
                                 found:
                                   description: Items found.
                                   type: integer
                                 redispatched:
-                                  description: Items dispatched again.
+                                  description: Items dispatched.
                                   type: integer
                                 failed:
                                   description: Items whose dispatch failed.
@@ -3856,6 +4271,93 @@ spec:
                   pausedUntil:
                     type: string
                     description: When the pause that is in force ends.
+                  unfinished:
+                    items:
+                      description: What a retry of a slot has to repeat.
+                      properties:
+                        slot:
+                          description: The slot.
+                          type: string
+                        rest:
+                          description: Where the retry begins. Unset if the rows that are left are not known.
+                          properties:
+                            sent:
+                              description: Rows whose Job was created, whose message the broker has, or whose call
+                                got a 2xx.
+                              type: integer
+                            failed:
+                              description: Rows with a bad id or payload, and rows whose call or Job failed.
+                              type: integer
+                            missed:
+                              description: Rows that were left out because their next slot had come.
+                              type: integer
+                            skipped:
+                              description: Rows that were left out under Forbid, because their last Job was still
+                                going.
+                              type: integer
+                            total:
+                              type: integer
+                              description: How many rows are due. Unset until they have been counted.
+                            failures:
+                              items:
+                                description: A row, and what is wrong with it.
+                                properties:
+                                  id:
+                                    description: The row's id, cut short if it is long.
+                                    type: string
+                                  message:
+                                    description: What is wrong, for a person.
+                                    type: string
+                                  tenantId:
+                                    type: string
+                                    description: The tenant that it belongs to.
+                                type: object
+                              type: array
+                              description: The first few rows that failed.
+                            failedKeys:
+                              type: string
+                              description: A digest of each row that failed, for a retry.
+                            toDo:
+                              items:
+                                description: The rows between two places in the source's order.
+                                properties:
+                                  after:
+                                    type: string
+                                    description: It begins after this place. Unset at the beginning of the source.
+                                  until:
+                                    type: string
+                                    description: It ends with this place. Unset at the end of the source.
+                                  only:
+                                    type: string
+                                    description: For a retry, a digest of each of its rows that is to be taken.
+                                      Unset for all.
+                                type: object
+                              type: array
+                              description: The rows that are still to be dealt with.
+                            order:
+                              type: string
+                              description: A digest of how the source is sorted. The places in toDo mean nothing
+                                in another order.
+                            cadence:
+                              type: string
+                              description: A digest of the cadence by which the rows were due.
+                            sentEarlier:
+                              type: integer
+                              description: How many of `sent` were sent by the run's earlier tries.
+                            unanswered:
+                              type: boolean
+                              description: A call that failed may still be running.
+                            target:
+                              type: string
+                              description: A digest of where the rows go.
+                            everyRow:
+                              type: boolean
+                              description: The run takes every row, as a manual run does, and not those that are
+                                due at its slot.
+                          type: object
+                      type: object
+                    type: array
+                    description: With forEach, what a retry has to repeat of the latest slots that did not succeed.
                 type: object
             type: object
             default:

@@ -1253,6 +1253,198 @@ spec:
                     description: The CronJob's name. The default is the Schedule's own, so a namePrefix keeps the
                       two paired.
                 type: object
+              forEach:
+                description: Launch the action once for each row of a table. A row may have a zone and a cron of
+                  its own.
+                properties:
+                  postgres:
+                    description: Look in PostgreSQL, with a query or a scan function.
+                    properties:
+                      url:
+                        maxLength: 8192
+                        pattern: ^(jdbc:)?(postgres|postgresql|postgis|pgsql|psql|ecto)(\+[a-z0-9_]+)?://
+                        type: string
+                        description: A URL such as postgresql://user@host:5432/database. The host resolves as for
+                          a Pod of this namespace. Keep a URL with a password in urlFrom.
+                      urlFrom:
+                        description: The Secret key that holds the URL, in place of url.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      caFrom:
+                        description: The Secret key that holds the PEM certificates to trust for TLS, in place of
+                          the public ones.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      query:
+                        maxLength: 32768
+                        minLength: 1
+                        pattern: ^[^\x00]*$
+                        type: string
+                        description: One SELECT with a column named id, and optionally tenant_id. Basalt sorts and
+                          pages it, so write no LIMIT. It runs read-only, and a row-level security policy gives
+                          an error instead of hiding rows.
+                      scanFunction:
+                        maxLength: 264
+                        pattern: ^(?:"(?:[^"\x00]|"")+"|[^."\x00]+)(?:\.(?:"(?:[^"\x00]|"")+"|[^."\x00]+))?$
+                        type: string
+                        description: A function that lists the stuck items of all tenants, as NAME or SCHEMA.NAME
+                          in its exact letter case. `basalt scan-sql` prints one.
+                      timeout:
+                        maxLength: 32
+                        pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write a duration above zero, or leave the field out
+                          rule: self.matches('[1-9]')
+                        description: How long one statement may take. Default 30s.
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
+                      rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
+                    - message: 'SCHEDULE_CONFLICT: postgres needs exactly one of query and scanFunction'
+                      rule: '!(!((has(self.query) ? 1 : 0) + (has(self.scanFunction) ? 1 : 0) == 1))'
+                  http:
+                    description: 'Ask a service. A GET answers {items: [{id, tenantId}], cursor}; the next page
+                      is asked for with ?cursor=.'
+                    properties:
+                      url:
+                        maxLength: 8192
+                        pattern: ^https?://
+                        type: string
+                        description: An http:// or https:// URL. A host without a dot is a Service of this namespace.
+                      urlFrom:
+                        description: The Secret key that holds the URL, in place of url.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      caFrom:
+                        description: The Secret key that holds the PEM certificates to trust for TLS, in place of
+                          the public ones.
+                        properties:
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key within the Secret.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      headers:
+                        additionalProperties:
+                          maxLength: 8192
+                          pattern: ^[^\x00-\x08\x0a-\x1f\x7f]*$
+                          type: string
+                        maxProperties: 32
+                        type: object
+                        description: Headers to send, by name.
+                        x-kubernetes-validations:
+                        - message: a header's name is letters, digits, -, _ and ., and is none of connection, content-length,
+                            idempotency-key, transfer-encoding, upgrade
+                          rule: self.all(h, h.matches('^[-A-Za-z0-9_.]{1,128}$') && !(h.lowerAscii() in ['connection',
+                            'content-length', 'idempotency-key', 'transfer-encoding', 'upgrade']))
+                      headersFrom:
+                        additionalProperties:
+                          description: One key of a Secret in the object's own namespace.
+                          properties:
+                            name:
+                              description: The Secret's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            key:
+                              description: The key within the Secret.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                        maxProperties: 32
+                        type: object
+                        description: Headers to send, by name, each with the Secret key that holds its whole value.
+                        x-kubernetes-validations:
+                        - message: a header's name is letters, digits, -, _ and ., and is none of connection, content-length,
+                            idempotency-key, transfer-encoding, upgrade
+                          rule: self.all(h, h.matches('^[-A-Za-z0-9_.]{1,128}$') && !(h.lowerAscii() in ['connection',
+                            'content-length', 'idempotency-key', 'transfer-encoding', 'upgrade']))
+                      timeout:
+                        maxLength: 32
+                        pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write a duration above zero, or leave the field out
+                          rule: self.matches('[1-9]')
+                        description: How long one request may take. Default 30s.
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'SCHEDULE_CONFLICT: write exactly one of url and urlFrom'
+                      rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
+                    - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
+                      rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
+                  idField:
+                    maxLength: 128
+                    minLength: 1
+                    type: string
+                    description: Also put the row's id in the payload, under this key.
+                  batch:
+                    maximum: 1000
+                    minimum: 1
+                    type: integer
+                    description: Put up to this many rows of one tenant in one launch, as the tick's items.
+                  parallelism:
+                    maximum: 256
+                    minimum: 1
+                    type: integer
+                    description: The most Jobs or calls under way at once. The defaults are 10 Jobs and 32 calls.
+                type: object
+                x-kubernetes-validations:
+                - message: 'SCHEDULE_CONFLICT: write exactly one of postgres and http'
+                  rule: '!(!((has(self.postgres) ? 1 : 0) + (has(self.http) ? 1 : 0) == 1))'
               onFailure:
                 description: An action that is told of a failed or missed run, a slot not started after 15 minutes,
                   and a second overlap skip in a row. Repeats of one reason give one notice an hour, with a count.
@@ -2341,7 +2533,7 @@ spec:
                 || has(self.every) && self.every.matches('^0*1d$') && !(has(self.startingOn)))
             - message: 'SCHEDULE_CONFLICT: there is no frequency; write one of every, at, cron, crons or once'
               rule: '!(!((((has(self.every) || (has(self.at) || (has(self.cron) || has(self.once)))) || has(self.crons)
-                && size(self.crons) > 0) || (has(self.after) || has(self.fromCronJob)))))'
+                && size(self.crons) > 0) || (has(self.after) || (has(self.fromCronJob) || has(self.forEach))))))'
             - message: 'SCHEDULE_CONFLICT: after with no frequency takes only timeZone and suspend; add a frequency,
                 or remove the rest'
               rule: '!(has(self.after) && !((((has(self.every) || (has(self.at) || (has(self.cron) || has(self.once))))
@@ -2381,7 +2573,7 @@ spec:
               rule: '!(has(self.between) && (((has(self.every) ? self.every : ''day'') in [''day'', ''week'', ''month'']
                 || has(self.every) && self.every.matches(''^0*([1-9][0-9]{0,3})([dw])$'')) || has(self.every) &&
                 self.every.matches(''^(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){1,3}$'') && duration(self.every)
-                == duration(''24h'')))'
+                == duration(''24h'')) && !(has(self.forEach)))'
             - message: 'SCHEDULE_CONFLICT: startingOn needs an every in weeks or days; write the likes of every:
                 2w, or use notBefore'
               rule: '!(has(self.startingOn) && !(has(self.every) && self.every.matches(''^0*([1-9][0-9]{0,3})([dw])$'')))'
@@ -2397,6 +2589,33 @@ spec:
                 && duration(self.every) < duration(''24h'')))'
             - message: 'SCHEDULE_CONFLICT: notAfter is before notBefore; write a later notAfter or an earlier notBefore'
               rule: '!(has(self.notBefore) && has(self.notAfter) && self.notAfter < self.notBefore)'
+            - message: 'SCHEDULE_CONFLICT: batch does not go with a jobTemplate, as each item has a Job of its own;
+                remove it'
+              rule: '!(has(self.forEach) && has(self.forEach.batch) && has(self.jobTemplate))'
+            - message: 'SCHEDULE_CONFLICT: batch does not go with idField, as the ids are in the tick''s items;
+                remove one of them'
+              rule: '!(has(self.forEach) && has(self.forEach.batch) && has(self.forEach) && has(self.forEach.idField))'
+            - message: 'SCHEDULE_CONFLICT: batch needs the tick in the body, so it does not go with method GET or
+                format raw; remove it'
+              rule: '!(has(self.forEach) && has(self.forEach.batch) && ((has(self.http) && has(self.http.method)
+                ? self.http.method : '''') in [''GET''] || (has(self.http) && has(self.http.format) ? self.http.format
+                : '''') in [''raw'']))'
+            - message: 'SCHEDULE_CONFLICT: idField means nothing for a jobTemplate, which gets the id as BASALT_ITEM_ID;
+                remove it'
+              rule: '!(has(self.forEach) && has(self.forEach.idField) && has(self.jobTemplate))'
+            - message: 'SCHEDULE_CONFLICT: parallelism bounds Jobs and calls, and means nothing for a queue; use
+                spread to pace its messages'
+              rule: '!(has(self.forEach) && has(self.forEach.parallelism) && has(self.queue))'
+            - message: 'SCHEDULE_CONFLICT: forEach does not go with fromCronJob, replacesCronJob or stageAhead;
+                remove them'
+              rule: '!(has(self.forEach) && (has(self.fromCronJob) || (has(self.replacesCronJob) || has(self.stageAhead))))'
+            - message: 'SCHEDULE_CONFLICT: forEach does not await the results of a queue; remove awaitResult'
+              rule: '!(has(self.forEach) && has(self.queue) && has(self.queue.awaitResult) && self.queue.awaitResult)'
+            - message: 'SCHEDULE_CONFLICT: with forEach, concurrencyPolicy is Allow, or Forbid with a jobTemplate;
+                write one of those'
+              rule: '!(has(self.forEach) && !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'')
+                in [''Allow'']) && !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : '''') in [''Forbid'']
+                && has(self.jobTemplate)))'
             - message: 'SCHEDULE_CONFLICT: fromCronJob runs the CronJob''s own template; remove the action'
               rule: '!(has(self.fromCronJob) && (has(self.jobTemplate) || (has(self.queue) || has(self.http))))'
             - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'
@@ -2413,37 +2632,37 @@ spec:
               rule: '!(has(self.queue) && (has(self.concurrencyPolicy) ? self.concurrencyPolicy : '''') in [''Replace''])'
             - message: 'SCHEDULE_CONFLICT: timeout and a concurrencyPolicy other than Allow await the result; remove
                 awaitResult: false'
-              rule: '!(has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy
-                : ''Allow'') in [''Allow''])) && has(self.queue) && has(self.queue.awaitResult) && !(has(self.queue)
-                && has(self.queue.awaitResult) && self.queue.awaitResult))'
+              rule: '!(has(self.queue) && !(has(self.forEach)) && (has(self.timeout) || !((has(self.concurrencyPolicy)
+                ? self.concurrencyPolicy : ''Allow'') in [''Allow''])) && has(self.queue) && has(self.queue.awaitResult)
+                && !(has(self.queue) && has(self.queue.awaitResult) && self.queue.awaitResult))'
             - message: 'SCHEDULE_CONFLICT: awaitResult, timeout and a concurrencyPolicy other than Allow await the
                 worker''s result, and drivers amqp and sqs have none; remove them'
               rule: '!((has(self.queue) && has(self.queue.awaitResult) && self.queue.awaitResult || has(self.queue)
-                && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'') in
-                [''Allow'']))) && (has(self.queue) && has(self.queue.driver) ? self.queue.driver : ''stream'') in
-                [''amqp'', ''sqs''])'
+                && !(has(self.forEach)) && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy
+                : ''Allow'') in [''Allow'']))) && (has(self.queue) && has(self.queue.driver) ? self.queue.driver
+                : ''stream'') in [''amqp'', ''sqs''])'
             - message: 'SCHEDULE_CONFLICT: awaitResult, timeout and a concurrencyPolicy other than Allow await the
                 worker''s result, which on a stream needs options.group, the consumer group that acknowledges it'
               rule: '!((has(self.queue) && has(self.queue.awaitResult) && self.queue.awaitResult || has(self.queue)
-                && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'') in
-                [''Allow'']))) && (has(self.queue) && has(self.queue.driver) ? self.queue.driver : ''stream'') in
-                [''stream''] && !(has(self.queue) && has(self.queue.options) && has(self.queue.options.group)))'
+                && !(has(self.forEach)) && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy
+                : ''Allow'') in [''Allow'']))) && (has(self.queue) && has(self.queue.driver) ? self.queue.driver
+                : ''stream'') in [''stream''] && !(has(self.queue) && has(self.queue.options) && has(self.queue.options.group)))'
             - message: 'SCHEDULE_CONFLICT: awaitResult, timeout and a concurrencyPolicy other than Allow await the
                 worker''s result, which on this broker needs options.resultUrl or resultUrlFrom'
               rule: '!((has(self.queue) && has(self.queue.awaitResult) && self.queue.awaitResult || has(self.queue)
-                && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'') in
-                [''Allow'']))) && has(self.queue) && has(self.queue.url) && self.queue.url.matches(''^(amqps?|pyamqp|sqs):'')
+                && !(has(self.forEach)) && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy
+                : ''Allow'') in [''Allow'']))) && has(self.queue) && has(self.queue.url) && self.queue.url.matches(''^(amqps?|pyamqp|sqs):'')
                 && (has(self.queue) && has(self.queue.driver) ? self.queue.driver : ''stream'') in [''celery'']
                 && !((has(self.queue) && has(self.queue.options) && has(self.queue.options.resultUrl) || has(self.queue)
                 && has(self.queue.options) && has(self.queue.options.resultUrlFrom))))'
             - message: 'SCHEDULE_CONFLICT: warnAfter means nothing for a queue whose result is not awaited; set
                 queue.awaitResult'
-              rule: '!(has(self.queue) && has(self.warnAfter) && !((has(self.queue) && has(self.queue.awaitResult)
-                && self.queue.awaitResult || has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy)
+              rule: '!(has(self.queue) && !(has(self.forEach)) && has(self.warnAfter) && !((has(self.queue) && has(self.queue.awaitResult)
+                && self.queue.awaitResult || has(self.queue) && !(has(self.forEach)) && (has(self.timeout) || !((has(self.concurrencyPolicy)
                 ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))))'
             - message: 'SCHEDULE_CONFLICT: retry sees no failure of a queue whose result is not awaited; set queue.awaitResult'
-              rule: '!(has(self.queue) && has(self.retry) && !((has(self.queue) && has(self.queue.awaitResult) &&
-                self.queue.awaitResult || has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy)
+              rule: '!(has(self.queue) && !(has(self.forEach)) && has(self.retry) && !((has(self.queue) && has(self.queue.awaitResult)
+                && self.queue.awaitResult || has(self.queue) && !(has(self.forEach)) && (has(self.timeout) || !((has(self.concurrencyPolicy)
                 ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))))'
             - message: 'SCHEDULE_CONFLICT: awaitResult means nothing in a hook; remove it'
               rule: '!((has(self.onFailure) && has(self.onFailure.queue) && has(self.onFailure.queue.awaitResult)
@@ -2452,12 +2671,12 @@ spec:
                 false not to'
               rule: '!(has(self.queue) && !((has(self.queue) && has(self.queue.driver) ? self.queue.driver : ''stream'')
                 in [''amqp'', ''sqs'']) && has(self.finishWithin) && !((has(self.queue) && has(self.queue.awaitResult)
-                && self.queue.awaitResult || has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy)
+                && self.queue.awaitResult || has(self.queue) && !(has(self.forEach)) && (has(self.timeout) || !((has(self.concurrencyPolicy)
                 ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))) && !(has(self.queue) && has(self.queue.awaitResult)))'
             - message: 'SCHEDULE_CONFLICT: pauseAfterFailures sees no failure of a queue that is not awaited; set
                 queue.awaitResult'
               rule: '!(has(self.queue) && has(self.pauseAfterFailures) && !((has(self.queue) && has(self.queue.awaitResult)
-                && self.queue.awaitResult || has(self.queue) && (has(self.timeout) || !((has(self.concurrencyPolicy)
+                && self.queue.awaitResult || has(self.queue) && !(has(self.forEach)) && (has(self.timeout) || !((has(self.concurrencyPolicy)
                 ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))))'
             - message: 'SCHEDULE_CONFLICT: pauseAfterFailures means nothing with once, which has no later slot;
                 remove it'
@@ -2564,16 +2783,16 @@ spec:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
                     result:
-                      description: What a Reconciler's run did.
+                      description: What the run did with its items.
                       properties:
                         name:
-                          description: The Reconciler's name.
+                          description: The object's name.
                           type: string
                         found:
                           description: Items found.
                           type: integer
                         redispatched:
-                          description: Items dispatched again.
+                          description: Items dispatched.
                           type: integer
                         failed:
                           description: Items whose dispatch failed.
@@ -2593,6 +2812,92 @@ spec:
                         error:
                           type: string
                           description: The first error.
+                      type: object
+                    rows:
+                      description: With forEach, how far the run has got with its rows.
+                      properties:
+                        sent:
+                          description: Rows whose Job was created, whose message the broker has, or whose call got
+                            a 2xx.
+                          type: integer
+                        failed:
+                          description: Rows with a bad id or payload, and rows whose call or Job failed.
+                          type: integer
+                        missed:
+                          description: Rows that were left out because their next slot had come.
+                          type: integer
+                        skipped:
+                          description: Rows that were left out under Forbid, because their last Job was still going.
+                          type: integer
+                        total:
+                          type: integer
+                          description: How many rows are due. Unset until they have been counted.
+                        failures:
+                          items:
+                            description: A row, and what is wrong with it.
+                            properties:
+                              id:
+                                description: The row's id, cut short if it is long.
+                                type: string
+                              message:
+                                description: What is wrong, for a person.
+                                type: string
+                              tenantId:
+                                type: string
+                                description: The tenant that it belongs to.
+                            type: object
+                          type: array
+                          description: The first few rows that failed.
+                        failedKeys:
+                          type: string
+                          description: A digest of each row that failed, for a retry.
+                        toDo:
+                          items:
+                            description: The rows between two places in the source's order.
+                            properties:
+                              after:
+                                type: string
+                                description: It begins after this place. Unset at the beginning of the source.
+                              until:
+                                type: string
+                                description: It ends with this place. Unset at the end of the source.
+                              only:
+                                type: string
+                                description: For a retry, a digest of each of its rows that is to be taken. Unset
+                                  for all.
+                            type: object
+                          type: array
+                          description: The rows that are still to be dealt with.
+                        order:
+                          type: string
+                          description: A digest of how the source is sorted. The places in toDo mean nothing in
+                            another order.
+                        cadence:
+                          type: string
+                          description: A digest of the cadence by which the rows were due.
+                        sentEarlier:
+                          type: integer
+                          description: How many of `sent` were sent by the run's earlier tries.
+                        unanswered:
+                          type: boolean
+                          description: A call that failed may still be running.
+                        target:
+                          type: string
+                          description: A digest of where the rows go.
+                        everyRow:
+                          type: boolean
+                          description: The run takes every row, as a manual run does, and not those that are due
+                            at its slot.
+                      type: object
+                    item:
+                      description: The one row that a manual run is for.
+                      properties:
+                        id:
+                          description: The item's id.
+                          type: string
+                        tenantId:
+                          type: string
+                          description: The tenant that it belongs to.
                       type: object
                     request:
                       type: string
@@ -2739,16 +3044,16 @@ spec:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
                     result:
-                      description: What a Reconciler's run did.
+                      description: What the run did with its items.
                       properties:
                         name:
-                          description: The Reconciler's name.
+                          description: The object's name.
                           type: string
                         found:
                           description: Items found.
                           type: integer
                         redispatched:
-                          description: Items dispatched again.
+                          description: Items dispatched.
                           type: integer
                         failed:
                           description: Items whose dispatch failed.
@@ -2768,6 +3073,92 @@ spec:
                         error:
                           type: string
                           description: The first error.
+                      type: object
+                    rows:
+                      description: With forEach, how far the run has got with its rows.
+                      properties:
+                        sent:
+                          description: Rows whose Job was created, whose message the broker has, or whose call got
+                            a 2xx.
+                          type: integer
+                        failed:
+                          description: Rows with a bad id or payload, and rows whose call or Job failed.
+                          type: integer
+                        missed:
+                          description: Rows that were left out because their next slot had come.
+                          type: integer
+                        skipped:
+                          description: Rows that were left out under Forbid, because their last Job was still going.
+                          type: integer
+                        total:
+                          type: integer
+                          description: How many rows are due. Unset until they have been counted.
+                        failures:
+                          items:
+                            description: A row, and what is wrong with it.
+                            properties:
+                              id:
+                                description: The row's id, cut short if it is long.
+                                type: string
+                              message:
+                                description: What is wrong, for a person.
+                                type: string
+                              tenantId:
+                                type: string
+                                description: The tenant that it belongs to.
+                            type: object
+                          type: array
+                          description: The first few rows that failed.
+                        failedKeys:
+                          type: string
+                          description: A digest of each row that failed, for a retry.
+                        toDo:
+                          items:
+                            description: The rows between two places in the source's order.
+                            properties:
+                              after:
+                                type: string
+                                description: It begins after this place. Unset at the beginning of the source.
+                              until:
+                                type: string
+                                description: It ends with this place. Unset at the end of the source.
+                              only:
+                                type: string
+                                description: For a retry, a digest of each of its rows that is to be taken. Unset
+                                  for all.
+                            type: object
+                          type: array
+                          description: The rows that are still to be dealt with.
+                        order:
+                          type: string
+                          description: A digest of how the source is sorted. The places in toDo mean nothing in
+                            another order.
+                        cadence:
+                          type: string
+                          description: A digest of the cadence by which the rows were due.
+                        sentEarlier:
+                          type: integer
+                          description: How many of `sent` were sent by the run's earlier tries.
+                        unanswered:
+                          type: boolean
+                          description: A call that failed may still be running.
+                        target:
+                          type: string
+                          description: A digest of where the rows go.
+                        everyRow:
+                          type: boolean
+                          description: The run takes every row, as a manual run does, and not those that are due
+                            at its slot.
+                      type: object
+                    item:
+                      description: The one row that a manual run is for.
+                      properties:
+                        id:
+                          description: The item's id.
+                          type: string
+                        tenantId:
+                          type: string
+                          description: The tenant that it belongs to.
                       type: object
                     request:
                       type: string
@@ -2914,16 +3305,16 @@ spec:
                       type: integer
                       description: How many slots the entry stands for, if more than this one.
                     result:
-                      description: What a Reconciler's run did.
+                      description: What the run did with its items.
                       properties:
                         name:
-                          description: The Reconciler's name.
+                          description: The object's name.
                           type: string
                         found:
                           description: Items found.
                           type: integer
                         redispatched:
-                          description: Items dispatched again.
+                          description: Items dispatched.
                           type: integer
                         failed:
                           description: Items whose dispatch failed.
@@ -2943,6 +3334,92 @@ spec:
                         error:
                           type: string
                           description: The first error.
+                      type: object
+                    rows:
+                      description: With forEach, how far the run has got with its rows.
+                      properties:
+                        sent:
+                          description: Rows whose Job was created, whose message the broker has, or whose call got
+                            a 2xx.
+                          type: integer
+                        failed:
+                          description: Rows with a bad id or payload, and rows whose call or Job failed.
+                          type: integer
+                        missed:
+                          description: Rows that were left out because their next slot had come.
+                          type: integer
+                        skipped:
+                          description: Rows that were left out under Forbid, because their last Job was still going.
+                          type: integer
+                        total:
+                          type: integer
+                          description: How many rows are due. Unset until they have been counted.
+                        failures:
+                          items:
+                            description: A row, and what is wrong with it.
+                            properties:
+                              id:
+                                description: The row's id, cut short if it is long.
+                                type: string
+                              message:
+                                description: What is wrong, for a person.
+                                type: string
+                              tenantId:
+                                type: string
+                                description: The tenant that it belongs to.
+                            type: object
+                          type: array
+                          description: The first few rows that failed.
+                        failedKeys:
+                          type: string
+                          description: A digest of each row that failed, for a retry.
+                        toDo:
+                          items:
+                            description: The rows between two places in the source's order.
+                            properties:
+                              after:
+                                type: string
+                                description: It begins after this place. Unset at the beginning of the source.
+                              until:
+                                type: string
+                                description: It ends with this place. Unset at the end of the source.
+                              only:
+                                type: string
+                                description: For a retry, a digest of each of its rows that is to be taken. Unset
+                                  for all.
+                            type: object
+                          type: array
+                          description: The rows that are still to be dealt with.
+                        order:
+                          type: string
+                          description: A digest of how the source is sorted. The places in toDo mean nothing in
+                            another order.
+                        cadence:
+                          type: string
+                          description: A digest of the cadence by which the rows were due.
+                        sentEarlier:
+                          type: integer
+                          description: How many of `sent` were sent by the run's earlier tries.
+                        unanswered:
+                          type: boolean
+                          description: A call that failed may still be running.
+                        target:
+                          type: string
+                          description: A digest of where the rows go.
+                        everyRow:
+                          type: boolean
+                          description: The run takes every row, as a manual run does, and not those that are due
+                            at its slot.
+                      type: object
+                    item:
+                      description: The one row that a manual run is for.
+                      properties:
+                        id:
+                          description: The item's id.
+                          type: string
+                        tenantId:
+                          type: string
+                          description: The tenant that it belongs to.
                       type: object
                     request:
                       type: string
@@ -3214,6 +3691,60 @@ spec:
                   type: object
                 type: array
                 description: What came of the latest requests to cancel, retry, skip and run with parameters.
+              rows:
+                description: With forEach, what was found when the source was last read.
+                properties:
+                  ownTimes:
+                    type: boolean
+                    description: Some rows have a zone or a cron of their own.
+                  bad:
+                    type: integer
+                    description: How many rows have a zone or a cron that cannot be read.
+                  badRows:
+                    items:
+                      description: A row, and what is wrong with it.
+                      properties:
+                        id:
+                          description: The row's id, cut short if it is long.
+                          type: string
+                        message:
+                          description: What is wrong, for a person.
+                          type: string
+                        tenantId:
+                          type: string
+                          description: The tenant that it belongs to.
+                      type: object
+                    type: array
+                    description: The first few of those.
+                  unreadable:
+                    type: string
+                    description: Why the source cannot be read, if it cannot.
+                  overdue:
+                    type: boolean
+                    description: The slots have been reported as waiting for the source for 15 minutes.
+                  lookup:
+                    description: The answer to basalt/look-up.
+                    properties:
+                      request:
+                        description: The annotation's value.
+                        type: string
+                      message:
+                        description: The answer, for a person.
+                        type: string
+                      refused:
+                        type: boolean
+                        description: The row could not be found, or cannot be served.
+                      timeZone:
+                        type: string
+                        description: The zone in which the row's cadence is read.
+                      cron:
+                        type: string
+                        description: The row's own cron, if it has one.
+                      nextRunTime:
+                        type: string
+                        description: The row's next slot.
+                    type: object
+                type: object
               ledger:
                 description: The operator's own bookkeeping.
                 properties:
@@ -3295,16 +3826,16 @@ spec:
                         type: integer
                         description: How many slots the entry stands for, if more than this one.
                       result:
-                        description: What a Reconciler's run did.
+                        description: What the run did with its items.
                         properties:
                           name:
-                            description: The Reconciler's name.
+                            description: The object's name.
                             type: string
                           found:
                             description: Items found.
                             type: integer
                           redispatched:
-                            description: Items dispatched again.
+                            description: Items dispatched.
                             type: integer
                           failed:
                             description: Items whose dispatch failed.
@@ -3324,6 +3855,93 @@ spec:
                           error:
                             type: string
                             description: The first error.
+                        type: object
+                      rows:
+                        description: With forEach, how far the run has got with its rows.
+                        properties:
+                          sent:
+                            description: Rows whose Job was created, whose message the broker has, or whose call
+                              got a 2xx.
+                            type: integer
+                          failed:
+                            description: Rows with a bad id or payload, and rows whose call or Job failed.
+                            type: integer
+                          missed:
+                            description: Rows that were left out because their next slot had come.
+                            type: integer
+                          skipped:
+                            description: Rows that were left out under Forbid, because their last Job was still
+                              going.
+                            type: integer
+                          total:
+                            type: integer
+                            description: How many rows are due. Unset until they have been counted.
+                          failures:
+                            items:
+                              description: A row, and what is wrong with it.
+                              properties:
+                                id:
+                                  description: The row's id, cut short if it is long.
+                                  type: string
+                                message:
+                                  description: What is wrong, for a person.
+                                  type: string
+                                tenantId:
+                                  type: string
+                                  description: The tenant that it belongs to.
+                              type: object
+                            type: array
+                            description: The first few rows that failed.
+                          failedKeys:
+                            type: string
+                            description: A digest of each row that failed, for a retry.
+                          toDo:
+                            items:
+                              description: The rows between two places in the source's order.
+                              properties:
+                                after:
+                                  type: string
+                                  description: It begins after this place. Unset at the beginning of the source.
+                                until:
+                                  type: string
+                                  description: It ends with this place. Unset at the end of the source.
+                                only:
+                                  type: string
+                                  description: For a retry, a digest of each of its rows that is to be taken. Unset
+                                    for all.
+                              type: object
+                            type: array
+                            description: The rows that are still to be dealt with.
+                          order:
+                            type: string
+                            description: A digest of how the source is sorted. The places in toDo mean nothing in
+                              another order.
+                          cadence:
+                            type: string
+                            description: A digest of the cadence by which the rows were due.
+                          sentEarlier:
+                            type: integer
+                            description: How many of `sent` were sent by the run's earlier tries.
+                          unanswered:
+                            type: boolean
+                            description: A call that failed may still be running.
+                          target:
+                            type: string
+                            description: A digest of where the rows go.
+                          everyRow:
+                            type: boolean
+                            description: The run takes every row, as a manual run does, and not those that are due
+                              at its slot.
+                        type: object
+                      item:
+                        description: The one row that a manual run is for.
+                        properties:
+                          id:
+                            description: The item's id.
+                            type: string
+                          tenantId:
+                            type: string
+                            description: The tenant that it belongs to.
                         type: object
                       request:
                         type: string
@@ -3493,13 +4111,13 @@ spec:
                           description: What the run did.
                           properties:
                             name:
-                              description: The Reconciler's name.
+                              description: The object's name.
                               type: string
                             found:
                               description: Items found.
                               type: integer
                             redispatched:
-                              description: Items dispatched again.
+                              description: Items dispatched.
                               type: integer
                             failed:
                               description: Items whose dispatch failed.
@@ -3611,13 +4229,13 @@ spec:
                               description: What the run did.
                               properties:
                                 name:
-                                  description: The Reconciler's name.
+                                  description: The object's name.
                                   type: string
                                 found:
                                   description: Items found.
                                   type: integer
                                 redispatched:
-                                  description: Items dispatched again.
+                                  description: Items dispatched.
                                   type: integer
                                 failed:
                                   description: Items whose dispatch failed.
@@ -3829,6 +4447,93 @@ spec:
                   pausedUntil:
                     type: string
                     description: When the pause that is in force ends.
+                  unfinished:
+                    items:
+                      description: What a retry of a slot has to repeat.
+                      properties:
+                        slot:
+                          description: The slot.
+                          type: string
+                        rest:
+                          description: Where the retry begins. Unset if the rows that are left are not known.
+                          properties:
+                            sent:
+                              description: Rows whose Job was created, whose message the broker has, or whose call
+                                got a 2xx.
+                              type: integer
+                            failed:
+                              description: Rows with a bad id or payload, and rows whose call or Job failed.
+                              type: integer
+                            missed:
+                              description: Rows that were left out because their next slot had come.
+                              type: integer
+                            skipped:
+                              description: Rows that were left out under Forbid, because their last Job was still
+                                going.
+                              type: integer
+                            total:
+                              type: integer
+                              description: How many rows are due. Unset until they have been counted.
+                            failures:
+                              items:
+                                description: A row, and what is wrong with it.
+                                properties:
+                                  id:
+                                    description: The row's id, cut short if it is long.
+                                    type: string
+                                  message:
+                                    description: What is wrong, for a person.
+                                    type: string
+                                  tenantId:
+                                    type: string
+                                    description: The tenant that it belongs to.
+                                type: object
+                              type: array
+                              description: The first few rows that failed.
+                            failedKeys:
+                              type: string
+                              description: A digest of each row that failed, for a retry.
+                            toDo:
+                              items:
+                                description: The rows between two places in the source's order.
+                                properties:
+                                  after:
+                                    type: string
+                                    description: It begins after this place. Unset at the beginning of the source.
+                                  until:
+                                    type: string
+                                    description: It ends with this place. Unset at the end of the source.
+                                  only:
+                                    type: string
+                                    description: For a retry, a digest of each of its rows that is to be taken.
+                                      Unset for all.
+                                type: object
+                              type: array
+                              description: The rows that are still to be dealt with.
+                            order:
+                              type: string
+                              description: A digest of how the source is sorted. The places in toDo mean nothing
+                                in another order.
+                            cadence:
+                              type: string
+                              description: A digest of the cadence by which the rows were due.
+                            sentEarlier:
+                              type: integer
+                              description: How many of `sent` were sent by the run's earlier tries.
+                            unanswered:
+                              type: boolean
+                              description: A call that failed may still be running.
+                            target:
+                              type: string
+                              description: A digest of where the rows go.
+                            everyRow:
+                              type: boolean
+                              description: The run takes every row, as a manual run does, and not those that are
+                                due at its slot.
+                          type: object
+                      type: object
+                    type: array
+                    description: With forEach, what a retry has to repeat of the latest slots that did not succeed.
                 type: object
             type: object
             default:

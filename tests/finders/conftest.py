@@ -1,10 +1,11 @@
-"""A Reconciler without its clock: real backends to find in, and a `send` that records what it is given."""
+"""A Reconciler without its clock: real backends to find in, and a launcher that records what it is given."""
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from basalt.api.actions.action import Action
+from basalt.api.drivers import DRIVERS
 from basalt.api.finders.find import Find
 from basalt.api.names import Kind
 from basalt.api.status.run import Trigger
@@ -12,12 +13,29 @@ from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Origin, Sweep
 from basalt.egress import Egress, Guard, Secrets
 from basalt.finders import verify
-from basalt.runtime.launch.sweep import sweep
+from basalt.runtime.launch.dispatch import JOB, Dispatcher
+from basalt.runtime.sweeps.runner import Sweeps
+from rig.brokers import redis_server
 from rig.postgres import running_postgres
+from rig.rows import Fanner
 
 OWNER = Owner(Kind.RECONCILER, "shop", "stuck-orders", "uid-1")
 ACTION = Action.model_validate({"queue": {"name": "orders", "url": "redis://127.0.0.1"}})
 RUN = Launch(OWNER, ACTION, Origin.ITEM, 1, "run-1", Trigger.SCHEDULE, 0.0, "UTC", id_field="orderId")
+
+
+class _OneAtATime:
+    batch = parallel = 1
+
+    def __init__(self, sweeper):
+        self._sweeper = sweeper
+
+    def route(self, owner, action):
+        return None
+
+    async def launch(self, launches):
+        self._sweeper.launches += launches
+        return [await self._sweeper.receipt(*launches)]
 
 
 class Sweeper:
@@ -28,7 +46,7 @@ class Sweeper:
         self.allowed = ["127.0.0.0/8"]
         self.launch = RUN
         self.find = None
-        self.resume = None
+        self.resume = self.batch = None
         self.launches = []
 
     @property
@@ -50,8 +68,8 @@ class Sweeper:
         return Accepted(0.0)
 
     async def run(self, limit=100, timeout=20, busy=()):
-        order = Sweep(self.launch, self.find, limit, self.resume, timeout, frozenset(busy))
-        swept = await self._with_egress(lambda egress: sweep(order, egress, self._send))
+        order = Sweep(self.launch, self.find, limit, self.resume, timeout, frozenset(busy), self.batch)
+        swept = await self._with_egress(lambda egress: self._sweep(order, egress))
         self.resume = swept.resume
         return swept
 
@@ -73,12 +91,9 @@ class Sweeper:
     async def verify(self):
         return await self._with_egress(lambda egress: verify(self.find, "shop", egress))
 
-    async def _send(self, launches):
-        receipts = []
-        for launch in launches:
-            self.launches.append(launch)
-            receipts.append(await self.receipt(launch))
-        return receipts
+    def _sweep(self, order, egress):
+        launchers = dict.fromkeys([*DRIVERS, "http"], _OneAtATime(self)) | {JOB: None}
+        return Sweeps(Dispatcher(launchers), egress).reconcile(order)
 
     async def _with_egress(self, use):
         async def fetch(namespace, name):
@@ -139,3 +154,22 @@ async def db(postgres):
         "drop schema public cascade; create schema public; grant all on schema public to public"
     )
     return postgres
+
+
+@pytest.fixture(scope="session")
+def _redis(tmp_path_factory):
+    with redis_server(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture
+def broker(_redis):
+    _redis.client.flushall()
+    return _redis
+
+
+@pytest.fixture
+async def fanner():
+    fanner = Fanner()
+    yield fanner
+    await fanner.outside.egress.close()

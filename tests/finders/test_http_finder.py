@@ -69,7 +69,7 @@ async def test_cursors_that_go_round_are_an_error_and_repeat_no_item(sweeper, se
 
 
 async def test_endless_empty_pages_are_an_error(sweeper, service, monkeypatch):
-    monkeypatch.setattr("basalt.runtime.launch.sweep.MAX_IDLE_PAGES", 20)
+    monkeypatch.setattr("basalt.runtime.sweeps.reconciler.MAX_IDLE_PAGES", 20)
     cursors = itertools.count(1)
     service.answer = always(lambda: {"items": [], "cursor": next(cursors)})
     assert "20 pages in a row" in await sweeper.error()

@@ -51,7 +51,7 @@ async def test_a_send_that_raises_fails_its_items_only(sweeper, service):
 
     sweeper.receipt = receipt
     result = (await sweeper.run()).result
-    assert (result.redispatched, result.failed, result.error) == (2, 1, "the dispatch ended in RuntimeError")
+    assert (result.redispatched, result.failed, result.error) == (2, 1, "the launch ended in RuntimeError")
 
 
 async def test_a_busy_item_is_found_and_left_alone(sweeper, service):

@@ -24,13 +24,13 @@ _NOT_COPIED = frozenset({
     "generation", "managedFields", "namespace", "resourceVersion", "selfLink", "uid",
 })  # fmt: skip
 _SCHEDULED_TIMESTAMP = "batch.kubernetes.io/cronjob-scheduled-timestamp"
-_RESERVED = frozenset({names.STAGED, names.STOPPED, names.TTL, names.ITEM})
+_RESERVED = frozenset({names.STAGED, names.STOPPED, names.TTL, names.ITEM, names.ITEM_ID})
 
 
 def _environment(launch: Launch, fired_at: float) -> list[Json]:
     values = launch.tick(fired_at)
     if launch.item:
-        values |= {"itemId": launch.item.id, "tenantId": launch.item.tenant_id}
+        values |= {"itemId": launch.item.id, "tenantId": launch.item.tenant_id, "payload": launch.payload}
     variables = {"BASALT_" + re.sub("(?=[A-Z])", "_", key).upper(): value for key, value in values.items()}
     variables |= {parameters.variable(name): value for name, value in launch.parameters}
     return [
@@ -108,7 +108,7 @@ def manifest(launch: Launch, now: float, stage: StageJob | None = None) -> Json:
             names.RUN_ID: launch.run_id,
             names.ORIGIN: launch.origin,
             names.SCHEDULED_AT: stamp(launch.scheduled_at),
-            **({names.ITEM: item_key(launch.item)} if launch.item else {}),
+            **({names.ITEM: item_key(launch.item), names.ITEM_ID: launch.item.id} if launch.item else {}),
         }
     with suppress(AttributeError, KeyError, TypeError):
         spec, pod = job["spec"], job["spec"]["template"]["spec"]

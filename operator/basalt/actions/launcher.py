@@ -7,8 +7,9 @@ from basalt.api.actions.action import Action
 from basalt.api.actions.queue import Queue
 from basalt.api.reasons import Problem
 from basalt.core.identity import Owner
-from basalt.core.launch import Launch, Mark, Receipt
+from basalt.core.launch import Launch, Mark, Receipt, Refused
 from basalt.core.queue_requests import RunRequest, Seen
+from basalt.core.row_requests import Elsewhere, Step, Stepped
 
 
 class Launcher(Protocol):
@@ -28,6 +29,12 @@ class Launcher(Protocol):
 
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
         """Launch each, all on one route, and give their receipts in order."""
+
+    async def step(
+        self, run: Launch, step: Step, launches: Sequence[Launch]
+    ) -> Stepped | Elsewhere | Refused | None:
+        """Push some rows of a forEach run and move its cursor, as one. None if the backend keeps no mark."""
+        return None
 
     async def verify(self, owner: Owner, action: Action) -> Problem | None:
         """Find, without launching, what would refuse every launch. An outage is no such fault."""

@@ -50,12 +50,21 @@ def expiry(queue: Queue) -> float | None:
     return expires and min(expires, MAX_EXPIRY)
 
 
+def payload_fields(launch: Launch, document: bytes | None) -> dict[str, Any]:
+    """The spec's payload, under the row's own, and with the item's id if the launch asks for that."""
+    fields: dict[str, Any] = orjson.loads(document) if document else {}
+    if launch.payload:
+        fields |= launch.payload
+    if launch.id_field and launch.item:
+        fields[launch.id_field] = orjson.Fragment(launch.item.id) if launch.id_is_number else launch.item.id
+    return fields
+
+
 def payload(launch: Launch, document: bytes | None) -> bytes | None:
-    """The spec's payload as JSON, with the item's id if the launch asks for that."""
-    if launch.id_field is None or launch.item is None:
-        return document
-    item_id = orjson.Fragment(launch.item.id) if launch.id_is_number else launch.item.id
-    return orjson.dumps({**orjson.loads(document or b"{}"), launch.id_field: item_id})
+    """The same as JSON, or None if there is none."""
+    if launch.payload or (launch.id_field and launch.item):
+        return orjson.dumps(payload_fields(launch, document))
+    return document
 
 
 def body(launch: Launch, document: bytes | None, fired_at: float) -> dict[str, Any]:
@@ -79,7 +88,7 @@ def portions(launches: Sequence[Launch], limit: int) -> Iterator[Sequence[Launch
     """Cut queue launches into stretches with at most `limit` bytes of payloads, or else of one launch."""
     start = size = 0
     for index, launch in enumerate(launches):
-        length = queue_of(launch.action).size
+        length = queue_of(launch.action).size + launch.size
         size += length
         if size > limit and index > start:
             yield launches[start:index]

@@ -64,6 +64,65 @@ return table.concat(replies, '\\n')
 """
 
 
+_STEP = """
+local call = redis.call
+%s
+
+local mark, queue, series, position = KEYS[1], KEYS[2], ARGV[1], ARGV[2]
+if redis.acl_check_cmd and not redis.acl_check_cmd('HSET', mark, '', '') then
+  return redis.error_reply('NOPERM the mark cannot be written')
+end
+local highest = tonumber(call('HGET', mark, series) or '-1')
+if tonumber(position) > highest then
+  local open, fields = {}, {series, position}
+  for each in string.gmatch(ARGV[3] .. ' ' .. position, '%%d+') do
+    open[series .. ':' .. each] = true
+    if tonumber(each) > highest then
+      table.insert(fields, series .. ':' .. each)
+      table.insert(fields, '')
+    end
+  end
+  call('HSET', mark, unpack(fields))
+  for _, field in ipairs(call('HKEYS', mark)) do
+    if string.sub(field, 1, #series + 1) == series .. ':' and not open[field] then
+      redis.pcall('HDEL', mark, field)
+    end
+  end
+  redis.pcall('PERSIST', mark)
+end
+
+local field = series .. ':' .. position
+local stored = call('HGET', mark, field)
+if not stored then return 'x' end
+if stored ~= '' and stored ~= ARGV[4] then return '=' .. stored end
+local pushed, fault = 0, ''
+for _, row in ipairs(cjson.decode(ARGV[6])) do
+  local ok, reply = pcall(push, queue, row)
+  if not ok then
+    fault = type(reply) == 'table' and reply.err or reply
+    if pushed == 0 then return redis.error_reply(fault) end
+    break
+  end
+  pushed = pushed + 1
+end
+if ARGV[5] ~= stored then call('HSET', mark, field, ARGV[5]) end
+return '+' .. pushed .. ' ' .. fault
+"""
+
+
+def step_script(push: str) -> str:
+    """The script that pushes some rows of a forEach run, if the run's cursor is as expected, and moves it.
+
+    The mark has a field for each open run, and one for the highest position of each series. A run below that
+    with no field is over. An empty field is a run of which this server has seen nothing.
+
+    KEYS holds the mark and the queue. ARGV holds the series, the position, the lower positions that are open,
+    the expected cursor, the new one, and the driver's rows as JSON. The reply is `x` (the run is over), `=`
+    and the cursor as it is, or `+` and the number pushed, with the error that stopped the rest.
+    """
+    return _STEP % push
+
+
 def script(push: str) -> str:
     """The script around a driver's `push(queue, row)`, whose own values start at `row[4]`.
 

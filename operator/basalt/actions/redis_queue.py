@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import orjson
 
@@ -15,6 +16,7 @@ from basalt.api.actions.broker_url import RedisUrl
 from basalt.api.actions.queue import Queue
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Mark, Origin, Receipt, Refused
+from basalt.core.row_requests import Elsewhere, Step, Stepped
 from basalt.egress import Destination, Egress, Refusal
 from basalt.egress.broker import Broker, find_broker
 from basalt.egress.redis import Redis, RedisRequest, slot
@@ -48,6 +50,7 @@ class RedisQueue(BaseLauncher):
         super().__init__(egress, permit)
         self._sending = sending
         self._script = once.script(sending.push)
+        self._step_script = once.step_script(sending.push)
 
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
         return await in_portions(launches, self._send)
@@ -56,6 +59,33 @@ class RedisQueue(BaseLauncher):
         broker = await self._broker(launches[0].owner, launches[0].action)
         with self._egress.redis(broker) as redis:
             return await self._push(redis, broker.target, launches)
+
+    async def step(
+        self, run: Launch, step: Step, launches: Sequence[Launch]
+    ) -> Stepped | Elsewhere | Refused:
+        queue, cursor = queue_of(run.action), step.cursor
+        key, values, fired_at = self._sending.key(queue), self._sending.values, time.time()
+        keys = once.mark_key(run.owner.uid, key), key + self._sending.suffix(queue)
+        named = cursor.series, cursor.position, " ".join(map(str, cursor.open_before))
+        rows = orjson.dumps([[0, 0, 0, *values(launch, queue, fired_at)] for launch in launches])
+        call = RedisRequest(keys[0], (2, *keys, *named, step.expected, step.new, rows), self._step_script)
+        try:
+            broker = await self._broker(run.owner, run.action)
+            with self._egress.redis(broker) as redis:
+                await redis.run([call], self._permit)
+        except Refusal as refusal:
+            return refused(refusal)
+        return self._stepped(broker.target, call.reply)
+
+    def _stepped(self, target: Destination, reply: object) -> Stepped | Elsewhere | Refused:
+        if not isinstance(reply, bytes):
+            return cast(Refused, self._receipts(target, reply, 1)[0])
+        if reply == b"x" or reply.startswith(b"="):
+            return Elsewhere(reply[1:] or None)
+        count, _, error = reply[1:].decode(errors="replace").partition(" ")
+        if not (reply.startswith(b"+") and count.isdecimal()):
+            return _garbled(target)
+        return Stepped(int(count), self._no(target, error).problem if error else None)
 
     async def check(self, owner: Owner, action: Action) -> None:
         await self._egress.reach(await self._broker(owner, action))

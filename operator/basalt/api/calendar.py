@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from basalt.api.base import Model, Rule
-from basalt.api.status.run import Part
+from basalt.api.status.part import Part
 from basalt.api.status.summary import Condition
 from basalt.api.when import rules as when_rules
 from basalt.api.when.fields import MAX_DAYS_OF_WEEK, at_most, read_by, text

@@ -10,7 +10,7 @@ from basalt.api.base import Model
 from basalt.api.conflicts import Conflict, has
 from basalt.api.selector import Selector
 from basalt.api.status.ledger import Ledger
-from basalt.api.status.run import Part
+from basalt.api.status.part import Part
 from basalt.api.status.summary import Condition, RecentProblem
 
 MAX_LISTED = 20

@@ -42,6 +42,8 @@ CANCEL = "basalt/cancel"
 RETRY = "basalt/retry"
 RUN_WITH = "basalt/run-with"
 SKIP = "basalt/skip"
+RUN_ITEM = "basalt/run-item"
+LOOK_UP = "basalt/look-up"
 
 # The annotation on a CronJob that lets its Schedule serve it.
 HANDED_OVER = "basalt/handed-over"
@@ -57,6 +59,7 @@ JOB_NAME = "basalt/job-name"
 SCHEDULED_AT = "basalt/scheduled-at"
 ORIGIN = "basalt/lane"
 ITEM = "basalt/item"
+ITEM_ID = "basalt/item-id"
 TTL = "basalt/ttl"
 STOPPED = "basalt/stopped"
 

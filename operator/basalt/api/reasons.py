@@ -76,6 +76,7 @@ class Reason(StrEnum):
     CRON_JOB_NOT_FOUND = "CronJobNotFound"
     TEMPLATE_DIFFERS = "TemplateDiffers"
     NOT_AWAITED = "NotAwaited"
+    BAD_ROWS = "BadRows"
 
     @classmethod
     def _missing_(cls, value: object) -> "Reason | None":

@@ -7,6 +7,7 @@ from basalt.api.actions.http import only_for_hooks
 from basalt.api.base import PositiveDuration
 from basalt.api.conflicts import Conflict, has
 from basalt.api.finders.find import Find
+from basalt.api.finders.for_each import Batch, batch_conflicts
 from basalt.api.hooks import hooks_of
 from basalt.api.names import Kind
 from basalt.api.policy import JobHistory
@@ -24,6 +25,8 @@ class ReconcilerSpec(When):
     """What to launch for each item. An item that stays stuck is dispatched again by a later run."""
     id_field: str | None = Field(default=None, min_length=1, max_length=128)
     """Also put the item's id in the payload, under this key."""
+    batch: Batch | None = None
+    """Put up to this many items of one tenant in one launch, as the tick's items."""
     max_per_run: int = Field(default=100, ge=1, le=100_000, strict=True)
     """The most items that one run takes. The next run goes on from there. Default 100."""
     timeout: PositiveDuration | None = None
@@ -42,6 +45,7 @@ class ReconcilerSpec(When):
             "awaitResult means nothing in a Reconciler, whose next run finds what is still stuck; remove it",
         ),
         only_for_hooks("redispatch.http"),
+        *batch_conflicts("batch", "idField", "redispatch."),
         Conflict(
             has("jobHistory") & ~has("redispatch.jobTemplate", *_HOOK_JOBS),
             "jobHistory needs a jobTemplate in redispatch or in a hook; remove it",

@@ -7,6 +7,7 @@ from basalt.api.conflicts import Conflict, exactly_one, has, is_in, is_true
 from basalt.api.cron_jobs.from_cron_job import FromCronJob
 from basalt.api.drivers import DRIVERS
 from basalt.api.drivers.driver import driver_is
+from basalt.api.finders.for_each import SCHEDULE_CONFLICTS, ForEach
 from basalt.api.hooks import hooks_of
 from basalt.api.names import Kind
 from basalt.api.parameters import Parameters
@@ -15,7 +16,8 @@ from basalt.api.when import conflicts as when_conflicts
 from basalt.api.when.fields import When
 
 _HOOK_JOBS = [f"{hook}.jobTemplate" for hook in hooks_of(Kind.SCHEDULE)]
-_IMPLIES_AWAITING = has("queue") & (has("timeout") | ~is_in("concurrencyPolicy", ["Allow"], default="Allow"))
+_ONE_MESSAGE = has("queue") & ~has("forEach")
+_IMPLIES_AWAITING = _ONE_MESSAGE & (has("timeout") | ~is_in("concurrencyPolicy", ["Allow"], default="Allow"))
 _AWAITS = is_true("queue.awaitResult") | _IMPLIES_AWAITING
 _AWAITING = "awaitResult, timeout and a concurrencyPolicy other than Allow await the worker's result"
 _NO_RESULT = [name for name, each in DRIVERS.items() if not each.has_result]
@@ -27,6 +29,8 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
 
     from_cron_job: FromCronJob | None = None
     """Take the cadence, the policy and the jobTemplate from a CronJob. A field that is set here wins."""
+    for_each: ForEach | None = None
+    """Launch the action once for each row of a table. A row may have a zone and a cron of its own."""
     on_failure: Action | None = None
     """An action that is told of a failed or missed run, a slot not started after 15 minutes, and a second
     overlap skip in a row. Repeats of one reason give one notice an hour, with a count."""
@@ -36,8 +40,10 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
     """Names and their default values, as text. Every tick has them, and a manual run may override them."""
 
     conflicts = (
-        when_conflicts.needs_a_frequency("fromCronJob"),
+        when_conflicts.needs_a_frequency("fromCronJob", "forEach"),
         when_conflicts.after_stands_alone("fromCronJob"),
+        when_conflicts.between_needs_many_slots("forEach"),
+        *SCHEDULE_CONFLICTS,
         Conflict(
             has("fromCronJob") & has("jobTemplate", "queue", "http"),
             "fromCronJob runs the CronJob's own template; remove the action",
@@ -69,11 +75,11 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
             for conflict in each.awaiting_conflicts
         ),
         Conflict(
-            has("queue") & has("warnAfter") & ~_AWAITS,
+            _ONE_MESSAGE & has("warnAfter") & ~_AWAITS,
             "warnAfter means nothing for a queue whose result is not awaited; set queue.awaitResult",
         ),
         Conflict(
-            has("queue") & has("retry") & ~_AWAITS,
+            _ONE_MESSAGE & has("retry") & ~_AWAITS,
             "retry sees no failure of a queue whose result is not awaited; set queue.awaitResult",
         ),
         Conflict(
@@ -109,9 +115,13 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
     def borrows_its_frequency(self) -> bool:
         return self.from_cron_job is not None
 
+    def leaves_slots_to_rows(self) -> bool:
+        return self.for_each is not None
+
     @property
     def effective_queue(self) -> Queue | None:
         """The queue, with `awaitResult` set where the run policy implies it."""
-        if self.queue and (self.timeout or self.concurrency_policy is not ConcurrencyPolicy.ALLOW):
+        implied = self.timeout or self.concurrency_policy is not ConcurrencyPolicy.ALLOW
+        if self.queue and implied and not self.for_each:
             return self.queue.model_copy(update={"await_result": True})
         return self.queue

@@ -41,6 +41,8 @@ KEYS = {
         names.RESUME,
         names.RETRY,
         names.RUN_WITH,
+        names.RUN_ITEM,
+        names.LOOK_UP,
         names.SKIP,
         RESUMED,
     )

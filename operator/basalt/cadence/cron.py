@@ -151,6 +151,15 @@ def _weekdays(term: str) -> int:
     return days.in_week(_value(_WEEKDAY, one["weekday"]), int(one["nth"]) - 1)
 
 
+def minutes_of(text: str) -> int | None:
+    """The minutes that a minute field names, as a bit set; or None if the text is no such field."""
+    try:
+        return _values(_MINUTE, text)
+    except _Fault:
+        return None
+
+
+@lru_cache(maxsize=4096)
 def _values(field: _Field, text: str) -> int:
     values = 0
     for term in text.split(","):
@@ -158,6 +167,7 @@ def _values(field: _Field, text: str) -> int:
     return values
 
 
+@lru_cache(maxsize=1024)
 def _range(field: _Field, term: str) -> tuple[int, int, int]:
     """A term's first value, last value and step."""
     parts = _TERM.fullmatch(term)

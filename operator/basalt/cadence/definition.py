@@ -23,7 +23,9 @@ def cadence_of(when: Fields) -> Cadence:
     limits = words.of_limits(closed, start or None, end - 1 if end < HORIZON else None)
 
     sources: list[Source]
-    if when.once is not None:
+    if when.no_frequency:
+        sources, text = [], "by each row's cron"
+    elif when.once is not None:
         # One slot is an interval of a second, with bounds that leave only that second.
         sources, (slot, text) = [Interval(1)], frequencies.once(when, when.once, zone or "UTC")
         start, end = (0, 0) if slot is None or not start <= slot < end else (slot, slot + 1)

@@ -30,6 +30,8 @@ class Fields(NamedTuple):
     on_closed_day: OnClosedDay | None = None
     open_days: DaySet | None = None
     """What `calendar` says. Until that is known, the slots are those that there would be with no calendar."""
+    no_frequency: bool = False
+    """There are no slots. The other fields are for rows that have a cron of their own."""
 
     @property
     def moves(self) -> bool:

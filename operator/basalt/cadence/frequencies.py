@@ -89,6 +89,11 @@ def _minute(when: Fields) -> int:
     return 0 if when.at is None else plain.minute_of_day(when.at, "at")
 
 
+def window(opens: int, closes: int) -> int:
+    """The minutes of the day from `opens` up to, but without, `closes`, as a bit set."""
+    return bits.pack((opens + each) % 1440 for each in range((closes - opens) % 1440))
+
+
 def sub_daily(when: Fields, every: int) -> tuple[list[Source], str]:
     picked = _weekdays(when, range(7))
     minutes, seconds = bits.pack(range(0, 1440, max(every // 60, 1))), bits.pack(range(0, 60, every))
@@ -98,7 +103,7 @@ def sub_daily(when: Fields, every: int) -> tuple[list[Source], str]:
 
     opens = plain.minute_of_day(when.between[0], "between.from")
     closes = plain.minute_of_day(when.between[1], "between.to")
-    inside = minutes & bits.pack((opens + each) % 1440 for each in range((closes - opens) % 1440))
+    inside = minutes & window(opens, closes)
     # The window includes its closing instant, but not the rest of that minute.
     closing = minutes & 1 << closes
     parts = [Times(inside | closing)] if seconds == 1 else [Times(inside, seconds), Times(closing)]

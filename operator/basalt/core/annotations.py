@@ -17,7 +17,15 @@ from basalt.api.signatures import KEYS, MAX_REASON, Signature
 MAX_VALUE = 256
 FIRST_CLAIM = "first-"
 """Begins the claim that `basalt run` makes on an object that has no status yet."""
-ANSWERED = (names.CANCEL, names.RESUME, names.RETRY, names.RUN_WITH, names.SKIP)
+ANSWERED = (
+    names.CANCEL,
+    names.RESUME,
+    names.RETRY,
+    names.RUN_WITH,
+    names.SKIP,
+    names.RUN_ITEM,
+    names.LOOK_UP,
+)
 """The annotations that get an answer in `status.requests`."""
 _KUBECTL_BY_HAND = frozenset({"kubectl-annotate", "kubectl-patch", "kubectl-edit"})
 

@@ -15,11 +15,12 @@ from basalt.api.base import Model
 from basalt.api.calendar import CALENDAR, home_and_name
 from basalt.api.cron_jobs.from_cron_job import source_name
 from basalt.api.finders.find import Find
+from basalt.api.finders.for_each import ForEach
 from basalt.api.group import GroupSpec
 from basalt.api.hooks import HOOKS, Hook, hooks_of
 from basalt.api.instant import instant
 from basalt.api.names import AnyKind, Kind, SharedKind
-from basalt.api.policy import ConcurrencyPolicy, RunPolicy
+from basalt.api.policy import CatchUp, ConcurrencyPolicy, RunPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.reconciler import ReconcilerSpec
 from basalt.api.schedule import ScheduleSpec
@@ -31,6 +32,7 @@ from basalt.core.annotations import Annotation, Pause, Requests
 from basalt.core.destinations import TargetKind, destination_of
 from basalt.core.identity import CRON_JOB, Owner, Reference, digest, spread_offset
 
+MAX_BACKLOG = 1000
 SWEEP_TIMEOUT = 15 * 60
 _ONE_AT_A_TIME = RunPolicy.model_construct(concurrency_policy=ConcurrencyPolicy.FORBID)
 _POLICY_FIELDS = tuple(RunPolicy.model_fields)
@@ -51,6 +53,17 @@ class Source:
     resolved: bool = False
     seen: object = None
     """What the plan was made from, of the CronJob."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """`forEach`, and the fields of the spec that then apply to each row instead of to the run."""
+
+    source: ForEach
+    spread: float | None
+    forbids: bool
+    keep: int
+    """How many of a row's newest slots `catchUp` runs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +88,8 @@ class Plan:
     find: Find | None = None
     id_field: str | None = None
     max_per_run: int = 0
+    batch: int | None = None
+    rows: Rows | None = None
     fault: Problem | None = None
 
     @property
@@ -178,7 +193,20 @@ def _schedule(spec: ScheduleSpec) -> Plan:
         plan = replace(plan, parameters=tuple(spec.parameters.items()))
     if spec.job_template and herds.why_never_staged(spec.job_template, spec.stage_ahead):
         plan = replace(plan, policy=plan.policy.model_copy(update={"stage_ahead": 0}))
-    return plan
+    return _for_each(plan, spec.for_each) if spec.for_each else plan
+
+
+def _for_each(plan: Plan, source: ForEach) -> Plan:
+    policy = plan.policy
+    forbids = policy.concurrency_policy is ConcurrencyPolicy.FORBID
+    return replace(
+        plan,
+        rows=Rows(source, plan.spread, forbids, MAX_BACKLOG if policy.catch_up is CatchUp.ALL else 1),
+        find=source,
+        spread=None,
+        target=TargetKind.ROWS,
+        policy=_policy(policy.model_copy(update={"concurrency_policy": ConcurrencyPolicy.ALLOW})),
+    )
 
 
 def _reconciler(spec: ReconcilerSpec) -> Plan:
@@ -192,6 +220,7 @@ def _reconciler(spec: ReconcilerSpec) -> Plan:
         find=spec.find,
         id_field=spec.id_field,
         max_per_run=spec.max_per_run,
+        batch=spec.batch,
     )
 
 

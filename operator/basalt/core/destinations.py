@@ -13,6 +13,7 @@ class TargetKind(StrEnum):
     UNMARKED = "queue"
     CALL = "call"
     SWEEP = "sweep"
+    ROWS = "rows"
 
 
 def destination_of(action: Action) -> str:

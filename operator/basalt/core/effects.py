@@ -11,9 +11,11 @@ from basalt.api.actions.action import Action
 from basalt.api.finders.find import Find
 from basalt.api.hooks import Hook
 from basalt.api.reasons import Problem, Reason
+from basalt.api.status.rows import Lookup
 from basalt.api.status.run import Requester, Run
 from basalt.core.launch import Launch, Mark, Receipt, Sent, Sweep, Swept
 from basalt.core.queue_requests import QueueAnswer, QueueRequest
+from basalt.core.row_requests import Progressed, RowRequest, Surveyed
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,7 +191,7 @@ Staging = StageJob | UnstageJob | Release | DeletePod
 Stop = StopJob | StopPod
 OnObject = Claim | EndPause | CheckSignatures
 Operation = Verify | Inspect | ReadMark | OnObject | Diagnose | Stop | DeleteJob | Staging | CronJobRequest
-Request = Launch | Sweep | QueueRequest | Rejoin | Operation
+Request = Launch | Sweep | RowRequest | QueueRequest | Rejoin | Operation
 
 
 @dataclass(frozen=True, slots=True)
@@ -242,7 +244,8 @@ class Unanswered(Enum):
 
 
 UNANSWERED = Unanswered.UNANSWERED
-Answer = Receipt | QueueAnswer | Sent | Swept | Fault | Mark | Diagnosis | str | Unanswered | None
+RowAnswer = Surveyed | Progressed | Lookup | Problem
+Answer = Receipt | QueueAnswer | Sent | Swept | RowAnswer | Fault | Mark | Diagnosis | str | Unanswered | None
 
 
 @dataclass(slots=True)

@@ -1,6 +1,6 @@
 """What the core hands to an action, and what the action hands back."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -68,6 +68,14 @@ class Launch:
     """Also put the item's id in the payload, under this key."""
     id_is_number: bool = False
     """The finder gave the item's id as a number, so the payload has it as one."""
+    payload: dict[str, Any] | None = field(default=None, compare=False)
+    """The row's own, which is laid over the action's."""
+    args: bytes | None = None
+    """The row's own positional arguments as JSON, for a driver that has such."""
+    items: Sequence[dict[str, Any]] = field(default=(), compare=False)
+    """The entries of a batch, as the tick has them."""
+    size: int = 0
+    """Roughly how many bytes `payload`, `args` and `items` add to the message."""
     failure: Failure | None = None
     result: Result | None = None
     parameters: tuple[tuple[str, str], ...] = ()
@@ -105,7 +113,9 @@ class Launch:
         if self.parameters:
             tick["parameters"] = dict(self.parameters)
         if self.item:
-            tick["item"] = self.item.as_json()
+            tick["item"] = {"id": self.item.id, "tenantId": self.item.tenant_id}
+        elif self.items:
+            tick["items"] = self.items
         if self.failure:
             tick["failure"] = self.failure.as_json()
         if self.result:
@@ -186,6 +196,7 @@ class Sweep:
     timeout: float
     busy: Set[str] = field(compare=False)
     """The `item_key` of each item that is left alone, as its Job is going or its message waits."""
+    batch: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

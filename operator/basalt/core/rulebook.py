@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields
 from functools import cache
 from typing import ClassVar
 
+from basalt.api import names
 from basalt.api.names import Kind
 from basalt.api.reasons import Problem
 from basalt.api.status.run import Run
@@ -21,6 +22,9 @@ from basalt.core.notices import hook_backlog, hooks, outbox
 from basalt.core.order import by_hand, following, record, upgrade, upstreams
 from basalt.core.queue_requests import AwaitEnd, CheckRun, WatchQueue
 from basalt.core.requests import answers, manual_runs, pauses, requesters, self_pause
+from basalt.core.row_requests import FanOut, LookUp, Survey
+from basalt.core.rows import asking, fanning, instants, standing, surveys
+from basalt.core.rows import memory as rows
 from basalt.core.runs import admission, late_slots, lateness, launching, obstacles, tries
 from basalt.core.runs.admission import Backlog, Occupant
 from basalt.core.runs.replies import Receiver
@@ -54,6 +58,7 @@ FEATURES = (
     ("basalt.core.cron_jobs", cut_over.is_used),
     ("basalt.core.groups", membership.is_used),
     ("basalt.core.order", following.is_used),
+    ("basalt.core.rows", rows.is_used),
 )
 """Where each optional feature's rules are defined, and whether an object needs them."""
 
@@ -67,6 +72,7 @@ _HOLDS_LATER: tuple[Hold, ...] = (
     pauses.not_paused,
     self_pause.not_about_to_pause,
     claims.cron_job_has_stopped,
+    standing.makes_a_round,
     upstreams.upstreams_succeeded,
 )
 _AWAITED = awaited.AwaitedMessage()
@@ -82,6 +88,7 @@ class Rules:
         applying.apply,
         membership.prepare,
         following.apply,
+        instants.apply,
     )
     """Bring into the definition what other objects add to it."""
     gather: tuple[Gate, ...] = (membership.follow, cut_over.awaits_template)
@@ -93,6 +100,7 @@ class Rules:
         following.is_awaited,
         requesters.awaits_policy,
         self_pause.follow,
+        instants.is_awaited,
     )
     """Follow the active runs, and make sure that the view can be trusted."""
     recover: tuple[Rule, ...] = (
@@ -103,6 +111,8 @@ class Rules:
         cut_over.slots_run_unseen,
         pauses.slots,
         pauses.remember,
+        instants.due,
+        fanning.remember_cadences,
         edits.slots,
         edits.remember,
         switching.follow_action,
@@ -118,7 +128,9 @@ class Rules:
     )
     """Ask the sources which slots a pause, an edit or another scheduler has taken away."""
     accept: tuple[Rule, ...] = (
+        instants.after_edits,
         timetable.due,
+        instants.keep_the_cursor_close,
         applying.remember,
         following.open_rounds,
         by_hand.follow,
@@ -127,6 +139,9 @@ class Rules:
         manual_runs.accept_backfill,
         answers.follow,
         requesters.finish,
+        asking.look_up,
+        fanning.remember_cadences,
+        surveys.keep_current,
     )
     """Turn the slots that have come, and what people have asked for, into waiting runs."""
     admit: tuple[Rule, ...] = (
@@ -136,6 +151,7 @@ class Rules:
         standstill.report,
         lateness.report_long_runs,
         late_slots.report_unfinished,
+        surveys.report_overdue,
     )
     """Launch the waiting runs that pass the `checks`, and tell of those that are late."""
     clean_up: tuple[Rule, ...] = (
@@ -144,6 +160,7 @@ class Rules:
         records.clean_up,
         claims.keep_current,
         self_pause.follow_soon,
+        instants.save_the_cursor,
     )
     publish: tuple[Rule, ...] = (record.keep, late_slots.report_finished)
     """Keep or tell what others need to know of this turn, even if it was cut short."""
@@ -174,6 +191,7 @@ class Rules:
         admission.status_keeps_up,
         records.none_ahead,
         admission.has_room,
+        fanning.has_room,
         hook_backlog.hooks_keep_up,
         membership.has_a_place,
         claims.slot_is_claimed,
@@ -200,6 +218,7 @@ class Rules:
     # Status. The first rule that answers decides.
 
     faults: tuple[Callable[[Turn], Problem | None], ...] = (
+        standing.fault,
         upstreams.fault,
         membership.fault,
         obstacles.fault,
@@ -210,8 +229,10 @@ class Rules:
         readiness.stopped,
         late_slots.readiness,
         upstreams.hindered,
+        standing.unreadable,
         readiness.trouble,
         tries.readiness,
+        standing.readiness,
         following.readiness,
         only_slot.passed_over,
         applying.leaves_no_slot,
@@ -229,6 +250,12 @@ class Rules:
         TargetKind.UNMARKED: unmarked.Message(),
         TargetKind.CALL: call.HttpCall(),
         TargetKind.SWEEP: sweep.Sweeping(),
+        TargetKind.ROWS: fanning.Fanning(),
+    }
+    acts: ClassVar[Mapping[str, answers.Act]] = {
+        **answers.ACTS,
+        names.RUN_ITEM: asking.run_item,
+        names.LOOK_UP: asking.accept_look_up,
     }
     receivers: ClassVar[Mapping[type, Receiver]] = {
         effects.Verify: obstacles.receive_verdict,
@@ -243,6 +270,9 @@ class Rules:
         effects.Rejoin: call.recover,
         Sent: call.receive_sent,
         Sweep: sweep.receive,
+        Survey: surveys.receive,
+        FanOut: fanning.receive,
+        LookUp: asking.receive_lookup,
         AwaitEnd: awaited.receive,
         CheckRun: awaited.receive,
         WatchQueue: consumption.receive,
@@ -252,6 +282,8 @@ class Rules:
         """Where an active run went, whatever the action has become since."""
         if run.job_name:
             return self.targets[TargetKind.JOB]
+        if run.rows:
+            return self.targets[TargetKind.ROWS]
         if run.awaited:
             return _AWAITED
         return self.targets[

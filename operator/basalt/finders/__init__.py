@@ -1,6 +1,6 @@
-"""Where a Reconciler's items come from.
+"""Where a Reconciler's items and the rows of forEach come from.
 
-The finders are imported on first use: an operator with no Reconciler never loads asyncpg, and
+The finders are imported on first use: an operator with no use for them never loads asyncpg, and
 `basalt scan-sql` loads no client at all.
 """
 
@@ -14,6 +14,7 @@ from basalt.finders.finder import Finder
 
 if TYPE_CHECKING:
     from basalt.egress import Egress
+    from basalt.finders.row_source import RowSource
 
 
 async def finder_for(find: Find, namespace: str, egress: "Egress") -> Finder:
@@ -28,6 +29,20 @@ async def finder_for(find: Find, namespace: str, egress: "Egress") -> Finder:
 
     assert find.http
     return HttpFinder(find.http, namespace, egress)
+
+
+async def rows_of(find: Find, namespace: str, egress: "Egress") -> "RowSource":
+    """The same for one run or survey of forEach."""
+    if find.postgres:
+        await asyncio.to_thread(import_module, "basalt.finders.scanned_rows")
+        from basalt.finders.postgres_rows import QueryRows
+        from basalt.finders.scanned_rows import ScannedRows
+
+        return (ScannedRows if find.postgres.scan_function else QueryRows)(find.postgres, namespace, egress)
+    from basalt.finders.http_rows import HttpRows
+
+    assert find.http
+    return HttpRows(find.http, namespace, egress)
 
 
 async def verify(find: Find, namespace: str, egress: "Egress") -> Problem | None:

@@ -1,8 +1,11 @@
 """The one Protocol behind every finder, and the pages that it yields."""
 
 from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
+
+import orjson
 
 from basalt.api.status.run import Item
 
@@ -56,3 +59,17 @@ class Finder(Protocol):
 
 def fits(item: Item) -> bool:
     return len(item.id.encode()) <= MAX_ID_BYTES and len((item.tenant_id or "").encode()) <= MAX_ID_BYTES
+
+
+def place_after(tenant: str | None, key: str) -> str:
+    """The place after a row, in a source that is sorted by tenant and id."""
+    return orjson.dumps([tenant, key]).decode()
+
+
+def item_at(place: str | None) -> Item | None:
+    """The inverse of `place_after`."""
+    with suppress(orjson.JSONDecodeError):
+        match orjson.loads(place or "null"):
+            case [str() | None as tenant, str() as key]:
+                return Item(key, tenant)
+    return None

@@ -58,15 +58,13 @@ class _Digits(str):
     __slots__ = ()
 
 
-class HttpFinder:
+class Service:
+    """The URL that lists the items."""
+
     def __init__(self, spec: HttpFind, namespace: str, egress: Egress) -> None:
         self._spec = spec
         self._namespace = namespace
         self._egress = egress
-
-    async def page(self, place: str | None, wanted: int) -> Page:
-        at = _Place.read(place)
-        return await asyncio.to_thread(_page, await self._get(at.cursor), at)
 
     async def verify(self) -> None:
         target, _ = await self._egress.endpoint(self._namespace, self._spec)
@@ -75,7 +73,7 @@ class HttpFinder:
     async def close(self) -> None:
         """The connection belongs to the namespace's pool."""
 
-    async def _get(self, cursor: str | None) -> bytes:
+    async def get(self, cursor: str | None) -> bytes:
         target, headers = await self._egress.endpoint(self._namespace, self._spec)
         if cursor is not None:
             target = replace(
@@ -102,21 +100,30 @@ class HttpFinder:
         return reply.body
 
 
-def _page(body: bytes, at: _Place) -> Page:
+class HttpFinder(Service):
+    async def page(self, place: str | None, wanted: int) -> Page:
+        at = _Place.read(place)
+        return await asyncio.to_thread(_page, await self.get(at.cursor), at)
+
+
+def read_reply(body: bytes, **hooks: Any) -> tuple[Sequence[Any], str | None]:
+    """The entries and the cursor. A hook lets the event loop's thread run while this one parses."""
     try:
-        # The hook lets the event loop's thread run meanwhile.
-        reply = json.loads(body, parse_int=_Digits, object_pairs_hook=_known_keys)
+        reply = json.loads(body, **hooks)
     except (ValueError, RecursionError):
         raise FindError(f"the reply is not JSON; answer {_SHAPE}") from None
     # Go writes an empty slice as null.
     if not isinstance(reply, dict) or not isinstance(reply.get("items", ""), list | None):
         raise FindError(f"the reply has no list named items; answer {_SHAPE}")
     cursor = reply.get("cursor")
-    if cursor is not None and not (_is_text(cursor) and len(cursor.encode()) <= MAX_CURSOR_BYTES):
+    if cursor is not None and not (_is_text(cursor) and len(str(cursor).encode()) <= MAX_CURSOR_BYTES):
         raise FindError(f"the reply's cursor must be null, or text of at most {MAX_CURSOR_BYTES} bytes")
-    cursor = cursor and str(cursor)
-    listed = reply["items"] or ()
-    entries = [_item(entry) for entry in listed]
+    return reply["items"] or (), None if cursor is None else str(cursor) or None
+
+
+def _page(body: bytes, at: _Place) -> Page:
+    listed, cursor = read_reply(body, parse_int=_Digits, object_pairs_hook=_known_keys)
+    entries = [item_of(entry) for entry in listed]
     numbers = {
         item for item, entry in zip(entries, listed, strict=True) if item and type(entry["id"]) is _Digits
     }
@@ -139,18 +146,18 @@ def _known_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in pairs if key in _KEYS}
 
 
-def _item(entry: object) -> Item | None:
+def item_of(entry: object) -> Item | None:
     if not isinstance(entry, dict):
         return None
     key, tenant = entry.get("id", ""), entry.get("tenantId", entry.get("tenant_id"))
-    if not (key and _is_text(key) and (tenant is None or _is_text(tenant))):
+    if not (key != "" and _is_text(key) and (tenant is None or _is_text(tenant))):
         return None
-    item = Item(str(key), tenant and str(tenant))
+    item = Item(str(key), None if tenant is None else str(tenant))
     return item if fits(item) else None
 
 
 def _is_text(value: object) -> bool:
-    """JSON can spell half of a surrogate pair, which nothing downstream can encode."""
+    """Or a whole number. JSON can spell half of a surrogate pair, which nothing downstream can encode."""
     with suppress(UnicodeEncodeError):
-        return isinstance(value, str) and b"\0" not in value.encode()
+        return type(value) is int or (isinstance(value, str) and b"\0" not in value.encode())
     return False

@@ -61,7 +61,7 @@ def worded(error: asyncpg.PostgresError, subject: str, seconds: float, source: s
             found, "a pooler has refused it, or the protocol was violated; the server's log says why"
         )
     elif state == "57014":
-        meaning = f"it was cancelled; a statement may take {seconds:g}s (find.postgres.timeout)"
+        meaning = f"it was cancelled; a statement may take {seconds:g}s (postgres.timeout)"
     else:
         # asyncpg names its classes after the conditions in PostgreSQL's manual.
         condition = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(error).__name__.removesuffix("Error")).lower()

@@ -1,148 +1,129 @@
 """The statements that read one page, from a user's query or from a scan function.
 
-Both give rows of (tenant, id) as text, in the order of the columns' own types.
+Both give rows that begin with the tenant and the id as text, in the order of the columns' own types.
 """
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Collection
 
 import asyncpg
 
 from basalt.api.status.run import Item
-from basalt.finders.finder import MAX_ID_BYTES, FindError
+from basalt.finders.finder import FindError
+from basalt.finders.postgres_columns import OF_FOR_EACH, Columns, Values
 from basalt.finders.postgres_faults import ONLY_READ, worded
 from basalt.finders.sql import name_parts, qualified, without_terminator
 
-Rows = Sequence[tuple[str | None, str | None]]
+Records = list[asyncpg.Record]
 
 
-class Source(Protocol):
-    subject: str
-    """What messages call it."""
-    id_is_numeric: bool
-    """Whether the id column has an integer or decimal type. Known after the first read."""
-
-    async def read(self, connection: asyncpg.Connection, after: Item | None, size: int) -> tuple[Rows, bool]:
-        """At most `size` rows strictly after an item, and whether they are known to be the last."""
-
-
-def _is_numeric(column: asyncpg.Attribute) -> bool:
-    """The server reports a domain as its base type."""
-    return column.type.schema == "pg_catalog" and column.type.name in ("int2", "int4", "int8", "numeric")
+async def fetch(connection: asyncpg.Connection, statement: str, *values: object) -> Records:
+    """Run a statement that has the user's query inside it."""
+    try:
+        return list(await connection.fetch(statement, *values))
+    except (asyncpg.PostgresSyntaxError, asyncpg.FeatureNotSupportedError) as error:
+        # It parsed alone. What cannot stand in brackets is an UPDATE ... RETURNING, or the like.
+        if error.position:
+            raise FindError(f"the query {ONLY_READ}") from None
+        raise
 
 
-def _text(column: str) -> str:
-    """Cut short on the server, yet still too long if it was."""
-    return f"pg_catalog.left({column}::pg_catalog.text, {MAX_ID_BYTES + 1})"
+async def fill(
+    connection: asyncpg.Connection,
+    stretches: list[tuple[str, Values]],
+    statement: Callable[[str, int], str],
+    size: int,
+) -> tuple[Records, bool]:
+    """Up to `size` rows of the stretches, and whether they are the last. `statement` reads from one."""
+    rows: Records = []
+    for condition, values in stretches:
+        rows += await fetch(connection, statement(condition, size - len(rows)), *values)
+        if len(rows) == size:
+            return rows, False
+    return rows, True
 
 
 class Query:
-    subject = "the query"
-    id_is_numeric = False
-
     def __init__(self, query: str, seconds: float) -> None:
         self._query = query
         self._seconds = seconds
-        self._types: dict[str, str] = {}
-        self._body = ""
+        self.columns = Columns()
+        self.found = ""
+        """The query as a relation named `found`, once it has been described."""
 
-    async def read(self, connection: asyncpg.Connection, after: Item | None, size: int) -> tuple[Rows, bool]:
-        if not self._body:
-            await self._describe(connection)
+    async def read(
+        self, connection: asyncpg.Connection, after: Item | None, size: int
+    ) -> tuple[Records, bool]:
+        """At most `size` items strictly after one, and whether they are known to be the last."""
+        await self.describe(connection)
+        columns = self.columns
 
-        async def select(position: str, limit: int, *values: str) -> list[asyncpg.Record]:
-            keys = ", ".join(f"found.{column} USING <" for column in self._types)
-            tenant = _text("found.tenant_id") if "tenant_id" in self._types else "NULL::pg_catalog.text"
-            statement = (
-                f"SELECT {tenant}, {_text('found.id')} FROM (\n{self._body}\n) AS found "
-                f"WHERE found.id IS NOT NULL AND {position} ORDER BY {keys} LIMIT {limit}"
-            )
-            try:
-                return list(await connection.fetch(statement, *values))
-            except (asyncpg.PostgresSyntaxError, asyncpg.FeatureNotSupportedError) as error:
-                # It parsed alone. What cannot stand in brackets is an UPDATE ... RETURNING, or the like.
-                if error.position:
-                    raise FindError(f"the query {ONLY_READ}") from None
-                raise
+        def statement(condition: str, limit: int) -> str:
+            rows = f"SELECT {columns.item} FROM {self.found} WHERE {condition}"
+            return f"{rows} ORDER BY {columns.order} LIMIT {limit}"
 
-        def value(number: int, column: str) -> str:
-            return f"${number}::pg_catalog.text::{self._types[column]}"
+        return await fill(connection, columns.stretches(after, None, Values()), statement, size)
 
-        if after is None:
-            rows = await select("true", size)
-        elif "tenant_id" not in self._types:
-            rows = await select(f"found.id > {value(1, 'id')}", size, after.id)
-        elif after.tenant_id is None:
-            rows = await select(f"found.tenant_id IS NULL AND found.id > {value(1, 'id')}", size, after.id)
-        else:
-            beyond = f"(found.tenant_id, found.id) > ({value(1, 'tenant_id')}, {value(2, 'id')})"
-            rows = await select(beyond, size, after.tenant_id, after.id)
-            # Rows with no tenant come last. An OR in the statement above would keep it off the index.
-            if len(rows) < size:
-                rows += await select("found.tenant_id IS NULL", size - len(rows))
-        return rows, len(rows) < size
-
-    async def _describe(self, connection: asyncpg.Connection) -> None:
+    async def describe(self, connection: asyncpg.Connection) -> None:
         """Have the server parse the query alone, which proves it one whole statement, without running it."""
+        if self.found:
+            return
         try:
             statement = await connection.prepare(self._query)
         except asyncpg.PostgresError as error:
-            raise worded(error, self.subject, self._seconds, self._query) from None
+            raise worded(error, "the query", self._seconds, self._query) from None
         if statement.get_parameters():
             raise FindError("the query has a parameter such as $1; Basalt does the paging and passes none")
-        columns = statement.get_attributes()
-        if not columns:
+        attributes = statement.get_attributes()
+        if not attributes:
             raise FindError(f"the query returns no rows; it {ONLY_READ}")
-        names = [column.name for column in columns]
+        names = [column.name for column in attributes]
         if names.count("id") != 1 or names.count("tenant_id") > 1:
             raise FindError(
                 "the query needs one column named id, and may have one named tenant_id; "
                 "name them with AS, as in: select order_no as id"
             )
-        types = {column.name: column.type for column in columns}
-        keys = [name for name in ("tenant_id", "id") if name in types]
-        if any(types[name].kind != "scalar" for name in keys):
+        self.columns = Columns(attributes)
+        if any(self.columns.types[name].kind != "scalar" for name in self.columns.keys):
             raise FindError("the query's id and tenant_id must be single values, not arrays or rows")
-        self._types = {name: qualified(types[name].schema, types[name].name) for name in keys}
-        self.id_is_numeric = _is_numeric(columns[names.index("id")])
-        self._body = without_terminator(self._query)
+        self.found = f"(\n{without_terminator(self._query)}\n) AS found"
 
 
 class ScanFunction:
-    subject = "the scan function"
-    id_is_numeric = False
-
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, optional: Collection[str] = ()) -> None:
+        """It may return the `optional` columns too."""
         arguments = "$1::integer, $2::pg_catalog.text, $3::pg_catalog.text"
-        self._call = f"{qualified(*name_parts(name))}({arguments})"
-        self._checked = False
+        self._found = f"{qualified(*name_parts(name))}({arguments}) AS found"
+        self._optional = optional
+        self.columns = Columns()
 
-    async def read(self, connection: asyncpg.Connection, after: Item | None, size: int) -> tuple[Rows, bool]:
-        if not self._checked:
-            await self._check_shape(connection)
-        statement = f"SELECT {_text('tenant_id')}, {_text('id')} FROM {self._call} LIMIT {size}"
+    async def read(
+        self, connection: asyncpg.Connection, after: Item | None, size: int, selected: str | None = None
+    ) -> tuple[Records, bool]:
+        """As a query's. `selected` stands in for the tenant and the id, and begins with them."""
+        await self.describe(connection)
+        statement = f"SELECT {selected or self.columns.item} FROM {self._found} LIMIT {size}"
         cursor = (after.tenant_id, after.id) if after else (None, None)
         rows = await connection.fetch(statement, size, *cursor)
         if any(row[1] is None for row in rows):
             raise FindError("the scan function returned a row with no id")
-        if any(tuple(row) == cursor for row in rows):
+        if any((row[0], row[1]) == cursor for row in rows):
             raise FindError(
                 "the scan function does not advance: it must return rows strictly after its cursor"
             )
         # A short page may be the function's own row cap.
         return rows, not rows
 
-    async def _check_shape(self, connection: asyncpg.Connection) -> None:
+    async def describe(self, connection: asyncpg.Connection) -> None:
+        if self.columns.keys:
+            return
         try:
-            statement = await connection.prepare(f"SELECT * FROM {self._call}")
+            attributes = (await connection.prepare(f"SELECT * FROM {self._found}")).get_attributes()
         except asyncpg.UndefinedFunctionError:
             raise FindError(
                 "no function of that name takes (integer, text, text); basalt scan-sql prints one"
             ) from None
-        shape = sorted((column.name, column.type.kind) for column in statement.get_attributes())
+        shape = sorted((each.name, each.type.kind) for each in attributes if each.name not in self._optional)
         if shape != [("id", "scalar"), ("tenant_id", "scalar")]:
-            raise FindError("the scan function must return the columns tenant_id and id, and nothing else")
-        self.id_is_numeric = any(
-            _is_numeric(each) for each in statement.get_attributes() if each.name == "id"
-        )
-        self._checked = True
+            others = f"no others but {', '.join(OF_FOR_EACH)}" if self._optional else "nothing else"
+            raise FindError(f"the scan function must return the columns tenant_id and id, and {others}")
+        self.columns = Columns(attributes)

@@ -30,6 +30,10 @@ _ASK_FOR_TLS = struct.pack("!ii", 8, 80877103)
 _SCRAM_ROUNDS = re.compile(rb",i=0*(\d{1,10})")
 
 
+class TooLarge(FindError):
+    """A reply has passed its limit, and the connection was cut."""
+
+
 class Wire:
     """Stands in for the running loop. `tls` is offered if given, and insisted on unless `optional`.
 
@@ -61,12 +65,14 @@ class Wire:
         self._login = None
         self._allowance = MAX_REPLY_BYTES
 
+    @property
+    def page_bytes(self) -> int:
+        return MAX_REPLY_BYTES - self._allowance
+
     def admits(self, data: bytes) -> bool:
         self._allowance -= len(data)
         if self._allowance < 0:
-            self.fault = FindError(
-                f"PostgreSQL's reply is too large; a page may take {MAX_REPLY_BYTES} bytes"
-            )
+            self.fault = TooLarge(f"PostgreSQL's reply is too large; a page may take {MAX_REPLY_BYTES} bytes")
         elif self._login is not None:
             self._login += data
             if any(int(rounds) > MAX_SCRAM_ROUNDS for rounds in _SCRAM_ROUNDS.findall(self._login)):

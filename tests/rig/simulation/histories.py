@@ -44,7 +44,7 @@ def _spec(rng):
     )
 
 
-def _fault(rng):
+def fault(rng):
     return rng.choice(
         (
             ["crash"],
@@ -101,7 +101,7 @@ def _awaiting(history):
 
 def generate(seed, length):
     rng = random.Random(seed)
-    kinds = [_fault] * 4 + [_request] * rng.randrange(2) + [_edit] * rng.randrange(2)
+    kinds = [fault] * 4 + [_request] * rng.randrange(2) + [_edit] * rng.randrange(2)
     steps = [[round(rng.expovariate(1 / 8), 2), *rng.choice(kinds)(rng)] for _ in range(length)]
     history = {
         "seed": seed,
@@ -120,7 +120,7 @@ def generate(seed, length):
 def generate_together(seed, length):
     """A history in which x shares a group with other objects, two of which follow it."""
     rng = random.Random(f"together {seed}")
-    kinds = [_fault] * 4 + [_request] * rng.randrange(2)
+    kinds = [fault] * 4 + [_request] * rng.randrange(2)
     steps = [[round(rng.expovariate(1 / 8), 2), *rng.choice(kinds)(rng)] for _ in range(length)]
     if rng.randrange(4):  # These excuse a broken limit, so most histories do without them.
         steps = [step for step in steps if not is_a_race({"steps": [step]})]
@@ -133,7 +133,7 @@ def _replay_together(simulation, history):
         simulation.add(name, spec)
     witness = together.Witness(simulation)
     for delay, *step in history["steps"]:
-        _take(simulation.wait(delay), *step)
+        take(simulation.wait(delay), *step)
     simulation.world.job_time, simulation.world.job_fails = 2, False
     simulation.heal()
     witness.watch(70)
@@ -144,7 +144,7 @@ def _replay_together(simulation, history):
     return simulation
 
 
-def _take(simulation, name, *arguments):
+def take(simulation, name, *arguments):
     world = simulation.world
     match name, arguments:
         case "set", (field, value):
@@ -184,7 +184,7 @@ def replay(history, deduplicates=True):
         simulation.add(f"n{index}", spec) for index, spec in enumerate(history.get("neighbours", ()))
     ]
     for delay, *step in history["steps"]:
-        _take(simulation.wait(delay), *step)
+        take(simulation.wait(delay), *step)
     simulation.world.job_time = 0.2
     simulation.heal()
     simulation.annotate({names.PAUSED: None})
@@ -210,7 +210,7 @@ def failure_of(history, **options):
     return None
 
 
-def shrink(history, **options):
+def shrink(history, failure_of=failure_of, **options):
     """Leave out every step that the failure does not need. The others keep their times where they must."""
     for index in reversed(range(len(history["steps"]))):
         before, (step, *after) = history["steps"][:index], history["steps"][index:]
@@ -222,9 +222,9 @@ def shrink(history, **options):
     return history
 
 
-def explain(history, **options):
+def explain(history, failure_of=failure_of, **options):
     """None if the history keeps the promises; otherwise what breaks, and a short history that shows it."""
     if failure_of(history, **options) is None:
         return None
-    short = shrink(history, **options)
+    short = shrink(history, failure_of, **options)
     return f"{failure_of(short, **options)}\nReplay it with:\nscripts/simulate --replay '{json.dumps(short)}'"

@@ -1,11 +1,12 @@
 """Every family of history behind one interface, and which family a seed plays by default."""
 
-from rig.simulation import histories
+from rig.simulation import histories, rows
 from rig.simulation.observed import families, judging
 
 _OF_LAUNCHES = {
     "launches": histories.generate,
     "together": histories.generate_together,
+    "rows": rows.generate,
 }
 FAMILIES = (*_OF_LAUNCHES, *families.FAMILIES)
 _MIX = ("launches", *FAMILIES, "launches", "launches", "order", "order", "limits", "incidents")
@@ -19,9 +20,13 @@ def generate(family, seed, length):
     return _OF_LAUNCHES[family](seed, length) if family in _OF_LAUNCHES else families.generate(family, seed)
 
 
+def _player_of(history):
+    return judging if "family" in history else rows if "table" in history else histories
+
+
 def failure_of(history):
-    return (judging if "family" in history else histories).failure_of(history)
+    return _player_of(history).failure_of(history)
 
 
 def explain(history):
-    return (judging if "family" in history else histories).explain(history)
+    return _player_of(history).explain(history)

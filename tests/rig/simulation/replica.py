@@ -22,6 +22,7 @@ from basalt.core.identity import item_id
 from basalt.core.launch import RUN_ORIGINS, Accepted, Launch, Sweep, Swept
 from basalt.core.notices import pager
 from basalt.core.queue_requests import QueueRequest
+from basalt.core.row_requests import RowRequest
 from basalt.core.runs.launching import is_awaited
 from basalt.runtime.calendars import store as calendars
 from basalt.runtime.controller import Controller
@@ -29,6 +30,7 @@ from basalt.runtime.launch.calls import Calls
 from basalt.runtime.launch.operations import Operations
 from rig.simulation.api_server import SimulatedApi, Unanswered
 from rig.simulation.backends import Backends
+from rig.simulation.table import Nap, Rows
 from rig.simulation.world import is_watched
 
 RESOURCES = ("objects", "jobs", "pods", "cronjobs", "calendars")
@@ -55,6 +57,7 @@ class Replica:
             self._api, cache, backends, backends, jobs, lambda: math.inf, self._leads, self.now
         )
         self._calls = Calls(self, self.now)
+        self._rows = Rows(self._world, workloads, self.now, self._later, self._run, self._launch)
         self.alive = True
         self.frozen_until = 0
         self.stale_until = dict.fromkeys(RESOURCES, 0)
@@ -153,6 +156,9 @@ class Replica:
                 exchange = coroutine.send(None)
         except StopIteration:
             return
+        if isinstance(exchange, Nap):
+            exchange.resume = partial(self._run, coroutine)
+            return
         if not self.alive:
             return
         world, label = self._world, f"{self._name} {exchange.label}"
@@ -212,9 +218,13 @@ class Replica:
             self._backends.watch(
                 effect, listen, lambda: wanted() and effect in state.asked, self._later, self._run
             )
+        elif isinstance(effect, RowRequest):
+            self._run(self._rows.serve(owner, effect, wanted, listen))
         elif isinstance(effect, effects.Request):
             self._run(self._serve(owner, effect, wanted, listen))
         else:
+            if isinstance(effect, effects.Abandon):
+                self._rows.abandon(effect.run_id)
             self._simulation.told.append(effect)
 
     def submit(self, launch, call):

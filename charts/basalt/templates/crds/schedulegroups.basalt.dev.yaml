@@ -839,16 +839,16 @@ spec:
                         type: integer
                         description: How many slots the entry stands for, if more than this one.
                       result:
-                        description: What a Reconciler's run did.
+                        description: What the run did with its items.
                         properties:
                           name:
-                            description: The Reconciler's name.
+                            description: The object's name.
                             type: string
                           found:
                             description: Items found.
                             type: integer
                           redispatched:
-                            description: Items dispatched again.
+                            description: Items dispatched.
                             type: integer
                           failed:
                             description: Items whose dispatch failed.
@@ -868,6 +868,93 @@ spec:
                           error:
                             type: string
                             description: The first error.
+                        type: object
+                      rows:
+                        description: With forEach, how far the run has got with its rows.
+                        properties:
+                          sent:
+                            description: Rows whose Job was created, whose message the broker has, or whose call
+                              got a 2xx.
+                            type: integer
+                          failed:
+                            description: Rows with a bad id or payload, and rows whose call or Job failed.
+                            type: integer
+                          missed:
+                            description: Rows that were left out because their next slot had come.
+                            type: integer
+                          skipped:
+                            description: Rows that were left out under Forbid, because their last Job was still
+                              going.
+                            type: integer
+                          total:
+                            type: integer
+                            description: How many rows are due. Unset until they have been counted.
+                          failures:
+                            items:
+                              description: A row, and what is wrong with it.
+                              properties:
+                                id:
+                                  description: The row's id, cut short if it is long.
+                                  type: string
+                                message:
+                                  description: What is wrong, for a person.
+                                  type: string
+                                tenantId:
+                                  type: string
+                                  description: The tenant that it belongs to.
+                              type: object
+                            type: array
+                            description: The first few rows that failed.
+                          failedKeys:
+                            type: string
+                            description: A digest of each row that failed, for a retry.
+                          toDo:
+                            items:
+                              description: The rows between two places in the source's order.
+                              properties:
+                                after:
+                                  type: string
+                                  description: It begins after this place. Unset at the beginning of the source.
+                                until:
+                                  type: string
+                                  description: It ends with this place. Unset at the end of the source.
+                                only:
+                                  type: string
+                                  description: For a retry, a digest of each of its rows that is to be taken. Unset
+                                    for all.
+                              type: object
+                            type: array
+                            description: The rows that are still to be dealt with.
+                          order:
+                            type: string
+                            description: A digest of how the source is sorted. The places in toDo mean nothing in
+                              another order.
+                          cadence:
+                            type: string
+                            description: A digest of the cadence by which the rows were due.
+                          sentEarlier:
+                            type: integer
+                            description: How many of `sent` were sent by the run's earlier tries.
+                          unanswered:
+                            type: boolean
+                            description: A call that failed may still be running.
+                          target:
+                            type: string
+                            description: A digest of where the rows go.
+                          everyRow:
+                            type: boolean
+                            description: The run takes every row, as a manual run does, and not those that are due
+                              at its slot.
+                        type: object
+                      item:
+                        description: The one row that a manual run is for.
+                        properties:
+                          id:
+                            description: The item's id.
+                            type: string
+                          tenantId:
+                            type: string
+                            description: The tenant that it belongs to.
                         type: object
                       request:
                         type: string
@@ -1037,13 +1124,13 @@ spec:
                           description: What the run did.
                           properties:
                             name:
-                              description: The Reconciler's name.
+                              description: The object's name.
                               type: string
                             found:
                               description: Items found.
                               type: integer
                             redispatched:
-                              description: Items dispatched again.
+                              description: Items dispatched.
                               type: integer
                             failed:
                               description: Items whose dispatch failed.
@@ -1155,13 +1242,13 @@ spec:
                               description: What the run did.
                               properties:
                                 name:
-                                  description: The Reconciler's name.
+                                  description: The object's name.
                                   type: string
                                 found:
                                   description: Items found.
                                   type: integer
                                 redispatched:
-                                  description: Items dispatched again.
+                                  description: Items dispatched.
                                   type: integer
                                 failed:
                                   description: Items whose dispatch failed.
@@ -1373,6 +1460,93 @@ spec:
                   pausedUntil:
                     type: string
                     description: When the pause that is in force ends.
+                  unfinished:
+                    items:
+                      description: What a retry of a slot has to repeat.
+                      properties:
+                        slot:
+                          description: The slot.
+                          type: string
+                        rest:
+                          description: Where the retry begins. Unset if the rows that are left are not known.
+                          properties:
+                            sent:
+                              description: Rows whose Job was created, whose message the broker has, or whose call
+                                got a 2xx.
+                              type: integer
+                            failed:
+                              description: Rows with a bad id or payload, and rows whose call or Job failed.
+                              type: integer
+                            missed:
+                              description: Rows that were left out because their next slot had come.
+                              type: integer
+                            skipped:
+                              description: Rows that were left out under Forbid, because their last Job was still
+                                going.
+                              type: integer
+                            total:
+                              type: integer
+                              description: How many rows are due. Unset until they have been counted.
+                            failures:
+                              items:
+                                description: A row, and what is wrong with it.
+                                properties:
+                                  id:
+                                    description: The row's id, cut short if it is long.
+                                    type: string
+                                  message:
+                                    description: What is wrong, for a person.
+                                    type: string
+                                  tenantId:
+                                    type: string
+                                    description: The tenant that it belongs to.
+                                type: object
+                              type: array
+                              description: The first few rows that failed.
+                            failedKeys:
+                              type: string
+                              description: A digest of each row that failed, for a retry.
+                            toDo:
+                              items:
+                                description: The rows between two places in the source's order.
+                                properties:
+                                  after:
+                                    type: string
+                                    description: It begins after this place. Unset at the beginning of the source.
+                                  until:
+                                    type: string
+                                    description: It ends with this place. Unset at the end of the source.
+                                  only:
+                                    type: string
+                                    description: For a retry, a digest of each of its rows that is to be taken.
+                                      Unset for all.
+                                type: object
+                              type: array
+                              description: The rows that are still to be dealt with.
+                            order:
+                              type: string
+                              description: A digest of how the source is sorted. The places in toDo mean nothing
+                                in another order.
+                            cadence:
+                              type: string
+                              description: A digest of the cadence by which the rows were due.
+                            sentEarlier:
+                              type: integer
+                              description: How many of `sent` were sent by the run's earlier tries.
+                            unanswered:
+                              type: boolean
+                              description: A call that failed may still be running.
+                            target:
+                              type: string
+                              description: A digest of where the rows go.
+                            everyRow:
+                              type: boolean
+                              description: The run takes every row, as a manual run does, and not those that are
+                                due at its slot.
+                          type: object
+                      type: object
+                    type: array
+                    description: With forEach, what a retry has to repeat of the latest slots that did not succeed.
                 type: object
             type: object
             default:

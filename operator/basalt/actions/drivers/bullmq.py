@@ -8,7 +8,7 @@ from math import ceil
 
 import orjson
 
-from basalt.actions.message import payload
+from basalt.actions.message import payload_fields
 from basalt.actions.redis_layout import Layout
 from basalt.actions.redis_queue import RedisQueue, Sending
 from basalt.actions.redis_reader import RedisReader
@@ -146,8 +146,7 @@ def _job_options(job_id: str, options: Options) -> dict[str, object]:
 
 
 def _values(launch: Launch, queue: Queue, fired_at: float) -> list[str]:
-    document = payload(launch, queue.payload)
-    data = orjson.loads(document) if document else {}
+    data = payload_fields(launch, queue.payload)
     data["tick"] = launch.tick(fired_at)
     return [
         launch.run_id,

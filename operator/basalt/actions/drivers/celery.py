@@ -21,8 +21,9 @@ from basalt.api.actions.queue import Queue
 from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.drivers.celery import OnSqs, Options
 from basalt.core.identity import Owner
-from basalt.core.launch import NO_MARK, Launch, Mark, Receipt
+from basalt.core.launch import NO_MARK, Launch, Mark, Receipt, Refused
 from basalt.core.queue_requests import Progress
+from basalt.core.row_requests import Elsewhere, Step, Stepped
 from basalt.egress import Egress, Refusal
 from basalt.egress.broker import find_broker
 from basalt.egress.destination import read_url
@@ -153,7 +154,7 @@ class Celery(BaseLauncher):
     def __init__(self, egress: Egress, permit: Permit) -> None:
         super().__init__(egress, permit)
         self._redis = RedisQueue(Sending(_key, _values, _PUSH, _priority_suffix), egress, permit)
-        self._amqp = AmqpQueue(egress, permit, celery_message.content)
+        self._amqp = AmqpQueue(egress, permit, celery_message.content_for_amqp)
         self._sqs = _OnSqs(egress, permit)
 
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
@@ -164,6 +165,15 @@ class Celery(BaseLauncher):
         if launcher is self._redis:
             return await launcher.launch(launches)
         return await _in_batches(launcher, launches)
+
+    async def step(
+        self, run: Launch, step: Step, launches: Sequence[Launch]
+    ) -> Stepped | Elsewhere | Refused | None:
+        try:
+            launcher = await self._launcher(run.owner, run.action)
+        except Refusal as refusal:
+            return refused(refusal)
+        return await launcher.step(run, step, launches)
 
     async def check(self, owner: Owner, action: Action) -> None:
         queue = queue_of(action)

@@ -19,7 +19,7 @@ _NO_WORKFLOW = b'{"callbacks":null,"errbacks":null,"chain":null,"chord":null}'
 def content(launch: Launch, fired_at: float) -> tuple[bytes, dict[str, Any]]:
     """The message's body and headers."""
     queue = queue_of(launch.action)
-    args = queue.options and queue.options.args
+    args = launch.args or (queue.options and queue.options.args)
     headers: dict[str, Any] = {
         "lang": "py",
         "task": queue.task,
@@ -40,6 +40,15 @@ def content(launch: Launch, fired_at: float) -> tuple[bytes, dict[str, Any]]:
     if seconds:
         headers["expires"] = datetime.fromtimestamp(fired_at + seconds, UTC).isoformat()
     return b"[%b,%b,%b]" % (args or b"[]", payload(launch, queue.payload) or b"{}", _NO_WORKFLOW), headers
+
+
+def content_for_amqp(launch: Launch, fired_at: float) -> tuple[bytes, dict[str, Any]]:
+    """An AMQP header would round a payload's fractions, and holds no long key. So each goes as JSON text."""
+    body, headers = content(launch, fired_at)
+    if launch.items:
+        entries = [{**each, "payload": orjson.dumps(each["payload"]).decode()} for each in launch.items]
+        headers["tick"]["items"] = entries
+    return body, headers
 
 
 def envelope(launch: Launch, fired_at: float) -> bytes:

@@ -137,6 +137,7 @@ class Sqs(BaseLauncher):
             entry["MessageDeduplicationId"] = launch.run_id
             # An item has its own group, so that one which keeps failing holds up no other.
             group = group or (f"{uid}-{item_key(launch.item)}" if launch.item else uid)
+            group = launch.run_id if launch.items and group == uid else group
         if group:
             entry["MessageGroupId"] = group
         return entry

@@ -1,4 +1,4 @@
-"""Where a Reconciler looks for stranded items."""
+"""Where a Reconciler looks for stranded items, and forEach for its rows."""
 
 from typing import Self
 
@@ -31,7 +31,7 @@ class Postgres(Addressed):
 
     conflicts = (
         Conflict(
-            ~exactly_one("query", "scanFunction"), "find.postgres needs exactly one of query and scanFunction"
+            ~exactly_one("query", "scanFunction"), "postgres needs exactly one of query and scanFunction"
         ),
     )
 
@@ -62,4 +62,4 @@ class Find(Model):
     """Ask a service. A GET answers {items: [{id, tenantId}], cursor}; the next page is asked for with
     ?cursor=."""
 
-    conflicts = (Conflict(~exactly_one("postgres", "http"), "find needs exactly one of postgres and http"),)
+    conflicts = (Conflict(~exactly_one("postgres", "http"), "write exactly one of postgres and http"),)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from basalt.api.hooks import Hook
 from basalt.api.instant import Instant
 from basalt.api.reasons import Outcome, Reason
-from basalt.api.status.run import Item, Part, Result, Run, Trigger
+from basalt.api.status.part import Part
+from basalt.api.status.rows import Unfinished
+from basalt.api.status.run import Item, Result, Run, Trigger
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,3 +206,5 @@ class Ledger(Part):
     """What a pager has open, and what it has lately been told to resolve."""
     paused_until: Instant | None = None
     """When the pause that is in force ends."""
+    unfinished: list[Unfinished] | None = None
+    """With forEach, what a retry has to repeat of the latest slots that did not succeed."""

@@ -1,15 +1,12 @@
-"""A run as status holds it, and the base of every part of status."""
+"""A run as status holds it."""
 
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
-from typing import Any, cast
-
-from pydantic import ConfigDict
-from pydantic.alias_generators import to_camel
 
 from basalt.api.instant import Instant
 from basalt.api.reasons import Outcome, Reason
+from basalt.api.status.part import Part
+from basalt.api.status.rows import RowProgress
 
 
 class Trigger(StrEnum):
@@ -18,21 +15,9 @@ class Trigger(StrEnum):
     BACKFILL = "backfill"
 
 
-_camel = cache(to_camel)
-
-
-class Part:
-    __slots__ = ()
-    __pydantic_config__ = ConfigDict(alias_generator=to_camel)
-
-    def as_json(self) -> dict[str, Any]:
-        """A part with only plain fields, as workers get it."""
-        return {_camel(name): getattr(self, name) for name in cast(tuple[str, ...], self.__slots__)}
-
-
 @dataclass(frozen=True, slots=True)
 class Item(Part):
-    """A stranded piece of work."""
+    """A stranded piece of work, or a row of forEach."""
 
     id: str
     """The item's id."""
@@ -42,14 +27,14 @@ class Item(Part):
 
 @dataclass(frozen=True, slots=True)
 class Result(Part):
-    """What one run of a Reconciler did."""
+    """What one run of a Reconciler, or of a Schedule with forEach, did."""
 
     name: str
-    """The Reconciler's name."""
+    """The object's name."""
     found: int
     """Items found."""
     redispatched: int
-    """Items dispatched again."""
+    """Items dispatched."""
     failed: int
     """Items whose dispatch failed."""
     skipped: bool
@@ -129,7 +114,11 @@ class Run(Part):
     count: int | None = None
     """How many slots the entry stands for, if more than this one."""
     result: Result | None = None
-    """What a Reconciler's run did."""
+    """What the run did with its items."""
+    rows: RowProgress | None = None
+    """With forEach, how far the run has got with its rows."""
+    item: Item | None = None
+    """The one row that a manual run is for."""
     request: str | None = None
     """The token or claim that asked for a manual run."""
     requested_by: str | None = None
@@ -194,5 +183,5 @@ class Run(Part):
 
     @property
     def is_trial(self) -> bool:
-        """A manual run that overrides a parameter, or a retry of one, is no success of its Schedule."""
-        return bool(self.parameters) and not self.mends
+        """A manual run with other parameters or for one row, or its retry, is no success of its Schedule."""
+        return (bool(self.parameters) and not self.mends) or self.item is not None

@@ -13,7 +13,9 @@ from pydantic import TypeAdapter, ValidationError
 from basalt.api.instant import Instant
 from basalt.api.reasons import Outcome, Reason
 from basalt.api.status.ledger import Ledger
-from basalt.api.status.run import Part, Requester, Run
+from basalt.api.status.part import Part
+from basalt.api.status.rows import RowsStatus
+from basalt.api.status.run import Requester, Run
 from basalt.api.status.salvage import salvage
 
 
@@ -187,6 +189,8 @@ class Status(Part):
     """The latest backfill request, and its progress."""
     requests: list[Answer] | None = None
     """What came of the latest requests to cancel, retry, skip and run with parameters."""
+    rows: RowsStatus | None = None
+    """With forEach, what was found when the source was last read."""
     ledger: Ledger | None = None
     """The operator's own bookkeeping."""
 

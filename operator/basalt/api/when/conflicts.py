@@ -64,6 +64,15 @@ def needs_a_frequency(*stand_ins: str) -> Conflict:
     )
 
 
+def between_needs_many_slots(*stand_ins: str) -> Conflict:
+    """A kind may restate this with those of its own fields that bring more slots."""
+    too_few = has("between") & _DAILY_OR_RARER
+    return Conflict(
+        too_few & ~has(*stand_ins) if stand_ins else too_few,
+        "between needs an every below a day; write the likes of every: 15m, or remove between",
+    )
+
+
 CONFLICTS = (
     needs_a_frequency(),
     after_stands_alone(),
@@ -101,10 +110,7 @@ CONFLICTS = (
         has("businessDay") & has("dayOfMonth"),
         "dayOfMonth and businessDay each pick the day; write only one of them",
     ),
-    Conflict(
-        has("between") & _DAILY_OR_RARER,
-        "between needs an every below a day; write the likes of every: 15m, or remove between",
-    ),
+    between_needs_many_slots(),
     Conflict(
         has("startingOn") & ~IN_CYCLES,
         "startingOn needs an every in weeks or days; write the likes of every: 2w, or use notBefore",

@@ -237,6 +237,7 @@ class When(Model):
                 business_day=self.business_day,
                 calendar=self.calendar,
                 on_closed_day=self.on_closed_day,
+                no_frequency=self.leaves_slots_to_rows() and not any(getattr(self, f) for f in FREQUENCIES),
             )
         )
 
@@ -255,6 +256,10 @@ class When(Model):
 
     def borrows_its_frequency(self) -> bool:
         """Whether something else gives the slots if no frequency is written."""
+        return False
+
+    def leaves_slots_to_rows(self) -> bool:
+        """Whether, if no frequency is written, there are no slots but those of the rows' own crons."""
         return False
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:

@@ -16,8 +16,8 @@ from basalt.cadence.day_sets import DaySet
 from basalt.cadence.versions import in_common, only_in
 from basalt.cadence.zones import DAY
 from basalt.core.calendars import moved_slots
+from basalt.core.definition import MAX_BACKLOG
 from basalt.core.runs import obstacles
-from basalt.core.runs.admission import MAX_BACKLOG
 from basalt.core.runs.obstacles import Obstacles
 from basalt.core.slots.cursor import Due, Findings, Kept, Lost, lost_between
 from basalt.core.slots.edits import Edited

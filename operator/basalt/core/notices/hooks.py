@@ -158,7 +158,9 @@ def _lasts(problem: RecentProblem, status: Status) -> bool:
         case None, Reason.RUNNING_LONG:
             return any(run.warned for run in status.active)
         case None, Reason.OVERDUE | Reason.WAITING_FOR_GROUP:
-            return any(run.overdue for run in (*status.active, *status.waiting))
+            return any(each and each.overdue for each in (*status.active, *status.waiting, status.rows))
+        case None, Reason.BAD_ROWS:
+            return bool(status.rows and status.rows.bad)
     return False
 
 

@@ -34,8 +34,7 @@ from basalt.core.turn import Turn, View
 
 
 def _is_slot(view: View, moment: float) -> bool:
-    cadence = view.plan.cadence
-    return cadence is not None and 0 < moment < math.inf and cadence.next_after(int(moment) - 1) == moment
+    return 0 < moment < math.inf and not moment % 1 and view.target.may_be_a_slot(view, int(moment))
 
 
 def _slot_to_retry(view: View, what: str) -> float:
@@ -82,7 +81,7 @@ def _retry(turn: Turn, request: Annotation, who: Requester) -> Run:
     run = manual_run(turn, (token or what)[:MAX_VALUE], request.at, who)
     mends = (bool(parameters) and not (original and original.is_trial)) or None
     retry = replace(run, requested_at=run.scheduled_at, scheduled_at=slot, parameters=parameters, mends=mends)
-    return _accept(turn, retry)
+    return _accept(turn, turn.target.as_a_retry(turn, retry))
 
 
 def _overrides(view: View, text: str, earlier: dict[str, str] | None = None) -> dict[str, str] | None:
@@ -139,7 +138,9 @@ def _skip(turn: Turn, request: Annotation, _: Requester) -> str:
     return f"skipping {', '.join(map(stamp, coming)) or 'nothing, as the slots have passed'}{unless}"
 
 
-_ACTS: dict[str, Callable[[Turn, Annotation, Requester], Run | str]] = {
+Act = Callable[[Turn, Annotation, Requester], Run | str]
+"""Follows a request, and gives the run that it starts or says what was done. Raises ValueError to refuse."""
+ACTS: dict[str, Act] = {
     names.CANCEL: cancelling.mark,
     names.RESUME: self_pause.resume,
     names.RETRY: _retry,
@@ -165,7 +166,7 @@ def _answer(turn: Turn, key: str, request: Annotation) -> Answer:
     try:
         if len(request.value) > MAX_REQUEST:
             raise ValueError(f"it is longer than {MAX_REQUEST} characters")
-        done = _ACTS[key](turn, request, who)
+        done = turn.rules.acts[key](turn, request, who)
     except ValueError as error:
         problem = Problem(Reason.REQUEST_REFUSED, f"{key}: {error}")
         note_problem(turn, problem)

@@ -1,18 +1,20 @@
 """Runs that people ask for: run-now and backfill. Each is numbered, and in status before it is launched."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import cast
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.run import Requester, Run, Trigger
 from basalt.api.status.summary import Backfill
-from basalt.cadence import Cadence
 from basalt.core.annotations import Annotation
 from basalt.core.effects import Claim, Report
 from basalt.core.requests import requesters
 from basalt.core.runs import lifecycle
 from basalt.core.runs.admission import MAX_WAITING
+from basalt.core.runs.target import PastSlots
 from basalt.core.runs.unlaunched import give_up
 from basalt.core.state import Memory
 from basalt.core.status.recent_problems import note_problem
@@ -81,8 +83,8 @@ def accept_run_now(turn: Turn) -> None:
             accept_manual(turn, manual_run(turn, token, request.at, who))
 
 
-def backfill_range(request: str, cadence: Cadence, now: float) -> tuple[int, int, int]:
-    """The slots of a request, as (after, until, how many). Raises ValueError to say why it has none."""
+def _asked_range(request: str, now: float) -> tuple[int, int]:
+    """As (after, until). Raises ValueError."""
     try:
         start, end, _token = request.split("/", 2)
         first, last = instant(start), instant(end)
@@ -92,33 +94,46 @@ def backfill_range(request: str, cadence: Cadence, now: float) -> tuple[int, int
         ) from None
     if not 0 <= first <= last:
         raise ValueError("<from> must be in 1970 or later, and not after <to>")
-    after, until = -int(-first // 1) - 1, int(min(last, now))  # A slot still to come runs at its time.
+    return -int(-first // 1) - 1, int(min(last, now))  # A slot still to come runs at its time.
+
+
+def backfill_range(request: str, cadence: PastSlots, now: float) -> tuple[int, int, int]:
+    """The slots of a request, as (after, until, how many). Raises ValueError to say why it has none."""
+    after, until = _asked_range(request, now)
     total = cadence.count(after, until, limit=MAX_BACKFILL) if after < until else 0
     if total == 0:
-        raise ValueError(f"no slot from {stamp(first)} to {end} has passed")
+        raise ValueError(f"no slot from {stamp(after + 1)} to {request.split('/')[1]} has passed")
     if total > MAX_BACKFILL:
         raise ValueError(f"the range has too many slots, as the limit is {MAX_BACKFILL}; ask for it in parts")
     return after, until, total
 
 
 def _open_backfill(turn: Turn, request: str) -> None:
+    asked, slots = turn.definition.backfill, cast(PastSlots | None, turn.plan.cadence)
+    is_inherited = turn.state.new and asked and not asked.by_hand
+    with suppress(ValueError):  # A request that cannot be read is refused below.
+        if (
+            slots
+            and not is_inherited
+            and not (slots := turn.target.past_slots(turn, *_asked_range(request, turn.now)))
+        ):
+            return
     if (earlier := turn.status.backfill) and (left := earlier.total - earlier.finished):
         message = f"{names.BACKFILL} was changed with {left} slots of {earlier.request} still to run"
         note_problem(turn, Problem(Reason.BACKFILL_REFUSED, message))
     backfill = turn.status.backfill = Backfill(request, total=0, finished=0, failed=0)
-    asked = turn.definition.backfill
     if asked and (asked.by_hand or not turn.state.new):
         who = requesters.report(turn, names.BACKFILL, asked)
         backfill.requester = who if who != Requester() else None
     if request in _NO_RUN:
         return
-    if turn.state.new and asked and not asked.by_hand:
+    if asked and is_inherited:
         backfill.refused = _ignore_inherited(turn, names.BACKFILL, asked)
         return
     try:
-        if turn.definition.owner.kind is not names.Kind.SCHEDULE or turn.plan.cadence is None:
+        if turn.definition.owner.kind is not names.Kind.SCHEDULE or slots is None:
             raise ValueError("only a valid Schedule can be backfilled")
-        backfill.through, backfill.to, backfill.total = backfill_range(request, turn.plan.cadence, turn.now)
+        backfill.through, backfill.to, backfill.total = backfill_range(request, slots, turn.now)
     except ValueError as error:
         problem = Problem(Reason.BACKFILL_REFUSED, f"{names.BACKFILL}: {error}")
         backfill.refused = problem.message
@@ -127,7 +142,7 @@ def _open_backfill(turn: Turn, request: str) -> None:
 
 def accept_backfill(turn: Turn) -> None:
     """Accept a backfill's slots, a few at a time. A new request ends the one before."""
-    status, request, cadence = turn.status, turn.definition.backfill, turn.plan.cadence
+    status, request = turn.status, turn.definition.backfill
     if request is None and status.backfill is None:
         return
     waiting = [run for run in status.waiting if run.trigger is Trigger.BACKFILL]
@@ -136,9 +151,13 @@ def accept_backfill(turn: Turn) -> None:
             return  # Those already accepted finish first, and count towards their own request.
         _open_backfill(turn, request.value)
     backfill = status.backfill
-    if backfill is None or backfill.through is None or backfill.to is None or cadence is None or waiting:
+    if backfill is None or backfill.through is None or backfill.to is None or waiting:
         return
     slot = int(backfill.through)
+    if (request and backfill.request != request.value) or not (
+        cadence := turn.target.past_slots(turn, slot, int(backfill.to))
+    ):
+        return
     for _ in range(MAX_WAITING):
         following = cadence.next_after(slot)
         if following is None or following > backfill.to:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import REFUSALS, WAITS, Outcome, Problem, Reason
 from basalt.api.status.run import Run, Trigger
+from basalt.core.definition import MAX_BACKLOG
 from basalt.core.destinations import TargetKind
 from basalt.core.runs.making_up import is_retry, makes_up
 from basalt.core.runs.obstacles import Obstacles, can_launch
@@ -21,7 +22,6 @@ MAX_ACTIVE = 500
 """Keeps status well inside the size of an object."""
 MAX_CATCHING_UP = 5
 MAX_WAITING = 20
-MAX_BACKLOG = 1000
 MAX_UNRECORDED, UNRECORDED_PAUSE = 10, 0.5
 SUPERSEDED = Problem(Reason.SUPERSEDED, "a later slot came before it could be launched")
 BACKLOG_FULL = Problem(Reason.BACKLOG_FULL, f"more than {MAX_BACKLOG} later slots are waiting")

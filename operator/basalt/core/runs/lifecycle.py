@@ -16,6 +16,7 @@ from enum import IntEnum, auto
 from basalt.api.names import Kind
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status import history
+from basalt.api.status.rows import RowProgress
 from basalt.api.status.run import FailedTry, Item, Result, Run, Trigger
 from basalt.api.status.summary import Status
 from basalt.core.effects import Ended, Report, Started
@@ -198,7 +199,7 @@ def _wait_to_retry(turn: Turn, run: Run, problem: Problem, failed_at: float, ret
     )  # It is reported under the id of the try that failed.
     run.run_id = request_id(turn.definition.owner, turn.next_sequence())
     run.started_at = run.job_name = run.awaited = run.sequence = run.placed = None
-    run.caught_up = run.gave_way = run.overdue = run.warned = None
+    run.caught_up = run.gave_way = run.overdue = run.warned = run.result = None
 
 
 def _fall_back(run: Run, failed: FailedTry, why: Problem) -> Problem:
@@ -212,6 +213,7 @@ def _fall_back(run: Run, failed: FailedTry, why: Problem) -> Problem:
 
 def end_unlaunched(turn: Turn, run: Run, outcome: Outcome, problem: Problem) -> None:
     """The run, or the `run.count` slots that it stands for, was not launched. This is for `give_up` alone."""
+    run.rows = None
     if (failed := run.last_try) and outcome is not Outcome.UNKNOWN and problem.reason not in _ON_REQUEST:
         _end(turn, run, Outcome.FAILED, _fall_back(run, failed, problem), failed.finished_at, None)
     else:
@@ -235,14 +237,16 @@ def _end(
     if run.trigger is Trigger.BACKFILL and status.backfill:
         status.backfill.finished += 1
         status.backfill.failed += outcome is not Outcome.SUCCEEDED
-    if turn.definition.owner.kind is Kind.RECONCILER and outcome not in (Outcome.MISSED, Outcome.CANCELLED):
+    is_a_sweep = turn.definition.owner.kind is Kind.RECONCILER
+    if run.result or (is_a_sweep and outcome not in (Outcome.MISSED, Outcome.CANCELLED)):
         _add_result(turn, run)
     turn.effects.append(Ended(run))
     turn.ended += (run,)
     if turn.plan.policy.pause_after_failures or status.consecutive_failures:
         failed_slots.count(turn, run)
     if problem is None and run.is_trial:
-        run.message = "it overrode a parameter, so it does not count as the Schedule's success"
+        why = "it was for one row" if run.item else "it overrode a parameter"
+        run.message = f"{why}, so it does not count as the Schedule's success"
         return
     if problem is None:
         _note_success(turn, run)
@@ -436,6 +440,10 @@ def await_result(run: Run, place: str) -> None:
 
 def set_result(run: Run, result: Result) -> None:
     run.result = result
+
+
+def set_rows(run: Run, progress: RowProgress) -> None:
+    run.rows = progress
 
 
 def blame(run: Run, cause: Cause | None) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run
@@ -30,6 +30,14 @@ class Prepared:
     """The slot after this one."""
 
 
+class PastSlots(Protocol):
+    """What a backfill asks of a cadence."""
+
+    def next_after(self, t: int) -> int | None: ...
+
+    def count(self, after: int, until: int, *, limit: int | None = None) -> int: ...
+
+
 def timeout_at(view: View, run: Run) -> float:
     """An invalid spec stops nothing."""
     limit = None if view.plan.fault else view.plan.policy.timeout
@@ -43,6 +51,21 @@ class Target:
     """A slot that is late through an outage waits for earlier runs, instead of being skipped."""
     keeps_order: ClassVar[bool] = False
     """The backend refuses a slot once it has taken a later one."""
+    awaits_items: ClassVar[bool] = False
+    """A run lasts until the Jobs of its items have ended, and tells itself of those that fail."""
+
+    # Requests that name slots.
+
+    def may_be_a_slot(self, view: View, moment: int) -> bool:
+        return view.plan.cadence is not None and view.plan.cadence.holds(moment)
+
+    def past_slots(self, turn: Turn, after: int, until: int) -> PastSlots | None:
+        """At least the slots in (after, until]. None while they are being found out."""
+        return turn.plan.cadence
+
+    def as_a_retry(self, view: View, run: Run) -> Run:
+        """Narrow a new run to what is left of its slot. Raises ValueError if it cannot be retried."""
+        return run
 
     # Launching.
 

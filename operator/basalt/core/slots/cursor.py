@@ -13,8 +13,9 @@ from basalt.api.reasons import REFUSALS, Outcome, Problem
 from basalt.api.status.ledger import Ledger
 from basalt.api.status.run import Run
 from basalt.cadence import Cadence
+from basalt.core.definition import MAX_BACKLOG
 from basalt.core.runs import lifecycle, obstacles
-from basalt.core.runs.admission import BACKLOG_FULL, MAX_BACKLOG, SUPERSEDED
+from basalt.core.runs.admission import BACKLOG_FULL, SUPERSEDED
 from basalt.core.runs.obstacles import Obstacles
 from basalt.core.runs.target import Prepared
 from basalt.core.runs.unlaunched import give_up
@@ -60,9 +61,10 @@ class Kept:
     """A slot that the cursor has passed is due all the same."""
 
     slot: int
+    on_time: bool = True
 
     def apply(self, turn: Turn) -> None:
-        _accept(turn, turn.slot_run(self.slot), newest=True)
+        _accept(turn, turn.slot_run(self.slot), newest=self.on_time)
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ from basalt.api.policy import CatchUp
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status.ledger import Ledger
 from basalt.cadence import Cadence
-from basalt.core.runs.admission import MAX_BACKLOG
+from basalt.core.definition import MAX_BACKLOG
 from basalt.core.slots import only_slot
 from basalt.core.slots.cursor import Expected, Findings, Kept, Lost, Passed, lost_between
 from basalt.core.state import Memory

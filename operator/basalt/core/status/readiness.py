@@ -14,7 +14,12 @@ OUTCOME_UNKNOWN = "OutcomeUnknown"
 WAITING = "Waiting"
 RETRYING = "Retrying"
 QUEUE_CONSUMED = "QueueConsumed"
-_OBSTACLES = REFUSALS | {Reason.POD_NOT_STARTED, Reason.UPSTREAM_FAILED, Reason.UPSTREAM_UNUSABLE}
+_OBSTACLES = REFUSALS | {
+    Reason.FIND_FAILED,
+    Reason.POD_NOT_STARTED,
+    Reason.UPSTREAM_FAILED,
+    Reason.UPSTREAM_UNUSABLE,
+}
 
 
 def is_blocked(run: Run) -> bool:

@@ -99,7 +99,11 @@ def _ordinary_urgency(view: View, is_news: bool) -> Urgency:
     # A Celery broker whose URL is in a Secret may turn out to be no Redis, and then nothing is counted.
     if ledger.pushed and ledger.target.startswith(TargetKind.MARKED):
         return Urgency.ROUTINE if is_news or view.state.saved.waits else Urgency.CAN_WAIT
-    if view.status.counters.started and ledger.target not in (TargetKind.JOB, TargetKind.SWEEP):
+    if view.status.counters.started and ledger.target not in (
+        TargetKind.JOB,
+        TargetKind.SWEEP,
+        TargetKind.ROWS,
+    ):
         return Urgency.ONLY_RECORD
     return Urgency.ROUTINE
 

@@ -26,7 +26,7 @@ def _order(turn: Turn, run: Run) -> Sweep:
         ledger.finder, ledger.resume = finder, None
     busy = Busy(turn.seen.item_jobs, run.run_id, turn.now)
     launch = replace(turn.launch_of(run), origin=Origin.ITEM, id_field=plan.id_field, timeout=None)
-    return Sweep(launch, plan.find, plan.max_per_run, ledger.resume, plan.policy.timeout, busy)
+    return Sweep(launch, plan.find, plan.max_per_run, ledger.resume, plan.policy.timeout, busy, plan.batch)
 
 
 def receive(turn: Turn, sweep: Sweep, swept: Swept) -> None:

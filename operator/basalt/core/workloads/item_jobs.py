@@ -1,5 +1,6 @@
-"""The Jobs of a Reconciler's items, and their Pods. There can be 100,000, so no turn may read them all.
+"""The Jobs of a Reconciler's items or of the rows of forEach, and their Pods.
 
+There can be 100,000, so no turn may read them all.
 Each list here is kept in order as the Jobs change, and a turn reads only its first few.
 """
 
@@ -15,10 +16,30 @@ Line = list[tuple[float, float, str]]
 """Jobs in the order of some time, and then of their slots. The last part is the uid."""
 
 
+class RunJobs:
+    """Those of one run, by uid."""
+
+    def __init__(self) -> None:
+        self.going: dict[str, Job] = {}
+        self.ended: dict[Outcome, dict[str, Job]] = {Outcome.SUCCEEDED: {}, Outcome.FAILED: {}}
+
+    def __len__(self) -> int:
+        return len(self.going) + sum(map(len, self.ended.values()))
+
+    def those_like(self, job: Job) -> dict[str, Job]:
+        return self.ended[job.outcome] if job.outcome else self.going
+
+
+def run_of(job: Job) -> str:
+    """The id of the run that the Job's item belongs to."""
+    return job.run_id.rpartition("-")[0]
+
+
 class ItemJobs:
     def __init__(self) -> None:
         self.by_uid: dict[str, Job] = {}
         self.by_item: dict[str, tuple[Job, ...]] = {}
+        self.by_run: dict[str, RunJobs] = {}
         self.running: Line = []
         """In the order in which they were created."""
         self.starting: Line = []
@@ -43,6 +64,10 @@ class ItemJobs:
 
     def pods_of(self, job: Job) -> Collection[Pod]:
         return self._pods.get(job.uid, {}).values()
+
+    def is_going(self, job: Job, now: float) -> bool:
+        pods = () if job.settled and job.outcome is Outcome.SUCCEEDED else self.pods_of(job)
+        return not job.outcome or any(not pod.over and pod.counts_until > now for pod in pods)
 
     def _lines_for(self, job: Job) -> Iterator[tuple[Line, float]]:
         if job.outcome:
@@ -81,6 +106,7 @@ class ItemJobs:
         self.remove(job.uid)
         self.by_uid[job.uid] = job
         self.by_item[job.item or ""] = (*self.by_item.get(job.item or "", ()), job)
+        self.by_run.setdefault(run_of(job), RunJobs()).those_like(job)[job.uid] = job
         self._line_up(job)
         if is_news and job.outcome is Outcome.FAILED and not job.stopped:
             insort(self.unreported, (job.finished or 0, job.scheduled_at, job.uid))
@@ -90,6 +116,9 @@ class ItemJobs:
         if (job := self.by_uid.pop(uid, None)) is None:
             return
         self._leave_lines(job)
+        del self.by_run[run_of(job)].those_like(job)[uid]
+        if not self.by_run[run_of(job)]:
+            del self.by_run[run_of(job)]
         if (at := self._unreported_at(job)) is not None:
             del self.unreported[at]
         if others := tuple(each for each in self.by_item.pop(job.item or "") if each is not job):
@@ -120,13 +149,11 @@ class Busy(Set[str]):
     def __init__(self, jobs: ItemJobs, run_id: str, now: float) -> None:
         self._jobs, self._own, self._now = jobs, f"{run_id}-", now
 
-    def _is_going(self, job: Job) -> bool:
-        pods = () if job.settled and job.outcome is Outcome.SUCCEEDED else self._jobs.pods_of(job)
-        return not job.outcome or any(not pod.over and pod.counts_until > self._now for pod in pods)
-
     def __contains__(self, item: object) -> bool:
         jobs = self._jobs.by_item.get(str(item), ())
-        return any(not job.run_id.startswith(self._own) and self._is_going(job) for job in jobs)
+        return any(
+            not job.run_id.startswith(self._own) and self._jobs.is_going(job, self._now) for job in jobs
+        )
 
     def __iter__(self) -> Iterator[str]:
         return filter(self.__contains__, self._jobs.by_item)
@@ -144,3 +171,4 @@ class Busy(Set[str]):
 
 
 NO_ITEM_JOBS = ItemJobs()
+NO_JOBS = RunJobs()

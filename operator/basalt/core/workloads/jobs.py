@@ -47,6 +47,8 @@ class Job:
     scheduled_at: float
     created: float
     item: str | None = None
+    item_id: str = ""
+    """The beginning of its item's id, for people."""
     staged: str | None = None
     """For a staged Job, a digest of the spec that it was made from."""
     ttl: int | None = None
@@ -121,6 +123,7 @@ def read_job(body: Mapping[str, Any]) -> Job | None:
         scheduled_at,
         created,
         item=item[0] if item else None,
+        item_id=notes.get(names.ITEM_ID, "")[:64],
         staged=notes.get(names.STAGED) if has_gate(template["spec"]) else None,
         ttl=int(ttl) if ttl.isdecimal() and len(ttl) < 12 else None,
         grace=template["spec"].get("terminationGracePeriodSeconds", 30),

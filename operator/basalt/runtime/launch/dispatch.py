@@ -135,10 +135,10 @@ class Dispatcher:
     def _share(self, items: Sequence[_Item]) -> AbstractAsyncContextManager[bool]:
         first = items[0].launch
         if http := first.action.http:
-            size = len(http.payload or b"") + sum(map(len, (http.headers or {}).values()))
+            size = first.size + len(http.payload or b"") + sum(map(len, (http.headers or {}).values()))
             return self.calls.hold(first.owner.namespace, size, SHARE_PATIENCE)
         if first.action.queue:
-            size = sum(queue.size for item in items if (queue := item.launch.action.queue))
+            size = sum(queue.size + item.launch.size for item in items if (queue := item.launch.action.queue))
             return self.broker_requests.hold(first.owner.namespace, size, SHARE_PATIENCE)
         return nullcontext(False)  # All Jobs go to one backend, whose queue is bounded and fair already.
 

@@ -17,6 +17,7 @@ from basalt.core.identity import Owner
 from basalt.core.launch import RUN_ORIGINS, Launch, Receipt, Sweep
 from basalt.core.notices import pager
 from basalt.core.queue_requests import AwaitEnd, CheckRun, WatchQueue
+from basalt.core.row_requests import FanOut, LookUp, RowRequest, Survey
 from basalt.core.runs.launching import is_awaited
 from basalt.core.state import State
 from basalt.egress import Egress
@@ -27,11 +28,11 @@ from basalt.runtime.launch.calls import Calls
 from basalt.runtime.launch.dispatch import Dispatcher
 from basalt.runtime.launch.operations import Operations
 from basalt.runtime.launch.queue_watch import QueueWatch
-from basalt.runtime.launch.sweep import sweep
 from basalt.runtime.metrics import journal
 from basalt.runtime.metrics.logs import crash_fields
 from basalt.runtime.pacing.burst import Burst
 from basalt.runtime.pacing.work_queue import WorkQueue
+from basalt.runtime.sweeps.runner import Sweeps
 
 EVENT_PAUSE = 60
 """An object gives one Event for a reason in this long. Status and the log have every repeat."""
@@ -74,6 +75,9 @@ class Executor:
         self._controller, self._api, self._egress = controller, api, egress
         self._dispatcher, self._operations, self._permit = dispatcher, operations, permit
         self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._sweeps = Sweeps(dispatcher, egress, controller.cache.workloads.item_jobs_of)
+        self._fan_outs: dict[str, asyncio.Task[None]] = {}
+        """Apart from `_tasks`, as one that `spread` paces is mostly idle."""
         self._calls = Calls(dispatcher)
         self._queues = QueueWatch(egress, permit, dispatcher.broker_requests)
         self._prompt = WorkQueue(_work, parallel=32)
@@ -110,9 +114,17 @@ class Executor:
                 self._post(entry, effect)
             case Sweep():
                 self._tasks[effect.launch.run_id] = asyncio.create_task(self._sweep(entry, state, effect))
+            case FanOut():
+                self._fan_outs[effect.launch.run_id] = asyncio.create_task(
+                    self._of_rows(entry, state, effect)
+                )
+            case Survey() | LookUp():
+                self._start(partial(self._of_rows, entry, state, effect))
             case effects.Abandon():
                 self._calls.cancel(owner, effect.run_id)
-                if sweeping := self._tasks.pop(effect.run_id, None):
+                if sweeping := self._tasks.pop(effect.run_id, None) or self._fan_outs.pop(
+                    effect.run_id, None
+                ):
                     sweeping.cancel()
             case AwaitEnd() | CheckRun() | WatchQueue():
                 self._queues.add(
@@ -135,7 +147,7 @@ class Executor:
 
     def withdraw(self, state: State) -> None:
         for run_id in state.calls:
-            if sweeping := self._tasks.pop(run_id, None):
+            if sweeping := self._tasks.pop(run_id, None) or self._fan_outs.pop(run_id, None):
                 sweeping.cancel()
 
     def removed(self, entry: Entry) -> None:
@@ -184,13 +196,17 @@ class Executor:
         self._controller.answer(entry, state, operation, answer)
 
     async def _sweep(self, entry: Entry, state: State, order: Sweep) -> None:
-        async with self._dispatcher.sweeps.hold(entry.namespace):
-            swept = await sweep(
-                await self._queues.with_waiting_items(order), self._egress, self._dispatcher.send
-            )
+        swept = await self._sweeps.reconcile(await self._queues.with_waiting_items(order))
         self._tasks.pop(order.launch.run_id, None)
         if self._permit():  # Otherwise its items were refused through no fault of theirs, and it is repeated.
             self._controller.answer(entry, state, order, swept)
+
+    async def _of_rows(self, entry: Entry, state: State, order: RowRequest) -> None:
+        hand_in = partial(self._hand_in, entry, state, order)
+        answer = await self._sweeps.serve(entry.definition.owner, order, hand_in)
+        if isinstance(order, FanOut):
+            self._fan_outs.pop(order.launch.run_id, None)
+        hand_in(answer)
 
     def _post(self, entry: Entry, report: Report) -> None:
         now, owner = time.monotonic(), entry.definition.owner

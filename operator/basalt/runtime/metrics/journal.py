@@ -40,7 +40,9 @@ def record(owner: Owner, news: Started | Ended | Report) -> None:
     details = {"outcome": run.outcome, "reason": run.reason, "jobName": run.job_name, "count": run.count}
     details["attempt"] = run.attempt
     fields |= {key: value for key, value in details.items() if value}
-    if run.result:
+    if run.rows and run.outcome:
+        fields["rows"] = run.rows.counts
+    if run.result and not run.rows:
         _log.info("reconciler:run", extra={**fields, "result": run.result.as_json()})
     else:
         _log.info("run:ended" if run.outcome else "run:started", extra=fields)

@@ -23,6 +23,7 @@ MAX_NAMED = 500
 
 _RUNS = Counter("basalt_runs", "Runs and slots, by outcome.", ["kind", "outcome"])
 _PROBLEMS = Counter("basalt_problems", "Problems reported, by reason.", ["kind", "reason"])
+_ROWS = Counter("basalt_rows", "Rows of the runs of Schedules with forEach.", ["result"])
 _ITEMS = Counter("basalt_reconciler_items", "Items of Reconcilers' runs.", ["result"])
 _LATENESS = Histogram(
     "basalt_launch_lateness_seconds",
@@ -65,7 +66,10 @@ def record(owner: Owner, news: Started | Ended | Report) -> None:
     # A queue run is over as it begins, and would only drown the others.
     if run.started_at and run.finished_at and run.finished_at > run.started_at:
         _duration[owner.kind].observe(run.finished_at - run.started_at)
-    if result := run.result:
+    if run.rows:
+        for name, count in run.rows.counts.items():
+            _ROWS.labels(name).inc(count)
+    elif result := run.result:
         _found.inc(result.found)
         _redispatched.inc(result.redispatched)
         _failed.inc(result.failed)

@@ -26,7 +26,7 @@ class Limits:
 
 CALLS = Limits("HTTP calls", Amount(512, 32 * MIB), Amount(2048, 96 * MIB), Amount(8, MIB))
 BROKER_REQUESTS = Limits("requests to brokers", Amount(128, 32 * MIB), Amount(1024, 96 * MIB), Amount(4, MIB))
-SWEEPS = Limits("sweeps", Amount(32), Amount(128), Amount(2))
+SWEEPS = Limits("sweeps", Amount(32, 24 * MIB), Amount(128, 64 * MIB), Amount(2))
 
 
 class NoRoom(Exception):

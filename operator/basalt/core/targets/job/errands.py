@@ -83,8 +83,8 @@ def _hook_has_ended(turn: Turn, run_id: str, job_name: str) -> tuple[bool, str |
     """Whether a hook's Job is over, and why it has failed if it has."""
     job = turn.seen.jobs.get(run_id)
     if job and job.outcome is Outcome.SUCCEEDED:
-        doubt = success.doubt(turn, run := _stand_in(job), job)
-        return not success.is_awaited(turn, run, job), doubt.message if doubt else None
+        is_known, doubt = judge_success(turn, job)
+        return is_known, doubt.message if doubt else None
     if job is None or (job.gone and not (job.outcome or job.stopped)):
         is_certain = job is not None or not turn.wait_until(turn.state.handover.at + STALE)
         return is_certain, f"Job {job_name} was deleted before it finished"
@@ -111,7 +111,23 @@ def follow_notices(turn: Turn) -> None:
 
 
 def _fail(turn: Turn, run: Run, problem: Problem, count: int) -> None:
-    lifecycle.fail_items(turn, replace(run, count=count if count > 1 else None), problem)
+    if not turn.target.awaits_items:
+        lifecycle.fail_items(turn, replace(run, count=count if count > 1 else None), problem)
+
+
+def judge_success(turn: Turn, job: Job) -> tuple[bool, Problem | None]:
+    """Whether it is known yet if a Job's success can be believed, and why it cannot be."""
+    doubt = success.doubt(turn, run := _stand_in(job), job)
+    return not success.is_awaited(turn, run, job), doubt
+
+
+def why_it_failed(turn: Turn, job: Job) -> Problem:
+    cause.record(turn, run := _stand_in(job), job)
+    return (
+        cause.stopped(turn, run, job, job.stopped[0], None)
+        if job.stopped
+        else cause.failed(turn, run, job, None)
+    )
 
 
 def _stop_items(turn: Turn) -> None:

@@ -5,34 +5,28 @@ may repeat a few items, and passes over none.
 """
 
 import asyncio
-import re
 import time
-from collections.abc import Awaitable, Callable, Container, Sequence
-from dataclasses import replace
+from collections.abc import Container, Sequence
 
-from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
+from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Item, Result
-from basalt.core.identity import item_id, item_key
-from basalt.core.launch import Accepted, Launch, Receipt, Sweep, Swept
-from basalt.egress import Egress, Refusal
+from basalt.core.identity import item_key
+from basalt.core.launch import Accepted, Sweep, Swept
+from basalt.egress import Egress
 from basalt.finders import finder_for
 from basalt.finders.finder import Finder, FindError, Page, Unreachable
+from basalt.runtime.sweeps.outlet import Lane, Outlet, Port, problem_of
+from basalt.runtime.sweeps.parcels import Entry, Packer
 
-Send = Callable[[Sequence[Launch]], Awaitable[Sequence[Receipt]]]
-
-MAX_BATCH = 200
+MAX_AT_ONCE = 200
 """Making this many launches holds the event loop for about 2 ms."""
 GROWTH = 4
 MAX_IDLE_PAGES = 1000
-MAX_SAFE_INTEGER = 2**53 - 1
-"""JavaScript, and any JSON reader that uses doubles, rounds a larger number to another item's id."""
-
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
 
 
-async def sweep(order: Sweep, egress: Egress, send: Send) -> Swept:
+async def sweep(order: Sweep, egress: Egress, port: Port) -> Swept:
     """Do the run. Every fault ends up in the result: only cancellation is raised."""
-    run = _Run(order, send)
+    run = _Run(order, Outlet(port, Lane()))
     finder: Finder | None = None
     stop: Problem | None = None
     clock = asyncio.timeout(order.timeout)
@@ -40,39 +34,26 @@ async def sweep(order: Sweep, egress: Egress, send: Send) -> Swept:
         async with clock:
             finder = await finder_for(order.find, order.launch.owner.namespace, egress)
             await run.through(finder)
-    except Refusal as refusal:
-        needs_a_person = refusal.problem.reason in NEEDS_A_PERSON
-        stop = refusal.problem if needs_a_person else Problem(Reason.FIND_FAILED, refusal.problem.message)
-    except FindError as error:
-        stop = Problem(Reason.FIND_FAILED, str(error))
     except Exception as error:
-        # The text of an error that nobody foresaw may hold a secret.
-        unforeseen = Problem(Reason.FIND_FAILED, f"the sweep ended in {type(error).__name__}")
-        stop = run.time_out() if clock.expired() else unforeseen
+        stop = run.time_out() if clock.expired() else problem_of(error)
     finally:
         if finder:
             await finder.close()
     return run.report(stop)
 
 
-def _arrives_exactly(number: str, run: Launch) -> bool:
-    """Whether the worker would read this JSON number unchanged."""
-    is_python = run.action.queue is not None and run.action.queue.traits.has_python_workers
-    return bool(_WHOLE_NUMBER.fullmatch(number)) and (is_python or abs(int(number)) <= MAX_SAFE_INTEGER)
-
-
 class _Run:
-    def __init__(self, order: Sweep, send: Send) -> None:
+    def __init__(self, order: Sweep, outlet: Outlet) -> None:
         self._order = order
-        self._send = send
+        self._outlet, self._packer = outlet, Packer(order.launch, order.batch)
         self._began = time.monotonic()
         self._resume = order.resume
         self._taken: set[int] = set()
         self._redispatched = self._failed = 0
         self._first_failure: tuple[Item, str] | None = None
         self._flaw: str | None = None
-        # A batch that is cut off gives no receipts, so batches start at one item and grow as time allows.
-        self._batch = 1
+        # A timeout loses the launches under way, so they start at one and grow as time allows.
+        self._at_once = 1
         self._has_sent = False
         self._opener: tuple[Item, str | None] | None = None
         """The first item of the run, while it is in flight, and the place after it."""
@@ -131,7 +112,7 @@ class _Run:
         while done < len(page.items):
             if not self._room:
                 return False
-            items = page.items[done : done + min(self._batch, self._room)]
+            items = page.items[done : done + min(self._at_once * (self._order.batch or 1), self._room)]
             done += len(items)
             after = page.before(done) if done < len(page.items) else page.next
             items = [item for item in items if hash(item) not in self._taken]
@@ -148,31 +129,25 @@ class _Run:
         return True
 
     async def _dispatch(self, items: Sequence[Item], numbers: Container[Item]) -> None:
-        run = self._order.launch
-        launches = [
-            replace(
-                run,
-                item=item,
-                run_id=item_id(run.run_id, item),
-                id_is_number=run.id_field is not None and item in numbers and _arrives_exactly(item.id, run),
-            )
-            for item in items
-        ]
+        parcels = self._packer.pack(
+            [
+                Entry(item, item_key(item), item in numbers, previous=self._order.launch.previous)
+                for item in items
+            ]
+        )
         began = time.monotonic()
-        try:
-            receipts = list(zip(items, await self._send(launches), strict=True))
-        except Exception as error:
-            self._fail(items[0], f"the dispatch ended in {type(error).__name__}", len(items))
-            return
-        for item, receipt in receipts:
-            if isinstance(receipt, Accepted):
-                self._redispatched += 1
+        for parcel in parcels:
+            self._outlet.send(parcel)
+        receipts = dict(await self._outlet.drained())
+        for parcel in parcels:
+            if isinstance(receipt := receipts[parcel], Accepted):
+                self._redispatched += len(parcel.entries)
             else:
-                self._fail(item, receipt.problem.message)
+                self._fail(parcel.entries[0].item, receipt.problem.message, len(parcel.entries))
         now = time.monotonic()
         time_left = self._began + self._order.timeout - now
-        fit_in_half = int(len(items) * time_left / 2 / max(now - began, 1e-6))
-        self._batch = max(1, min(self._batch * GROWTH, fit_in_half, MAX_BATCH))
+        fit_in_half = int(len(parcels) * time_left / 2 / max(now - began, 1e-6))
+        self._at_once = max(1, min(self._at_once * GROWTH, fit_in_half, MAX_AT_ONCE))
 
     def _fail(self, item: Item, message: str, count: int = 1) -> None:
         self._failed += count
