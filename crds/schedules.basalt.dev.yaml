@@ -2665,15 +2665,26 @@ spec:
                 || has(self.onSuccess) && has(self.onSuccess.queue) && has(self.onSuccess.queue.awaitResult)))'
             - message: 'SCHEDULE_CONFLICT: finishWithin needs queue.awaitResult: true to wait for the worker, or
                 false not to'
-              rule: '!(has(self.queue) && !((has(self.queue) && has(self.queue.driver) ? self.queue.driver : ''stream'')
-                in [''amqp'', ''sqs'']) && has(self.finishWithin) && !((has(self.queue) && has(self.queue.awaitResult)
-                && self.queue.awaitResult || has(self.queue) && !(has(self.forEach)) && (has(self.timeout) || !((has(self.concurrencyPolicy)
-                ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))) && !(has(self.queue) && has(self.queue.awaitResult)))'
+              rule: '!(has(self.queue) && !(has(self.forEach)) && !((has(self.queue) && has(self.queue.driver) ?
+                self.queue.driver : ''stream'') in [''amqp'', ''sqs'']) && has(self.finishWithin) && !((has(self.queue)
+                && has(self.queue.awaitResult) && self.queue.awaitResult || has(self.queue) && !(has(self.forEach))
+                && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'') in
+                [''Allow''])))) && !(has(self.queue) && has(self.queue.awaitResult)))'
+            - message: 'SCHEDULE_CONFLICT: spread is above finishWithin, so a slot may be late before it is due;
+                lower spread'
+              rule: '!(has(self.finishWithin) && (!has(self.spread) || self.spread.matches(''^(?:[0-9]{1,5}d)?(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){0,3}$''))
+                && (!has(self.finishWithin) || self.finishWithin.matches(''^(?:[0-9]{1,5}d)?(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){0,3}$''))
+                && (has(self.spread) ? (self.spread.contains(''d'') ? int(self.spread.find(''^[0-9]+'')) * 86400
+                : 0) + duration(''0s'' + self.spread.find(''(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h))*$'')).getSeconds()
+                : 0) > (has(self.finishWithin) ? (self.finishWithin.contains(''d'') ? int(self.finishWithin.find(''^[0-9]+''))
+                * 86400 : 0) + duration(''0s'' + self.finishWithin.find(''(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h))*$'')).getSeconds()
+                : 0))'
             - message: 'SCHEDULE_CONFLICT: pauseAfterFailures sees no failure of a queue that is not awaited; set
                 queue.awaitResult'
-              rule: '!(has(self.queue) && has(self.pauseAfterFailures) && !((has(self.queue) && has(self.queue.awaitResult)
-                && self.queue.awaitResult || has(self.queue) && !(has(self.forEach)) && (has(self.timeout) || !((has(self.concurrencyPolicy)
-                ? self.concurrencyPolicy : ''Allow'') in [''Allow''])))))'
+              rule: '!(has(self.queue) && !(has(self.forEach)) && has(self.pauseAfterFailures) && !((has(self.queue)
+                && has(self.queue.awaitResult) && self.queue.awaitResult || has(self.queue) && !(has(self.forEach))
+                && (has(self.timeout) || !((has(self.concurrencyPolicy) ? self.concurrencyPolicy : ''Allow'') in
+                [''Allow''])))))'
             - message: 'SCHEDULE_CONFLICT: pauseAfterFailures means nothing with once, which has no later slot;
                 remove it'
               rule: '!(has(self.once) && has(self.pauseAfterFailures))'

@@ -11,6 +11,8 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
+_TERM = "[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)"
+
 
 @dataclass(frozen=True, slots=True)
 class Condition:
@@ -108,6 +110,28 @@ def matches(path: str, pattern: str) -> Condition:
     read = _reader(path)
     return has(path) & Condition(
         f"self.{path}.matches('{pattern}')", lambda model: re.search(pattern, read(model))
+    )
+
+
+def _is_readable(field: str) -> str:
+    """Whether `_seconds` can read the field. If it cannot, as with 0.5d, the models alone decide."""
+    return f"(!has(self.{field}) || self.{field}.matches('^(?:[0-9]{{1,5}}d)?(?:{_TERM}){{0,3}}$'))"
+
+
+def _seconds(field: str, default: int) -> str:
+    """CEL's duration() knows no d, so the days are read apart."""
+    days = f"(self.{field}.contains('d') ? int(self.{field}.find('^[0-9]+')) * 86400 : 0)"
+    rest = f"duration('0s' + self.{field}.find('(?:{_TERM})*$')).getSeconds()"
+    return f"(has(self.{field}) ? {days} + {rest} : {default})"
+
+
+def is_longer(first: str, second: str, first_default: int = 0, second_default: int = 0) -> Condition:
+    """One duration is longer than another. The defaults are in seconds."""
+    one, other = _reader(first), _reader(second)
+    return Condition(
+        f"{_is_readable(first)} && {_is_readable(second)} && "
+        f"{_seconds(first, first_default)} > {_seconds(second, second_default)}",
+        lambda model: (one(model) or first_default) > (other(model) or second_default),
     )
 
 

@@ -5,30 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from basalt.api.base import Model, PositiveDuration
-from basalt.api.conflicts import Condition, Conflict
+from basalt.api.conflicts import Conflict, is_longer
 
 MAX_ATTEMPTS = 100
 _DEFAULT_DELAY, _DEFAULT_MAX_DELAY = 60, 3600
-_TERM = "[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)"
-
-
-def _is_readable(field: str) -> str:
-    """Whether `_seconds` can read the field. If it cannot, as with 0.5d, the models alone decide."""
-    return f"(!has(self.{field}) || self.{field}.matches('^(?:[0-9]{{1,5}}d)?(?:{_TERM}){{0,3}}$'))"
-
-
-def _seconds(field: str, default: int) -> str:
-    """CEL's duration() knows no d, so the days are read apart."""
-    days = f"(self.{field}.contains('d') ? int(self.{field}.find('^[0-9]+')) * 86400 : 0)"
-    rest = f"duration('0s' + self.{field}.find('(?:{_TERM})*$')).getSeconds()"
-    return f"(has(self.{field}) ? {days} + {rest} : {default})"
-
-
-_DELAY_IS_ABOVE_ITS_LIMIT = Condition(
-    f"{_is_readable('delay')} && {_is_readable('maxDelay')} && "
-    f"{_seconds('delay', _DEFAULT_DELAY)} > {_seconds('maxDelay', _DEFAULT_MAX_DELAY)}",
-    lambda retry: retry.first_pause > retry.longest_pause,
-)
 
 
 class Retry(Model):
@@ -43,7 +23,7 @@ class Retry(Model):
 
     conflicts = (
         Conflict(
-            _DELAY_IS_ABOVE_ITS_LIMIT,
+            is_longer("delay", "maxDelay", _DEFAULT_DELAY, _DEFAULT_MAX_DELAY),
             "delay (by default 1m) is above maxDelay (by default 1h); lower delay, or raise maxDelay",
         ),
     )

@@ -3,7 +3,7 @@
 from basalt.api.actions.action import Action, ActionFields
 from basalt.api.actions.http import only_for_hooks
 from basalt.api.actions.queue import Queue
-from basalt.api.conflicts import Conflict, exactly_one, has, is_in, is_true
+from basalt.api.conflicts import Conflict, exactly_one, has, is_in, is_longer, is_true
 from basalt.api.cron_jobs.from_cron_job import FromCronJob
 from basalt.api.drivers import DRIVERS
 from basalt.api.drivers.driver import driver_is
@@ -21,7 +21,7 @@ _IMPLIES_AWAITING = _ONE_MESSAGE & (has("timeout") | ~is_in("concurrencyPolicy",
 _AWAITS = is_true("queue.awaitResult") | _IMPLIES_AWAITING
 _AWAITING = "awaitResult, timeout and a concurrencyPolicy other than Allow await the worker's result"
 _NO_RESULT = [name for name, each in DRIVERS.items() if not each.has_result]
-_COULD_AWAIT = has("queue") & ~driver_is(*_NO_RESULT, path="queue.driver")
+_COULD_AWAIT = _ONE_MESSAGE & ~driver_is(*_NO_RESULT, path="queue.driver")
 
 
 class ScheduleSpec(When, RunPolicy, ActionFields):
@@ -91,7 +91,11 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
             "finishWithin needs queue.awaitResult: true to wait for the worker, or false not to",
         ),
         Conflict(
-            has("queue") & has("pauseAfterFailures") & ~_AWAITS,
+            has("finishWithin") & is_longer("spread", "finishWithin"),
+            "spread is above finishWithin, so a slot may be late before it is due; lower spread",
+        ),
+        Conflict(
+            _ONE_MESSAGE & has("pauseAfterFailures") & ~_AWAITS,
             "pauseAfterFailures sees no failure of a queue that is not awaited; set queue.awaitResult",
         ),
         Conflict(

@@ -77,6 +77,14 @@ def test_manual_runs_and_slots_that_do_not_run_neither_count_nor_end_the_row():
     assert is_halted(x)
 
 
+def test_a_slot_counts_once_after_its_last_try():
+    x, _ = hourly("Failed", retry={"attempts": 3, "delay": "1m"})
+    finish(at(x, "01:10:00"), "Failed", then=5)
+    assert "consecutiveFailures" not in x.status
+    finish(at(x, "01:20:00"), "Failed", then=5)
+    assert x.status["consecutiveFailures"] == 1 and not is_halted(x)
+
+
 def test_the_next_run_in_the_queue_does_not_start():
     x, _ = hourly(pauseAfterFailures=1, concurrencyPolicy="Wait")
     finish(at(x, "03:30:00"), "Failed", then=60)

@@ -76,6 +76,15 @@ def test_a_slot_in_its_own_queue_names_the_run_ahead():
     assert message.endswith(f"it waits for run {x.status['active'][0]['jobName']} to end")
 
 
+def test_a_slot_that_waits_for_another_try_says_so_and_is_told_once_for_all_its_tries():
+    x, sent = nightly(retry={"attempts": 3, "delay": "30m"})
+    finish(at(x, "05:50:00"), "Failed")
+    (message,) = at(x, "06:00:02") and late(sent)
+    assert message.startswith(f"{NOT_DONE}WaitingToRetry: try 2 of 3 is due at") and "JobFailed" in message
+    finish(at(x, "06:40:00"), then=5)
+    assert x.status["recentRuns"][0]["late"] and len(sent) == 1 and ready(x) == "Scheduled"
+
+
 def test_spread_does_not_move_the_deadline():
     x, sent = nightly(spread="3h")
     assert at(x, "06:00:02") and len(late(sent)) == 1
