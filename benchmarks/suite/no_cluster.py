@@ -67,8 +67,8 @@ class Operator:
         loop = Loop(self.controller, HeldLease(), self._objects, self._dispatcher, self, None, rate)
         self.serve, self.wake = loop.run, loop.wake
 
-    def declare(self, name, **spec):
-        body = self._objects[name] = manifest("bench", name, int(time.time()), **spec)
+    def declare(self, name, namespace="bench", /, **spec):
+        body = self._objects[name] = manifest(namespace, name, int(time.time()), **spec)
         body["metadata"]["resourceVersion"] = "1"
         self.controller.cache.object_stores[Kind.SCHEDULE].put(body)
 

@@ -2,6 +2,7 @@
 
 from itertools import permutations
 
+from rig.simulation.observed.retrying import retries
 from rig.simulation.observed.script import ACTIONS, FIND, HOOKS, HOUR, PARAMETERS, Script, with_init_container
 from rig.simulation.simulation import JOB
 
@@ -390,6 +391,7 @@ FAMILIES = {
         incidents,
         cron_jobs,
         calendars,
+        retries,
     )
 }
 

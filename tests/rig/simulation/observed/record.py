@@ -65,6 +65,10 @@ class Work:
     """When it was told to stop."""
 
     @property
+    def attempt(self):
+        return self.tick.get("attempt", 1)
+
+    @property
     def overrides(self):
         return self.tick.get("parameters", {}).get("mode", "real") != "real"
 

@@ -82,7 +82,7 @@ class ObservedWorld(World):
             getattr(self.record, resource)[name].set(self.now, None)
 
     def _note(self, name, uid, means, origin, tick):
-        role = role_of(origin)
+        role, origin = role_of(origin), tick["trigger"] if origin == "retry" else origin
         usual = self.usual.get((name, role), Conduct(takes=20 if role == "run" else 0.2))
         conduct = replace(usual, **self.unusual[name, role].popleft()) if self.unusual[name, role] else usual
         if means != "job":

@@ -14,6 +14,7 @@ from rig.simulation.oracles.limits import limits_count_what_is_running
 from rig.simulation.oracles.making_up import making_up_costs_nothing_live
 from rig.simulation.oracles.rounds import after_works_in_rounds
 from rig.simulation.oracles.stopped import stopped_is_stopped
+from rig.simulation.oracles.tries import tries_follow_their_rules
 from rig.simulation.oracles.verdicts import green_means_done, no_verdict_without_a_view
 from rig.simulation.oracles.waiting import waiting_is_visible
 
@@ -29,6 +30,7 @@ ORACLES = (
     no_verdict_without_a_view,
     green_means_done,
     after_works_in_rounds,
+    tries_follow_their_rules,
     ticks_name_the_slot_before,
 )
 

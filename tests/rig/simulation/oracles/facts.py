@@ -239,6 +239,19 @@ class Facts:
         asked = self.asked(work.name, "run_now", "try_out")
         return is_first and work.slot % 60 and any(at - 1 <= work.slot <= self.around(at)[1] for at in asked)
 
+    def failed_for_good_at(self, work):
+        """From when failed work is a failure of its run. The oracle of tries judges whether that is right."""
+        if "retry" not in self.spec(work.name):
+            return work.ended
+        same = [each for each in self.runs(work.name) if (each.slot, each.origin) == (work.slot, work.origin)]
+        told = (
+            at
+            for at, entry in self.told(work.name)
+            if (entry.slot, entry.trigger, entry.outcome) == (work.slot, work.origin, "Failed")
+            and at >= work.began
+        )
+        return next(told, math.inf) if work is same[-1] else math.inf
+
     def may_be_cancelled(self, work):
         until = min(work.ended, self.end)
         asked = self.asked(work.name, "cancel")

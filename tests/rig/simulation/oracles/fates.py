@@ -27,10 +27,9 @@ def _unaccounted(facts, name):
 
 
 def _doubled(facts, name):
-    ran = Counter(
-        each.slot for each in facts.runs(name) if each.origin == "schedule" and each.means != "call"
-    )
-    ids = {(each.slot, each.tick["runId"]) for each in facts.runs(name) if each.origin == "schedule"}
+    first_tries = [each for each in facts.runs(name) if each.origin == "schedule" and each.attempt == 1]
+    ran = Counter(each.slot for each in first_tries if each.means != "call")
+    ids = {(each.slot, each.tick["runId"]) for each in first_tries}
     for slot, count in (ran | Counter(slot for slot, _ in ids)).items():
         if count > 1:
             yield "a slot ran twice", f"{name} at {clock(slot)}"

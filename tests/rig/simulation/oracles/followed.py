@@ -83,7 +83,7 @@ def _successes_untold(facts, name, hook):
 def _failures_untold(facts, name, hook, member):
     notices = [each for each in facts.notices(name, hook) if "failure" in each.tick]
     failed = [
-        each.ended
+        facts.failed_for_good_at(each)
         for each in facts.runs(member)
         if each.uid and each.ended < facts.end and not each.succeeded and not facts.may_be_cancelled(each)
     ]

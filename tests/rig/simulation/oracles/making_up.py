@@ -5,7 +5,8 @@ from rig.simulation.oracles.facts import PROMPT, clock
 
 def _makes_up(facts, work):
     is_caught_up = not facts.is_calm(work.slot, work.slot) and work.began > work.slot + 60
-    return work.origin == "backfill" or facts.is_retry(work) or (work.origin == "schedule" and is_caught_up)
+    is_retry = facts.is_retry(work) or work.attempt > 1
+    return work.origin == "backfill" or is_retry or (work.origin == "schedule" and is_caught_up)
 
 
 def making_up_costs_nothing_live(facts):
@@ -21,7 +22,9 @@ def making_up_costs_nothing_live(facts):
             if not in_the_way or not all(_makes_up(facts, each) for each in in_the_way):
                 continue
             # An earlier slot's run would have been in the way even with both on time.
-            earlier = [each for each in runs if each.origin == "schedule" and each.slot < slot]
+            earlier = [
+                each for each in runs if each.origin == "schedule" and each.slot < slot and each.attempt == 1
+            ]
             if any(each.slot + each.gone - each.began > slot for each in earlier):
                 continue
             ran, where = facts.ran(name, slot), f"{name} at {clock(slot)}"

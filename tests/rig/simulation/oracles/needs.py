@@ -33,7 +33,7 @@ def _judge(facts, name, time):
             not each.succeeded
             and each.slot > possibly_mended
             and _is_plain(facts, each)
-            and each.gone <= time
+            and max(each.gone, facts.failed_for_good_at(each)) <= time
         ):
             return True
     if any(_troubled_from(facts, each) <= time < each.ended and _is_plain(facts, each) for each in going):
@@ -51,6 +51,7 @@ def _judge(facts, name, time):
             for each in ended
             if not each.succeeded and not _is_cancelled(facts, each)
         ),
+        *(each.attempt > 1 for each in going),
         *(_troubled_from(facts, each) <= time or each.conduct.stuck or each.conduct.lost for each in going),
         *(
             not is_mended(entry.slot, at)

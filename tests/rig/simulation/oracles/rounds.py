@@ -164,7 +164,7 @@ def _out_of_order(facts, name, rounds):
     for work in facts.runs(name):
         round_, where = by_time.get(work.slot), f"{name} for {clock(work.slot)}, at {clock(work.began)}"
         if work.origin != "schedule" or round_ is None:
-            if facts.cadence(name) or not _was_tried_by_hand(facts, name, work):
+            if work.attempt == 1 and (facts.cadence(name) or not _was_tried_by_hand(facts, name, work)):
                 yield "a follower ran outside any round", where
         elif not _is_whole(facts, round_):
             continue
