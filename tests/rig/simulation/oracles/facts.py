@@ -59,6 +59,14 @@ class Facts:
         self.groups = [name for name in self.cast if "selector" in self.spec(name)]
         self.scheduled = [name for name in self.cast if name not in self.groups]
         self.known = {}
+        for work in filter(self._was_interrupted_unseen, self.record.work):
+            told = (each.outcome for _, each in self.told(work.name) if each.slot == work.slot)
+            work.succeeded = "Succeeded" in told
+
+    def _was_interrupted_unseen(self, work):
+        """Its Pod went while no replica ran, and left no trace. The guarantees let that pass for a success."""
+        gaps = [(start, end) for start, end in self.record.faults if start in self.record.depositions]
+        return work.conduct.interrupted and any(start - PROMPT <= work.ended <= end for start, end in gaps)
 
     # When the operator had no excuse.
 
