@@ -64,7 +64,7 @@ class Facts:
             work.succeeded = "Succeeded" in told
 
     def _was_interrupted_unseen(self, work):
-        """Its Pod went while no replica ran, and left no trace. The guarantees let that pass for a success."""
+        """Its Pod went without trace while no replica ran. The guarantees let that pass as a success."""
         gaps = [(start, end) for start, end in self.record.faults if start in self.record.depositions]
         return work.conduct.interrupted and any(start - PROMPT <= work.ended <= end for start, end in gaps)
 
