@@ -199,7 +199,7 @@ def _floor(names):
         return figures
 
 
-def _worker_alone(names):
+def worker_alone(names):
     """The floor for a worker: ordinary jobs, which have been in its queue since before the slot."""
     with _redis() as (url, _):
         slot = math.ceil(time.time() + 3 + len(names) / 10_000)
@@ -228,7 +228,7 @@ async def _worker_with_pushes(names):
 
 
 def _record_the_floors(results, names):
-    results.record("worker", "floor", _worker_alone(names))
+    results.record("worker", "floor", worker_alone(names))
     results.record("worker", "floor-with-pushes", uvloop.run(_worker_with_pushes(names)))
 
 

@@ -27,6 +27,10 @@ TABLES = {
     "minutes": ("The same Schedules firing every minute, minute by minute", None, None),
     "group": ("One ScheduleGroup on virtual time", None, None),
     "scale": ("The controller on virtual time", None, None),
+    "rows-queue": ("Rows due at once, until the message is in the queue", "schedulers", None),
+    "rows-worker": ("The same, until a BullMQ worker has the job", "schedulers", "floor"),
+    "rows-celery": ("Beat's entries due at once, until the broker has the task", "django-celery-beat", None),
+    "rows-table": ("Keeping up with the table", None, None),
 }
 
 

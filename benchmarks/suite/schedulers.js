@@ -29,7 +29,7 @@ async function main() {
     fs.renameSync(`${file}.part`, file);
   };
   const work = async (job) => {
-    if (seen.push([job.name, Date.now() / 1000]) === Number(size)) setTimeout(report, 1000);
+    if (seen.push([`s${job.data.n}`, Date.now() / 1000]) === Number(size)) setTimeout(report, 1000);
   };
   await new Worker("work", work, { connection: connect(), concurrency: Number(concurrency) }).waitUntilReady();
   fs.writeFileSync(`${file}.ready`, "");

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rig.faults import rows
 from rig.faults.kinds import LANES
 from rig.faults.related import most_at_once, too_early
 from rig.faults.run import SLOTS_A_SECOND, plan, run
@@ -18,14 +19,22 @@ def test_every_slot_is_served_once_through_each_kind_of_fault(cluster, tmp_path)
     assert {"watch ended by 410", "watch ended by 500", "kopf exited"} <= set(verdict.effects)
 
 
-def test_the_long_form_has_220_faults_and_one_long_outage():
+def test_the_long_form_has_236_faults_and_one_long_outage():
     faults = [kind for lane in plan(seed=1, faults=200).values() for kind in lane]
-    assert (len(faults), faults.count("api_away")) == (220, 1)
+    assert (len(faults), faults.count("api_away")) == (236, 1)
 
 
 def test_the_count_notices_a_repeated_a_lost_and_a_surprise_slot():
     tally = Tally()
     tally.compare("backup", range(1, 4), [1, 1, 3, 9])
+    assert (tally.repeated, tally.lost, len(tally.problems)) == (1, 1, 3)
+
+
+def test_the_count_notices_a_row_that_is_lost_or_repeated_and_a_wrong_count_in_status():
+    tally, changing = Tally(), [(1001, 60, "a"), (1001, 60, "a")]
+    sent = [*((row, 60, str(row)) for row in rows.STEADY[1:]), *changing]
+    status = {"recentRuns": [{"scheduledAt": "1970-01-01T00:01:00Z", "rows": {"sent": 60}}]}
+    rows.count(tally, "digest", [60], sent, status)
     assert (tally.repeated, tally.lost, len(tally.problems)) == (1, 1, 3)
 
 

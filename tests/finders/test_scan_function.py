@@ -1,5 +1,6 @@
 """`basalt scan-sql` and the sweep across tenants, under forced row-level security."""
 
+import json
 from uuid import UUID
 
 import asyncpg
@@ -161,3 +162,16 @@ async def test_a_function_of_another_shape_is_refused(db, sweeper, returns, body
     assert "no function of that name" in await sweeper.error()
     await db.execute(f"create function scan(int, text, text) returns {returns} language sql as $${body}$$")
     assert words in await sweeper.error()
+
+
+async def test_for_each_gets_the_columns_that_are_named_and_no_others(db, orders):
+    await orders(grid([1, 2], [10]))
+    await db.execute(
+        "alter table orders add zone varchar(9) default 'UTC', add since date default '2027-01-01'"
+    )
+    columns = "--time-zone-column=zone", "--cron-column=status", "--since-column=since"
+    await db.execute(scan_sql(*STUCK, "--owner=scanner", *columns))
+    found = await db.fetch("select to_jsonb(f)::text from basalt_scan_orders(9, '1', '10') f", user="app")
+    assert [json.loads(row) for (row,) in found] == [
+        {"tenant_id": "2", "id": 10, "time_zone": "UTC", "cron": "stuck", "since": "2027-01-01"}
+    ]

@@ -202,6 +202,20 @@ def test_it_follows_the_cluster_and_says_when_it_cannot(tab, room, broken):
     tab.shows("Disconnected from basalt ui")
 
 
+def test_it_shows_a_slots_progress_and_afterwards_its_counts_and_failed_rows(tab, room):
+    body = scenes.with_rows(failed_row=MARKUP)
+    room.put(body)
+    with basalt_ui(room.kubeconfig) as process:
+        tab.open(process.url)
+        tab.shows("41,000 of 96,210", ".row")
+        tab.click('a[title="shop/digest"]')
+        tab.shows("99 sent, 1 failed", ".chosen")
+        tab.shows(f"row {MARKUP}: its payload", ".faults")
+        tab.click('.runs a[data-focus="going"]')
+        tab.shows("41,000 of 96,210", ".chosen")
+        assert round(tab.js("document.querySelector('progress').position"), 2) == 0.43
+
+
 def test_it_shows_who_waits_for_whom_and_gives_no_all_clear_without_a_lease_in_view(tab, room):
     group, dump, vacuum = scenes.in_line()
     room.put(dump, vacuum, group, *scenes.crowd(1))

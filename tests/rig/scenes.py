@@ -126,6 +126,26 @@ def pod_of(body, run, exit_code=0):
     }
 
 
+def with_rows(name="shop/digest", *, failed_row="17"):
+    """One slot is going out. In an earlier one a row failed, and a row's zone is bad."""
+    body = named(healthy("hour", hours=3), name)
+    status, source = body["status"], {"postgres": {"url": "postgresql://db/shop", "query": "select"}}
+    latest, earlier, *_ = status["recentRuns"]
+    fault = {"id": failed_row, "message": "its payload is not a JSON object"}
+    latest["rows"] = {"sent": 12_408, "total": 12_408}
+    earlier |= {"outcome": "Failed", "reason": "ItemFailed", "message": "1 row failed"}
+    earlier["rows"] = {"sent": 99, "failed": 1, "total": 100, "failures": [fault]}
+    facts = {key: earlier[key] for key in ("outcome", "reason", "message", "runId", "scheduledAt")}
+    status["recentProblems"] = [facts | {"count": 1, "lastTime": earlier["finishedAt"]}]
+    status["ledger"]["unfinished"] = [{"slot": earlier["scheduledAt"]}]
+    going = {"runId": "going", "trigger": "schedule", "rows": {"sent": 41_000, "total": 96_210}}
+    status["active"] = [going | dict.fromkeys(("scheduledAt", "startedAt"), stamp(int(time.time())))]
+    bad = {"id": "9", "tenantId": "acme", "message": "time_zone: 'Mars' is not an IANA time zone"}
+    status["rows"] = {"ownTimes": True, "bad": 3, "badRows": [bad]}
+    del status["history"]
+    return body | {"spec": body["spec"] | {"forEach": source}}
+
+
 def five_broken():
     return [
         named(failing(), "billing/invoices", team="money"),

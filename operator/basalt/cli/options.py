@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
 import click
 
@@ -84,3 +86,18 @@ parameters = click.option(
     callback=_as_values,
     help="Override a parameter. Repeatable.",
 )
+
+
+def item(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --item and --tenant, and hand them to the command as `item`, as a request names a row."""
+
+    @click.option("--item", "key", metavar="ID", help="Only this row of a Schedule with forEach.")
+    @click.option("--tenant", metavar="ID", help="The row's tenant, if several have a row with that id.")
+    @wraps(command)
+    def with_item(*args: Any, key: str | None, tenant: str | None, **rest: Any) -> None:
+        if key == "" or (key is None and tenant is not None):
+            raise click.UsageError("Give the row's id with --item.")
+        of_tenant = {} if tenant is None else {"tenantId": tenant}
+        command(*args, item=None if key is None else {"id": key, **of_tenant}, **rest)
+
+    return with_item

@@ -8,6 +8,7 @@ from basalt.api.status.rows import Lookup
 from basalt.cadence import Cadence
 from basalt.cadence.errors import Invalid
 from basalt.cadence.rows import RowCadences
+from basalt.cadence.slots import HORIZON
 from basalt.core.row_requests import CatchingUp, Survey, Timing
 
 LOOK_AHEAD = 30 * 366 * 86400
@@ -95,7 +96,7 @@ class Choice:
 
 
 def next_for_row(request: str, cadence: Cadence, timing: Timing, since: float | None, now: float) -> Lookup:
-    cadences, after = RowCadences(cadence), int(min(max(now, (since or 0) - 0.001), now + LOOK_AHEAD))
+    cadences, after = RowCadences(cadence), int(min(max(now, (since or 0) - 0.001), HORIZON))
     try:
         zone, slot = cadences.zone(timing[0]), cadences.next_after(*timing, after, after + LOOK_AHEAD)
     except Invalid as fault:

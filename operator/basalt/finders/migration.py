@@ -1,5 +1,6 @@
 """The migration behind `basalt scan-sql`: a function that shows all tenants' stuck ids, and nothing else."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -20,16 +21,25 @@ class Scan:
     owner: str | None
     search_path: tuple[str, ...]
     row_cap: int
+    for_each: Mapping[str, str]
+    """The table's column for each of the further columns that forEach reads."""
 
 
 def migration(scan: Scan) -> str:
     function = qualified(*scan.function)
     signature = f"{function}(integer, text, text)"
-    columns = f"{identifier(scan.tenant_column)}, {identifier(scan.id_column)}"
+    columns = ", ".join(map(identifier, (scan.tenant_column, scan.id_column, *scan.for_each.values())))
+    typed = {"id": scan.id_column, **scan.for_each}
+    returned = ", ".join(f"{name} {qualified(*scan.table, column)}%TYPE" for name, column in typed.items())
+    purpose = (
+        f"Lets a Basalt Schedule list the rows of every tenant, and see only: {', '.join(typed)}."
+        if scan.for_each
+        else "Lets a Basalt Reconciler find stuck rows of every tenant, and see only their identifiers."
+    )
     search_path = ", ".join(["pg_catalog", *map(identifier, scan.search_path), "pg_temp"])
     owner = f"ALTER FUNCTION {signature} OWNER TO {identifier(scan.owner)};\n" if scan.owner else ""
     return f"""\
--- Lets a Basalt Reconciler find stuck rows of every tenant, and see only their identifiers.
+-- {purpose}
 -- The function runs as its owner, who must be able to read the table past row-level security.
 BEGIN;
 
@@ -40,7 +50,7 @@ DO {_text(f" BEGIN PERFORM {columns} FROM {qualified(*scan.table)} WHERE false; 
 DROP FUNCTION IF EXISTS {signature};
 
 CREATE FUNCTION {function}(max_rows integer, after_tenant text, after_id text)
-RETURNS TABLE (tenant_id text, id {qualified(*scan.table, scan.id_column)}%TYPE)
+RETURNS TABLE (tenant_id text, {returned})
 LANGUAGE plpgsql STABLE SECURITY DEFINER
 SET row_security = off
 SET search_path = {search_path}
@@ -64,12 +74,13 @@ def _body(scan: Scan) -> str:
     table = qualified(*scan.table)
     tenant, key = (qualified(scan.table[1], column) for column in (scan.tenant_column, scan.id_column))
     schema = identifier(scan.table[0])
+    further = "".join(f", {qualified(scan.table[1], column)}" for column in scan.for_each.values())
 
     def rows(position: str) -> str:
         # `USING <` sorts by the operator that the comparison finds. A plain ORDER BY would disagree with it
         # for a type, such as citext, whose operators are outside the search path.
         return f"""RETURN QUERY
-        SELECT {tenant}::text, {key} FROM {table}
+        SELECT {tenant}::text, {key}{further} FROM {table}
         WHERE {position} AND (
           {scan.condition}
         )

@@ -33,7 +33,7 @@ from shop import app
 import django, django.core.management
 django.setup()
 django.core.management.call_command("migrate", verbosity=0)
-from django_celery_beat.models import CrontabSchedule, PeriodicTask
+from django_celery_beat.models import ClockedSchedule, CrontabSchedule, IntervalSchedule, PeriodicTask
 from django_celery_beat.schedulers import DatabaseScheduler
 DatabaseScheduler(app)
 rows = PeriodicTask.objects
@@ -44,6 +44,12 @@ start, end = (datetime(year, 1, 1, tzinfo=UTC) for year in (2090, 2091))
 rows.create(name="added", task="t", crontab=tokyo, queue="slow", start_time=start, expires=end)
 rows.create(name="once", task="t", crontab=tokyo, one_off=True)
 rows.create(name="corrupt", task="t", crontab=tokyo, args="[")
+daily = IntervalSchedule.objects.create(every=1, period="days")
+rows.create(name="daily", task="t", interval=daily, last_run_at=datetime(2026, 5, 1, 14, 31, 7, tzinfo=UTC))
+rows.create(name="delayed", task="t", interval=daily, one_off=True, start_time=end)
+for name, at, runs in ("clocked", start, 0), ("overdue", start.replace(2020), 0), ("sent", start, 1):
+    clocked = ClockedSchedule.objects.create(clocked_time=at)
+    rows.create(name=name, task="t", clocked=clocked, one_off=True, total_run_count=runs)
 """
 USE_REDIS = """
 from celery.schedules import crontab
@@ -55,6 +61,27 @@ for name, field, value in ("disabled", "enabled", False), ("moved", "schedule", 
     setattr(entry, field, value)
     entry.save()
 Entry("added", "t", crontab(0, 7), app=app).save()
+"""
+USE_RRULES = """
+from datetime import UTC, datetime, timedelta
+from celery.schedules import schedule
+from redbeat import RedBeatSchedulerEntry as Entry
+from redbeat.schedules import rrule
+from shop import app
+start = datetime(2090, 1, 1, 9, 30, tzinfo=UTC)
+for name, rule in {
+    "thrice": rrule("DAILY", start, count=3),
+    "once": rrule("SECONDLY", start, count=1),
+    "over": rrule("DAILY", start.replace(2020), count=3),
+    "easter": rrule("YEARLY", start, byeaster=0),
+}.items():
+    Entry(name, "t", rule, app=app).save()
+Entry("daily", "t", schedule(timedelta(days=1)), app=app).save().reschedule(start.replace(2020))
+for number in range(100):
+    Entry(f"customer-{number}", "digest", schedule(60), args=[number], app=app).save()
+"""
+ADD_CUSTOMERS = """
+rows.bulk_create(PeriodicTask(name=f"customer-{n}", task="digest", crontab=tokyo) for n in range(10_001))
 """
 
 
@@ -68,7 +95,7 @@ def imported(*arguments):
 
 
 def times(done):
-    return {key: spec.get("at") for key, spec in done.specs.items()}
+    return {key: spec.get("at") or spec.get("once") for key, spec in done.specs.items()}
 
 
 def test_the_database_schedulers_rows_decide_and_are_left_as_they_were(tmp_path):
@@ -78,9 +105,17 @@ def test_the_database_schedulers_rows_decide_and_are_left_as_they_were(tmp_path)
     unreadable = imported()
     assert (unreadable.objects, unreadable.code) == ([], 1) and "cannot be read" in unreadable.said
 
-    beat_stores.run(tmp_path, USE_THE_DATABASE)
+    beat_stores.run(tmp_path, USE_THE_DATABASE + ADD_CUSTOMERS)
     before, done = Path("db.sqlite3").read_bytes(), imported()
-    assert times(done) == {"kept": "02:00", "moved": "05:30", "added": "05:30", "brief": None}
+    assert times(done) == {
+        "kept": "02:00",
+        "moved": "05:30",
+        "added": "05:30",
+        "daily": "14:32",
+        "brief": None,
+        "clocked": "2090-01-01T00:00:00Z",
+        "delayed": "2091-01-01T00:00:00Z",
+    }
     assert done.specs["moved"]["timeZone"] == "Asia/Tokyo"
     assert done.specs["brief"]["queue"]["options"] == {"expires": "30s"}
     added = done.specs["added"]
@@ -89,6 +124,10 @@ def test_the_database_schedulers_rows_decide_and_are_left_as_they_were(tmp_path)
         "disabled: warning: left out",
         "once: left out",
         "corrupt: left out",
+        "overdue: left out",
+        "sent: warning: left out",
+        "digest: left out: it has 10,001 entries, and the limit is 10,000",
+        "docs/guides/django-celery-beat.md",
         "next start. 1 periodic task: moved",
     ):
         assert words in done.said
@@ -103,6 +142,24 @@ def test_redbeat_is_found_by_its_setting_and_only_what_is_certain_is_printed(tmp
     assert (times(unsure), unsure.code) == ({"kept": "02:00"}, 1)
     assert unsure.said.count("name beat's with --scheduler") == 3
     assert (times(told), told.code) == ({"kept": "02:00", "moved": "05:30", "added": "07:00"}, 0)
+
+
+def test_redbeats_rules_and_intervals_keep_their_times_and_many_entries_get_a_guide(tmp_path):
+    with redis_server(tmp_path / "redis") as store:
+        app = APP.format(settings={"redbeat_redis_url": store.url}) + "app.conf.beat_schedule = {}"
+        Path("shop.py").write_text(app)
+        beat_stores.run(tmp_path, USE_RRULES)
+        done = imported("--scheduler=redbeat.RedBeatScheduler")
+    assert {key: at for key, at in times(done).items() if not key.startswith("customer")} == {
+        "thrice": "09:30",
+        "once": "2090-01-01T09:30:00Z",
+        "daily": "09:30",
+    }
+    bounds = done.specs["thrice"]["notBefore"], done.specs["thrice"]["notAfter"]
+    assert bounds == ("2090-01-01T09:30:00Z", "2090-01-03T09:30:00Z")
+    for words in "over: warning: left", "easter: left out", "digest: warning: this task has 100 entries":
+        assert words in done.said
+    assert len(done.specs) == 103 and "docs/guides/per-customer.md" in done.said
 
 
 SENTRY = """

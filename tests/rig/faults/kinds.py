@@ -18,6 +18,7 @@ LANES = {
     "network": {"silent_watch": 10, "gone_410": 20, "throttled_429": 16, "broken_watch": 20},
     "redis": {"redis_restart": 22, "redis_hang": 18, "redis_out_of_memory": 20},
     "server": {"token_rotation": 10, "deletion_in_relist": 10, "api_restart": 3},
+    "database": {"postgres_restart": 8, "postgres_lock": 8},
     "brokers": {
         "rabbitmq_restart": 5,
         "rabbitmq_alarm": 5,
@@ -25,7 +26,7 @@ LANES = {
         "sentinel_primary_dies": 5,
     },
 }
-"""How many of each there are when 200 faults are asked for. With `api_away` they come to 220."""
+"""How many of each there are when 200 faults are asked for. With `api_away` they come to 236."""
 DELAY_HAND_OVER = {"silent_watch", "throttled_429", "token_rotation", "api_restart", "api_away"}
 """While one of these lasts, a standby may be unable or unfit to take the Lease."""
 
@@ -123,6 +124,12 @@ class Faults:
 
     def sentinel_primary_dies(self, random):
         self._site.brokers.fail_over(kill=True)
+
+    def postgres_restart(self, random):
+        self._site.rows.restart(random)
+
+    def postgres_lock(self, random):
+        self._site.rows.lock(random)
 
     def token_rotation(self, random):
         self._site.account.rotate()

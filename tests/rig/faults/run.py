@@ -110,6 +110,8 @@ class Run:
             self._due[name] = range(self._first, self._last + 1, 2)
         for name in self._site.brokers.create_schedules(self._site, **bounds) if self._site.brokers else ():
             self._due[name] = range(self._first, self._last + 1)
+        if self._site.rows:
+            self._due |= self._site.rows.create_schedules(self._site, self._first, self._last, bounds)
         if self._lanes:
             self._due |= related.create(self._site, self._first, self._last, bounds)
         if self._lanes and self._seconds >= 2 * HERD_PERIOD:
@@ -222,10 +224,10 @@ def run(cluster, folder, seed, lanes, slots, seconds_for_large=None):
 
     With `seconds_for_large` there is a noisy tenant, which has that long to create its large objects.
     """
-    noisy = bool(seconds_for_large)
+    parts = {"tenants": bool(seconds_for_large), "brokers": "brokers" in lanes, "rows": "database" in lanes}
     with (
         cluster.fresh_namespace() as namespace,
-        site(cluster, namespace, folder, seed, tenants=noisy, brokers="brokers" in lanes) as place,
+        site(cluster, namespace, folder, seed, **parts) as place,
         # No Job may be pruned unseen.
         place.proxy.holding(lambda request: request.method == "DELETE" and not place.observer.in_sync),
     ):

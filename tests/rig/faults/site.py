@@ -14,6 +14,7 @@ from rig.faults.background import in_background
 from rig.faults.brokers import Brokers
 from rig.faults.observer import Observer, epoch
 from rig.faults.proxy import Proxy
+from rig.faults.rows import Rows
 from rig.operators import Operators
 
 PATIENCE = 400
@@ -28,12 +29,13 @@ def between(first, last):
 
 
 class Site:
-    def __init__(self, cluster, namespace, folder, stack, seed, proxied, tenants, brokers):
+    def __init__(self, cluster, namespace, folder, stack, seed, proxied, tenants, brokers, rows):
         self.cluster, self.namespace, self.folder = cluster, namespace, folder
         # With any other fsync policy a crash may lose acknowledged writes, which is a stated limit.
         durable = ("--appendonly", "yes", "--appendfsync", "always")
         self.redis = stack.enter_context(redis_server(folder / "redis", *durable))
         self.brokers = Brokers(folder, stack) if brokers else None
+        self.rows = Rows(stack, seed) if rows else None
         self.observer = stack.enter_context(in_background(Observer(cluster, namespace).watching()))
         self.proxy = stack.enter_context(in_background(Proxy(cluster, seed).serving()))
         self.account = Account(cluster, namespace, folder)
@@ -93,7 +95,7 @@ class Site:
 
 
 @contextmanager
-def site(cluster, namespace, folder, seed=0, proxied=True, tenants=False, brokers=False):
+def site(cluster, namespace, folder, seed=0, proxied=True, tenants=False, brokers=False, rows=False):
     """With `tenants`, the operators serve two more namespaces: a noisy one, and one that gets deleted."""
     with ExitStack() as stack:
-        yield Site(cluster, namespace, folder, stack, seed, proxied, tenants, brokers)
+        yield Site(cluster, namespace, folder, stack, seed, proxied, tenants, brokers, rows)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from basalt.api.instant import stamp
 from basalt.cluster.resources import PODS
 from basalt.core.herds import CALM
+from rig.faults import rows
 from rig.faults.brokers import AMQP, SENTINEL
 from rig.faults.site import STALE_BOUND
 
 HERD = [f"herd-{number}" for number in range(CALM + 1)]
 """The fewest Schedules that are staged by default."""
+_NOT_OF_SLOTS = ("skippedByLock", "found", "redispatched")
 
 
 @dataclass
@@ -77,13 +79,16 @@ def count(site, due, deleted):
             continue
         if name in (AMQP, SENTINEL):
             exact = site.brokers.count(tally, name, due[name], site.operators)
+        elif name in rows.SPECS:
+            exact, sent = True, list(rows.deliveries(site.redis.client.xrange(name)))
+            rows.count(tally, name, due[name], sent, schedule["status"])
         else:
             exact = True
             _count_records(tally, site, name, spec, due[name])
 
         counters = schedule["status"].get("counters", {})
         tally.counters.update(counters)
-        counted = {key: value for key, value in counters.items() if value and key != "skippedByLock"}
+        counted = {key: value for key, value in counters.items() if value and key not in _NOT_OF_SLOTS}
         if exact and counted != dict.fromkeys(("started", "succeeded"), len(due[name])):
             tally.problems.append(f"{name}: {len(due[name])} slots, but the counters are {counters}")
 

@@ -24,6 +24,7 @@ from basalt.cli.manifests.checks import check
 from basalt.cli.scope import Scope, one_namespace
 from basalt.cli.timetable.cadences import Cadences
 from basalt.cli.timetable.calendars import Calendars
+from basalt.cli.triage import rows
 from basalt.cluster.client import Json
 from basalt.core import annotations
 from basalt.core.requests.manual_runs import backfill_range
@@ -32,12 +33,14 @@ LARGE = 50
 """More slots than this need a confirmation."""
 
 
-def _preview(cluster: Cluster, body: Json, request: str) -> tuple[int, str]:
-    """How many slots the request has, and a sentence about them."""
+def _preview(cluster: Cluster, body: Json, request: str) -> tuple[int | None, str]:
+    """How many slots the request has, unless only the rows know, and a sentence about them."""
     if body["kind"] != Kind.SCHEDULE:
         raise CommandError(
             "only a Schedule can be backfilled; a Reconciler's next run finds whatever is stuck"
         )
+    if rows.have_own_times(body):
+        return None, f"{title(body)}: each row's own slots from {' to '.join(request.split('/')[:2])}"
     spec, findings = check(with_cron_jobs(cluster, [body])[0])
     if spec is None:
         raise CommandError(str(findings[0]))
@@ -50,7 +53,7 @@ def _preview(cluster: Cluster, body: Json, request: str) -> tuple[int, str]:
     except ValueError as error:
         raise CommandError(str(error).replace("<from>", "--from").replace("<to>", "--to")) from None
     first, last = cadence.next_after(after), cadence.newest(after, until, 1)[0]
-    slots = f"{output.counted(total, 'slot')} ({cadence.words})"
+    slots = f"{output.counted(total, 'slot')} ({cadence.words}){' for every row' * rows.has_rows(body)}"
     return total, f"{title(body)}: {slots}, from {stamp(first)} to {stamp(last)}"
 
 
@@ -116,7 +119,9 @@ def _progress(cluster: Cluster, asked: Json, request: str, pickup: int) -> Itera
 @click.argument("name")
 @click.option("--from", "start", type=options.Moment(), required=True, help="The range's start, included.")
 @click.option("--to", "end", type=options.Moment(), required=True, help="Its end, included. May be `now`.")
-@click.option("-y", "--yes", is_flag=True, help=f"Do not ask before more than {LARGE} slots.")
+@click.option(
+    "-y", "--yes", is_flag=True, help=f"Do not ask before more than {LARGE} slots, or with forEach."
+)
 @click.option("--replace", is_flag=True, help="Cut short an earlier backfill that is still going.")
 @options.reason
 @leader.pickup
@@ -143,9 +148,10 @@ def command(
         total, preview = _preview(cluster, body, request)
         _refuse_to_overwrite(body, replace)
         click.echo(preview, err=True)
-        if total > LARGE and not yes:
+        if (rows.has_rows(body) or (total or 0) > LARGE) and not yes:
             if not sys.stdin.isatty():
-                raise CommandError(f"more than {LARGE} slots need a confirmation; add --yes")
+                what = "the slots of many rows" if rows.has_rows(body) else f"more than {LARGE} slots"
+                raise CommandError(f"{what} need a confirmation; add --yes")
             click.confirm("Run them all, including any that ran before?", abort=True, err=True)
         asked, console = _ask(cluster, body, request, replace, reason), Console(stderr=True)
         columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "{task.description}"

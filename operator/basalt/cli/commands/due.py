@@ -5,7 +5,7 @@ import click
 from basalt.api.instant import stamp
 from basalt.cli import options, output
 from basalt.cli.manifests.files import read_files
-from basalt.cli.timetable.entries import note_followers, timetable
+from basalt.cli.timetable.entries import note_unplaced, timetable
 
 
 @click.command("due")
@@ -16,7 +16,7 @@ from basalt.cli.timetable.entries import note_followers, timetable
 def command(files: tuple[str, ...], namespace: str, at: int, form: str | None) -> None:
     """Show what has a slot in exactly that second. Spread delays a launch, but does not move its slot."""
     entries = timetable(read_files(files), namespace, at)
-    note_followers(entries)
+    note_unplaced(entries)
     due = [entry for entry in entries if not entry.suspended and entry.cadence.holds(at)]
     if form:
         output.data([entry.as_json() for entry in due], form)

@@ -12,7 +12,7 @@ from basalt.cli.live.bodies import salvaged, title
 from basalt.cli.live.connection import connect
 from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, one_namespace
-from basalt.cli.triage import runs
+from basalt.cli.triage import rows, runs
 from basalt.cluster.client import Json
 
 STRIP = 100
@@ -28,7 +28,7 @@ _MARKS = {
     "Waiting": ("w", "cyan"),
 }
 _BARS = "▁▂▃▄▅▆▇█"
-_HEADS = ("SLOT", "RUN", "TRIGGER", "OUTCOME", "TOOK", "CAUSE")
+_HEADS = ("SLOT", "RUN", "TRIGGER", "OUTCOME", "TOOK", "ROWS", "CAUSE")
 
 
 def _took(seconds: float | None) -> str:
@@ -64,7 +64,7 @@ def _strip(oldest_first: list[Json], now: float) -> Iterator[str]:
 
 def _row(run: Json, now: float) -> list[str]:
     cause = runs.explained(runs.cause_of(run), run.get("message", ""))
-    if result := not cause and run.get("result"):
+    if result := not cause and "rows" not in run and run.get("result"):
         cause = f"found {result['found']}, redispatched {result['redispatched']}"
     cells = (
         run["scheduledAt"],
@@ -74,6 +74,7 @@ def _row(run: Json, now: float) -> list[str]:
         + (f" x{run['count']}" if run.get("count", 1) > 1 else "")
         + (f" (try {run['attempt']})" if "attempt" in run else ""),
         _took(runs.duration_of(run, now)),
+        rows.summed_up(run) or "-",
         cause,
     )
     return [printable(cell) for cell in cells]
@@ -101,10 +102,16 @@ def command(scope: Scope, name: str, limit: int | None, form: str | None) -> Non
     else:
         click.echo("\n".join([*_strip(known[::-1], now), ""]))
         shown = known[: limit or 20]
-        output.fitted(
-            _HEADS, [_row(run, now) for run in shown], [("CAUSE", 50), ("TRIGGER", 0), ("CAUSE", 20)]
-        )
+        lines = [list(_HEADS), *(_row(run, now) for run in shown)]
+        if not rows.has_rows(body):
+            lines = [[*cells[:-2], cells[-1]] for cells in lines]
+        output.fitted(lines[0], lines[1:], [("CAUSE", 50), ("TRIGGER", 0), ("CAUSE", 20)])
         for run in filter(runs.people_of, shown):
             click.echo(printable(f"Run {run['runId']} was {runs.people_of(run)}"))
         if len(shown) < len(known):
             click.echo(f"... and {len(known) - len(shown):,} older. --limit {len(known)} lists all.")
+        for run in shown:
+            if failures := run.get("rows", {}).get("failures"):
+                click.echo(f"\nThe first rows that failed in run {printable(run['runId'])}:")
+                click.echo("\n".join(f"  {printable(each)}" for each in rows.faults(failures)))
+                break

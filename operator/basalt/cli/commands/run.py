@@ -5,6 +5,7 @@ claim itself. It can then find its run by that value, and never touches `basalt/
 """
 
 import secrets
+import sys
 import time
 
 import click
@@ -12,12 +13,13 @@ import click
 from basalt.api import names
 from basalt.cli import options, output
 from basalt.cli.cron_jobs.lookups import with_cron_jobs
-from basalt.cli.live import leader, manual_runs, requests
+from basalt.cli.live import items, leader, manual_runs, requests
 from basalt.cli.live.bodies import title
 from basalt.cli.live.connection import Cluster, CommandError, connect, explain
 from basalt.cli.live.manual_runs import Request
 from basalt.cli.scope import Scope, any_namespace
 from basalt.cli.timetable.entries import timetable
+from basalt.cli.triage import rows
 from basalt.cluster.client import ApiError, Json
 from basalt.core.annotations import FIRST_CLAIM
 
@@ -43,7 +45,10 @@ def _ask(cluster: Cluster, body: Json, reason: str, pickup: int, began: float) -
 def _due(cluster: Cluster) -> list[Json]:
     minute = int(time.time()) // 60 * 60
     entries = timetable(with_cron_jobs(cluster, cluster.each()), "", int(time.time()), cluster)
-    due = [each for each in entries if not each.suspended and each.cadence.count(minute - 1, minute + 59)]
+    if by_row := [each.title for each in entries if each.has_rows]:
+        output.warn(f"--due leaves out {output.listed(by_row, 3)}, as a manual run would send every row")
+    served = (each for each in entries if not (each.suspended or each.has_rows))
+    due = [each for each in served if each.cadence.count(minute - 1, minute + 59)]
     if entries and not due:
         click.echo("Nothing has a slot in this minute.", err=True)
     return [entry.manifest.body for entry in due]
@@ -52,6 +57,7 @@ def _due(cluster: Cluster) -> list[Json]:
 @click.command("run")
 @click.argument("name", required=False)
 @click.option("--due", is_flag=True, help="Run everything that has a slot in this minute.")
+@options.item
 @options.wait
 @options.parameters
 @options.reason
@@ -62,6 +68,7 @@ def command(
     scope: Scope,
     name: str | None,
     due: bool,
+    item: dict[str, str] | None,
     wait: bool,
     values: dict[str, str],
     reason: str,
@@ -75,13 +82,21 @@ def command(
         raise click.UsageError("-A goes with --due; give the namespace of NAME with -n.")
     if values and due:
         raise click.UsageError("--param goes with NAME, as each Schedule declares its own parameters.")
+    if item and (due or values):
+        raise click.UsageError("--item goes with NAME, and not with --param.")
     asked, failed = [], False
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
         bodies = _due(cluster) if name is None else [cluster.find(name)]
+        if item:
+            items.require_rows(bodies[0])
+        elif any(map(rows.has_rows, bodies)) and sys.stdin.isatty():
+            click.confirm("Without --item, this runs every row now. Go on?", abort=True, err=True)
         began = time.monotonic()
         for body in bodies:
             try:
-                if values:
+                if item:
+                    asked.append(requests.ask_for_run(cluster, body, names.RUN_ITEM, item, reason, pickup))
+                elif values:
                     asked.append(requests.ask_for_run(cluster, body, names.RUN_WITH, values, reason, pickup))
                 else:
                     asked.append(_ask(cluster, body, reason, pickup, began))

@@ -1,4 +1,4 @@
-"""`basalt scan-sql`: print the migration that lets a Reconciler sweep all tenants."""
+"""`basalt scan-sql`: print the migration that lets a Reconciler or forEach read all tenants."""
 
 import re
 from typing import Any
@@ -46,7 +46,7 @@ def _condition(value: str) -> str:
     help="The table or view to look in. The default schema is public.",
 )
 @click.option(
-    "--where", "condition", required=True, type=_condition, metavar="SQL", help="What is true of a stuck row."
+    "--where", "condition", required=True, type=_condition, metavar="SQL", help="Which rows to return."
 )
 @click.option(
     "--role",
@@ -59,6 +59,10 @@ def _condition(value: str) -> str:
 )
 @click.option("--tenant-column", default="tenant_id", type=_name, metavar="NAME", help="Default: tenant_id.")
 @click.option("--id-column", default="id", type=_name, metavar="NAME", help="Default: id.")
+@click.option("--time-zone-column", type=_name, metavar="NAME", help="For forEach: each row's time_zone.")
+@click.option("--cron-column", type=_name, metavar="NAME", help="For forEach: each row's cron.")
+@click.option("--since-column", type=_name, metavar="NAME", help="For forEach: each row's since.")
+@click.option("--payload-column", type=_name, metavar="NAME", help="For forEach: each row's payload.")
 @click.option(
     "--function",
     type=_qualified,
@@ -87,10 +91,10 @@ def _condition(value: str) -> str:
     help="The most rows that one call returns. Default: 1000.",
 )
 def command(table: list[str], function: list[str] | None, **options: Any) -> None:
-    """Print SQL for a function that finds stuck rows across tenants.
+    """Print SQL for a function that lists rows across tenants.
 
-    The function returns identifiers only, past row-level security. Name it in a Reconciler's
-    find.postgres.scanFunction. Names are taken as written, letter case included.
+    The function returns only identifiers and the columns named here, past row-level security. Name it as
+    postgres.scanFunction in find or forEach. Names are taken as written, letter case included.
 
     \b
     basalt scan-sql --table orders --where "status = 'processing'" --role sweeper | psql
@@ -100,5 +104,7 @@ def command(table: list[str], function: list[str] | None, **options: Any) -> Non
     function_schema, function_name = [schema, *function][-2:]
     if len(function_name.encode()) > MAX_NAME_BYTES:
         raise click.UsageError("The table's name is too long to name the function after; give --function.")
-    scan = Scan(table=(schema, name), function=(function_schema, function_name), **options)
+    named = {each: options.pop(f"{each}_column") for each in ("time_zone", "cron", "since", "payload")}
+    further = {each: column for each, column in named.items() if column}
+    scan = Scan(table=(schema, name), function=(function_schema, function_name), for_each=further, **options)
     click.echo(migration(scan), nl=False)

@@ -18,7 +18,7 @@ from basalt.cli.live.bodies import WITHOUT_RUNS, title
 from basalt.cli.live.connection import connect
 from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, any_namespace, selecting
-from basalt.cli.triage import advice
+from basalt.cli.triage import advice, rows
 from basalt.cli.triage.concerns import ALL_WELL, calm_state, concerns_of, in_detail, next_launch
 from basalt.cli.triage.states import RANK, Concern, Outlook, State
 from basalt.cluster.client import Json
@@ -65,6 +65,8 @@ class _Survey:
     """How many objects are in each calm state but Scheduled, or are waiting."""
     due: list[tuple[float, str, str, str]] = field(default_factory=list)
     """When each is next launched, with its kind, namespace and name."""
+    going: list[tuple[Json, Json]] = field(default_factory=list)
+    """Each run whose rows are going out, after its Schedule."""
 
 
 def _survey(bodies: Iterator[Json], outlook: Outlook) -> _Survey:
@@ -77,6 +79,7 @@ def _survey(bodies: Iterator[Json], outlook: Outlook) -> _Survey:
         if body["kind"] in WITHOUT_RUNS:
             continue
         survey.total += 1
+        survey.going += [(body, run) for run in rows.going_out(body)]
         if not concerns and (state := calm_state(body)) not in ALL_WELL:
             survey.idle[state] += 1
         elif concerns and concerns[0].state is State.WAITING:
@@ -177,6 +180,11 @@ def _report(survey: _Survey, scope: Scope, where: str) -> Iterator[str]:
         behind = f"{output.counted(len(lagging), 'object')} is up to {output.span(now - min(lagging))} behind"
         usual = "That is usual under load, and is no missed run."
         yield f"The status of {behind}. {'No operator may be running.' if survey.doubt else usual}"
+    for body, run in survey.going[:IN_FULL]:
+        slot = f"{title(body, scope.everywhere)} at {run['scheduledAt']}"
+        yield printable(f"Going out: {slot}, {'' if 'item' in run else 'rows: '}{run['summary']}.")
+    if more := survey.going[IN_FULL:]:
+        yield f"... and {output.counted(len(more), 'more run')}."
     names = [
         f"{title({'kind': kind, 'metadata': {'namespace': namespace, 'name': name}}, scope.everywhere)} "
         f"in {output.span(when - now)}"
@@ -201,7 +209,13 @@ def _as_json(survey: _Survey) -> Json:
         {"kind": kind, "namespace": namespace, "name": name, "at": stamp(when)}
         for when, kind, namespace, name in survey.due
     ]
-    return {"objects": survey.total, "leading": survey.outlook.leading, "concerns": concerns, "due": due}
+    going = [
+        {key: body["metadata"][key] for key in ("namespace", "name")}
+        | {"scheduledAt": run["scheduledAt"], **dict(zip(("done", "total"), rows.progress(run), strict=True))}
+        for body, run in survey.going
+    ]
+    facts = {"objects": survey.total, "leading": survey.outlook.leading, "concerns": concerns, "due": due}
+    return facts | ({"goingOut": going} if going else {})
 
 
 @click.command("status")

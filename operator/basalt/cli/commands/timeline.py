@@ -10,7 +10,7 @@ from basalt.cadence.zones import DAY
 from basalt.cli import options, output
 from basalt.cli.scope import Scope, files_or_cluster
 from basalt.cli.timetable import herd_staging, herds
-from basalt.cli.timetable.entries import note_followers, timetable_of
+from basalt.cli.timetable.entries import note_unplaced, timetable_of
 
 _NAMED = 3
 # From how many launches in a second, the mark, and its colour. The marks alone tell the levels apart.
@@ -61,7 +61,7 @@ def command(scope: Scope, start: int) -> None:
     """Draw the launches of the coming 24 hours, and name the worst herds with their staging and a spread."""
     if not (entries := timetable_of(scope, start)):
         return
-    note_followers(entries)
+    note_unplaced(entries)
     day = herds.groups(entries, start)
     launches = herds.load(day)
     _draw(launches, start)

@@ -1,5 +1,7 @@
 """The entries of a Celery app's beat schedule as Schedules. `celery_probe` says what each entry holds."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,16 +14,31 @@ from basalt.cadence import days, duration
 from basalt.cli.importers import clock_changes, entries, intervals
 from basalt.cli.importers.broker_address import Address, address
 from basalt.cli.importers.celery_app import without_credentials
+from basalt.cli.importers.celery_probe import MAX_ENTRIES
 from basalt.cli.importers.celery_results import DO_NOT_AWAIT, Results, results
 from basalt.cli.importers.cron_fields import written
 from basalt.cli.importers.entries import Converted, Unmatched, present
 from basalt.cli.importers.readable import readable
-from basalt.cli.importers.report import Json, Report
+from basalt.cli.importers.report import NAMED, Json, Report
 from basalt.cli.manifests.objects import Finding
 
 _INTERVAL = (
     "An interval: beat counts from its own start or last run, the Schedule from the Unix epoch. The period "
     "is the same, but the times move once."
+)
+_KEPT = (
+    "An interval: the Schedule goes on from beat's last run, to the minute. Beat counts each period anew "
+    "from the moment at which it sent the task, so its times drift, and the Schedule's do not."
+)
+_MANY = 100
+"""From this many entries of one task on, one Schedule that reads a table serves them better."""
+_BEATS_TABLE = (
+    "One Schedule with forEach can serve them from django-celery-beat's own table, and the Django admin then "
+    'goes on working. See the guide "Serve django-celery-beat\'s table", docs/guides/django-celery-beat.md.'
+)
+_OWN_TABLE = (
+    "One Schedule with forEach can serve them from the app's own table, with no copies to keep in step. "
+    'See the guide "A schedule for each customer", docs/guides/per-customer.md.'
 )
 _NO_ZONE = "No time zone: beat follows its machine's clock, the Schedule UTC. If they differ, set timeZone."
 _BOTH_DAYS = (
@@ -34,7 +51,7 @@ _CAVEATS = {
     "ignore_result": "The option ignore_result is not sent, so the task's own setting decides.",
     "expire_seconds": "The option expire_seconds is not sent, as only the DatabaseScheduler reads it.",
     "edited": "Beat's store differs from beat_schedule. The Schedule follows the store, as a running beat "
-    "does. Beat would go back to beat_schedule at its next start.",
+    "does. Beat may go back to beat_schedule at its next start.",
 }
 _NO_RESULT = (
     f"The task has ignore_result, which a message cannot override before Celery 5.6.3. {DO_NOT_AWAIT} "
@@ -78,6 +95,19 @@ def _crontab(
     return Converted(when | {"calendar": "-".join(["only", *names])}, [_BOTH_DAYS], {"weekend": closed})
 
 
+def _interval(period: int, entry: Json) -> Converted:
+    """An rrule has times of its own. An hour or more keeps the times that beat's store shows."""
+    if "through" in entry:
+        slot = int(entry["through"])
+        if when := intervals.through(slot, period):
+            return Converted(dict(when))
+        raise Unmatched("no cadence has its rrule's period at its times")
+    last = entry["lastRun"]
+    if last and period >= 3600 and (when := intervals.through(math.ceil(last / 60) * 60, period)):
+        return Converted(dict(when), [_KEPT])
+    return Converted(intervals.from_epoch(period), [_INTERVAL])
+
+
 @dataclass(frozen=True, slots=True)
 class _App:
     broker: Json
@@ -102,8 +132,12 @@ class _App:
         return converted
 
     def _timing(self, entry: Json) -> Converted:
+        if "once" in entry:
+            if entry["once"] <= self.start:
+                raise Unmatched("its one run is overdue; let beat send it first")
+            return Converted({"once": stamp(math.ceil(entry["once"]))})
         if "seconds" in entry:
-            return Converted(intervals.from_epoch(intervals.whole_seconds(entry["seconds"])), [_INTERVAL])
+            return _interval(intervals.whole_seconds(entry["seconds"]), entry)
         if not all(entry["crontab"]):
             raise Unmatched("a field of its crontab is empty")
         converted = _crontab(*entry["crontab"])
@@ -196,14 +230,25 @@ def imported(found: Json, url_from: Json | None, namespace: str | None, start: i
     if report.objects:
         shared = {_HOOKS: "publishHooks", _SENTRY: "monitored", _STORE.format(found.get("store")): "store"}
         report.remarks += [*(remark for remark, key in shared.items() if found.get(key)), *app.remarks()]
-    report.findings += _scheduler_findings(found)
+    report.findings += [*_scheduler_findings(found), *_tasks_with_many_entries(found)]
     return report
 
 
+def _tasks_with_many_entries(found: Json) -> Iterator[Finding]:
+    advice = _BEATS_TABLE if found.get("store") == "django_celery_beat" else _OWN_TABLE
+    for task, count in Counter(each["task"] for each in found["entries"].values() if "task" in each).items():
+        if count >= _MANY:
+            yield Finding(task, f"this task has {count:,} entries. {advice}", warning=True)
+    for task, count in found.get("crowded", {}).items():
+        yield Finding(task, f"left out: it has {count:,} entries, and the limit is {MAX_ENTRIES:,}. {advice}")
+
+
 def _scheduler_findings(found: Json) -> Iterator[Finding]:
-    for key, entry in found["entries"].items():
-        if entry.get("disabled"):
-            yield Finding(key, "left out, as it is disabled or has expired", warning=True)
+    disabled = [key for key, entry in found["entries"].items() if entry.get("disabled")]
+    if len(disabled) > NAMED:
+        disabled[NAMED:] = [f"{len(disabled) - NAMED:,} more"]
+    for key in disabled:
+        yield Finding(key, "left out, as it is disabled or has no run to come", warning=True)
     for package in found.get("installed", ()):
         message = "it is installed. If beat's command line names its scheduler, give that with --scheduler"
         yield Finding(package, message, warning=True)

@@ -12,6 +12,7 @@ import os
 import sys
 import time
 import traceback
+from collections import Counter
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -34,6 +35,10 @@ _TRANSPORT_OPTIONS = (
 _CLEANUP = "celery.backend_cleanup"
 # What decides when an entry is sent, and which call a worker then makes.
 _ESSENTIALS = ("unmatched", "disabled", "crontab", "zone", "seconds", "task", "args", "kwargs", "queues")
+MAX_ENTRIES = 10_000
+"""Of one task in a store."""
+# dateutil's numbers for the frequencies from WEEKLY to SECONDLY, with their lengths.
+_FREQUENCIES = {2: 7 * 86400, 3: 86400, 4: 3600, 5: 60, 6: 1}
 
 
 class Unmatched(Exception):
@@ -46,7 +51,33 @@ def _zone(tzinfo: Any) -> str | None:
     return name or ("UTC" if str(tzinfo) == "UTC" else None)
 
 
+def _seconds(moment: Any) -> float:
+    """Beat takes a time with no zone for UTC."""
+    return float(import_module("celery.utils.time").maybe_make_aware(moment).timestamp())
+
+
+def _rrule(schedule: Any) -> dict[str, Any]:
+    """RedBeat stores a fixed offset from UTC, so a rule with no `by` part has a fixed period."""
+    rule = schedule.rrule
+    coming = [_seconds(each) for each in rule.xafter(schedule.now(), count=2)]
+    if len(coming) < 2:
+        return {"once": coming[0]} if coming else {"disabled": True}
+    has_parts = any(key.startswith("by") and value is not None for key, value in vars(schedule).items())
+    if has_parts or schedule.freq not in _FREQUENCIES:
+        raise Unmatched("its rrule is no fixed period; write a Schedule with every or cron for it")
+    timing = {"seconds": _FREQUENCIES[schedule.freq] * schedule.interval, "through": coming[0]}
+    if coming[0] == _seconds(rule[0]):
+        timing["notBefore"] = coming[0]
+    if schedule.count or schedule.until:
+        timing["notAfter"] = _seconds(rule[-1] if schedule.count else schedule.until)
+    return timing
+
+
 def _timing(app: Any, entry: dict[str, Any]) -> dict[str, Any]:
+    if "once" in entry:
+        return {"once": entry["once"]}
+    if type(entry["schedule"]) is getattr(sys.modules.get("redbeat.schedules"), "rrule", None):
+        return _rrule(entry["schedule"])
     schedules = import_module("celery.schedules")
     schedule = schedules.maybe_schedule(entry["schedule"], entry.get("relative", False), app=app)
     base = schedules.crontab if isinstance(schedule, schedules.crontab) else schedules.schedule
@@ -56,7 +87,9 @@ def _timing(app: Any, entry: dict[str, Any]) -> dict[str, Any]:
     ):
         raise Unmatched(f"its schedule is a {type(schedule).__name__}, whose times only its own code knows")
     if base is schedules.schedule:
-        return {"seconds": schedule.seconds}
+        # A relative interval is rounded, so its last run does not give its times.
+        last = None if schedule.relative else entry.get("last_run_at")
+        return {"seconds": schedule.seconds, "lastRun": last and _seconds(last)}
     zone = _zone(app.timezone)
     if schedule.nowfun:
         now = schedule.nowfun()
@@ -155,19 +188,32 @@ def _entry(app: Any, read: Any) -> dict[str, Any]:
         entry = read()
         if not entry.get("enabled", True):
             return {"disabled": True}
-        return {**_timing(app, entry), **_call(app, entry), **entry.get("bounds", {})}
+        timing = _timing(app, entry)
+        return timing if "disabled" in timing else {**timing, **_call(app, entry), **entry.get("bounds", {})}
     except Unmatched as error:
         return {"unmatched": str(error)}
     except Exception as error:  # The app's routers may raise anything, and one entry must not hide the rest.
         return {"unmatched": f"Celery cannot read or route it ({type(error).__name__}: {error})"}
 
 
+def _only_run(row: Any) -> float:
+    """When beat sends a one-off task. One with a start_time counts as overdue from then on."""
+    start = _seconds(row.start_time) if row.start_time else 0
+    if row.interval:
+        if start and not row.last_run_at:
+            return start
+        return max(start, _seconds((row.last_run_at or row.date_changed) + row.schedule.run_every))
+    if row.crontab or row.solar:
+        raise Unmatched("it is a one-off task with no time of its own; write a Schedule with once for it")
+    return max(start, _seconds(row.clocked.clocked_time))
+
+
 def _of_row(row: Any) -> dict[str, Any]:
     """A PeriodicTask as django-celery-beat reads it. Its own entry class would write to a faulty row."""
-    if not row.enabled or (row.expires and row.expires.timestamp() <= time.time()):
+    once = _only_run(row) if row.enabled and row.one_off and not row.total_run_count else None
+    has_expired = row.expires and _seconds(row.expires) <= max(time.time(), once or 0)
+    if not row.enabled or has_expired or (row.one_off and once is None):
         return {"enabled": False}
-    if row.one_off:
-        raise Unmatched("it is a one-off task; write a Schedule with once for it")
     schedule, codec = row.schedule, import_module("kombu.utils.json")
     if row.crontab and not row.interval:
         fields = schedule.minute, schedule.hour, schedule.day_of_week, schedule.day_of_month
@@ -182,29 +228,58 @@ def _of_row(row: Any) -> dict[str, Any]:
         "args": codec.loads(row.args or "[]"),
         "kwargs": codec.loads(row.kwargs or "{}"),
         "options": {key: value for key, value in options.items() if value not in (None, "")},
-        "bounds": {key: value.timestamp() for key, value in bounds.items() if value},
+        "last_run_at": row.last_run_at or row.start_time or row.date_changed,
+        "bounds": {key: _seconds(value) for key, value in bounds.items() if value and not once},
+        **({"once": once} if once else {}),
     }
 
 
-def _in_database(_app: Any) -> dict[str, Any]:
+def _in_database(_app: Any) -> tuple[dict[str, Any], dict[str, int]]:
+    """A reader for each entry, and the counts of the tasks that have too many to be read."""
     rows = import_module("django_celery_beat.models").PeriodicTask.objects.order_by("name")
-    return {row.name: partial(_of_row, row) for row in rows.select_related("crontab", "interval")}
+    crowded = _crowded(rows.filter(enabled=True).values_list("task", flat=True).iterator())
+    rows = rows.exclude(task__in=crowded).select_related("crontab", "interval", "clocked")
+    return {row.name: partial(_of_row, row) for row in rows}, crowded
 
 
-def _in_redis(app: Any) -> dict[str, Any]:
+def _in_redis(app: Any) -> tuple[dict[str, Any], dict[str, int]]:
+    """Like `_in_database`."""
     redbeat = import_module("redbeat.schedulers")
-    conf, load = redbeat.ensure_conf(app), redbeat.RedBeatSchedulerEntry.load_definition
-    keys = sorted(redbeat.get_redis(app).zrange(conf.schedule_key, 0, -1))
-    return {key[len(conf.key_prefix) :]: partial(load, key, app) for key in keys}
+    conf, client, kind = redbeat.ensure_conf(app), redbeat.get_redis(app), redbeat.RedBeatSchedulerEntry
+    keys, reads = sorted(client.zrange(conf.schedule_key, 0, -1)), client.pipeline(transaction=False)
+    for key in keys:
+        reads.hmget(key, "definition", "meta")
+    # RedBeat drops a key that has no definition.
+    stored = {key: texts for key, texts in zip(keys, reads.execute()) if texts[0]}  # noqa: B905 (Python 3.7)
+    tasks = {key: _enabled_task(definition) for key, (definition, _) in stored.items()}
+    crowded = _crowded(filter(None, tasks.values()))
+
+    def read(definition: str, meta: str | None) -> dict[str, Any]:
+        return {**kind.decode_definition(definition), **kind.decode_meta(meta)}
+
+    kept = (key for key in stored if tasks[key] not in crowded)
+    return {key[len(conf.key_prefix) :]: partial(read, *stored[key]) for key in kept}, crowded
+
+
+def _enabled_task(definition: str) -> str | None:
+    try:
+        fields = json.loads(definition)
+        return str(fields["task"]) if fields.get("enabled", True) else None
+    except (ValueError, TypeError, KeyError):
+        return None  # Its reader names the fault.
+
+
+def _crowded(tasks: Any) -> dict[str, int]:
+    return {task: count for task, count in Counter(tasks).items() if count > MAX_ENTRIES}
 
 
 _STORES = {"django_celery_beat": _in_database, "redbeat": _in_redis}
 
 
-def _stored(app: Any, package: str, written: dict[str, Any]) -> dict[str, Any]:
+def _stored(app: Any, package: str, written: dict[str, Any]) -> tuple[dict[str, Any], dict[str, int]]:
     """The entries that a running beat takes from its store. It copies beat_schedule there as it starts."""
     try:
-        readers = _STORES[package](app)
+        readers, crowded = _STORES[package](app)
     except Exception as error:  # Its text may quote a password.
         raise Unmatched(f"the store of {package} cannot be read ({type(error).__name__})") from None
     if _CLEANUP not in written:  # django-celery-beat adds it even where it does nothing.
@@ -212,7 +287,7 @@ def _stored(app: Any, package: str, written: dict[str, Any]) -> dict[str, Any]:
     entries = {name: _entry(app, read) for name, read in readers.items()}
     for name, entry in entries.items():
         entry["edited"] = name in written and _differ(entry, written[name], _ESSENTIALS)
-    return entries
+    return entries, crowded
 
 
 def _differ(one: dict[str, Any], other: dict[str, Any], keys: Any) -> bool:
@@ -226,11 +301,13 @@ def _unless_in_store(app: Any, written: dict[str, Any]) -> dict[str, Any]:
         "redbeat": any("redbeat_" in str(key).lower() for key in app.conf),
     }
     for package in filter(is_set_up.get, _STORES):
-        stored = _stored(app, package, written)
+        stored, crowded = _stored(app, package, written)
+        if crowded:
+            raise Unmatched(f"the store of {package} is in use, yet neither the app nor --scheduler names it")
         doubt = f"beat_schedule and the store of {package} differ on it; name beat's with --scheduler"
         for name in {**written, **stored} if stored else ():
             ours, theirs = written.get(name, {"disabled": True}), stored.get(name, {"disabled": True})
-            is_same = not _differ(ours, theirs, {*ours, *theirs} - {"edited"})
+            is_same = not _differ(ours, theirs, {*ours, *theirs} - {"edited", "lastRun"})
             written[name] = ours if is_same else {"unmatched": doubt}
     return written
 
@@ -252,8 +329,10 @@ def _schedule(app: Any, name: str | None) -> dict[str, Any]:
         absent = {
             "unmatched": f"it is not in the store of {store}; import where beat runs, once it has started"
         }
-        entries = {**dict.fromkeys(written, absent), **_stored(app, store, written)}
-        return {"entries": entries, "store": store, "customScheduler": custom}
+        stored, crowded = _stored(app, store, written)
+        missing = {key: absent for key, entry in written.items() if entry.get("task") not in crowded}
+        entries = {**missing, **stored}
+        return {"entries": entries, "crowded": crowded, "store": store, "customScheduler": custom}
     if not issubclass(kind, beat.PersistentScheduler):
         raise Unmatched(f"only the code of {custom} knows which entries it sends")
     return {"entries": written, "customScheduler": custom}

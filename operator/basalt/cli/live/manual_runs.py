@@ -8,6 +8,7 @@ import click
 from basalt.api.reasons import Outcome
 from basalt.api.status.run import Run
 from basalt.api.status.summary import Status
+from basalt.cli import output
 from basalt.cli.live import leader
 from basalt.cli.live.bodies import status_of
 from basalt.cli.live.connection import Cluster, CommandError
@@ -40,7 +41,9 @@ def _describe(run: Run) -> str:
     state = run.outcome or ("started" if run.started_at else "accepted")
     job = f" (Job {run.job_name})" if run.job_name else ""
     why = "".join(f": {part}" for part in (run.reason, run.message) if part)
-    if result := run.result:
+    if counts := run.rows:
+        why += f"; {output.counted(counts.sent, 'row')} sent" if run.outcome else ""
+    elif result := run.result:
         why += f"; found {result.found}, redispatched {result.redispatched}, failed {result.failed}"
     return printable(f"run {run.run_id} {state}{job}{why}")
 

@@ -53,10 +53,10 @@ async def _pods_of(api: Api, body: Json, run: Json) -> list[Json]:
     if run_id is None and run.get("trigger") != "schedule":
         raise NoLog("status no longer has the id of that run")
     run_id = run_id or identity.slot_id(owner, instant(run["scheduledAt"]))
-    if owner.kind is Kind.SCHEDULE:
+    if owner.kind is Kind.SCHEDULE and "forEach" not in spec:
         job = identity.job_name(owner, run_id)
         return await api.list(path, labelSelector=f"{pods.JOB_NAME}={job}")
-    return [  # A Reconciler's run has a Job for each item.
+    return [  # The run has a Job for each item.
         pod
         for pod in await api.list(path, labelSelector=f"{owner.kind.label}={identity.label_value(owner)}")
         if (identity.run_of_job(owner.uid, pods.read_pod(pod).job_name) or "").startswith(f"{run_id}-")
@@ -118,9 +118,16 @@ async def locate(api: Api, body: Json, run: Json, container: str | None = None) 
         if run.get("reason") == "NeverStarted" and "exitCode" not in run:
             raise NoLog(f"none of the run's containers has started; {run.get('message', 'see its Events')}")
         raise NoLog(f"the run's Pod has been deleted, and its log with it; {_why_deleted(run)}")
-    found.sort(
-        key=lambda pod: (pod["metadata"]["name"] == run.get("podName"), pod["metadata"]["creationTimestamp"])
-    )
+
+    def blame(pod: Json) -> tuple[bool, bool, str]:
+        is_failed_row = "rows" in run and pod.get("status", {}).get("phase") == "Failed"
+        return (
+            pod["metadata"]["name"] == run.get("podName"),
+            is_failed_row,
+            pod["metadata"]["creationTimestamp"],
+        )
+
+    found.sort(key=blame)
     *others, pod = found
     name, spec = pod["metadata"]["name"], pod["spec"]
     containers = tuple(each["name"] for each in (*spec.get("initContainers", ()), *spec["containers"]))

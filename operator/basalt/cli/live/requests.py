@@ -77,6 +77,13 @@ def _answer(body: Json, key: str, value: str | None) -> Answer | None:
     return answer if answer and value and answer.request == value[: requests.MAX_REQUEST + 1] else None
 
 
+def accepted(body: Json, key: str, value: str) -> Answer | None:
+    """The answer, once there is one. A refusal ends the command."""
+    if (answer := _answer(body, key, value)) and answer.refused:
+        raise CommandError(f"the operator refused: {answer.message.removeprefix(f'{key}: ')}")
+    return answer
+
+
 def ask(
     cluster: Cluster, body: Json, key: str, value_for: Callable[[Json], str], reason: str, pickup: int
 ) -> tuple[Json, Answer]:
@@ -94,9 +101,7 @@ def ask(
     asked = annotate(cluster, body, values_for, reason, pickup)
     value, deadline = asked["metadata"]["annotations"][key], time.monotonic() + pickup
     for body, _ in cluster.follow(asked):
-        if answer := _answer(body, key, value):
-            if answer.refused:
-                raise CommandError(f"the operator refused: {answer.message.removeprefix(f'{key}: ')}")
+        if answer := accepted(body, key, value):
             return body, answer
         if body["metadata"].get("annotations", {}).get(key) != value:
             raise CommandError(f"someone changed {key} on {name} before the operator had answered")

@@ -44,9 +44,16 @@ def findings(
             ):
                 message = f"after: a run of {name} ends at the broker; give it queue.awaitResult"
                 yield manifest, manifest.finding(_PATH, message)
+            elif isinstance(upstream, ScheduleSpec) and upstream.for_each and _has_only_crons(upstream):
+                message = f"after: the rows of {name} have crons of their own, so they make no common round"
+                yield manifest, manifest.finding(_PATH, message)
         if isinstance(spec, ScheduleSpec) and (cycle := find_cycle(key, upstreams_of)):
             way = " after ".join(name for _, name in cycle)
             yield manifest, manifest.finding(_PATH, f"after: there is a cycle, {way}")
+
+
+def _has_only_crons(spec: ScheduleSpec) -> bool:
+    return spec.cadence.fields.no_frequency and not spec.after
 
 
 def reversals(

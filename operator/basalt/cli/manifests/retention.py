@@ -13,6 +13,8 @@ def growth(spec: ScheduleSpec, now: int) -> str | None:
     advice = spec.queue and spec.queue.traits.retention_advice(spec.queue.options or NO_OPTIONS)
     if not advice:
         return None
+    if spec.for_each:
+        return f"queue: gets a message for each row and slot, and {advice}"
     first = spec.cadence.next_after(now)
     daily = spec.cadence.count(first - 1, first - 1 + 7 * DAY) // 7 if first else 0
     return f"queue: gets {daily:,} messages a day, and {advice}" if daily >= FAST else None

@@ -8,7 +8,7 @@ from basalt.api.instant import instant
 from basalt.cli.groups import line
 from basalt.cli.live.bodies import GROUP, PREFIXES, WITHOUT_RUNS, salvaging
 from basalt.cli.live.leases import Leadership
-from basalt.cli.triage import runs
+from basalt.cli.triage import rows, runs
 from basalt.cli.triage.concerns import calm_state, concerns_of, next_launch, summed_up
 from basalt.cli.triage.states import RANK, Outlook
 from basalt.cluster.client import Json
@@ -36,6 +36,8 @@ def row_of(body: Json, outlook: Outlook) -> Json:
     if last := (status.get("active") or status.get("recentRuns") or [None])[0]:
         at = last.get("finishedAt") or last.get("startedAt") or last["scheduledAt"]
         row["last"] = runs.state_of(last), instant(at)
+    if going := rows.going_out(body):
+        row["rows"] = going[0]["summary"]
     if following := next_launch(body, outlook):
         row["next"] = following
     return row | {"cadence": status.get("cadence"), "zone": status.get("timeZone")}
@@ -113,12 +115,12 @@ class Board:
         if time.time() > self._judged_at + REJUDGE:
             self._judged_at = time.time()
             self.put(list(self.bodies.values()))
-        rows, gone = [], []
+        changed, gone = [], []
         for key, (revision, row) in reversed(self._rows.items()):
             if revision <= since:
                 break
             if row:
-                rows.append(row)
+                changed.append(row)
             else:
                 gone.append(key)
-        return {"revision": self.revision, "rows": rows, "gone": gone}
+        return {"revision": self.revision, "rows": changed, "gone": gone}

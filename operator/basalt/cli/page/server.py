@@ -14,7 +14,7 @@ from basalt.cli.live.connection import TIMEOUT, explain
 from basalt.cli.page.access import Access
 from basalt.cli.page.board import Board, row_of
 from basalt.cli.page.informers import Informers
-from basalt.cli.triage import advice, runs
+from basalt.cli.triage import advice, rows, runs
 from basalt.cli.triage.checks import is_blocked
 from basalt.cli.triage.concerns import in_detail
 from basalt.cluster.client import Api, ApiError, Json
@@ -39,6 +39,13 @@ def _brief(run: Json, now: float) -> Json:
         "reason": runs.cause_of(run),
         "took": runs.duration_of(run, now),
     }
+
+
+def _of_rows(run: Json) -> Json:
+    if "rows" not in run:
+        return {}
+    (done, total), faults = rows.progress(run), rows.faults(run["rows"].get("failures", []))
+    return {"rows": {"summary": rows.summed_up(run), "done": done, "total": total, "faults": faults}}
 
 
 @salvaging
@@ -135,7 +142,7 @@ class Server:
                 "row": row_of(body, outlook),
                 "hasRuns": body["kind"] not in WITHOUT_RUNS,
                 "concerns": [advice.described(body, each, setting) for each in concerns],
-                "runs": [run | _brief(run, outlook.now) for run in known],
+                "runs": [run | _brief(run, outlook.now) | _of_rows(run) for run in known],
                 "counters": status["counters"],
                 "lastSuccess": status.get("lastSuccessfulTime"),
                 "pausedBy": status.get("pausedBy"),

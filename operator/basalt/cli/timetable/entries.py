@@ -1,6 +1,6 @@
 """When each object launches, whether it comes from a file or from a cluster."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +8,7 @@ import click
 
 from basalt.api import selector
 from basalt.api.names import Kind
+from basalt.api.schedule import ScheduleSpec
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence
 from basalt.cli import output
@@ -42,7 +43,13 @@ class Entry:
         return f"{'reconciler:' if self._sweeps else ''}{self.manifest.title}"
 
     @property
+    def has_rows(self) -> bool:
+        return _has_rows(self.spec)
+
+    @property
     def why_no_slot(self) -> str:
+        if self.has_rows and self.cadence.fields.no_frequency and not self.suspended:
+            return "when its rows say"
         return (
             "suspended" if self.suspended else "when they succeed" if self.spec.follows_only else "none left"
         )
@@ -59,9 +66,14 @@ class Entry:
             "kind": self._sweeps and Kind.RECONCILER.value,
             "suspended": self.suspended,
             "after": list(self.spec.after or ()),
+            "forEach": self.has_rows,
             "spreadSeconds": self.offset,
         }
         return {key: value for key, value in facts.items() if value}
+
+
+def _has_rows(spec: When) -> bool:
+    return isinstance(spec, ScheduleSpec) and spec.for_each is not None
 
 
 def _entry(manifest: Manifest, spec: When, namespace: str, calendars: Calendars, at: int) -> Entry:
@@ -70,7 +82,8 @@ def _entry(manifest: Manifest, spec: When, namespace: str, calendars: Calendars,
     pause = read_pause(in_file if manifest.file else manifest.metadata)
     by_itself = not manifest.file and "selfPaused" in (manifest.body.get("status") or {})
     paused = by_itself or (pause is not None and pause.holds_at(at))
-    offset = int(spread_offset(namespace, manifest.metadata["name"], spec.spread))
+    # With rows, spread paces a slot and does not delay it.
+    offset = 0 if _has_rows(spec) else int(spread_offset(namespace, manifest.metadata["name"], spec.spread))
     cadence, suspended = calendars.cadence(spec, namespace), spec.suspend or paused
     return Entry(manifest, spec, namespace, cadence, suspended, offset)
 
@@ -124,7 +137,14 @@ def timetable_of(scope: Scope, at: int) -> list[Entry]:
         return timetable(with_cron_jobs(cluster, cluster.each(scope.selector)), "", at, cluster)
 
 
-def note_followers(entries: Iterable[Entry]) -> None:
-    """For a command that goes by the clock, which cannot place these objects."""
+def note_rows(entries: Iterable[Entry]) -> None:
+    if titles := [entry.title for entry in entries if entry.has_rows and not entry.suspended]:
+        which = f"any rows of {output.listed(titles, 3)} that have a zone or a cron of their own"
+        click.echo(f"Left out: {which}. `basalt next NAME --item ID` shows one.", err=True)
+
+
+def note_unplaced(entries: Sequence[Entry]) -> None:
+    """For a command that goes by the clock, which cannot place these."""
+    note_rows(entries)
     if count := sum(entry.spec.follows_only and not entry.suspended for entry in entries):
         click.echo(f"Left out: {output.counted(count, 'object')} with no frequency but after.", err=True)

@@ -11,7 +11,9 @@ from basalt.core import herds
 
 
 def _job_spec(entry: Entry) -> ScheduleSpec | None:
-    return entry.spec if isinstance(entry.spec, ScheduleSpec) and entry.spec.job_template else None
+    """The Jobs of rows are never staged."""
+    spec = entry.spec
+    return spec if isinstance(spec, ScheduleSpec) and spec.job_template and not spec.for_each else None
 
 
 def namespaces_with_quota(scope: Scope) -> set[str] | None:

@@ -10,7 +10,7 @@ from basalt.api.names import OPERATOR_SELECTOR, Kind
 from basalt.cli.live import appliers, leases
 from basalt.cli.live.bodies import RESOURCES, salvaging, title
 from basalt.cli.output import context_option
-from basalt.cli.triage import runs
+from basalt.cli.triage import rows, runs
 from basalt.cli.triage.checks import is_blocked
 from basalt.cli.triage.states import Concern, State
 from basalt.cluster.client import Api, Json
@@ -27,7 +27,7 @@ _EDITS = {
     "DeadlineExceeded": "allow longer, unless it hung",
     "NeverStarted": "correct the Pod's template",
     "Replaced": "give runs more time, or use another concurrencyPolicy",
-    "FindFailed": "correct `find`, unless its server was down",
+    "FindFailed": "correct the finder, unless its server was down",
     "HookFailed": "correct the hook, or its receiver",
     "NoMembers": "correct the selector",
     "NotAwaited": "set queue.awaitResult on the member, or leave it out of the group's selector",
@@ -51,6 +51,7 @@ _WORDS = {
     "JobDeleted": "The audit log says what deleted the Job.",
     "NotConsumed": "Start the queue's workers, or find what holds them up.",
     "UpstreamFailed": "Put right the Schedule that it names. This run then starts by itself.",
+    "BadRows": "Correct those rows in the source. The others are being served.",
     "BackfillRefused": "Correct the request, and ask again.",
 }
 
@@ -117,6 +118,13 @@ def _first_of(commands: _Commands, last: str, count: int) -> str | None:
 
 def _again(commands: _Commands, run: Json | None) -> Iterator[Step]:
     body = commands.body
+    if rows.has_rows(body) and not (run and "scheduledAt" in run):
+        yield Step(commands.basalt("history"), "find the slot to retry; `basalt run` would send every row")
+        return
+    if item := run and run.get("item"):
+        tenant = ("--tenant", item["tenantId"]) if item.get("tenantId") else ()
+        yield Step(commands.basalt("run", "--item", item["id"], *tenant))
+        return
     if body["kind"] == Kind.RECONCILER or not run or "scheduledAt" not in run:
         yield Step(commands.basalt("run"))
         return

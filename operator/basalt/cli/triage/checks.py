@@ -11,7 +11,7 @@ from basalt.cli import output
 from basalt.cli.groups import line
 from basalt.cli.live import leader
 from basalt.cli.live.bodies import GROUP, title
-from basalt.cli.triage import runs, waits
+from basalt.cli.triage import rows, runs, waits
 from basalt.cli.triage.states import Concern, Outlook, State
 from basalt.cluster.client import Json
 
@@ -171,13 +171,33 @@ def unconsumed(subject: Subject) -> Iterator[Concern]:
         yield _of_condition(State.STUCK, consumed)
 
 
+def _slot_with_rows_left(subject: Subject) -> Json | None:
+    """A later slot's success may be that of other rows. Only a rerun then makes up for those that failed."""
+    if not rows.have_own_times(subject.body):
+        return None
+    for entry in reversed(subject.status.get("ledger", {}).get("unfinished", ())):
+        run = instant(entry["slot"]) >= subject.outlook.since and runs.find_run(subject.status, entry["slot"])
+        if run and runs.state_of(run) == "Failed":
+            return run
+    return None
+
+
+def unusable_rows(subject: Subject) -> Iterator[Concern]:
+    if why := subject.status.get("rows", {}).get("unreadable"):
+        yield Concern(State.STUCK, "FindFailed", why)
+    if message := rows.bad_rows(subject.status):
+        yield Concern(State.WARNING, "BadRows", message)
+
+
 def failed(subject: Subject) -> Iterator[Concern]:
     """A failure counts until a run succeeds, however old it is, unless the object has been turned off."""
     last = subject.conditions.get("LastRunSucceeded")
     if last is None or (last["status"] == "True" and not subject.problems):
         return
     if last["status"] == "True":
-        if earlier := next((each for each in subject.problems if runs.state_of(each) == "Failed"), None):
+        if run := _slot_with_rows_left(subject):
+            yield _of_run(State.FAILED, run)
+        elif earlier := next((each for each in subject.problems if runs.state_of(each) == "Failed"), None):
             yield _of_run(State.RECOVERED, earlier)
         return
     candidates = (*subject.status.get("recentRuns", ()), *subject.status.get("recentProblems", ()))
@@ -277,6 +297,8 @@ def _is_over(problem: Json, status: Json) -> bool:
             retried = problem["message"].endswith(("tried for a day", "tried again"))
             calls = (*ledger.get("outbox", ()), *ledger.get("incidents", ()))
             return retried and not any("failingSince" in call for call in calls)
+        case "BadRows" | "FindFailed" if "rows" in status:  # `unusable_rows` has the present state.
+            return True
         case "CronJobNotFound":
             return not ledger.get("neverSeen")
         case "BackfillRefused":
@@ -324,6 +346,7 @@ CHECKS = (
     failed,
     lost,
     abandoned,
+    unusable_rows,
     warned,
     pointless,
     not_stopped,

@@ -12,6 +12,7 @@ from basalt.api.when.fields import When
 from basalt.cadence import Cadence, duration
 from basalt.cadence.zones import DAY
 from basalt.cli.live.bodies import salvaging
+from basalt.cli.triage import rows
 from basalt.cluster.client import Json
 from basalt.core.identity import spread_offset
 
@@ -34,7 +35,9 @@ def _read(fields: bytes) -> When | None:
 
 
 def cadence_of(body: Json, sources: "Sources | None" = None) -> Cadence | None:
-    """None if the spec is invalid, or needs a CronJob or a Calendar that is not among `sources`."""
+    """None if the spec is invalid, leaves the times to its rows, or needs what is not among `sources`."""
+    if rows.have_own_times(body):
+        return None
     spec = sources.spec_of(body) if sources else body.get("spec", {})
     when = _read(orjson.dumps({key: each for key, each in spec.items() if key in _FIELDS}))
     if when is None or when.calendar is None:
@@ -43,6 +46,8 @@ def cadence_of(body: Json, sources: "Sources | None" = None) -> Cadence | None:
 
 
 def offset_of(body: Json) -> int:
+    if rows.has_rows(body):
+        return 0
     metadata, spread = body["metadata"], body["spec"].get("spread")
     return int(spread_offset(metadata["namespace"], metadata["name"], spread and duration.parse(spread)))
 

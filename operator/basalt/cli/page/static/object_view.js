@@ -49,10 +49,11 @@ function runLine(key, run, chosen) {
 }
 
 function runFacts(run) {
-  const { result } = run;
+  const { result, rows } = run;
   return [
     el("div.title", {}, el("h2", {}, `Run of ${moment(run.slot)}`), badge(run.state)),
     (run.message || run.reason) && el("p.message", {}, run.message ?? run.reason),
+    rows?.total > 0 && !run.outcome && el("progress", { max: rows.total, value: rows.done, "aria-label": "Rows" }),
     facts({
       Reason: run.reason,
       "Exit code": run.exitCode,
@@ -67,11 +68,13 @@ function runFacts(run) {
       Due: run.state === "Waiting" && run.retryAt && relative(seconds(run.retryAt)),
       "Try before": run.lastTry && `${run.lastTry.reason}, ${relative(seconds(run.lastTry.finishedAt))}`,
       Slots: run.count > 1 && number(run.count),
-      Items: result && `${result.found} found, ${result.redispatched} redispatched, ${result.failed} failed`,
+      Rows: rows?.summary,
+      Items: !rows && result && `${result.found} found, ${result.redispatched} redispatched, ${result.failed} failed`,
       Parameters: Object.entries(run.parameters ?? {}).map((pair) => pair.join("=")).join(", "),
       Job: run.jobName,
       Id: run.runId,
     }),
+    rows?.faults.length > 0 && el("ul.faults", { "aria-label": "Rows that failed" }, rows.faults.map((each) => el("li", {}, each))),
   ];
 }
 

@@ -59,8 +59,8 @@ export function runsView() {
   function draw(row) {
     const last = row.last && `${row.last[0] === "Active" ? "Running, started" : row.last[0]} ${relative(row.last[1])}`;
     const cause = row.cause
-      ? el("p.cause", {}, row.cause, row.at && el("span.faint", {}, ` · ${age(row.state, row.at)}`))
-      : el("p.cause.faint", {}, last || "No run yet");
+      ? el("p.cause", {}, row.rows && `Rows: ${row.rows} · `, row.cause, row.at && el("span.faint", {}, ` · ${age(row.state, row.at)}`))
+      : el("p.cause.faint", {}, last || "No run yet", row.rows && ` · ${row.rows}`);
     const runs = strips.get(row.key)?.runs;
     return [badge(row.state), nameCell(row), cause, runs ? strip(row.key, runs) : el("div.strip"), nextCell(row)];
   }
