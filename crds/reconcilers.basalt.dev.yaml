@@ -2410,6 +2410,51 @@ spec:
                 - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'
                   rule: '!(!((has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 :
                     0) == 1))'
+              notices:
+                description: When onError first hears of failures, and the severity, runbook and labels of the notices.
+                properties:
+                  afterFailures:
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: write a number from 1 to 1000
+                      rule: self >= 1 && self <= 1000
+                    description: How many bad slots in a row, overlap skips included, make the first notice. Default
+                      1. A group counts them for each member, and by default goes by the member's own value.
+                  severity:
+                    maxLength: 63
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write one of critical, error, warning, info
+                      rule: self in ['critical', 'error', 'warning', 'info']
+                    description: 'critical, error, warning or info. Unset: critical at an Alertmanager, and error
+                      at PagerDuty.'
+                  runbook:
+                    maxLength: 500
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write an http:// or https:// URL, and percent-encode any space, quote, backslash,
+                        <, >, | or letter that is not ASCII
+                      rule: self.matches(r'^https?://[A-Za-z0-9\[][!#-;=?-\[\]-_a-{}~]*$')
+                    description: The URL of the page that says what to do about a failure.
+                  labels:
+                    additionalProperties:
+                      maxLength: 128
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write a label's value as one line of text that is not empty
+                        rule: self.matches(r'^[^\x00-\x1f\x7f]+$')
+                    maxProperties: 16
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a label's name is a letter and up to 62 more letters, digits and _
+                      rule: self.all(name, name.matches('^[A-Za-z][A-Za-z0-9_]{0,62}$'))
+                    - message: Basalt sets the labels alertname, cluster, incident, kind, name, namespace, severity
+                        itself; choose another name
+                      rule: '!self.exists(name, name in [''alertname'', ''cluster'', ''incident'', ''kind'', ''name'',
+                        ''namespace'', ''severity''])'
+                    description: 'Up to 16 names and values to route by, such as team: payments. An Alertmanager
+                      gets them as labels.'
+                type: object
             required:
             - find
             - redispatch
@@ -2502,6 +2547,9 @@ spec:
               rule: '!(has(self.batch) && ((has(self.redispatch) && has(self.redispatch.http) && has(self.redispatch.http.method)
                 ? self.redispatch.http.method : '''') in [''GET''] || (has(self.redispatch) && has(self.redispatch.http)
                 && has(self.redispatch.http.format) ? self.redispatch.http.format : '''') in [''raw'']))'
+            - message: 'SCHEDULE_CONFLICT: once has a single slot, so its failure would never be told; remove notices.afterFailures'
+              rule: '!(has(self.once) && has(self.notices) && has(self.notices.afterFailures) && self.notices.afterFailures
+                > 1)'
             - message: 'SCHEDULE_CONFLICT: jobHistory needs a jobTemplate in redispatch or in a hook; remove it'
               rule: '!(has(self.jobHistory) && !((has(self.redispatch) && has(self.redispatch.jobTemplate) || (has(self.onRun)
                 && has(self.onRun.jobTemplate) || has(self.onError) && has(self.onError.jobTemplate)))))'
@@ -3379,6 +3427,9 @@ spec:
                     scheduledAt:
                       type: string
                       description: The latest run's slot.
+                    inARow:
+                      type: integer
+                      description: How many bad slots in a row, for any reason, that run made.
                   type: object
                 type: array
               counters:
@@ -3609,6 +3660,10 @@ spec:
                   skips:
                     description: Overlap skips in a row.
                     type: integer
+                  badSlots:
+                    type: integer
+                    description: Slots and requested runs in a row that were failed, missed, unknown or skipped
+                      for an overlap.
                   unconfirmed:
                     description: Slots that are missed unless the backend says that they were launched.
                     properties:
@@ -4264,6 +4319,51 @@ spec:
                       type: object
                     type: array
                     description: What a pager has open, and what it has lately been told to resolve.
+                  routing:
+                    description: What those incidents are sent with.
+                    properties:
+                      clusterName:
+                        type: string
+                        description: The operator's --cluster-name.
+                      severity:
+                        type: string
+                        description: From `notices`.
+                      runbook:
+                        type: string
+                        description: From `notices`.
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                        description: From `notices`.
+                      until:
+                        type: string
+                        description: When another took its place.
+                    type: object
+                  formerRoutings:
+                    items:
+                      description: What a receiver can route a notice by.
+                      properties:
+                        clusterName:
+                          type: string
+                          description: The operator's --cluster-name.
+                        severity:
+                          type: string
+                          description: From `notices`.
+                        runbook:
+                          type: string
+                          description: From `notices`.
+                        labels:
+                          additionalProperties:
+                            type: string
+                          type: object
+                          description: From `notices`.
+                        until:
+                          type: string
+                          description: When another took its place.
+                      type: object
+                    type: array
+                    description: What they were sent with before, while an Alertmanager may still have those alerts.
                   pausedUntil:
                     type: string
                     description: When the pause that is in force ends.

@@ -10,6 +10,9 @@ image:
 # Per shard. One leads, and the others stand by with a warm cache.
 replicas: 2
 
+# Names this cluster in every notice, so that two clusters never share an incident. See docs/hooks.md.
+clusterName: ""
+
 # The namespaces to serve, which must exist. Empty means all. With a list, the operator gets a Role in each
 # and no ClusterRole.
 namespaces: []

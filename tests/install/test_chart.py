@@ -29,6 +29,7 @@ def scoped():
         shards=SHARDS,
         allowedDestinations=["*.corp.example", "fd00::/8"],
         clusterCIDRs=["11.0.0.0/16"],
+        clusterName="eu-west",
         aggregatedRoles={"enabled": False},
         networkPolicy={"enabled": True},
     )
@@ -72,6 +73,7 @@ def test_each_shard_has_its_own_replicas_service_and_budget(scoped):
     deployments = of_kind(scoped, "Deployment")
     assert [container(each)["args"][3:] for each in deployments] == [
         [
+            "--cluster-name=eu-west",
             "--namespace=shop",
             "--namespace=2027",
             f"--shard-selector={shard['selector']}",
@@ -100,6 +102,7 @@ def test_the_network_policy_closes_ingress_and_leaves_egress_open(scoped):
         ({"namespace": ["shop"]}, "namespace"),
         ({"allowedDestinations": ["redis://cache:6379"]}, "allowedDestinations"),
         ({"clusterCIDRs": ["pods"]}, "clusterCIDRs"),
+        ({"clusterName": "eu west"}, "clusterName"),
         ({"shards": [{"name": "all"}]}, "selector"),
         ({"shards": [SHARDS[0], SHARDS[0]]}, "two are named billing"),
     ],

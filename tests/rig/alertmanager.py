@@ -42,14 +42,21 @@ def _relocated(folder):
 
 
 @contextmanager
-def alertmanager(folder, webhook_url, flags=("--cluster.listen-address=",)):
-    """It would resolve an alert that has no end of its own after a second."""
+def alertmanager(folder, webhook_url, flags=("--cluster.listen-address=",), routes=None):
+    """It would resolve an alert that has no end of its own after a second.
+
+    `routes` has the matchers of each further receiver, whose name is the path of its webhook.
+    """
     folder.mkdir(exist_ok=True)
     settings = {
         "global": {"resolve_timeout": "1s"},
         "route": {"receiver": "hook", "group_wait": "0s", "group_interval": "200ms"},
         "receivers": [{"name": "hook", "webhook_configs": [{"url": webhook_url}]}],
     }
+    for name, matchers in (routes or {}).items():
+        route = {"receiver": name, "matchers": matchers, "group_by": ["..."]}
+        settings["route"].setdefault("routes", []).append(route)
+        settings["receivers"].append({"name": name, "webhook_configs": [{"url": f"{webhook_url}/{name}"}]})
     (folder / "alertmanager.yml").write_text(json.dumps(settings))
     server = Alertmanager()
     command = [

@@ -9,7 +9,7 @@ from basalt.api.status.run import Run
 from basalt.cadence import rounds
 from basalt.cli.live import leases
 from basalt.core.groups import pages, standstill
-from basalt.core.notices import incidents, pager
+from basalt.core.notices import incidents, pager, routing, threshold
 from basalt.core.order import by_hand, following
 from basalt.core.requests import pauses
 from basalt.core.runs import making_up
@@ -67,6 +67,10 @@ BROKEN = [
     (errands, "_is_out_of_time", never, "hooks", 0, "a hook's Job could not start, and was left"),
     (incidents, "resolve", nothing, "incidents", 4, "it was well, and its incident was open"),
     (pager, "REMIND_EVERY", 86400, "incidents", 5, "it needed a person, and no incident was open"),
+    (threshold, "of", lambda *_: 1, "incidents", 0, "a notice came before afterFailures"),
+    (threshold, "of", lambda *_: 9, "incidents", 0, "it needed a person, and no incident was open"),
+    (routing, "MAX_FORMER", -9, "incidents", 0, "under a routing that no longer applied"),
+    (incidents, "reroute", nothing, "incidents", 0, "under a routing that no longer applied"),
     (pages, "GAP", 86400, "incidents", 12, "a member's failure paged nobody"),
     (*broken_in_place(readiness.trouble), "limits", 0, "it waited, and was green"),
     (*broken_in_place(readiness.trouble), "incidents", 0, "it needed a person, and was green"),

@@ -60,6 +60,9 @@ spec:
             - operator
             - --listen=:8080
             - --log-level={{ .Values.logLevel }}
+            {{- with .Values.clusterName }}
+            - --cluster-name={{ . }}
+            {{- end }}
             {{- with .Values.routineStatusRate }}
             - --routine-status-rate={{ . }}
             {{- end }}

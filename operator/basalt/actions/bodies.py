@@ -4,6 +4,7 @@ A receiver may refuse an Idempotency-Key that comes again with another body, so 
 Alertmanager is the exception, as it reads no such key and needs to know when an alert ends.
 """
 
+import html
 import json
 import time
 from collections.abc import Callable
@@ -13,14 +14,19 @@ from typing import Any, NamedTuple
 import orjson
 
 from basalt.actions.message import body, payload
-from basalt.actions.wording import as_code, as_text, as_unlinked_code, sentence
+from basalt.actions.wording import as_code, as_text, as_unlinked_code, runbook, sentence, tags
 from basalt.api.actions.formats import Format
 from basalt.api.actions.http import Http
 from basalt.api.instant import stamp
+from basalt.api.status.ledger import Routing
 from basalt.core.identity import digest
 from basalt.core.launch import ALERT_LASTS, Launch
 
 _SUPPRESS_EMBEDS = 4
+_MAX_SLACK_SECTION = 3000
+_MAX_DISCORD_CONTENT = 2000
+_MAX_DISCORD_MESSAGE = 700
+"""With the longest names and the longest runbook, a failure's message of this length still fits."""
 _Json = dict[str, Any]
 
 
@@ -43,12 +49,23 @@ def _basalt(launch: Launch, document: bytes | None) -> _Json:
     return fields
 
 
+def _plain(launch: Launch) -> list[str]:
+    """The paragraphs for a chat's fields that are not parsed."""
+    return [text for text in (sentence(launch, as_text), ", ".join(tags(launch, as_text))) if text]
+
+
 def _slack(launch: Launch) -> _Json:
     # Slack shows the block, in which it parses nothing. `text` is for notifications, and for other chats.
-    block = {"type": "plain_text", "text": sentence(launch, as_text), "emoji": False}
+    blocks = [
+        {"type": "plain_text", "text": text[:_MAX_SLACK_SECTION], "emoji": False} for text in _plain(launch)
+    ]
+    lines = [sentence(launch, as_unlinked_code), " ".join(tags(launch, as_unlinked_code))]
+    if url := runbook(launch):
+        lines.append(f"Runbook: <{html.escape(url, quote=False)}>")
+        blocks.append({"type": "mrkdwn", "text": lines[-1], "verbatim": True})
     return {
-        "text": sentence(launch, as_unlinked_code),
-        "blocks": [{"type": "section", "text": block}],
+        "text": "\n".join(filter(None, lines)),
+        "blocks": [{"type": "section", "text": block} for block in blocks],
         "unfurl_links": False,
         "unfurl_media": False,
     }
@@ -56,14 +73,25 @@ def _slack(launch: Launch) -> _Json:
 
 def _teams(launch: Launch) -> _Json:
     # A TextBlock would read Markdown, and a TextRun does not.
-    run = {"type": "TextRun", "text": sentence(launch, as_text)}
-    card = {"type": "AdaptiveCard", "version": "1.2", "body": [{"type": "RichTextBlock", "inlines": [run]}]}
+    blocks = [{"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": t}]} for t in _plain(launch)]
+    card: _Json = {"type": "AdaptiveCard", "version": "1.2", "body": blocks}
+    if url := runbook(launch):
+        card["actions"] = [{"type": "Action.OpenUrl", "title": "Runbook", "url": url}]
     attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
     return {"type": "message", "attachments": [attachment]}
 
 
 def _discord(launch: Launch) -> _Json:
-    content = sentence(launch, lambda text: f"`{as_text(text)}`")
+    def quote(text: str) -> str:
+        return f"`{as_text(text)}`"
+
+    content = sentence(launch, quote, _MAX_DISCORD_MESSAGE)
+    link = f"\nRunbook: <{url}>" if (url := runbook(launch)) else ""
+    for index, tag in enumerate(tags(launch, quote)):
+        if len(content) + 1 + len(tag) + len(link) > _MAX_DISCORD_CONTENT:
+            break
+        content += f" {tag}" if index else f"\n{tag}"
+    content = (content + link)[:_MAX_DISCORD_CONTENT]
     return {"content": content, "allowed_mentions": {"parse": []}, "flags": _SUPPRESS_EMBEDS}
 
 
@@ -78,45 +106,65 @@ def _details(launch: Launch) -> dict[str, str]:
 
 
 def _pagerduty(launch: Launch, key: str) -> _Json:
-    owner = launch.owner
+    owner, routing = launch.owner, launch.routing or Routing()
     # The uid tells an object from a namesake in another cluster.
     number = f"-{launch.page.number}" if launch.page and launch.page.number else ""
-    event = {"routing_key": key, "dedup_key": f"basalt-{digest(owner.uid, size=16)}{number}"}
+    event: _Json = {"routing_key": key, "dedup_key": f"basalt-{digest(owner.uid, size=16)}{number}"}
     if launch.failure is None or launch.recovered:
         return {**event, "event_action": "resolve"}
     details = {
         "summary": sentence(launch, as_text)[:1024],
         "source": f"{owner.namespace}/{owner.name}",
-        "severity": "error",
+        "severity": routing.severity or "error",
         "class": launch.failure.reason,
-        "custom_details": _details(launch),
+        "custom_details": _details(launch) | ({"labels": routing.labels} if routing.labels else {}),
     }
+    if routing.cluster_name:
+        details["group"] = routing.cluster_name
+    if routing.runbook:
+        event["links"] = [{"href": routing.runbook, "text": "Runbook"}]
     return {**event, "event_action": "trigger", "payload": details}
 
 
-def _alertmanager(launch: Launch) -> list[_Json]:
-    # The labels are the alert's identity, so they hold nothing that changes while it is open.
-    owner, page, now = launch.owner, launch.page, int(time.time())
+def _alert_labels(launch: Launch, routing: Routing) -> dict[str, str]:
+    """They are the alert's identity, so they hold nothing that changes from one failure to the next."""
+    owner, page = launch.owner, launch.page
     labels = {
+        **(routing.labels or {}),
         "alertname": "BasaltNotice",
         "kind": owner.kind,
         "namespace": owner.namespace,
         "name": owner.name,
-        "severity": "critical",
+        "severity": routing.severity or "critical",
     }
+    if routing.cluster_name:
+        labels["cluster"] = routing.cluster_name
     if page and page.number:
         labels["incident"] = str(page.number)
-    ended = min(now - 1, int((page and page.resolved_at) or now))
+    return labels
+
+
+def _alert(launch: Launch, routing: Routing, is_over: bool) -> _Json:
+    page, now = launch.page, int(time.time())
+    ended = min(now - 1, int(routing.until or now), int((page and page.resolved_at) or now))
     # A resolved alert still says what it was about, as one from Prometheus does.
-    summary = sentence(replace(launch, recovered=False) if launch.failure else launch, as_unlinked_code)
-    return [
-        {
-            "labels": labels,
-            "annotations": {**_details(launch), "summary": summary},
-            "startsAt": stamp(min(ended, int(page.since)) if page else ended),
-            "endsAt": stamp(ended if _is_good_news(launch) else now + ALERT_LASTS),
-        }
-    ]
+    about = replace(launch, routing=routing, recovered=launch.recovered and not launch.failure)
+    annotations = {**_details(launch), "summary": sentence(about, as_unlinked_code)}
+    if routing.runbook:
+        annotations["runbook_url"] = routing.runbook
+    return {
+        "labels": _alert_labels(launch, routing),
+        "annotations": annotations,
+        "startsAt": stamp(min(ended, int(page.since)) if page else ended),
+        "endsAt": stamp(ended if is_over else now + ALERT_LASTS),
+    }
+
+
+def _alertmanager(launch: Launch) -> list[_Json]:
+    """The incident's alert, after the end of each alert that it had under other labels."""
+    alerts = [_alert(launch, former, is_over=True) for former in (launch.page.former if launch.page else ())]
+    alerts.append(_alert(launch, launch.routing or Routing(), _is_good_news(launch)))
+    return list({frozenset(alert["labels"].items()): alert for alert in alerts}.values())
 
 
 _WRITERS: dict[Format, Callable[[Launch], object]] = {

@@ -7,6 +7,7 @@ from basalt.api.instant import stamp
 from basalt.core.launch import Launch
 
 _MAX_ITEM = 200
+_MAX_MESSAGE = 2000
 _LOOK_ALIKES = str.maketrans(
     "<>`", "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}'"
 )
@@ -36,17 +37,36 @@ def as_unlinked_code(text: str) -> str:
     return as_code(_unlinked(text))
 
 
-def sentence(launch: Launch, quote: Callable[[str], str]) -> str:
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 3]}..."
+
+
+def tags(launch: Launch, quote: Callable[[str], str]) -> list[str]:
+    """The severity and the labels of a failure, for a chat."""
+    if not (launch.routing and launch.failure) or launch.recovered:
+        return []
+    named = {"severity": launch.routing.severity, **(launch.routing.labels or {})}
+    return [quote(f"{name}={value}") for name, value in named.items() if value]
+
+
+def runbook(launch: Launch) -> str | None:
+    """Good news needs none."""
+    return launch.routing.runbook if launch.routing and launch.failure and not launch.recovered else None
+
+
+def sentence(launch: Launch, quote: Callable[[str], str], max_message: int = _MAX_MESSAGE) -> str:
     """`quote` is applied to whatever users or their programs wrote."""
     owner, failure, result = launch.owner, launch.failure, launch.result
     name, run = (
         f"{owner.kind} {quote(f'{owner.namespace}/{owner.name}')}",
         f"run for {stamp(launch.scheduled_at)}",
     )
+    if launch.routing and launch.routing.cluster_name:
+        name += f" in cluster {quote(launch.routing.cluster_name)}"
     if failure:
         item = f", item {quote(launch.item.id[:_MAX_ITEM])}" if launch.item else ""
         times = f" ({failure.count} times)" if failure.count > 1 else ""
-        message = f": {quote(failure.message)}" if failure.message else ""
+        message = f": {quote(_cut(failure.message, max_message))}" if failure.message else ""
         since = " has recovered. Before that" if launch.recovered else ""
         return f"{name}{since}, {run}{item}: {failure.reason}{times}{message}"
     if launch.recovered:

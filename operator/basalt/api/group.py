@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter
 from basalt.api.actions.action import Action
 from basalt.api.base import Model
 from basalt.api.conflicts import Conflict, has
+from basalt.api.notices import Notices
 from basalt.api.selector import Selector
 from basalt.api.status.ledger import Ledger
 from basalt.api.status.part import Part
@@ -32,6 +33,8 @@ class GroupSpec(Limit):
     on_failure: Action | None = None
     """An action that is told of every member's failures, beside the member's own hook. Members that fail
     together are named in one notice."""
+    notices: Notices | None = None
+    """When onFailure first hears of failures, and the severity, runbook and labels of the notices."""
 
     conflicts = (
         Conflict(has("onFailure.queue.awaitResult"), "awaitResult means nothing in a hook; remove it"),

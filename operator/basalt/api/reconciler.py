@@ -10,6 +10,7 @@ from basalt.api.finders.find import Find
 from basalt.api.finders.for_each import Batch, batch_conflicts
 from basalt.api.hooks import hooks_of
 from basalt.api.names import Kind
+from basalt.api.notices import NEVER_REACHED, Notices
 from basalt.api.policy import JobHistory
 from basalt.api.when.fields import When
 
@@ -38,6 +39,8 @@ class ReconcilerSpec(When):
     hour, with a count."""
     on_run: Action | None = None
     """An action that is given the result of every run."""
+    notices: Notices | None = None
+    """When onError first hears of failures, and the severity, runbook and labels of the notices."""
 
     conflicts = (
         Conflict(
@@ -46,6 +49,7 @@ class ReconcilerSpec(When):
         ),
         only_for_hooks("redispatch.http"),
         *batch_conflicts("batch", "idField", "redispatch."),
+        NEVER_REACHED,
         Conflict(
             has("jobHistory") & ~has("redispatch.jobTemplate", *_HOOK_JOBS),
             "jobHistory needs a jobTemplate in redispatch or in a hook; remove it",

@@ -10,6 +10,7 @@ from basalt.api.drivers.driver import driver_is
 from basalt.api.finders.for_each import SCHEDULE_CONFLICTS, ForEach
 from basalt.api.hooks import hooks_of
 from basalt.api.names import Kind
+from basalt.api.notices import NEVER_REACHED, Notices
 from basalt.api.parameters import Parameters
 from basalt.api.policy import ConcurrencyPolicy, RunPolicy
 from basalt.api.when import conflicts as when_conflicts
@@ -36,6 +37,8 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
     overlap skip in a row. Repeats of one reason give one notice an hour, with a count."""
     on_success: Action | None = None
     """An action for each run that succeeds. With http, it can ping a dead man's switch."""
+    notices: Notices | None = None
+    """When onFailure first hears of failures, and the severity, runbook and labels of the notices."""
     parameters: Parameters | None = None
     """Names and their default values, as text. Every tick has them, and a manual run may override them."""
 
@@ -57,6 +60,7 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
             "fromCronJob already takes over from its CronJob; remove replacesCronJob",
         ),
         only_for_hooks("http"),
+        NEVER_REACHED,
         Conflict(
             has("queue") & is_in("concurrencyPolicy", ["Replace"]),
             "concurrencyPolicy cannot be Replace with a queue, whose workers cannot be stopped; use Wait",

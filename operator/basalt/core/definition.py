@@ -20,6 +20,7 @@ from basalt.api.group import GroupSpec
 from basalt.api.hooks import HOOKS, Hook, hooks_of
 from basalt.api.instant import instant
 from basalt.api.names import AnyKind, Kind, SharedKind
+from basalt.api.notices import Notices
 from basalt.api.policy import CatchUp, ConcurrencyPolicy, RunPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.reconciler import ReconcilerSpec
@@ -82,6 +83,7 @@ class Plan:
     target: str | None = None
     """Where the action goes, as `destination_of` writes it."""
     hooks: tuple[tuple[Hook, Action], ...] = ()
+    notices: Notices | None = None
     policy: RunPolicy = _ONE_AT_A_TIME
     parameters: tuple[tuple[str, str], ...] = ()
     source: Source | None = None
@@ -189,6 +191,8 @@ def _schedule(spec: ScheduleSpec) -> Plan:
     plan = Plan(
         **_when(spec), policy=_policy(spec), action=action, target=destination_of(action), hooks=hooks
     )
+    if spec.notices:
+        plan = replace(plan, notices=spec.notices)
     if spec.parameters:
         plan = replace(plan, parameters=tuple(spec.parameters.items()))
     if spec.job_template and herds.why_never_staged(spec.job_template, spec.stage_ahead):
@@ -216,6 +220,7 @@ def _reconciler(spec: ReconcilerSpec) -> Plan:
         action=spec.redispatch,
         target=TargetKind.SWEEP,
         hooks=_hooks(Kind.RECONCILER, spec),
+        notices=spec.notices,
         policy=_policy(_ONE_AT_A_TIME.model_copy(update=limits)),
         find=spec.find,
         id_field=spec.id_field,
@@ -236,12 +241,13 @@ def read_plan(kind: AnyKind, spec: Mapping[str, Any]) -> Plan:
     try:
         if kind is Kind.SCHEDULE and "fromCronJob" in spec:
             own = ScheduleSpec.model_validate(spec)
-            return Plan(policy=_policy(own), hooks=_hooks(Kind.SCHEDULE, own))
+            return Plan(policy=_policy(own), hooks=_hooks(Kind.SCHEDULE, own), notices=own.notices)
         if kind is Kind.SCHEDULE:
             return _schedule(ScheduleSpec.model_validate(spec))
         if kind is SharedKind.GROUP:
-            hook = GroupSpec.model_validate(spec).on_failure
-            return Plan(hooks=((Hook.ON_FAILURE, _shared(hook)),) if hook else ())
+            group = GroupSpec.model_validate(spec)
+            hook = group.on_failure
+            return Plan(hooks=((Hook.ON_FAILURE, _shared(hook)),) if hook else (), notices=group.notices)
         return _reconciler(ReconcilerSpec.model_validate(spec))
     except ValidationError as error:
         pagers = {
@@ -251,6 +257,7 @@ def read_plan(kind: AnyKind, spec: Mapping[str, Any]) -> Plan:
             **_when(_salvage(When, spec)),
             policy=_policy(_salvage(RunPolicy, spec) if kind is Kind.SCHEDULE else None),
             hooks=tuple((hook, action) for hook, action in pagers.items() if action),
+            notices=_salvage(Notices, spec["notices"]) if "notices" in spec else None,
             fault=Problem(Reason.INVALID_DEFINITION, summary_of(error)),
         )
 

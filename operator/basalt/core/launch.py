@@ -11,7 +11,7 @@ from basalt.api.finders.find import Find
 from basalt.api.hooks import Hook
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem
-from basalt.api.status.ledger import Failure
+from basalt.api.status.ledger import Failure, Routing
 from basalt.api.status.run import Item, Result, Trigger
 from basalt.core.identity import Owner
 
@@ -44,6 +44,8 @@ class Page:
     number: int | None
     since: float
     resolved_at: float | None
+    former: tuple[Routing, ...] = ()
+    """The routings that it may have been sent with before."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -82,6 +84,7 @@ class Launch:
     recovered: bool = False
     """A notice that resolves an incident. Without a `failure`, it is only for chats and pagers."""
     page: Page | None = None
+    routing: Routing | None = None
     formats: frozenset[Format] | None = None
     """The call is made only if the hook turns out to have one of these formats."""
     timeout: float | None = None
@@ -120,6 +123,8 @@ class Launch:
             tick["failure"] = self.failure.as_json()
         if self.result:
             tick["result"] = self.result.as_json()
+        if self.routing:
+            tick |= {key: value for key, value in self.routing.as_json().items() if value and key != "until"}
         return tick
 
 

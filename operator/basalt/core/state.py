@@ -175,6 +175,7 @@ class Snapshot:
     """None if the admin has turned the staging of herds off."""
     node: "Node | None" = None
     """Its upstreams and followers, if it has any."""
+    cluster_name: str | None = None
 
     def pods_of(self, job: Job) -> list[Pod]:
         return [pod for pod in self.pods.get(job.name, {}).values() if pod.job_uid == job.uid]

@@ -60,6 +60,7 @@ class Replica:
         self.lease = Lease(self._lease_api, settings.lease_namespace, settings.lease_name, self.identity)
         self.controller = controller = Controller(self, time.time, nonce)
         controller.cache.groups.serve_shard(settings.shard_selector)
+        controller.cache.cluster_name = settings.cluster_name
         if not settings.stage_herds:
             controller.cache.herds = None
         informers = self._informers()

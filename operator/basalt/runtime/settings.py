@@ -18,6 +18,7 @@ class Settings:
     routine_status_rate: int = 20
     """How many status writes a second may go to runs that the mark in Redis also records."""
     stage_herds: bool = True
+    cluster_name: str | None = None
 
     @property
     def lease_name(self) -> str:

@@ -42,6 +42,7 @@ class Replica:
         self.controller = Controller(self, self.now, name)
         cache, workloads = self.controller.cache, self.controller.cache.workloads
         cache.herds = None if simulation.calm is None else Herds(simulation.calm)
+        cache.cluster_name = simulation.cluster_name
         self._stores = {
             **cache.object_stores,
             "jobs": workloads.job_store,

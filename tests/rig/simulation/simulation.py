@@ -30,9 +30,10 @@ class Simulation(Subject):
         leader=True,
         calm=CALM,
         world=World,
+        cluster_name=None,
     ):
         """`calm` is the most Jobs that are no herd. With None, herds are not staged."""
-        self.calm = calm
+        self.calm, self.cluster_name = calm, cluster_name
         self.world = world(instant(start), seed)
         self.subjects, self.told = {"x": self}, []
         self.server = ApiServer(self.world, self.subjects)
@@ -104,6 +105,11 @@ class Simulation(Subject):
         self._away_until = max(self._away_until, self.world.elapsed + seconds - 0.001)
         if deposed := self._depose(seconds):
             deposed.kill()
+
+    def rename_cluster(self, name):
+        """The operator is started again with another --cluster-name."""
+        self.cluster_name = name
+        self.outage(LEASE)
 
     def two_leaders(self, seconds):
         """Another takes over, and the old leader goes on as if nothing had happened."""

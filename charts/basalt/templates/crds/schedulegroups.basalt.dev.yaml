@@ -665,6 +665,52 @@ spec:
                 - message: 'SCHEDULE_CONFLICT: write exactly one action: jobTemplate, queue or http'
                   rule: '!(!((has(self.jobTemplate) ? 1 : 0) + (has(self.queue) ? 1 : 0) + (has(self.http) ? 1 :
                     0) == 1))'
+              notices:
+                description: When onFailure first hears of failures, and the severity, runbook and labels of the
+                  notices.
+                properties:
+                  afterFailures:
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: write a number from 1 to 1000
+                      rule: self >= 1 && self <= 1000
+                    description: How many bad slots in a row, overlap skips included, make the first notice. Default
+                      1. A group counts them for each member, and by default goes by the member's own value.
+                  severity:
+                    maxLength: 63
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write one of critical, error, warning, info
+                      rule: self in ['critical', 'error', 'warning', 'info']
+                    description: 'critical, error, warning or info. Unset: critical at an Alertmanager, and error
+                      at PagerDuty.'
+                  runbook:
+                    maxLength: 500
+                    type: string
+                    x-kubernetes-validations:
+                    - message: write an http:// or https:// URL, and percent-encode any space, quote, backslash,
+                        <, >, | or letter that is not ASCII
+                      rule: self.matches(r'^https?://[A-Za-z0-9\[][!#-;=?-\[\]-_a-{}~]*$')
+                    description: The URL of the page that says what to do about a failure.
+                  labels:
+                    additionalProperties:
+                      maxLength: 128
+                      type: string
+                      x-kubernetes-validations:
+                      - message: write a label's value as one line of text that is not empty
+                        rule: self.matches(r'^[^\x00-\x1f\x7f]+$')
+                    maxProperties: 16
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a label's name is a letter and up to 62 more letters, digits and _
+                      rule: self.all(name, name.matches('^[A-Za-z][A-Za-z0-9_]{0,62}$'))
+                    - message: Basalt sets the labels alertname, cluster, incident, kind, name, namespace, severity
+                        itself; choose another name
+                      rule: '!self.exists(name, name in [''alertname'', ''cluster'', ''incident'', ''kind'', ''name'',
+                        ''namespace'', ''severity''])'
+                    description: 'Up to 16 names and values to route by, such as team: payments. An Alertmanager
+                      gets them as labels.'
+                type: object
             required:
             - selector
             type: object
@@ -731,6 +777,9 @@ spec:
                     scheduledAt:
                       type: string
                       description: The latest run's slot.
+                    inARow:
+                      type: integer
+                      description: How many bad slots in a row, for any reason, that run made.
                   type: object
                 type: array
               conditions:
@@ -802,6 +851,10 @@ spec:
                   skips:
                     description: Overlap skips in a row.
                     type: integer
+                  badSlots:
+                    type: integer
+                    description: Slots and requested runs in a row that were failed, missed, unknown or skipped
+                      for an overlap.
                   unconfirmed:
                     description: Slots that are missed unless the backend says that they were launched.
                     properties:
@@ -1457,6 +1510,51 @@ spec:
                       type: object
                     type: array
                     description: What a pager has open, and what it has lately been told to resolve.
+                  routing:
+                    description: What those incidents are sent with.
+                    properties:
+                      clusterName:
+                        type: string
+                        description: The operator's --cluster-name.
+                      severity:
+                        type: string
+                        description: From `notices`.
+                      runbook:
+                        type: string
+                        description: From `notices`.
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                        description: From `notices`.
+                      until:
+                        type: string
+                        description: When another took its place.
+                    type: object
+                  formerRoutings:
+                    items:
+                      description: What a receiver can route a notice by.
+                      properties:
+                        clusterName:
+                          type: string
+                          description: The operator's --cluster-name.
+                        severity:
+                          type: string
+                          description: From `notices`.
+                        runbook:
+                          type: string
+                          description: From `notices`.
+                        labels:
+                          additionalProperties:
+                            type: string
+                          type: object
+                          description: From `notices`.
+                        until:
+                          type: string
+                          description: When another took its place.
+                      type: object
+                    type: array
+                    description: What they were sent with before, while an Alertmanager may still have those alerts.
                   pausedUntil:
                     type: string
                     description: When the pause that is in force ends.

@@ -80,6 +80,22 @@ class Quiet(Part):
     """How many notices such failures have given in this hour."""
 
 
+@dataclass(frozen=True, slots=True)
+class Routing(Part):
+    """What a receiver can route a notice by."""
+
+    cluster_name: str | None = None
+    """The operator's --cluster-name."""
+    severity: str | None = None
+    """From `notices`."""
+    runbook: str | None = None
+    """From `notices`."""
+    labels: dict[str, str] | None = field(default=None, hash=False)
+    """From `notices`."""
+    until: Instant | None = None
+    """When another took its place."""
+
+
 @dataclass(slots=True, eq=False)
 class Incident(Part):
     """What PagerDuty or an Alertmanager should show."""
@@ -162,6 +178,8 @@ class Ledger(Part):
     """A digest of the pause that was last reported."""
     skips: int = 0
     """Overlap skips in a row."""
+    bad_slots: int | None = None
+    """Slots and requested runs in a row that were failed, missed, unknown or skipped for an overlap."""
     unconfirmed: Run | None = None
     """Slots that are missed unless the backend says that they were launched."""
     outbox: list[Notice] = field(default_factory=list)
@@ -204,6 +222,10 @@ class Ledger(Part):
     """A hook has been told of a failure, and of no recovery since."""
     incidents: list[Incident] | None = None
     """What a pager has open, and what it has lately been told to resolve."""
+    routing: Routing | None = None
+    """What those incidents are sent with."""
+    former_routings: list[Routing] | None = None
+    """What they were sent with before, while an Alertmanager may still have those alerts."""
     paused_until: Instant | None = None
     """When the pause that is in force ends."""
     unfinished: list[Unfinished] | None = None

@@ -39,6 +39,8 @@ class RecentProblem(Part):
     """The latest run."""
     scheduled_at: Instant | None = None
     """The latest run's slot."""
+    in_a_row: int | None = None
+    """How many bad slots in a row, for any reason, that run made."""
 
 
 @dataclass(slots=True)

@@ -1,5 +1,6 @@
 """`basalt operator`: one replica of the operator."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -26,6 +27,12 @@ def _cidrs(_context: click.Context, _parameter: click.Parameter, texts: tuple[st
         raise click.BadParameter(f"{error}; write a CIDR, such as 11.0.0.0/16") from None
 
 
+def _cluster_name(_context: click.Context, _parameter: click.Parameter, text: str | None) -> str | None:
+    if text and not re.fullmatch(r"[A-Za-z0-9][-A-Za-z0-9_.]{0,62}", text):
+        raise click.BadParameter("write a letter or digit, and up to 62 more letters, digits, -, _ and .")
+    return text or None
+
+
 @click.command("operator")
 @click.option(
     "-n", "--namespace", "namespaces", multiple=True, help="Serve this namespace. Repeatable. Default: all."
@@ -35,6 +42,12 @@ def _cidrs(_context: click.Context, _parameter: click.Parameter, texts: tuple[st
     "--shard-selector",
     metavar="SELECTOR",
     help="Serve only objects whose labels match, under their own Lease.",
+)
+@click.option(
+    "--cluster-name",
+    metavar="NAME",
+    callback=_cluster_name,
+    help="Name the cluster in every notice, so that two clusters never share an incident.",
 )
 @click.option(
     "--allow-destination",

@@ -7,13 +7,13 @@ have been told, so a new leader tells what the last one was still gathering.
 import math
 from dataclasses import replace
 
-from basalt.api.reasons import Outcome, Reason
+from basalt.api.reasons import Reason
 from basalt.api.status.summary import RecentProblem, Status
 from basalt.core.groups import pages
 from basalt.core.groups.memory import GroupMemory
 from basalt.core.groups.pages import GAP, GATHER
 from basalt.core.groups.places import Group, Member
-from basalt.core.notices import hooks
+from basalt.core.notices import hooks, threshold
 from basalt.core.slots import cursor
 from basalt.core.turn import Turn
 
@@ -27,15 +27,15 @@ _UNDER_WAY = (
 )
 
 
-def _is_failure(problem: RecentProblem, status: Status) -> bool:
+def _is_failure(problem: RecentProblem, status: Status, after_failures: int) -> bool:
     """Whether a Schedule's own `onFailure` would be told of it."""
-    if problem.outcome is Outcome.SKIPPED:
-        return status.ledger is not None and status.ledger.skips > 1
-    return problem.outcome is not None or problem.reason in _UNDER_WAY
+    if problem.outcome is None:
+        return problem.reason in _UNDER_WAY
+    return threshold.is_reached(after_failures, problem.in_a_row, problem.outcome, status.ledger)
 
 
 def _read(turn: Turn, memory: GroupMemory, member: Member, status: Status) -> None:
-    counts = memory.counts.get(member.name)
+    counts, after_failures = memory.counts.get(member.name), threshold.of(turn.plan, member.after_failures)
     # An object that joins the group does not bring its past along.
     since = turn.ledger.through if memory.recovering else turn.now - GATHER
     memory.counts[member.name] = {(each.reason, each.outcome): each.count for each in status.recent_problems}
@@ -44,7 +44,8 @@ def _read(turn: Turn, memory: GroupMemory, member: Member, status: Status) -> No
             new = problem.count if problem.first_time >= since else int(problem.last_time >= since)
         else:
             new = problem.count - counts.get((problem.reason, problem.outcome), 0)
-        if new > 0 and _is_failure(problem, status):
+        if new > 0 and _is_failure(problem, status, after_failures):
+            new = threshold.with_those_held_back(after_failures, problem.in_a_row, new)
             earlier = memory.untold.get(member.name)
             memory.untold[member.name] = replace(problem, count=new + (earlier.count if earlier else 0))
             repeat_at = memory.told.get((member.name, problem.reason), -math.inf) + hooks.QUIET

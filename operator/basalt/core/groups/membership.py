@@ -15,7 +15,7 @@ from basalt.core.destinations import TargetKind
 from basalt.core.groups import places
 from basalt.core.groups.memory import MemberMemory
 from basalt.core.groups.places import Bid, Group, Member, Rank
-from basalt.core.notices import hooks
+from basalt.core.notices import hooks, threshold
 from basalt.core.runs import admission, lifecycle, making_up
 from basalt.core.runs.admission import Backlog
 from basalt.core.state import Snapshot, State, placed_ids
@@ -216,6 +216,7 @@ def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
     else:
         places.withdraw(member)
     member.status, member.saved_through = state.status, state.saved.through
+    member.after_failures = threshold.of(view.plan)
     problems = state.status.recent_problems
     if member.problems is not problems and not state.resuming:
         member.problems = problems

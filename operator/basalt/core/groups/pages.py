@@ -14,7 +14,7 @@ from basalt.api.status.run import Trigger
 from basalt.api.status.summary import RecentProblem
 from basalt.core.groups.memory import GroupMemory
 from basalt.core.groups.places import Group, Member
-from basalt.core.notices import hooks, incidents
+from basalt.core.notices import hooks, incidents, threshold
 from basalt.core.turn import Turn, View
 
 GATHER = 10
@@ -50,8 +50,10 @@ def _incident_of(view: View, name: str) -> Incident | None:
     return next((each for each in view.ledger.incidents or () if name in (each.members or ())), None)
 
 
-def _problem_of(member: Member) -> RecentProblem | None:
-    problem = None if member.well or not member.status else hooks.lasting(member.status, Hook.ON_FAILURE)
+def _problem_of(view: View, member: Member) -> RecentProblem | None:
+    if member.well or not member.status:
+        return None
+    problem = hooks.lasting(member.status, Hook.ON_FAILURE, threshold.of(view.plan, member.after_failures))
     return problem and replace(problem, count=1)
 
 
@@ -103,7 +105,7 @@ def _open(turn: Turn, group: Group, memory: GroupMemory) -> None:
 
 def _name_members(turn: Turn, group: Group, memory: GroupMemory, incident: Incident) -> None:
     """An earlier release kept one incident for the whole group. It becomes that of those who need it."""
-    problems = {each.name: problem for each in group.unwell if (problem := _problem_of(each))}
+    problems = {each.name: problem for each in group.unwell if (problem := _problem_of(turn, each))}
     if problems:
         notice = notice_of(turn, problems)
         incident.scheduled_at, incident.failure = notice.scheduled_at, notice.failure
@@ -129,7 +131,7 @@ def follow(turn: Turn, group: Group, memory: GroupMemory, troubled: Iterable[Mem
             _leave(turn, member.name)
         elif member.reported and member.well:
             _leave(turn, member.name)
-        elif (problem := _problem_of(member)) and not _incident_of(turn, member.name):
+        elif (problem := _problem_of(turn, member)) and not _incident_of(turn, member.name):
             _gather(turn, memory, member.name, memory.unpaged.get(member.name, problem))
     for incident in incidents.open_ones(turn):
         if incident.members is None and incident.number is None and not group.unreported:

@@ -85,6 +85,7 @@ class Member:
     reported: bool = False
     held: int = 0
     well: bool = True
+    after_failures: int = 1
     bid: Bid | None = None
     status: Status | None = None
     saved_through: float = 0

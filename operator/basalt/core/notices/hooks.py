@@ -10,7 +10,7 @@ from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.ledger import Failure, Incident, Notice, Quiet
 from basalt.api.status.run import Item, Run, Trigger
 from basalt.api.status.summary import RecentProblem, Status
-from basalt.core.notices import incidents
+from basalt.core.notices import incidents, threshold
 from basalt.core.notices.incidents import MAX_RELAPSES
 from basalt.core.status.conditions import if_false
 from basalt.core.status.readiness import QUEUE_CONSUMED, is_blocked, is_in_doubt, late_runs
@@ -77,9 +77,17 @@ def _values(run: Run) -> dict[str, str] | None:
 
 
 def tell(
-    turn: Turn, run: Run, problem: Problem | None, item: Item | None = None, is_a_run: bool = True
+    turn: Turn,
+    run: Run,
+    problem: Problem | None,
+    item: Item | None = None,
+    is_a_run: bool = True,
+    in_a_row: int | None = None,
 ) -> None:
-    """Give a notice to each hook that hears of this outcome. A run that is overdue or long has none yet."""
+    """Give a notice to each hook that hears of this outcome. A run that is overdue or long has none yet.
+
+    `in_a_row` is how many bad slots the run makes. Without it, `afterFailures` holds nothing back.
+    """
     reason = problem.reason if problem else None
     for hook, _ in turn.plan.hooks:
         audience = HOOKS[hook]
@@ -89,8 +97,8 @@ def tell(
             post(
                 turn, Notice(hook, run.trigger, run.scheduled_at, result=run.result, parameters=_values(run))
             )
-        elif problem and (run.outcome is not Outcome.SKIPPED or turn.ledger.skips > 1):
-            _tell_of_failure(turn, hook, run, problem, item)
+        elif problem and threshold.is_reached(threshold.of(turn.plan), in_a_row, run.outcome, turn.ledger):
+            _tell_of_failure(turn, hook, run, problem, item, in_a_row)
 
 
 def _notice_of_failure(hook: Hook, run: Run, problem: Problem, count: int, item: Item | None) -> Notice:
@@ -116,9 +124,12 @@ def tell_at_once(turn: Turn, run: Run, problem: Problem) -> None:
         incidents.note_failure(turn, notice, is_news=True)
 
 
-def _tell_of_failure(turn: Turn, hook: Hook, run: Run, problem: Problem, item: Item | None) -> None:
+def _tell_of_failure(
+    turn: Turn, hook: Hook, run: Run, problem: Problem, item: Item | None, in_a_row: int | None
+) -> None:
     """Give a notice now, or count it towards the one at the end of its reason's quiet hour."""
-    count = run.result.failed if item and run.result else run.count or 1
+    slots = threshold.with_those_held_back(threshold.of(turn.plan), in_a_row, run.count or 1)
+    count = run.result.failed if item and run.result else slots
     quiet = next((each for each in turn.ledger.quiet if each.reason == problem.reason), None)
     if quiet and quiet.held and quiet.held.failure:
         count += quiet.held.failure.count
@@ -164,10 +175,11 @@ def _lasts(problem: RecentProblem, status: Status) -> bool:
     return False
 
 
-def lasting(status: Status, hook: Hook) -> RecentProblem | None:
+def lasting(status: Status, hook: Hook, after_failures: int = 1) -> RecentProblem | None:
     """The latest problem that the hook hears of, and that is not over."""
     heard = (each for each in status.recent_problems if HOOKS[hook].hears(each.outcome, each.reason))
-    return next((each for each in heard if _lasts(each, status)), None)
+    due = (each for each in heard if not threshold.holds_back(after_failures, each, status))
+    return next((each for each in due if _lasts(each, status)), None)
 
 
 def is_well(view: View) -> bool:
@@ -209,7 +221,9 @@ def _follow_incident(turn: Turn) -> None:
     incident, pager = next(iter(incidents.open_ones(turn)), None), incidents.pager_of(turn.plan)
     if incident and is_well(turn):
         incidents.resolve(turn, incident)
-    elif pager and _lacks_words(turn, incident) and (problem := lasting(turn.status, pager[0])):
+    elif pager and _lacks_words(turn, incident):
+        if not (problem := lasting(turn.status, pager[0], 1 if incident else threshold.of(turn.plan))):
+            return
         # The trouble is older than the hook, or than the release that keeps its words.
         slot, failure = problem.scheduled_at or int(turn.now), incidents.failure_of(problem)
         if incident:

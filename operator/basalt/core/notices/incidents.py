@@ -14,6 +14,7 @@ from basalt.api.status.run import Trigger
 from basalt.api.status.summary import RecentProblem
 from basalt.core.definition import Plan
 from basalt.core.identity import digest
+from basalt.core.notices import routing
 from basalt.core.turn import Turn, View
 
 PATIENCE = 24 * 3600
@@ -53,7 +54,15 @@ def tell_again(turn: Turn, incident: Incident) -> None:
     incident.sequence, incident.told_to = turn.next_sequence(), None
 
 
+def reroute(turn: Turn) -> None:
+    """Open incidents follow an edit of `notices`, or of the cluster's name."""
+    if routing.follow(turn):
+        for incident in open_ones(turn):
+            tell_again(turn, incident)
+
+
 def add(turn: Turn, notice: Notice) -> Incident:
+    reroute(turn)
     now, sequence = turn.now, turn.next_sequence()
     incident = Incident(notice.trigger, notice.scheduled_at, now, now, sequence, notice.failure, notice.item)
     turn.ledger.incidents = [*(turn.ledger.incidents or ()), incident]

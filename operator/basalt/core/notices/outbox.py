@@ -6,7 +6,7 @@ from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
 from basalt.api.status.ledger import Incident, Notice
 from basalt.core.identity import request_id
 from basalt.core.launch import Accepted, Launch, Receipt, Refused
-from basalt.core.notices import hooks, pager
+from basalt.core.notices import hooks, pager, routing
 from basalt.core.notices.incidents import PATIENCE
 from basalt.core.state import Snapshot, State
 from basalt.core.status.recent_problems import note_problem
@@ -62,6 +62,7 @@ def send(turn: Turn) -> None:
                 result=notice.result,
                 parameters=turn.parameters(notice.parameters),
                 recovered=bool(notice.recovered),
+                routing=routing.wanted(turn),
                 formats=_NO_PAGERS if HOOKS[notice.hook].of_failures else None,
                 maybe_sent=True,
             )

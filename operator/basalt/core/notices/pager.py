@@ -14,11 +14,11 @@ from basalt.api.actions.action import Action
 from basalt.api.actions.formats import PAGERS, Format
 from basalt.api.hooks import HOOKS, Hook, hooks_of
 from basalt.api.reasons import Problem, Reason
-from basalt.api.status.ledger import Incident
+from basalt.api.status.ledger import Incident, Ledger
 from basalt.core.definition import Definition
 from basalt.core.identity import request_id
 from basalt.core.launch import ALERT_LASTS, Accepted, Launch, Page, Receipt
-from basalt.core.notices import incidents
+from basalt.core.notices import incidents, routing
 from basalt.core.state import Memory, State
 from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn
@@ -41,9 +41,12 @@ class Paging(Memory):
     """By an incident's sequence, when it is next sent."""
 
 
-def _call(definition: Definition, action: Action, incident: Incident, formats: frozenset[Format]) -> Launch:
+def _call(
+    definition: Definition, ledger: Ledger, action: Action, incident: Incident, formats: frozenset[Format]
+) -> Launch:
     owner = definition.owner
     hook = next((each for each in hooks_of(owner.kind) if HOOKS[each].of_failures), Hook.ON_FAILURE)
+    *former, latest = routing.of_incident(ledger, incident)
     return Launch(
         owner,
         action,
@@ -56,7 +59,8 @@ def _call(definition: Definition, action: Action, incident: Incident, formats: f
         item=incident.item,
         failure=incident.failure,
         recovered=incident.resolved_at is not None,
-        page=Page(incident.number, incident.since, incident.resolved_at),
+        page=Page(incident.number, incident.since, incident.resolved_at, tuple(former)),
+        routing=latest,
         formats=formats,
         timeout=TIMEOUT,
         maybe_sent=True,
@@ -71,7 +75,7 @@ def last_calls(definition: Definition, state: State) -> list[Launch]:
     calls = list(paging.last_calls)
     for incident in state.ledger.incidents or ():
         if paging.action and not (incident.resolved_at and incident.told_to):
-            call = _call(definition, paging.action, incident, PAGERS)
+            call = _call(definition, state.ledger, paging.action, incident, PAGERS)
             calls.append(replace(call, run_id=f"{call.run_id}-last", recovered=True))
     return calls
 
@@ -120,6 +124,10 @@ def _formats(turn: Turn, action: Action, incident: Incident) -> frozenset[Format
 def send(turn: Turn) -> None:
     state, paging = turn.state, turn.memory[Paging]
     _follow_hook(turn, paging)
+    if turn.ledger.incidents:
+        incidents.reroute(turn)
+    else:
+        routing.forget(turn)
     if any(isinstance(request, Launch) and request.page for request in state.asked):
         return
     if paging.last_calls:  # They go first, as the old hook and the new may lead to one pager after all.
@@ -133,7 +141,7 @@ def send(turn: Turn) -> None:
         for incident in sorted(turn.ledger.incidents, key=lambda each: paging.next_at[each.sequence]):
             if formats := _formats(turn, paging.action, incident):
                 if not turn.wait_until(paging.next_at[incident.sequence]):
-                    turn.ask(_call(turn.definition, paging.action, incident, formats))
+                    turn.ask(_call(turn.definition, turn.ledger, paging.action, incident, formats))
                 return
 
 

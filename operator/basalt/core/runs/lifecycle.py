@@ -253,9 +253,10 @@ def _end(
     elif outcome is Outcome.CANCELLED:
         turn.effects.append(Report(problem.reason, f"run {run.run_id}: {problem.message}", warning=False))
     else:
-        _note_failure(turn, run, problem)
+        turn.ledger.bad_slots = (turn.ledger.bad_slots or 0) + (run.count or 1)
+        _note_failure(turn, run, problem, turn.ledger.bad_slots)
     if turn.plan.hooks and not (cancelled and problem):
-        hooks.tell(turn, run, problem, item)
+        hooks.tell(turn, run, problem, item, in_a_row=turn.ledger.bad_slots)
 
 
 def _add_result(turn: Turn, run: Run) -> None:
@@ -279,13 +280,13 @@ def _add_result(turn: Turn, run: Run) -> None:
 def _note_success(turn: Turn, run: Run) -> None:
     turn.status.last_successful_time = max(turn.status.last_successful_time or 0, run.finished_at or 0)
     if run.scheduled_at >= (turn.ledger.failed_slot or 0):
-        turn.ledger.failed_slot = None
+        turn.ledger.failed_slot = turn.ledger.bad_slots = None
         set_condition(turn, "LastRunSucceeded", True, "Succeeded", "")
         hooks.note_recovery(turn, run)
 
 
-def _note_failure(turn: Turn, run: Run, problem: Problem) -> None:
-    note_problem(turn, problem, run)
+def _note_failure(turn: Turn, run: Run, problem: Problem, in_a_row: int | None = None) -> None:
+    note_problem(turn, problem, run, in_a_row)
     if run.outcome is Outcome.SKIPPED:
         turn.ledger.skips += 1
     elif run.outcome is not Outcome.UNKNOWN:

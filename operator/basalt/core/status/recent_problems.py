@@ -9,12 +9,12 @@ from basalt.core.turn import Turn
 RECENT = 10
 
 
-def note_problem(turn: Turn, problem: Problem, run: Run | None = None) -> None:
+def note_problem(turn: Turn, problem: Problem, run: Run | None = None, in_a_row: int | None = None) -> None:
     """Put a problem in status, and report it."""
     outcome, count = (run.outcome, run.count or 1) if run else (None, 1)
     entry = RecentProblem(problem.reason, problem.message, count, turn.now, turn.now, outcome)
     if run:
-        entry.run_id, entry.scheduled_at = run.run_id, run.scheduled_at
+        entry.run_id, entry.scheduled_at, entry.in_a_row = run.run_id, run.scheduled_at, in_a_row
     others = []
     for earlier in turn.status.recent_problems:
         if (earlier.reason, earlier.outcome) == (entry.reason, entry.outcome):

@@ -69,6 +69,7 @@ class Cache:
         )
         self.order = Order(self._tell)
         self.herds: Herds | None = Herds()
+        self.cluster_name: str | None = None
         self.calendars = Calendars(self.wake_readers)
 
     @property
@@ -81,6 +82,7 @@ class Cache:
         if calendar := entry.definition.calendar:
             seen.calendar = self.calendars.open_days(calendar)
         seen.member, seen.node, seen.herds = entry.member, entry.node, self.herds
+        seen.cluster_name = self.cluster_name
         if self.groups.unseen:
             seen.groups_unseen = self.groups.is_unseen(entry.namespace)
         return seen

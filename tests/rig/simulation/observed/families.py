@@ -2,6 +2,7 @@
 
 from itertools import permutations
 
+from rig.simulation.observed.notices import add_notices
 from rig.simulation.observed.retrying import retries
 from rig.simulation.observed.script import ACTIONS, FIND, HOOKS, HOUR, PARAMETERS, Script, with_init_container
 from rig.simulation.simulation import JOB
@@ -275,6 +276,7 @@ def hooks(script):
 
     asked = ("run_now",) if "find" in spec else ("run_now", "try_out")
     script.sometimes(4, trouble, lambda: _fail(script, "payout"), lambda: _ask(script, "payout", *asked))
+    add_notices(script)
     return script.done()
 
 
@@ -305,6 +307,7 @@ def incidents(script):
         lambda: script.pause(script.choice(members)),
         hang,
     )
+    add_notices(script)
     return script.done()
 
 

@@ -18,7 +18,11 @@ _TAKEN_OVER_IN = LEASE + 2
 
 class Play(Simulation):
     def __init__(self, history):
-        super().__init__(None, history["start"], history["seed"], leader=False, world=ObservedWorld)
+        name = history.get("clusterName")
+        super().__init__(
+            None, history["start"], history["seed"], leader=False, world=ObservedWorld, cluster_name=name
+        )
+        self.world.record.cluster_names.set(0, name)
         self.history, self.record, self._cron_jobs = history, self.world.record, {}
         self._began = self._unserved_since = self.world.now
         self.world.receivers["alertmanager"].replicas = history.get("alertmanagers", 1)
@@ -60,6 +64,10 @@ class Play(Simulation):
             self.record.depositions.append(self.world.now)
             self._unserved_since = self.world.now
         return super()._depose(vacancy)
+
+    def _rename_cluster(self, name):
+        self.record.cluster_names.set(self.world.now, name)
+        self.rename_cluster(name)
 
     def _slow_api(self, seconds, reply_time):
         self.world.api_time = reply_time

@@ -17,6 +17,8 @@ class Receiver:
         self.outages = []
         self._ends = defaultdict(lambda: defaultdict(Timeline))
         """By sender, and then by replica and incident: when the incident ends unless more is heard."""
+        self._routes = defaultdict(Timeline)
+        """By incident, the labels that it can be routed by."""
 
     def is_down(self):
         return any(start <= self._world.now < end for start, end in self.outages)
@@ -26,6 +28,11 @@ class Receiver:
 
     def is_open(self, sender, time):
         return any((ends.at(time) or 0) > time for ends in self._ends[sender].values())
+
+    def routes(self, sender, time):
+        """The labels of each incident that is open."""
+        keys = {key: None for (_, key), ends in self._ends[sender].items() if (ends.at(time) or 0) > time}
+        return [self._routes[key].at(time) for key in keys]
 
     def _keep(self, sender, replica, key, until):
         """Gives whether that opened the incident."""
@@ -40,6 +47,10 @@ class Pager(Receiver):
 
     def take(self, sender, event):
         triggers = {"trigger": True, "resolve": False}[event["event_action"]]
+        if payload := event.get("payload"):
+            route = payload["custom_details"].get("labels", {}) | {"severity": payload["severity"]}
+            cluster = {"cluster": payload["group"]} if "group" in payload else {}
+            self._routes[event["dedup_key"]].set(self._world.now, route | cluster)
         opened = self._keep(sender, 0, event["dedup_key"], math.inf if triggers else 0)
         return (json.dumps(event["payload"]),) if opened else ()
 
@@ -54,7 +65,9 @@ class Alertmanager(Receiver):
         replica = int(self._world.chance(f"replica for {sender}", 0, self.replicas))
         for alert in alerts:
             until = instant(alert["endsAt"]) if "endsAt" in alert else now + RESOLVE_TIMEOUT
-            if self._keep(sender, replica, json.dumps(alert["labels"], sort_keys=True), until):
+            key = json.dumps(alert["labels"], sort_keys=True)
+            self._routes[key].set(now, alert["labels"])
+            if self._keep(sender, replica, key, until):
                 pages.append(json.dumps(alert))
         return tuple(pages)
 

@@ -86,6 +86,8 @@ class Delivery:
     tick: dict
     pages: tuple = ()
     """The text of each incident that it opened."""
+    receiver: str | None = None
+    """Which pager took it, if one did."""
 
 
 @dataclass
@@ -94,6 +96,7 @@ class Record:
     """By name, each version of a Schedule, a Reconciler or a group."""
     cronjobs: dict = field(default_factory=lambda: defaultdict(Timeline))
     calendars: dict = field(default_factory=lambda: defaultdict(Timeline))
+    cluster_names: Timeline = field(default_factory=Timeline)
     work: list = field(default_factory=list)
     deliveries: list = field(default_factory=list)
     steps: list = field(default_factory=list)

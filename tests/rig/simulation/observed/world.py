@@ -113,7 +113,10 @@ class ObservedWorld(World):
         fails = work.conduct.fails and not is_notice
         work.end(self.now + work.conduct.takes, not fails)
         if is_notice:
-            self.record.deliveries.append(Delivery(launch.owner.name, launch.origin, self.now, tick, pages))
+            pager = chosen if receiver else None
+            self.record.deliveries.append(
+                Delivery(launch.owner.name, launch.origin, self.now, tick, pages, pager)
+            )
         return 500 if fails else 200, work.conduct.takes
 
     def _body(self, launch, chosen):

@@ -12,6 +12,7 @@ from rig.simulation.oracles.incidents import incidents_mirror_state
 from rig.simulation.oracles.intervals import ticks_name_the_slot_before
 from rig.simulation.oracles.limits import limits_count_what_is_running
 from rig.simulation.oracles.making_up import making_up_costs_nothing_live
+from rig.simulation.oracles.notices import no_notice_comes_early
 from rig.simulation.oracles.rounds import after_works_in_rounds
 from rig.simulation.oracles.stopped import stopped_is_stopped
 from rig.simulation.oracles.tries import tries_follow_their_rules
@@ -26,6 +27,7 @@ ORACLES = (
     a_healthy_run_is_never_stopped,
     every_launch_is_followed,
     incidents_mirror_state,
+    no_notice_comes_early,
     waiting_is_visible,
     no_verdict_without_a_view,
     green_means_done,

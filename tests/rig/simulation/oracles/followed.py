@@ -5,7 +5,8 @@ from itertools import product
 
 from basalt.api.instant import instant
 from rig.simulation.observed.world import role_of
-from rig.simulation.oracles.facts import clock
+from rig.simulation.oracles.facts import PROMPT, clock
+from rig.simulation.oracles.notices import has_failed_enough
 
 START_DEADLINE = 15 * 60
 QUIET_HOUR = 3600
@@ -92,6 +93,7 @@ def _failures_untold(facts, name, hook, member):
         by = facts.around(at + QUIET_HOUR)[1] + 600
         is_heard = member == name or name in facts.groups_of(member, at)
         is_owed = is_heard and by < facts.end and facts.life(member, by) and facts.is_calm(at, at)
+        is_owed = is_owed and has_failed_enough(facts, name, member, at + PROMPT)
         if is_owed and not any(at - 5 <= each.at <= by for each in notices):
             yield "a failure was never told", f"{hook} of {name}, for {member} at {clock(at)}"
 

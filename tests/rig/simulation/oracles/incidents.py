@@ -3,6 +3,7 @@
 from rig.simulation.observed.script import HOOKS
 from rig.simulation.oracles.facts import clock
 from rig.simulation.oracles.needs import need_of
+from rig.simulation.oracles.notices import has_failed_enough, misrouted
 
 TOLD_IN = 60
 GATHERED_IN = 6 * 60
@@ -30,6 +31,12 @@ def _need(facts, name, members, start, end):
     return False if exists == {False} or all(each == {False} for each in needs) else None
 
 
+def _is_owed(facts, name, members, start, end):
+    """Whether it needed a person throughout that time, for a member that `afterFailures` does not excuse."""
+    due = [each for each in members if all(has_failed_enough(facts, name, each, at) for at in (start, end))]
+    return _need(facts, name, due, start, end)
+
+
 def _was_deleted_unseen(facts, name, time):
     return any(end <= time and not facts.is_calm(end, end + 5) for _, end in facts.lives(name))
 
@@ -43,8 +50,11 @@ def _mirrors(facts, name, kind, members):
         if any(start <= time <= end + settles_in for start, end in receiver.outages):
             continue
         is_open, where = receiver.is_open(name, time), f"{name} at {kind}, {clock(time)}"
-        if not is_open and _need(facts, name, members, time - opens_in, time):
+        if not is_open and _is_owed(facts, name, members, time - opens_in, time):
             yield "it needed a person, and no incident was open", where
+        settled_for = EXPIRES_IN if getattr(receiver, "replicas", 1) > 1 else TOLD_IN
+        if facts.life(name, time) and misrouted(facts, name, kind, time, settled_for):
+            yield "an incident was open under a routing that no longer applied", where
         flaps = (
             sum(len(each.pages) for each in facts.notices(name, "onFailure", "onError") if each.at < time) > 2
         )
@@ -66,7 +76,7 @@ def _hidden(facts, group, kind):
         ):
             continue
         pages = [page for each in facts.notices(group, "onFailure") if each.at <= by for page in each.pages]
-        if _need(facts, group, [member], since, by) and not any(member in page for page in pages):
+        if _is_owed(facts, group, [member], since, by) and not any(member in page for page in pages):
             yield "a member's failure paged nobody", f"{member} at {kind}, {clock(since)}"
 
 
