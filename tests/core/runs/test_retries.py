@@ -7,9 +7,11 @@ import pytest
 from basalt.api import names
 from basalt.api.instant import instant
 from basalt.core.runs import retry_policy
+from rig.simulation.observed.play import Play
 from rig.simulation.observed.record import Conduct
-from rig.simulation.observed.script import ACTIONS, HOOKS
+from rig.simulation.observed.script import ACTIONS, HOOKS, START
 from rig.simulation.observed.world import ObservedWorld
+from rig.simulation.rows import simulation_of
 from rig.simulation.simulation import Simulation
 
 HOUR = 3600
@@ -263,3 +265,21 @@ def test_a_schedule_without_retry_has_no_attempt_in_its_tick():
     simulation.edit(retry=None)
     (only,) = tries(simulation.wait(900))
     assert "attempt" not in only.tick and "retries" not in simulation.status["counters"]
+
+
+def test_a_schedule_that_takes_its_template_from_a_cron_job_is_retried():
+    spec = {"fromCronJob": {}, "retry": {"attempts": 2}}
+    cast = {"spec": spec, "cronJob": {"schedule": "5 * * * *"}, "handedOver": True}
+    steps = [[1, "next", "x", "run", 1, {"fails": True}]]
+    play = Play({"start": START, "seed": 0, "seconds": 900, "objects": {"x": cast}, "steps": steps}).run()
+    assert [(each.attempt, each.succeeded) for each in tries(play)] == [(1, False), (2, True)]
+
+
+@pytest.mark.parametrize(("stop_time", "launches"), [(20, 2), (900, 1)])
+def test_a_row_is_retried_only_once_the_pod_of_its_job_has_stopped(stop_time, launches):
+    retry = {"attempts": 2, "delay": "1s"}
+    simulation = simulation_of({"at": "00:01", **ACTIONS["job"], "timeout": "30s", "retry": retry}, [{}])
+    simulation.world.job_time, simulation.world.pod_stop_time = 600, stop_time
+    times = [at for *_, at in simulation.wait(600).world.table.deliveries]
+    assert len(times) == launches and all(later > earlier + 50 for earlier, later in pairwise(times))
+    assert ("may still be running" in latest(simulation)["message"]) == (launches == 1)

@@ -202,18 +202,19 @@ def _winds_down(turn: Turn, run: Run, attempts: Attempts) -> bool:
 
 
 def _end(turn: Turn, run: Run, attempts: Attempts) -> None:
-    progress, cut, of_jobs = _progress(run), attempts.cut, None
+    progress, cut, of_jobs, unsafe = _progress(run), attempts.cut, None, None
     if _makes_jobs(progress):
         if cut and cut.reason in _STOPS_JOBS:
             jobs.stop(turn, run, cut.reason)
         if jobs.are_awaited(turn, run, progress, attempts):
             return
         progress, of_jobs = jobs.outcomes(turn, run, progress, attempts)
+        unsafe = jobs.why_unsafe(turn, run, attempts)
     cadence = turn.memory[RowMemory].cadences.get(_first_id(run))
     if cadence and progress.cadence not in (None, cadence.key) and not progress.every_row:
         cut = cut or _OTHER_CADENCE
     del turn.memory[RowMemory].attempts[run.run_id]
-    outcomes.finish(turn, run, progress, cut, of_jobs, attempts.is_exact)
+    outcomes.finish(turn, run, progress, cut, of_jobs, attempts.is_exact, unsafe)
 
 
 def receive(turn: Turn, order: FanOut, news: Progressed) -> None:

@@ -5,9 +5,12 @@ from basalt.api.status.rows import NamedRow, RowProgress
 from basalt.api.status.run import Run
 from basalt.core.effects import StopJob
 from basalt.core.rows.memory import Attempts
+from basalt.core.runs.retry_policy import MAY_BE_DONE, MAY_BE_RUNNING
 from basalt.core.targets.job import errands, start
 from basalt.core.turn import Turn, View
 from basalt.core.workloads.item_jobs import NO_JOBS, RunJobs
+from basalt.core.workloads.jobs import Job
+from basalt.core.workloads.pods import STOP_MARGIN
 
 
 def of(view: View, run: Run) -> RunJobs:
@@ -33,11 +36,28 @@ def _own(progress: RowProgress) -> int:
     return progress.sent - (progress.sent_earlier or 0)
 
 
+def _with_living_pods(view: View, run: Run) -> list[Job]:
+    """A Job is marked as failed while its Pods still run."""
+    pods_of = view.seen.item_jobs.pods_of
+    failed = of(view, run).ended[Outcome.FAILED].values()
+    return [job for job in failed if any(not pod.over for pod in pods_of(job))]
+
+
+def why_unsafe(view: View, run: Run, attempts: Attempts) -> str | None:
+    """Why the rows that failed must not be tried again."""
+    if _with_living_pods(view, run):
+        return MAY_BE_RUNNING
+    return MAY_BE_DONE if any(attempts.doubts.values()) else None
+
+
 def are_awaited(turn: Turn, run: Run, progress: RowProgress, attempts: Attempts) -> bool:
     """Jobs that the view lacks are waited for as long as it could be stale."""
     jobs = of(turn, run)
     if jobs.going or not jobs.ended[Outcome.SUCCEEDED].keys() <= attempts.doubts.keys():
         return True
+    for job in _with_living_pods(turn, run) if turn.plan.policy.retry else ():
+        if turn.wait_until((job.finished or job.created) + job.grace + STOP_MARGIN):
+            return True  # Whether another try is safe depends on whether they stop.
     return len(jobs) < _own(progress) and turn.wait_until(attempts.launched_until + start.STALE)
 
 

@@ -95,8 +95,15 @@ def _for_the_next_try(progress: RowProgress, rest: RowProgress) -> RowProgress:
 
 
 def finish(
-    turn: Turn, run: Run, progress: RowProgress, cut: Problem | None, of_jobs: Problem | None, is_exact: bool
+    turn: Turn,
+    run: Run,
+    progress: RowProgress,
+    cut: Problem | None,
+    of_jobs: Problem | None,
+    is_exact: bool,
+    unsafe: str | None,
 ) -> None:
+    """`unsafe` says why the Jobs that failed must not be tried again."""
     outcome, problem = _verdict(progress, cut, of_jobs)
     outcome = Outcome.FAILED if run.attempt and outcome is Outcome.MISSED else outcome
     rest = _rest(progress, is_exact)
@@ -118,7 +125,9 @@ def finish(
     earlier = next((each for each in turn.status.recent_runs if each.trigger is Trigger.SCHEDULE), None)
     first = progress.failures[0] if progress.failures and not cut else None
     item = Item(first.id, first.tenant_id) if first else None
-    lifecycle.end(turn, run, outcome, problem, item=item, unsafe=_why_no_next_try(progress, rest, cut))
+    lifecycle.end(
+        turn, run, outcome, problem, item=item, unsafe=unsafe or _why_no_next_try(progress, rest, cut)
+    )
     if run.outcome is None and rest:
         lifecycle.set_rows(run, _for_the_next_try(progress, rest))
     if progress.sent:

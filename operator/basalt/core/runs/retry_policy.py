@@ -15,6 +15,7 @@ JITTER = 1.25
 MAX_RETRYING = 100
 """Keeps status well inside the size of an object."""
 MAY_BE_RUNNING = "its work may still be running"
+MAY_BE_DONE = "it may have done its work"
 NEXT_SLOT = "the next slot comes first"
 
 _ON_PURPOSE = (Reason.CANCELLED, Reason.REPLACED)

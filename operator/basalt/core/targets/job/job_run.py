@@ -5,7 +5,7 @@ from basalt.api.status.run import Run
 from basalt.core.effects import StopJob, StopPod
 from basalt.core.launch import Accepted
 from basalt.core.runs import lateness, lifecycle, obstacles
-from basalt.core.runs.retry_policy import MAY_BE_RUNNING
+from basalt.core.runs.retry_policy import MAY_BE_DONE, MAY_BE_RUNNING
 from basalt.core.runs.target import TIMED_OUT, Target, timeout_at
 from basalt.core.targets.job import cause, staging, start, success
 from basalt.core.targets.job.memory import JobMemory, inspect_now, progress_of
@@ -63,7 +63,7 @@ def _why_unsafe(view: View, run: Run, job: Job | None) -> str | None:
     """Why a failed run must not be tried again."""
     if _living_pods(view, run, job):
         return MAY_BE_RUNNING
-    return None if job and (job.outcome or job.stopped) else "it may have done its work"
+    return None if job and (job.outcome or job.stopped) else MAY_BE_DONE
 
 
 def _end(turn: Turn, run: Run, job: Job | None, outcome: Outcome, problem: Problem | None = None) -> None:
