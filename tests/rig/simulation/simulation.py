@@ -94,6 +94,8 @@ class Simulation(Subject):
             replica.kill()
         if replica and replica is self.leader:
             self._depose(LEASE)
+        elif replica is self.standby:
+            self.standby = self._start_replica()
 
     def crash_after(self, steps):
         """The leader dies that many steps of I/O from now."""
