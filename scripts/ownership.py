@@ -55,7 +55,6 @@ OWNERS = {
     "basalt.core.state.State": {
         "launching maybe_sent calls": LIFECYCLE,
         "asked": "turn runs.replies",
-        "launched_at": "runs.launching",
         "rules": "decide",
         "handover new resuming": "state takeover",
         "saved unsaved written": "turn takeover basalt.runtime",

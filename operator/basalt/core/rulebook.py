@@ -188,7 +188,6 @@ class Rules:
         tries.is_numbered,
         admission.is_recorded,
         admission.backend_is_free,
-        admission.status_keeps_up,
         records.none_ahead,
         admission.has_room,
         fanning.has_room,

@@ -57,7 +57,6 @@ class Saved:
     """Of those, the runs that hold a place in a group."""
     waits: bool = False
     """It shows a run that waits for more than its receipt."""
-    started: int = 0
 
 
 def placed_ids(status: Status) -> tuple[str, ...]:
@@ -130,7 +129,6 @@ class State:
     """Requests not to make again before the given time; infinite while one is unanswered."""
     memory: Memories = field(default_factory=Memories)
     launching: Run | None = None
-    launched_at: float = 0
     maybe_sent: frozenset[str] = frozenset()
     """Waiting runs that may have been launched already."""
     calls: tuple[str, ...] = ()

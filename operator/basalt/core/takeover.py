@@ -29,8 +29,7 @@ def summarize(owner: Owner, status: Status, launching: Run | None = None) -> Sav
         return Saved()
     unfinished = open_ids(owner, status)
     placed, waits = unfinished and placed_ids(status), len(status.waiting) > bool(launching)
-    started = status.counters.started
-    return Saved(ledger.through, ledger.sequence, ledger.claim, unfinished, placed, waits, started)
+    return Saved(ledger.through, ledger.sequence, ledger.claim, unfinished, placed, waits)
 
 
 def _unused_sequence(definition: Definition, now: float) -> int:

@@ -11,7 +11,6 @@ from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import REFUSALS, WAITS, Outcome, Problem, Reason
 from basalt.api.status.run import Run, Trigger
 from basalt.core.definition import MAX_BACKLOG
-from basalt.core.destinations import TargetKind
 from basalt.core.runs.making_up import is_retry, makes_up
 from basalt.core.runs.obstacles import Obstacles, can_launch
 from basalt.core.state import Snapshot, State
@@ -22,7 +21,6 @@ MAX_ACTIVE = 500
 """Keeps status well inside the size of an object."""
 MAX_CATCHING_UP = 5
 MAX_WAITING = 20
-MAX_UNRECORDED, UNRECORDED_PAUSE = 10, 0.5
 SUPERSEDED = Problem(Reason.SUPERSEDED, "a later slot came before it could be launched")
 BACKLOG_FULL = Problem(Reason.BACKLOG_FULL, f"more than {MAX_BACKLOG} later slots are waiting")
 
@@ -182,17 +180,6 @@ def follows_in_order(run: Run, view: Backlog) -> Verdict:
 def is_recorded(run: Run, view: View) -> Verdict:
     """A run whose id follows from no slot must be in status first, or a crash would run it again."""
     return START if view.is_saved(run.sequence) or view.target.records_first else Wait(brief=True)
-
-
-def status_keeps_up(run: Run, view: View) -> Verdict:
-    """Where status is the only record, a backlog that outran it would be sent again by each new leader."""
-    unrecorded = view.status.counters.started - view.state.saved.started
-    if unrecorded < MAX_UNRECORDED or len(view.status.waiting) < 2 or not view.plan.policy.slots_queue:
-        return START
-    # It only slows down, so that a status which cannot be written stops no run.
-    until = view.state.launched_at + UNRECORDED_PAUSE
-    has_a_record = view.ledger.pushed or view.ledger.target in (TargetKind.JOB, TargetKind.SWEEP)
-    return START if has_a_record or not 0 < until - view.now <= 1 else Wait(until, brief=True)
 
 
 def backend_is_free(run: Run, view: View) -> Verdict:

@@ -94,7 +94,6 @@ def _launch(turn: Turn, run: Run, view: Backlog) -> None:
     if turn.plan.fault:
         _refuse(turn, run, Refused(turn.plan.fault))
     else:
-        turn.state.launched_at = turn.now
         turn.target.launch(turn, run)
     if phase_of(turn.state, run) is Phase.WAITING:
         view.blocked = True
