@@ -147,6 +147,16 @@ def test_each_pause_is_told_though_the_hour_is_quiet():
     assert reasons(sent) == ["JobFailed", *["SelfPaused"] * 5]
 
 
+def test_the_pause_is_told_and_paged_below_after_failures():
+    patient = {"notices": {"afterFailures": 10}}
+    x, sent = hourly(pauseAfterFailures=1, **patient)
+    x.add("team", {"selector": {}, "onFailure": ALERTS, **patient})
+    finish(at(x, "01:01:00"), "Failed", then=60)
+    assert reasons(sent) == reasons(sent, "team") == ["SelfPaused"]
+    paged, _ = halted(onFailure=ALERTMANAGER, **patient)
+    assert incident(paged) == "SelfPaused"
+
+
 def test_a_successful_retry_lifts_it_but_not_a_persons_pause():
     x, _ = halted()
     x.annotate({names.PAUSED: "incident"})

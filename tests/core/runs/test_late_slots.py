@@ -85,6 +85,11 @@ def test_a_slot_that_waits_for_another_try_says_so_and_is_told_once_for_all_its_
     assert x.status["recentRuns"][0]["late"] and len(sent) == 1 and ready(x) == "Scheduled"
 
 
+def test_after_failures_does_not_hold_the_report_back():
+    x, sent = nightly(notices={"afterFailures": 3})
+    assert at(x, "06:00:02") and len(late(sent)) == 1
+
+
 def test_spread_does_not_move_the_deadline():
     x, sent = nightly(spread="3h")
     assert at(x, "06:00:02") and len(late(sent)) == 1

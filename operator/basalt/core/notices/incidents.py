@@ -69,8 +69,10 @@ def add(turn: Turn, notice: Notice) -> Incident:
     return incident
 
 
-def _is_a_self_pause(failure: Failure | None) -> bool:
-    return failure is not None and failure.reason is Reason.SELF_PAUSED
+def _may_reword(view: View, incident: Incident, notice: Notice) -> bool:
+    """While the object has paused itself, that is what a person most needs to read."""
+    old, new = (each.failure and each.failure.reason for each in (incident, notice))
+    return not view.status.self_paused or old is not Reason.SELF_PAUSED or new is Reason.SELF_PAUSED
 
 
 def note_failure(turn: Turn, notice: Notice, is_news: bool) -> None:
@@ -80,11 +82,10 @@ def note_failure(turn: Turn, notice: Notice, is_news: bool) -> None:
     earlier = next(iter(turn.ledger.incidents or ()), None)
     if earlier and earlier.resolved_at is None:
         earlier.changed_at = turn.now
-        # While the object has paused itself, that is what a person most needs to read.
-        keeps_its_words = turn.status.self_paused and not _is_a_self_pause(notice.failure)
-        if is_news and not (keeps_its_words and _is_a_self_pause(earlier.failure)):
+        if is_news and _may_reword(turn, earlier, notice):
             earlier.trigger, earlier.scheduled_at = notice.trigger, notice.scheduled_at
             earlier.failure, earlier.item = notice.failure, notice.item
+        if is_news:
             tell_again(turn, earlier)
         return
     turn.ledger.incidents = []

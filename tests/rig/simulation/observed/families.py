@@ -2,6 +2,7 @@
 
 from itertools import permutations
 
+from rig.simulation.observed.deadlines import deadlines
 from rig.simulation.observed.notices import add_notices
 from rig.simulation.observed.retrying import retries
 from rig.simulation.observed.script import ACTIONS, FIND, HOOKS, HOUR, PARAMETERS, Script, with_init_container
@@ -392,6 +393,7 @@ FAMILIES = {
         pauses,
         hooks,
         incidents,
+        deadlines,
         cron_jobs,
         calendars,
         retries,

@@ -139,6 +139,14 @@ class Play(Simulation):
         for each in self._with_twin(subject):
             each.annotate({names.PAUSED: None, names.PAUSED_UNTIL: None})
 
+    def _on_lift(self, subject):
+        subject.annotate({names.RESUME: str(self.world.version)})
+
+    def _on_sync(self, subject):
+        """Git brings an edit, and a resume that somebody has committed."""
+        subject.annotate({names.RESUME: str(self.world.version)}, manager="git")
+        subject.edit(warnAfter=f"{600 + len(self.record.steps)}m")
+
     def _with_twin(self, subject):
         twin = self.history["objects"][subject.name].get("alsoPauses")
         return [subject, self.subjects[twin]] if twin else [subject]

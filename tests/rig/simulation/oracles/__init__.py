@@ -10,10 +10,12 @@ from rig.simulation.oracles.followed import every_launch_is_followed
 from rig.simulation.oracles.healthy import a_healthy_run_is_never_stopped
 from rig.simulation.oracles.incidents import incidents_mirror_state
 from rig.simulation.oracles.intervals import ticks_name_the_slot_before
+from rig.simulation.oracles.late import late_slots_are_reported
 from rig.simulation.oracles.limits import limits_count_what_is_running
 from rig.simulation.oracles.making_up import making_up_costs_nothing_live
 from rig.simulation.oracles.notices import no_notice_comes_early
 from rig.simulation.oracles.rounds import after_works_in_rounds
+from rig.simulation.oracles.self_pauses import self_pauses_follow_their_rules
 from rig.simulation.oracles.stopped import stopped_is_stopped
 from rig.simulation.oracles.tries import tries_follow_their_rules
 from rig.simulation.oracles.verdicts import green_means_done, no_verdict_without_a_view
@@ -29,6 +31,8 @@ ORACLES = (
     incidents_mirror_state,
     no_notice_comes_early,
     waiting_is_visible,
+    late_slots_are_reported,
+    self_pauses_follow_their_rules,
     no_verdict_without_a_view,
     green_means_done,
     after_works_in_rounds,

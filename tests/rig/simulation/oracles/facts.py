@@ -134,6 +134,16 @@ class Facts:
             and self.spec(group)["selector"]["matchLabels"].items() <= labels.items()
         ]
 
+    @remembered
+    def self_pauses(self, name):
+        """From when to when status said that the object had paused itself."""
+        spans = []
+        for time in self.record.objects[name].times if "pauseAfterFailures" in self.spec(name) else ():
+            was_paused = bool(spans) and spans[-1][1] == math.inf
+            if ("selfPaused" in self.status(name, time)) != was_paused:
+                spans.append((spans.pop()[0], time) if was_paused else (time, math.inf))
+        return spans
+
     def _is_held(self, name, time):
         if (body := self.body(name, time)) is None:
             return False
@@ -141,12 +151,15 @@ class Facts:
             notes = self.body(each, time)["metadata"]["annotations"]
             if names.PAUSED in notes and time < instant(notes.get(names.PAUSED_UNTIL, "2100-01-01T00:00Z")):
                 return True
+        if "selfPaused" in body.get("status", {}):
+            return True
         return bool(body["spec"].get("suspend")) or self.cron_job_is(name, time) == "off"
 
     @remembered
     def holds(self, name):
         """From when to when the object was paused or suspended, by whatever means."""
         ends = [self.start + rest[1] for _, verb, *rest in self.record.steps if verb == "pause" and rest[1:]]
+        ends += (at for span in self.self_pauses(name) for at in span if at < math.inf)
         holds = []
         for time in sorted({*(step[0] for step in self.record.steps), *ends}):
             was_held = bool(holds) and holds[-1][1] == math.inf
@@ -188,6 +201,10 @@ class Facts:
 
     def slots(self, name):
         return [slot for slot in self.cadence(name) if self.start < slot < self.end and self.life(name, slot)]
+
+    def deadline(self, name, slot):
+        within = self.spec(name).get("finishWithin")
+        return slot + int(within.removesuffix("m")) * 60 if within else math.inf
 
     def day_is_open(self, name, slot):
         """What each version of the Calendar says that the operator may have gone by."""

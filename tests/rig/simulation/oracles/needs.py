@@ -2,6 +2,7 @@
 
 import math
 
+from basalt.api.instant import instant
 from rig.simulation.observed.record import Timeline
 from rig.simulation.oracles.facts import remembered
 
@@ -11,9 +12,16 @@ OVERDUE = 15 * 60
 def _troubled_from(facts, work):
     """From when a run that has not ended needs a person."""
     limit = facts.spec(work.name).get("warnAfter")
-    return work.began + min(
-        int(limit[:-1]) * 60 if limit else math.inf, OVERDUE if work.conduct.stuck else math.inf
-    )
+    long = int(limit[:-1]) * 60 if limit else math.inf
+    late = facts.deadline(work.name, work.slot) if work.origin == "schedule" else math.inf
+    return min(work.began + min(long, OVERDUE if work.conduct.stuck else math.inf), max(late, work.began))
+
+
+def _is_halted_or_waits_too_long(facts, name, time):
+    status = facts.status(name, time)
+    waiting = (run for run in status.get("waiting", ()) if "cancelled" not in run)
+    slots = (instant(run["scheduledAt"]) for run in waiting if run["trigger"] == "schedule")
+    return "selfPaused" in status or any(facts.deadline(name, slot) <= time for slot in slots)
 
 
 def _is_plain(facts, work):
@@ -23,6 +31,8 @@ def _is_plain(facts, work):
 def _judge(facts, name, time):
     if not (life := facts.life(name, time)):
         return False
+    if _is_halted_or_waits_too_long(facts, name, time):
+        return True
     runs = [each for each in facts.runs(name) if each.uid and life[0] <= each.began <= time]
     ended = [each for each in runs if each.ended <= time]
     going = [each for each in runs if time < max(each.ended, each.gone) and each.means != "message"]

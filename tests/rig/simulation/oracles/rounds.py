@@ -163,6 +163,8 @@ def _out_of_order(facts, name, rounds):
     by_time = {each.time: each for each in rounds}
     for work in facts.runs(name):
         round_, where = by_time.get(work.slot), f"{name} for {clock(work.slot)}, at {clock(work.began)}"
+        if facts.is_retry(work):
+            continue  # A person may run a round again.
         if work.origin != "schedule" or round_ is None:
             if work.attempt == 1 and (facts.cadence(name) or not _was_tried_by_hand(facts, name, work)):
                 yield "a follower ran outside any round", where

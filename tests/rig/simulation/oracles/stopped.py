@@ -2,7 +2,7 @@
 
 from rig.simulation.oracles.facts import PROMPT, clock, condition
 
-_STOPPED = ("Paused", "Suspended")
+_STOPPED = ("Paused", "SelfPaused", "Suspended")
 
 
 def _began_while_stopped(facts, name):
