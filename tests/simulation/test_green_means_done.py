@@ -51,6 +51,10 @@ def broken_in_place(rule):
     return rule, "__code__", nothing.__code__
 
 
+def without_former_routings(ledger, _):
+    return [ledger.routing]
+
+
 async def a_leader_is_taken_for_granted(*_):
     return leases.Leadership(True, frozenset({leases.Reach(frozenset("*"), "")}))
 
@@ -67,10 +71,17 @@ BROKEN = [
     (errands, "_is_out_of_time", never, "hooks", 0, "a hook's Job could not start, and was left"),
     (incidents, "resolve", nothing, "incidents", 4, "it was well, and its incident was open"),
     (pager, "REMIND_EVERY", 86400, "incidents", 5, "it needed a person, and no incident was open"),
-    (threshold, "of", lambda *_: 1, "incidents", 0, "a notice came before afterFailures"),
-    (threshold, "of", lambda *_: 9, "incidents", 0, "it needed a person, and no incident was open"),
-    (routing, "MAX_FORMER", -9, "incidents", 0, "under a routing that no longer applied"),
-    (incidents, "reroute", nothing, "incidents", 0, "under a routing that no longer applied"),
+    (threshold, "of", lambda *_: 1, "incidents", 6, "a notice came before afterFailures"),
+    (threshold, "of", lambda *_: 9, "incidents", 5, "it needed a person, and no incident was open"),
+    (
+        routing,
+        "of_incident",
+        without_former_routings,
+        "incidents",
+        5,
+        "under a routing that no longer applied",
+    ),
+    (incidents, "reroute", nothing, "incidents", 5, "under a routing that no longer applied"),
     (pages, "GAP", 86400, "incidents", 12, "a member's failure paged nobody"),
     (*broken_in_place(readiness.trouble), "limits", 0, "it waited, and was green"),
     (*broken_in_place(readiness.trouble), "incidents", 0, "it needed a person, and was green"),

@@ -25,7 +25,7 @@ def add_notices(script):
     for name, cast in history["objects"].items():
         threshold = draw.choice(({}, {}, {"afterFailures": 1}, {"afterFailures": 2}, {"afterFailures": 3}))
         cast["spec"] = cast["spec"] | {"notices": threshold | draw.choice(_ROUTES)}
-        for _ in range(draw.choice((0, 1, 3))):
+        for _ in range(draw.choice((0, 3, 6))):
             script.step(moment(), "set", name, "notices", threshold | draw.choice(_ROUTES) or None)
     if draw.random() < 0.4:
         script.step(moment(), "rename_cluster", draw.choice((None, "us-east")))

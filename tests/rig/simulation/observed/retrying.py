@@ -1,5 +1,6 @@
 """The family of histories in which failed runs are tried again."""
 
+from rig.simulation.observed.notices import add_notices
 from rig.simulation.observed.script import PARAMETERS
 
 _FOLLOWED = ("job", "job", "awaited", "awaited", "call")
@@ -64,4 +65,5 @@ def retries(script):
     )
     if not is_followed and script.random() < 0.3:
         script.step(fail()[1] - 30, "backfill", "extract", 2700)
+    add_notices(script)
     return script.done()
