@@ -18,7 +18,8 @@ def job(template, name="x", item=None):
     action = Action.model_validate({"jobTemplate": template})
     run_id = item_id(run_id, item) if item else run_id
     return manifest(
-        Launch(owner, action, Origin.SCHEDULE, 1, run_id, Trigger.SCHEDULE, 1_800_000_000, "UTC", item), 0
+        Launch(owner, action, Origin.SCHEDULE, 1, run_id, Trigger.SCHEDULE, 1_800_000_000, "UTC", item=item),
+        0,
     )
 
 

@@ -25,7 +25,9 @@ def launch_of(action, owner=None, position=SLOT, origin=Origin.SCHEDULE, item=No
     if item:
         origin, run_id = Origin.ITEM, item_id(run_id, item)
     action = Action.model_validate(action)
-    return Launch(owner, action, origin, position, run_id, Trigger.SCHEDULE, position, "UTC", item, **more)
+    return Launch(
+        owner, action, origin, position, run_id, Trigger.SCHEDULE, position, "UTC", item=item, **more
+    )
 
 
 class Outside:
