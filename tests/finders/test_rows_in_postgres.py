@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import Counter
 
+import asyncpg
 import pytest
 
 from basalt.api.reasons import Reason
@@ -153,6 +154,13 @@ async def test_a_bad_timing_that_is_not_near_its_minute_stays_counted(accounts, 
     await accounts(many(9, ", cron", ", case n when 9 then '0 25 * * *' else n || ' 8 * * *' end"))
     first = await fanner.survey()
     assert (first.bad, (await fanner.survey(EIGHT + 30, EIGHT + 89, first.suspects)).bad) == (1, 1)
+
+
+async def test_many_timings_of_which_none_is_due_are_still_times_of_their_own(accounts, fanner, monkeypatch):
+    monkeypatch.setattr("basalt.finders.postgres_timings.FEW", 2)
+    await accounts(many(9, ", cron", ", n || ' 8 * * *'"))
+    surveyed = await fanner.survey()
+    assert (surveyed.due, surveyed.own_times, surveyed.next) == ([], True, EIGHT + 60)
 
 
 async def test_two_leaders_send_each_row_once_and_the_mark_stays_small(accounts, fanner, broker):
@@ -321,3 +329,25 @@ async def test_a_scan_function_serves_all_tenants_under_row_level_security(accou
     span = RowProgress(sent=1, to_do=(Span('["0","6"]', '["0","18"]'),))
     await fanner.run(EIGHT + DAY, progress=span)
     assert ids(broker)[15:] == [12]
+
+
+async def test_a_slot_goes_on_after_a_read_replica_has_cancelled_its_query(accounts, fanner, broker, db):
+    slow = "select id from accounts where id < 1000 or pg_advisory_xact_lock_shared(1) is not null"
+    await accounts(many(1500))
+    with db.replica() as port:
+        action = {"queue": {"name": "work", "url": broker.url}}
+        fanner.define({"postgres": {"url": db.url(port=port), "query": slow}}, action, at="08:00")
+        holder = await asyncpg.connect(db.url(port=port), ssl=False)
+        await after_step(fanner, 2, lambda: holder.fetchval("select pg_advisory_lock(1)"))
+        run = asyncio.create_task(fanner.run())
+        while not await holder.fetchval("select count(*) from pg_locks where not granted"):
+            await asyncio.sleep(0.02)
+        await db.execute("alter table accounts add column plan text")
+        stopped = await run
+        assert ("a read replica cancelled it" in stopped.problem.message, stopped.progress.sent) == (
+            True,
+            400,
+        )
+        await holder.close()
+        await fanner.run(progress=stopped.progress)
+    assert ids(broker) == list(range(1, 1501))

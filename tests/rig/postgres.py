@@ -78,8 +78,8 @@ class Postgres:
         command = [*postgres_command("postgres"), "-D", "data", *(f"--{k}={v}" for k, v in settings.items())]
         self.server = Part("postgres", command, folder, self._is_ready)
 
-    def _is_ready(self):
-        status = self._folder / "data/postmaster.pid"
+    def _is_ready(self, data="data"):
+        status = self._folder / data / "postmaster.pid"
         return status.exists() and "ready" in status.read_text().split()
 
     def url(self, database="postgres", user="postgres", password=PASSWORD, port=None):
@@ -110,6 +110,35 @@ class Postgres:
         if self.server.running:
             self.server.signal(signal.SIGINT)
         self.server.stop()
+
+    @contextmanager
+    def replica(self):
+        """The port of a streaming standby, which at once cancels a query that holds up recovery."""
+        self.stop()
+        subprocess.run(unprivileged("cp", "-a", "data", "replica"), cwd=self._folder, check=True)
+        (self._folder / "replica/standby.signal").touch()
+        self.server.start()
+        settings = {
+            "listen_addresses": "127.0.0.1",
+            "port": (port := free_port()),
+            "unix_socket_directories": "",
+            "fsync": "off",
+            "primary_conninfo": self.url(),
+            "max_standby_streaming_delay": 0,
+        }
+        command = [
+            *postgres_command("postgres"),
+            "-D",
+            "replica",
+            *(f"--{k}={v}" for k, v in settings.items()),
+        ]
+        standby = Part("replica", command, self._folder, lambda: self._is_ready("replica"))
+        try:
+            standby.start()
+            yield port
+        finally:
+            standby.kill()
+            shutil.rmtree(self._folder / "replica")
 
     @contextmanager
     def pgbouncer(self):

@@ -111,6 +111,7 @@ def _pattern(second: str, minute: str, hour: str, date: str, month: str, weekday
     return Pattern(_days(date, month, weekday), times, fixed=minute[0] not in "*?" and hour[0] not in "*?")
 
 
+@lru_cache(maxsize=256)
 def is_unrestricted(day_field: str) -> bool:
     """Whether a day field has a bare `*` or `?`, and so leaves the choice of days to the other one."""
     return any(map(_ANY.fullmatch, day_field.split(",")))
@@ -140,6 +141,7 @@ def _days(date: str, month: str, weekday: str) -> Days:
     return picked
 
 
+@lru_cache(maxsize=256)
 def _weekdays(term: str) -> int:
     one = _ONE_WEEK.fullmatch(term)
     if one is None:

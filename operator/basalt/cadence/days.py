@@ -53,6 +53,9 @@ def weekly(weekdays: Iterable[int]) -> int:
     return sum({in_week(weekday, week) for weekday in weekdays for week in range(LAST_WEEK + 1)})
 
 
+_EVERY_WEEKDAY = weekly(range(7))
+
+
 class Days(NamedTuple):
     """The days of `months` that are among `dates` or among `weekdays`. All three are bit sets."""
 
@@ -63,7 +66,7 @@ class Days(NamedTuple):
     @classmethod
     def of(cls, months: int = ALL_MONTHS, dates: int = 0, weekdays: int = 0) -> Self:
         """Like the constructor, but all the ways to pick every day give equal values."""
-        if dates & ALL_DATES == ALL_DATES or weekdays == weekly(range(7)):
+        if dates & ALL_DATES == ALL_DATES or weekdays == _EVERY_WEEKDAY:
             return cls(months)
         return cls(months, dates, weekdays)
 
@@ -96,11 +99,15 @@ class Days(NamedTuple):
 
     def ever_come(self) -> bool:
         """Whether any such day exists. 30 February does not."""
-        longest = max(monthrange(2000, month)[1] for month in bits.unpack(self.months))
-        return bool(_dates(self, longest, 0) or self.weekdays)
+        return bool(_dates(self, _longest(self.months), 0) or self.weekdays)
 
 
 EVERY_DAY = Days()
+
+
+@cache
+def _longest(months: int) -> int:
+    return max(monthrange(2000, month)[1] for month in bits.unpack(months))
 
 
 @lru_cache(maxsize=2048)
@@ -127,17 +134,19 @@ def _of_year(days: Days, length: int, opens_on: int) -> int:
     return picked
 
 
-@lru_cache(maxsize=4096)
 def _dates(days: Days, length: int, opens_on: int) -> int:
     """The dates that `days` picks from a month of this shape."""
+    picked = days.dates & (2 << length) - 2 | (days.dates >> LAST_DATE & 1) << length
+    return picked | _on_weekdays(days.weekdays, length, opens_on) if days.weekdays else picked
 
+
+@lru_cache(maxsize=4096)
+def _on_weekdays(weekdays: int, length: int, opens_on: int) -> int:
     def picked(today: int) -> bool:
         weekday = opens_on + today - 1
         return bool(
-            days.dates >> today & 1
-            or (today == length and days.dates >> LAST_DATE & 1)
-            or days.weekdays & in_week(weekday, (today - 1) // 7)
-            or (today + 7 > length and days.weekdays & in_week(weekday, LAST_WEEK))
+            weekdays & in_week(weekday, (today - 1) // 7)
+            or (today + 7 > length and weekdays & in_week(weekday, LAST_WEEK))
         )
 
     return bits.pack(filter(picked, range(1, length + 1)))

@@ -19,7 +19,7 @@ from basalt.cadence.sources import Interval, Source, Times
 EVERY_MINUTE = (1 << 60) - 1
 """A bit set of the minutes of an hour."""
 
-_LOOKS_BACK = (60, 3600, *(days * zones.DAY for days in (1, 32, 30 * 366)))
+_LOOKS_BACK = (60, 3600, *(days * zones.DAY for days in (1, 8, 32, 30 * 366)))
 _ZONE_PREFIX = re.compile(r"^\s*(?:CRON_)?TZ=\S*")
 
 

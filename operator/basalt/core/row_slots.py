@@ -72,14 +72,14 @@ class Choice:
     def __init__(self, cadence: Cadence, slot: int | None, rule: CatchingUp | None) -> None:
         self.cadences, self.slot, self._rule = RowCadences(cadence), slot, rule
         self.verdict = lru_cache(maxsize=8192)(self._verdict)
-        self.previous = lru_cache(maxsize=8192)(self._previous)
+        self.previous = lru_cache(maxsize=8192)(self.cadences.last_before)
 
-    def _previous(self, zone: str, cron: str, t: int) -> int | None:
-        """A row that is run alone may have a bad timing."""
+    def fault(self, zone: str, cron: str) -> str | None:
         try:
-            return self.cadences.last_before(zone, cron, t)
-        except Invalid:
-            return None
+            self.cadences.serves(zone, cron)
+        except Invalid as fault:
+            return fault.detail
+        return None
 
     def _verdict(self, zone: str, cron: str) -> Verdict:
         """A bad timing is never due. The survey reports it."""

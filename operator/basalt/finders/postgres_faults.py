@@ -19,6 +19,7 @@ _MEANING = {
     "28P01": "the user name or the password in the URL is wrong",
     "3D000": "the database in the URL does not exist",
     "3F000": "it names a schema that does not exist",
+    "40001": "a read replica cancelled it, as it held up recovery; see max_standby_streaming_delay",
     "42501": "the role lacks a privilege that this needs",
     "42601": "syntax error",
     "42703": "it names a column that does not exist",

@@ -70,7 +70,8 @@ class QueryRows(Session):
             return bad
         known = {timings.text(each) for each in suspects}
         faults: dict[str, str] = {}
-        async for texts in timings.texts(after, until):
+        # Even if none is due, the judge must see that rows have times of their own, and roughly when.
+        async for texts in timings.texts(after, until, sample=True):
             faults |= {text: why for text in texts if (why := judge(timings.timing(text)))}
             known.difference_update(texts)
             if len(faults) >= MAX_TEXTS // 4:

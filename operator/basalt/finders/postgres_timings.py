@@ -129,7 +129,7 @@ class Timings:
                 return
             after = page[-1]
 
-    async def _pages(self, after: int, until: int) -> AsyncIterator[list[str]]:
+    async def _pages(self, after: int, until: int, sample: bool) -> AsyncIterator[list[str]]:
         await self._look_for_the_index()
         size = FEW if self.is_indexed else PAGE
         page = await self._all(None, size)
@@ -138,6 +138,8 @@ class Timings:
             len(page) == size
             and (minutes := await asyncio.to_thread(minutes_shown, after, until)) != EVERY_MINUTE
         ):
+            if sample:
+                yield [text for text in page if not may_be_due(text.partition(" ")[0], minutes)]
             async for words in self.words(minutes):
                 async for page in self._beginning_with(words):
                     yield page
@@ -146,9 +148,9 @@ class Timings:
         while len(page) == size:
             yield (page := await self._all(page[-1], size := PAGE))
 
-    async def texts(self, after: int, until: int) -> AsyncIterator[list[str]]:
-        """At least those that may be due in (after, until], a few at a time."""
-        async for page in self._pages(after, until):
+    async def texts(self, after: int, until: int, sample: bool = False) -> AsyncIterator[list[str]]:
+        """At least those that may be due in (after, until], a few at a time. `sample` adds some others."""
+        async for page in self._pages(after, until, sample):
             for at in range(0, len(page), AT_ONCE):
                 yield page[at : at + AT_ONCE]
                 await asyncio.sleep(0)

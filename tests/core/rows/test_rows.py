@@ -4,6 +4,7 @@ import pytest
 
 from basalt.api import names
 from basalt.api.instant import instant, stamp
+from rig.node_states import ByHand, pod_status
 from rig.simulation.by_hand import at
 from rig.simulation.rows import SOURCE, simulation_of
 from rig.simulation.simulation import HTTP, JOB, QUEUE
@@ -353,3 +354,37 @@ def test_the_tries_of_a_row_end_at_its_own_next_slot():
     at(simulation, "00:09:00")
     assert got(simulation)[2:] == [(0, "00:02"), (1, "00:01")]
     assert (last(simulation)["reason"], counts(last(simulation))) == ("Superseded", (1, 0, 1, 0))
+
+
+def test_status_keeps_only_so_many_rows_for_their_next_try(monkeypatch):
+    monkeypatch.setattr("basalt.core.rows.outcomes.MAX_KEPT_BYTES", 40)
+    spec = {"http": HTTP, "retry": {"attempts": 2, "delay": "1h"}}
+    simulation = simulation_of(spec, [{"cron": f"{minute} 0 * * *"} for minute in (1, 2, 3)])
+    simulation.world.failing = {0, 1, 2}
+    assert len(at(simulation, "00:04:00").status["waiting"]) == 2
+    assert "status has no room" in last(simulation)["message"]
+
+
+def test_a_row_that_keeps_failing_does_not_pause_the_others():
+    simulation = simulation_of({"every": "minute", "http": HTTP, "pauseAfterFailures": 2}, [{}, {}])
+    simulation.world.failing = {0}
+    assert not at(simulation, "00:03:30").status["suspended"]
+    simulation.world.failing = {0, 1}
+    assert at(simulation, "00:05:30").status["suspended"]
+
+
+def test_a_rows_job_whose_pod_was_interrupted_is_no_success():
+    simulation = simulation_of({"at": "00:01", "jobTemplate": JOB}, [{}])
+    simulation.world.job_time = 10**6
+    job = ByHand(at(simulation, "00:02:00"))
+    job.pod_is_deleted()
+    job.pod_is(pod_status("Succeeded", job.ended(0)))
+    job.job_ends(succeeded=True)
+    run = last(simulation.wait(70))
+    assert (run["outcome"], run["reason"], counts(run)) == ("Unknown", "PodInterrupted", (0, 1, 0, 0))
+
+
+def test_a_row_with_a_bad_zone_cannot_be_run_alone():
+    simulation = simulation_of({"at": "08:00", "jobTemplate": JOB}, [{"zone": "Mars"}]).wait(5)
+    ask(simulation, names.RUN_ITEM, '{"id":"0"}/a')
+    assert (got(simulation), last(simulation)["reason"]) == ([], "ItemFailed")

@@ -8,11 +8,11 @@ from basalt.api.status.run import Item, Result, Run, Trigger
 from basalt.core.runs import lateness, lifecycle, obstacles
 from basalt.core.runs.retry_policy import MAY_BE_RUNNING
 from basalt.core.status.recent_problems import note_problem
-from basalt.core.turn import Turn
+from basalt.core.turn import Turn, View
 
 MAX_UNFINISHED = 50
 MAX_KEPT_BYTES = 5 * MAX_FAILED_KEYS * KEY_LENGTH
-"""For what the ledger keeps of ended runs, and again for the failed rows of the active ones."""
+"""For what the ledger keeps of ended runs, and again for the failures of active runs, and for their tries."""
 
 
 def _of_all(count: int, progress: RowProgress) -> str:
@@ -34,7 +34,10 @@ def _verdict(
     if progress.failed:
         named = [*([of_jobs.message] if of_jobs else ()), *map(str, progress.failures or ())]
         message = f"{_of_all(progress.failed, progress)} failed: {'; '.join(named)}"
-        return Outcome.FAILED, Problem(of_jobs.reason if of_jobs else Reason.ITEM_FAILED, message)
+        reason = of_jobs.reason if of_jobs else Reason.ITEM_FAILED
+        return Outcome.UNKNOWN if reason is Reason.POD_INTERRUPTED else Outcome.FAILED, Problem(
+            reason, message
+        )
     if progress.missed:
         message = f"for {_of_all(progress.missed, progress)}, a later slot came before the launch"
         return Outcome.FAILED if progress.sent else Outcome.MISSED, Problem(Reason.SUPERSEDED, message)
@@ -64,8 +67,8 @@ def _rest(progress: RowProgress, is_exact: bool) -> RowProgress | None:
     )
 
 
-def _size(entry: Unfinished) -> int:
-    spans = (entry.rest and entry.rest.to_do) or ()
+def _size(progress: RowProgress | None) -> int:
+    spans = (progress and progress.to_do) or ()
     return sum(len(f"{each.after}{each.until}{each.only}") for each in spans)
 
 
@@ -75,16 +78,20 @@ def _keep_for_a_retry(turn: Turn, run: Run, outcome: Outcome, rest: RowProgress 
     kept = [each for each in turn.ledger.unfinished or () if each.slot != run.scheduled_at]
     if outcome is not Outcome.SUCCEEDED:
         kept.append(Unfinished(run.scheduled_at, rest))
-    while len(kept) > MAX_UNFINISHED or sum(map(_size, kept)) > MAX_KEPT_BYTES:
+    while len(kept) > MAX_UNFINISHED or sum(_size(each.rest) for each in kept) > MAX_KEPT_BYTES:
         del kept[0]
     turn.ledger.unfinished = kept or None
 
 
-def _why_no_next_try(progress: RowProgress, rest: RowProgress | None, cut: Problem | None) -> str | None:
+def _why_no_next_try(
+    view: View, progress: RowProgress, rest: RowProgress | None, cut: Problem | None
+) -> str | None:
     if progress.unanswered:
         return MAY_BE_RUNNING
     if cut and cut.reason is not Reason.TIMED_OUT:
         return "another try would end in the same way"
+    if sum(_size(each.rows) for each in (*view.status.waiting, *view.status.active)) > MAX_KEPT_BYTES:
+        return "status has no room for more rows that wait to be retried"
     return None if rest else f"no row is left that it could take, or more than {MAX_FAILED_KEYS} failed"
 
 
@@ -126,7 +133,7 @@ def finish(
     first = progress.failures[0] if progress.failures and not cut else None
     item = Item(first.id, first.tenant_id) if first else None
     lifecycle.end(
-        turn, run, outcome, problem, item=item, unsafe=unsafe or _why_no_next_try(progress, rest, cut)
+        turn, run, outcome, problem, item=item, unsafe=unsafe or _why_no_next_try(turn, progress, rest, cut)
     )
     if run.outcome is None and rest:
         lifecycle.set_rows(run, _for_the_next_try(progress, rest))

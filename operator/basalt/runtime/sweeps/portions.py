@@ -104,6 +104,11 @@ class Sorter:
         self._packer = Packer(order.launch, order.source.batch)
         self._makes_jobs = order.launch.action.job_template is not None
 
+    def _fault(self, entry: Entry, row: Row) -> str | None:
+        """Only a row that is run alone can have a bad timing, as such a row is never due."""
+        of_its_timing = self._wanted.choice.fault(row[3], row[4]) if self._wanted.item else None
+        return of_its_timing or _fill(entry, row, self._order.source.batch is not None)
+
     def portion(self, rows: Sequence[Row], start: int, most: int, only: frozenset[str] | None) -> Portion:
         """Up to `most` launches for the rows from `start` on."""
         batch, takes, verdict = self._order.source.batch or 1, self._wanted.takes, self._wanted.choice.verdict
@@ -129,7 +134,7 @@ class Sorter:
                 left_out.append(LeftOut(index, "sent", item))
             elif verdict(zone, cron) is Verdict.OVERTAKEN:
                 left_out.append(LeftOut(index, "missed", item))
-            elif fault := _fill(entry, row, self._order.source.batch is not None):
+            elif fault := self._fault(entry, row):
                 left_out.append(LeftOut(index, "failed", item, fault))
             elif obstacle is Obstacle.SKIP:
                 left_out.append(LeftOut(index, "skipped", item))
