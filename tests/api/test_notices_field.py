@@ -53,4 +53,4 @@ def test_the_api_server_says_the_same(cluster, namespace):
             continue
         with pytest.raises(ApiError) as refusal:
             cluster.create(path, body, dryRun="All", fieldValidation="Strict")
-        assert says in str(refusal.value), body
+        assert says in json.loads(str(refusal.value).partition(": ")[2])["message"], body
