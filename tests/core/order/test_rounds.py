@@ -68,6 +68,29 @@ def test_a_follower_that_is_created_between_its_upstreams_is_in_phase():
     assert at(x, "12:00:00", day=2) and report.slots == nights(1, 2)
 
 
+@pytest.mark.parametrize("how", ["pause", "suspend"])
+def test_a_first_follower_does_not_take_a_slot_that_a_past_pause_dropped_for_a_success(how):
+    x = cluster(job(at="01:00"))
+    x.world.job_time = 5
+    at(x, "00:30:00", day=2)
+    x.annotate({names.PAUSED: "repairs"}) if how == "pause" else x.edit(suspend=True)
+    at(x, "01:30:00", day=2)
+    x.annotate({names.PAUSED: None}) if how == "pause" else x.edit(suspend=None)
+    report = x.wait(60).add("report", job("x", at="04:00"))
+    at(x, "12:00:00", day=3)
+
+    assert report.slots == nights(3, time="04:00")
+
+
+def test_a_first_follower_goes_with_the_last_slot_from_before_an_edit():
+    x = cluster(job(at="01:00"))
+    x.world.job_time = 5
+    at(x, "03:00:00").edit(at="02:00")
+    report = x.wait(60).add("report", job("x", at="04:00"))
+
+    assert at(x, "12:00:00") and report.slots == nights(1, time="04:00")
+
+
 def test_a_pipeline_that_is_created_between_two_of_its_slots_begins_with_the_next_round():
     clock = at(cluster(job(at="12:00")), "01:15:00")
     clock.world.job_time = 5

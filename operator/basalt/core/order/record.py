@@ -107,14 +107,19 @@ def _begin(view: View) -> SlotRecord:
         record.slots.append(Served(last, Outcome.FAILED if failed else Outcome.SUCCEEDED))
     for run in reversed(status.recent_runs):
         _note(view, record, run)
+    # A pause may have dropped the slots since. If the newest is no slot now, an edit explains the gap.
+    newest, cadence = int(_served_through(view, record, since=0)), view.plan.cadence
+    first = cadence.next_after(newest) if cadence and record.slots and cadence.holds(newest) else None
+    if first and first <= view.ledger.through:
+        record.slots.append(Served(first))
     return record
 
 
-def _served_through(view: View, record: SlotRecord) -> float:
+def _served_through(view: View, record: SlotRecord, since: float) -> float:
     """`ledger.through` also passes the slots that a CronJob has run, of which the record knows nothing."""
     ledger = view.ledger
     doubted = ledger.unconfirmed.scheduled_at if ledger.unconfirmed else 0
-    known = (ledger.since or 0, doubted, *open_slots(view.status), *(each.at for each in record.slots[-1:]))
+    known = (since, doubted, *open_slots(view.status), *(each.at for each in record.slots[-1:]))
     return min(max(known), ledger.through)
 
 
@@ -125,7 +130,8 @@ def _note_unserved(view: View, node: Node, record: SlotRecord) -> None:
         slots.pop()
     if view.definition.halted or view.ledger.deferring:
         is_known = view.plan.cadence and (not view.plan.follows_only or node.upstream_cadences)
-        first = _slot_after(view, _served_through(view, record)) if is_known else view.ledger.through + 1
+        served = _served_through(view, record, view.ledger.since or 0)
+        first = _slot_after(view, served) if is_known else view.ledger.through + 1
         # An earlier pause's entry covers this pause too, unless a slot between the two has yet to end.
         newest = max(open_slots(view.status), default=0)
         is_entered = bool(slots) and slots[-1].outcome is None and slots[-1].at >= newest
