@@ -235,6 +235,15 @@ def _not_tried_by_hand(facts, name, round_):
         yield "a chain that was tried by hand did not go on", f"{name} at {clock(due)}"
 
 
+def _has_had_rounds(facts, name, time):
+    """An object that only follows has no slots until it has seen each of its upstreams."""
+    since = facts.life(name, time)[0]
+    return facts.cadence(name) or all(
+        any(start < time and since < end for start, end in facts.lives(each))
+        for each in facts.spec(name)["after"]
+    )
+
+
 @remembered
 def open_rounds(facts, name):
     """Those that came while the follower was there."""
@@ -243,6 +252,7 @@ def open_rounds(facts, name):
         for each in rounds_of(facts, name)
         if each.time < facts.end
         and _is_whole(facts, each)
+        and all(_has_had_rounds(facts, upstream, each.time) for upstream in each.needs)
         and any(start < facts.around(each.time)[0] and each.time < end for start, end in facts.lives(name))
     ]
 

@@ -19,7 +19,7 @@ def chains(facts, name):
     found, seen = defaultdict(list), set()
     for work in facts.runs(name):
         if work.means != "call" or work.tick["runId"] not in seen:
-            runs = found[work.uid, work.origin, work.slot]
+            runs = found[work.uid, work.origin, work.slot, work.overrides]
             runs.append([work]) if work.attempt == 1 or not runs else runs[-1].append(work)
         seen.add(work.tick["runId"])
     return [tries for runs in found.values() for tries in runs]
