@@ -76,7 +76,10 @@ def nothing_is_silent(subject, history):
         # A staged Job may be stopped before its gate is lifted, and a latecomer may end unseen.
         launched = ran | {each for each in subject.world.stopped if each.startswith(digest(uid))}
         certain = launched - subject.world.latecomers
-        assert len(certain) <= counters["started"] <= len(launched), (
+        # A deposed leader can remove a staged Job that its successor has begun, as the guarantees say.
+        problems = status["recentProblems"] if (history) else ()
+        removed = sum(each["count"] for each in problems if each["reason"] == "JobDeleted")
+        assert len(certain) <= counters["started"] <= len(launched) + removed, (
             f"{len(ran)} ran, but status says {counters}"
         )
     # Unrecorded calls are told by the cadence, which an edit erases, and by the Lease, which bounds a leader.

@@ -192,6 +192,9 @@ def _lost(facts, name, round_):
     may_be_dropped = any(at < last and facts.may_be_held(name, at) for at in (earliest, due))
     # An outage hides when a pause ended, so the rounds in it are counted as missed.
     may_be_dropped |= not facts.is_calm(round_.time, round_.time) and facts.may_be_held(name, round_.time)
+    # Two edits in an outage may have been a suspension and a resumption, so its rounds are missed too.
+    start, end = facts.around(round_.time)
+    may_be_dropped |= bool(told) and sum(start <= at <= end for at in facts.asked(name, "set")) > 1
     is_next_first = due_at(facts, round_.next, surely=False) < due + PROMPT
     in_time = due <= overtaken and (due < round_.next.time - PROMPT or due > round_.next.time + PROMPT)
     if in_time and not (may_be_dropped or is_next_first) and facts.is_calm(earliest, due + PROMPT):
