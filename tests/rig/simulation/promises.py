@@ -77,7 +77,7 @@ def nothing_is_silent(subject, history):
         launched = ran | {each for each in subject.world.stopped if each.startswith(digest(uid))}
         certain = launched - subject.world.latecomers
         # A deposed leader can remove a staged Job that its successor has begun, as the guarantees say.
-        problems = status["recentProblems"] if (history) else ()
+        problems = status["recentProblems"] if is_a_race(history) else ()
         removed = sum(each["count"] for each in problems if each["reason"] == "JobDeleted")
         assert len(certain) <= counters["started"] <= len(launched) + removed, (
             f"{len(ran)} ran, but status says {counters}"
