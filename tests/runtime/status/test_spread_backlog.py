@@ -56,3 +56,10 @@ def test_a_backlog_that_lasts_keeps_about_one_write_in_flight_whatever_its_size(
         busy += len(ends)
 
     assert 1 <= busy / 30_000 < 1.1
+
+
+def test_a_namespace_with_few_writes_is_not_slowed_by_the_time_that_others_have_used():
+    budget = Budget(20, lambda: 0)
+    budget.took(60)
+
+    assert (budget.has_room(1, 600), budget.has_room(1, 600, has_few=True)) == (False, True)

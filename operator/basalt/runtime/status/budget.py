@@ -23,13 +23,15 @@ class Budget:
         self._left, self._counted_at = rate * SAVED_UP, clock()
         self._seconds_left = self._files * SAVED_UP
 
-    def has_room(self, in_flight: int, backlog: int) -> bool:
+    def has_room(self, in_flight: int, backlog: int, has_few: bool = False) -> bool:
+        """A namespace that `has_few` writes waiting is not held to the time that others have used up."""
         now = self._clock()
         passed, self._counted_at = now - self._counted_at, now
         self._left = min(self._left + passed * self._rate, self._rate * SAVED_UP)
         self._seconds_left = min(self._seconds_left + passed * self._files, self._files * SAVED_UP)
         # A backlog that lasts would otherwise keep a server saturated that is slower than the rate.
-        if in_flight >= self._files and (backlog > FAR_BEHIND * self._rate or self._seconds_left < 1):
+        lasts = backlog > FAR_BEHIND * self._rate or (self._seconds_left < 1 and not has_few)
+        if lasts and in_flight >= self._files:
             return False
         return self._left >= 1
 

@@ -27,6 +27,8 @@ PARALLEL_WHEN_SLOW = 3
 PARALLEL_URGENT = 2
 """Objects that keep failing always have such a write, and would saturate the server."""
 PARALLEL_IN_A_BURST = 2
+FEW = 3 * PARALLEL
+"""No more routine writes than this are left in parallel, however long the server takes over them."""
 SMALL_BACKLOG = 100
 """A backlog of no more routine writes than this does not yield to a herd of Jobs."""
 PAUSE_AFTER_LARGE = 3
@@ -72,7 +74,8 @@ class StatusWriter:
 
     def _may_write(self, namespace: str, kind: WriteKind, backlog: int) -> bool:
         going = self._in_flight_by_kind[kind]
-        if kind.urgency is Urgency.CAN_WAIT and not self._budget.has_room(going, self._controller.unsaved):
+        unsaved, has_few = self._controller.unsaved, backlog <= FEW
+        if kind.urgency is Urgency.CAN_WAIT and not self._budget.has_room(going, unsaved, has_few):
             return False
         if kind.large and namespace in self._writing_large:
             return False
