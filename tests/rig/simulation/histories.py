@@ -202,7 +202,7 @@ def replay(history, deduplicates=True):
     return simulation
 
 
-def failure_of(history, **options):
+def failure_of(history, replay=replay, **options):
     try:
         replay(history, **options)
     except AssertionError as error:

@@ -115,14 +115,7 @@ def replay(history, deduplicates=True):
     return simulation
 
 
-def failure_of(history, **options):
-    try:
-        replay(history, **options)
-    except AssertionError as error:
-        return str(error) or repr(error)
-    return None
-
-
+failure_of = partial(histories.failure_of, replay=replay)
 explain = partial(histories.explain, failure_of=failure_of)
 
 
