@@ -673,8 +673,9 @@ spec:
                     x-kubernetes-validations:
                     - message: write a number from 1 to 1000
                       rule: self >= 1 && self <= 1000
-                    description: How many bad slots in a row, overlap skips included, make the first notice. Default
-                      1. A group counts them for each member, and by default goes by the member's own value.
+                    description: How many bad slots in a row, overlap skips included, make the first notice, up
+                      to 1,000. Default 1. A group counts them for each member, and by default goes by the member's
+                      own value.
                   severity:
                     maxLength: 63
                     type: string
@@ -690,7 +691,7 @@ spec:
                     - message: write an http:// or https:// URL, and percent-encode any space, quote, backslash,
                         <, >, | or letter that is not ASCII
                       rule: self.matches(r'^https?://[A-Za-z0-9\[][!#-;=?-\[\]-_a-{}~]*$')
-                    description: The URL of the page that says what to do about a failure.
+                    description: The http:// or https:// URL of the page that says what to do about a failure.
                   labels:
                     additionalProperties:
                       maxLength: 128
@@ -707,8 +708,9 @@ spec:
                         itself; choose another name
                       rule: '!self.exists(name, name in [''alertname'', ''cluster'', ''incident'', ''kind'', ''name'',
                         ''namespace'', ''severity''])'
-                    description: 'Up to 16 names and values to route by, such as team: payments. An Alertmanager
-                      gets them as labels.'
+                    description: 'Names and values to route by, such as team: payments. A name is a letter and up
+                      to 62 more letters, digits and _. A value is one line of up to 128 characters. The names alertname,
+                      cluster, incident, kind, name, namespace and severity are refused, since Basalt sets those.'
                 type: object
             required:
             - selector

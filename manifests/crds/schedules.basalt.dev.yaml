@@ -629,8 +629,9 @@ spec:
                 x-kubernetes-validations:
                 - message: write a duration above zero, or leave the field out
                   rule: self.matches('[1-9]')
-                description: 'A run none of whose Pods has started after this long fails as NeverStarted. Unset:
-                  once it has waited 15 minutes and a later slot is due, and never under catchUp: All.'
+                description: 'A run fails as NeverStarted if its Pod has not started, and has made no progress for
+                  this long. By default it fails after 15 minutes, once a later slot is due, and never under catchUp:
+                  All.'
               timeout:
                 maxLength: 32
                 pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -701,7 +702,8 @@ spec:
                 description: After this many failed slots in a row the Schedule pauses itself, and says so to onFailure.
                   Only basalt resume or a successful basalt retry lifts that.
               jobHistory:
-                description: 'How many finished Jobs to keep: by default 3 that succeeded and 1 that failed.'
+                description: 'How many finished Jobs to keep: by default 3 that succeeded and 1 that failed. The
+                  Jobs of hooks are counted separately. A Job that was replaced is not kept.'
                 properties:
                   succeeded:
                     description: Succeeded Jobs to keep. Default 3.
@@ -785,7 +787,8 @@ spec:
                 maxLength: 32
                 x-kubernetes-int-or-string: true
                 description: 'With every: month, the nth open day, from 1; last; or -2 for the one before the last,
-                  and so on. With no calendar, Monday to Friday are open.'
+                  and so on. With no calendar, Monday to Friday are open. In a month with too few open days, the
+                  slot is on the day at which the count runs out.'
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_INVALID_TIME: businessDay must be an open day of the month; write 1 to 31 without
                     quotes, last, or -2 to -31'
@@ -2517,8 +2520,9 @@ spec:
                     x-kubernetes-validations:
                     - message: write a number from 1 to 1000
                       rule: self >= 1 && self <= 1000
-                    description: How many bad slots in a row, overlap skips included, make the first notice. Default
-                      1. A group counts them for each member, and by default goes by the member's own value.
+                    description: How many bad slots in a row, overlap skips included, make the first notice, up
+                      to 1,000. Default 1. A group counts them for each member, and by default goes by the member's
+                      own value.
                   severity:
                     maxLength: 63
                     type: string
@@ -2534,7 +2538,7 @@ spec:
                     - message: write an http:// or https:// URL, and percent-encode any space, quote, backslash,
                         <, >, | or letter that is not ASCII
                       rule: self.matches(r'^https?://[A-Za-z0-9\[][!#-;=?-\[\]-_a-{}~]*$')
-                    description: The URL of the page that says what to do about a failure.
+                    description: The http:// or https:// URL of the page that says what to do about a failure.
                   labels:
                     additionalProperties:
                       maxLength: 128
@@ -2551,8 +2555,9 @@ spec:
                         itself; choose another name
                       rule: '!self.exists(name, name in [''alertname'', ''cluster'', ''incident'', ''kind'', ''name'',
                         ''namespace'', ''severity''])'
-                    description: 'Up to 16 names and values to route by, such as team: payments. An Alertmanager
-                      gets them as labels.'
+                    description: 'Names and values to route by, such as team: payments. A name is a letter and up
+                      to 62 more letters, digits and _. A value is one line of up to 128 characters. The names alertname,
+                      cluster, incident, kind, name, namespace and severity are refused, since Basalt sets those.'
                 type: object
               parameters:
                 additionalProperties:
@@ -2565,7 +2570,8 @@ spec:
                 - message: a parameter's name is a letter and up to 62 more letters, digits, - and _
                   rule: self.all(name, name.matches('^[A-Za-z][-A-Za-z0-9_]{0,62}$'))
                 description: Names and their default values, as text. Every tick has them, and a manual run may
-                  override them.
+                  override them. A name is a letter and up to 62 more letters, digits, - and _. The values may have
+                  8,192 characters in all.
             type: object
             x-kubernetes-validations:
             - message: 'SCHEDULE_CONFLICT: a CRON_TZ or TZ prefix contradicts timeZone; write the zone once, in

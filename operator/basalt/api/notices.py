@@ -99,11 +99,13 @@ class Notices(Model):
     """When the hooks first hear of failures, and what a receiver can route their notices by."""
 
     after_failures: _Count | None = None
-    """How many bad slots in a row, overlap skips included, make the first notice. Default 1. A group counts
-    them for each member, and by default goes by the member's own value."""
+    """How many bad slots in a row, overlap skips included, make the first notice, up to 1,000. Default 1.
+    A group counts them for each member, and by default goes by the member's own value."""
     severity: _Severity | None = None
     """critical, error, warning or info. Unset: critical at an Alertmanager, and error at PagerDuty."""
     runbook: _Runbook | None = None
-    """The URL of the page that says what to do about a failure."""
+    """The http:// or https:// URL of the page that says what to do about a failure."""
     labels: _Labels | None = None
-    """Up to 16 names and values to route by, such as team: payments. An Alertmanager gets them as labels."""
+    """Names and values to route by, such as team: payments. A name is a letter and up to 62 more letters,
+    digits and _. A value is one line of up to 128 characters. The names alertname, cluster, incident, kind,
+    name, namespace and severity are refused, since Basalt sets those."""

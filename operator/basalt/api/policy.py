@@ -47,8 +47,8 @@ class RunPolicy(Model):
     starting_deadline: PositiveDuration | None = None
     """A slot not launched this long after its time is missed."""
     pod_start_timeout: PositiveDuration | None = None
-    """A run none of whose Pods has started after this long fails as NeverStarted. Unset: once it has
-    waited 15 minutes and a later slot is due, and never under catchUp: All."""
+    """A run fails as NeverStarted if its Pod has not started, and has made no progress for this long.
+    By default it fails after 15 minutes, once a later slot is due, and never under catchUp: All."""
     timeout: PositiveDuration | None = None
     """This long after its launch, a run is stopped and fails as TimedOut."""
     warn_after: PositiveDuration | None = None
@@ -63,7 +63,8 @@ class RunPolicy(Model):
     """After this many failed slots in a row the Schedule pauses itself, and says so to onFailure. Only
     basalt resume or a successful basalt retry lifts that."""
     job_history: JobHistory | None = None
-    """How many finished Jobs to keep: by default 3 that succeeded and 1 that failed."""
+    """How many finished Jobs to keep: by default 3 that succeeded and 1 that failed. The Jobs of hooks are
+    counted separately. A Job that was replaced is not kept."""
     stage_ahead: Duration | None = None
     """Create the next Job this long before its slot, with its Pod gated until the slot. Unset: only in a
     herd of Jobs, and as early as the herd needs. 0s: never."""

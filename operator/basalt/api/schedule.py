@@ -40,7 +40,9 @@ class ScheduleSpec(When, RunPolicy, ActionFields):
     notices: Notices | None = None
     """When onFailure first hears of failures, and the severity, runbook and labels of the notices."""
     parameters: Parameters | None = None
-    """Names and their default values, as text. Every tick has them, and a manual run may override them."""
+    """Names and their default values, as text. Every tick has them, and a manual run may override them.
+    A name is a letter and up to 62 more letters, digits, - and _. The values may have 8,192 characters in
+    all."""
 
     conflicts = (
         when_conflicts.needs_a_frequency("fromCronJob", "forEach"),

@@ -150,7 +150,8 @@ spec:
                 maxLength: 32
                 x-kubernetes-int-or-string: true
                 description: 'With every: month, the nth open day, from 1; last; or -2 for the one before the last,
-                  and so on. With no calendar, Monday to Friday are open.'
+                  and so on. With no calendar, Monday to Friday are open. In a month with too few open days, the
+                  slot is on the day at which the count runs out.'
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_INVALID_TIME: businessDay must be an open day of the month; write 1 to 31 without
                     quotes, last, or -2 to -31'
@@ -2423,8 +2424,9 @@ spec:
                     x-kubernetes-validations:
                     - message: write a number from 1 to 1000
                       rule: self >= 1 && self <= 1000
-                    description: How many bad slots in a row, overlap skips included, make the first notice. Default
-                      1. A group counts them for each member, and by default goes by the member's own value.
+                    description: How many bad slots in a row, overlap skips included, make the first notice, up
+                      to 1,000. Default 1. A group counts them for each member, and by default goes by the member's
+                      own value.
                   severity:
                     maxLength: 63
                     type: string
@@ -2440,7 +2442,7 @@ spec:
                     - message: write an http:// or https:// URL, and percent-encode any space, quote, backslash,
                         <, >, | or letter that is not ASCII
                       rule: self.matches(r'^https?://[A-Za-z0-9\[][!#-;=?-\[\]-_a-{}~]*$')
-                    description: The URL of the page that says what to do about a failure.
+                    description: The http:// or https:// URL of the page that says what to do about a failure.
                   labels:
                     additionalProperties:
                       maxLength: 128
@@ -2457,8 +2459,9 @@ spec:
                         itself; choose another name
                       rule: '!self.exists(name, name in [''alertname'', ''cluster'', ''incident'', ''kind'', ''name'',
                         ''namespace'', ''severity''])'
-                    description: 'Up to 16 names and values to route by, such as team: payments. An Alertmanager
-                      gets them as labels.'
+                    description: 'Names and values to route by, such as team: payments. A name is a letter and up
+                      to 62 more letters, digits and _. A value is one line of up to 128 characters. The names alertname,
+                      cluster, incident, kind, name, namespace and severity are refused, since Basalt sets those.'
                 type: object
             required:
             - find

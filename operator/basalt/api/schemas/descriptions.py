@@ -12,23 +12,26 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import DataclassSchema, ModelSchema
 
 
-def _docstrings(cls: type) -> dict[str, str]:
-    """By the YAML name of each field that the class itself declares."""
+def docstrings(cls: type) -> dict[str, str]:
+    """By the name of each field or member that the class itself declares."""
     (definition,) = ast.parse(inspect.getsource(cls)).body
     assert isinstance(definition, ast.ClassDef)
     found = {}
     for pair in pairwise(definition.body):
         match pair:
-            case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
-                found[to_camel(name.rstrip("_"))] = text
+            case (
+                ast.AnnAssign(target=ast.Name(name)) | ast.Assign(targets=[ast.Name(name)]),
+                ast.Expr(ast.Constant(str(text))),
+            ):
+                found[name] = text
     return found
 
 
 def _described(schema: JsonSchemaValue, cls: type) -> JsonSchemaValue:
     for ancestor in cls.__mro__:
         if ancestor.__module__.startswith("basalt."):
-            for name, text in _docstrings(ancestor).items():
-                schema["properties"].get(name, {}).setdefault("description", text)
+            for name, text in docstrings(ancestor).items():
+                schema["properties"].get(to_camel(name.rstrip("_")), {}).setdefault("description", text)
     return schema
 
 

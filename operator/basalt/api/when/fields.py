@@ -148,7 +148,7 @@ def _no_slots(upstreams: tuple[str, ...], zone: str | None) -> Cadence:
 
 
 class When(Model):
-    """When the slots are. There is exactly one frequency: every, at alone, cron, crons or once."""
+    """When the slots are. There is exactly one frequency: every, cron, crons, once, or at or after alone."""
 
     rules: ClassVar[tuple[Rule, ...]] = when_rules.WHEN
     conflicts: ClassVar[tuple[Conflict, ...]] = when_conflicts.CONFLICTS
@@ -170,7 +170,8 @@ class When(Model):
     """With every: month, 1 to 31 or last. In a shorter month, 29 to 31 mean its last day."""
     business_day: _BusinessDay | None = None
     """With every: month, the nth open day, from 1; last; or -2 for the one before the last, and so on. With
-    no calendar, Monday to Friday are open."""
+    no calendar, Monday to Friday are open. In a month with too few open days, the slot is on the day at which
+    the count runs out."""
     months: _Months | None = None
     """The only months that have slots, by name or as 1 to 12. Not with cron, crons or once."""
     between: Between | None = None

@@ -14,7 +14,6 @@ from typing import Any, Literal
 
 import orjson
 from prometheus_client import Metric
-from prometheus_client.core import GaugeMetricFamily
 from pydantic import TypeAdapter
 
 from basalt.api.calendar import CalendarStatus
@@ -27,6 +26,7 @@ from basalt.cluster.informer import Informer
 from basalt.cluster.resources import CALENDARS
 from basalt.runtime.cache.objects import Cache
 from basalt.runtime.calendars.store import Calendar, Reading, read
+from basalt.runtime.metrics import catalog
 from basalt.runtime.metrics.logs import crash_fields
 
 POLL = 0.25
@@ -146,11 +146,7 @@ class CalendarWorker:
         calendar.reported = today
 
     def families(self) -> Iterator[Metric]:
-        labels = ["object_namespace", "name"]
-        stalled = GaugeMetricFamily(
-            "basalt_calendar_stalled", "Whether the Calendar is invalid.", labels=labels
-        )
-        users = GaugeMetricFamily("basalt_calendar_users", "Objects that name the Calendar.", labels=labels)
+        stalled, users = catalog.CALENDAR_STALLED.family(), catalog.CALENDAR_USERS.family()
         for reference, calendar in self._calendars.known.items() if self._leads() else ():
             stalled.add_metric(reference[1:], bool(calendar.reading and calendar.reading.fault))
             users.add_metric(reference[1:], len(self._cache.references.readers_of(reference)))

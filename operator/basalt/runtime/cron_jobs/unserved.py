@@ -13,7 +13,6 @@ from contextlib import suppress
 from itertools import islice
 
 from prometheus_client import Metric
-from prometheus_client.core import GaugeMetricFamily
 
 from basalt.api.cron_jobs.from_cron_job import NO_SCHEDULE, NO_SCHEDULE_MESSAGE, names_served_by
 from basalt.api.names import Kind
@@ -23,6 +22,7 @@ from basalt.cluster.resources import KINDS
 from basalt.core.effects import Report
 from basalt.core.identity import CRON_JOB, Reference, digest
 from basalt.runtime.cache.objects import Cache
+from basalt.runtime.metrics import catalog
 from basalt.runtime.metrics.series import MAX_NAMED
 
 POLL = 10
@@ -96,11 +96,7 @@ class UnservedCronJobs:
             )
 
     def family(self) -> Metric:
-        family = GaugeMetricFamily(
-            "basalt_cronjob_unserved",
-            "Present while a CronJob is handed over and no Schedule serves it.",
-            labels=["object_namespace", "name"],
-        )
+        family = catalog.CRON_JOB_UNSERVED.family()
         for name in islice(self._told, MAX_NAMED):
             family.add_metric([name.namespace, name.name], 1)
         return family

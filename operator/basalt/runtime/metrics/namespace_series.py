@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from prometheus_client import Metric
-from prometheus_client.core import CounterMetricFamily
 
 from basalt.api.reasons import Outcome
 from basalt.api.status.run import Run, Trigger
+from basalt.runtime.metrics import catalog
 
 MAX_NAMESPACES = 1000
 OTHERS = "(others)"
@@ -38,12 +38,7 @@ def families(namespaces: Collection[str]) -> Iterator[Metric]:
         del _counts[gone]
     for namespace in namespaces:
         _counts_of(namespace)
-    slots = CounterMetricFamily(
-        "basalt_namespace_slots", "Slots that have their outcome.", labels=["object_namespace", "outcome"]
-    )
-    late = CounterMetricFamily(
-        "basalt_namespace_late_slots", "Slots that succeeded, but late.", labels=["object_namespace"]
-    )
+    slots, late = catalog.NAMESPACE_SLOTS.family(), catalog.NAMESPACE_LATE_SLOTS.family()
     for namespace, counts in _counts.items():
         for outcome in Outcome:
             slots.add_metric([namespace, outcome], counts[outcome])

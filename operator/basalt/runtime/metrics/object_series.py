@@ -14,6 +14,7 @@ from basalt.core.requests.pauses import as_of
 from basalt.core.state import State
 from basalt.core.status.readiness import late_runs
 from basalt.runtime.cache.entry import Entry
+from basalt.runtime.metrics import catalog
 
 SLICE = 200
 """How many objects are read between two turns of the event loop."""
@@ -83,54 +84,29 @@ def _last_problems(_: Definition, state: State) -> Samples:
     ]
 
 
-_FAMILIES: dict[str, tuple[str, Callable[[Definition, State], Samples]]] = {
-    "next_run_timestamp_seconds": ("When the next scheduled run is due.", _next_run),
-    "last_success_timestamp_seconds": (
-        "When a run last succeeded.",
-        lambda _, state: _sample(state.status.last_successful_time),
+_FAMILIES: dict[catalog.Gauge, Callable[[Definition, State], Samples]] = {
+    catalog.NEXT_RUN: _next_run,
+    catalog.LAST_SUCCESS: lambda _, state: _sample(state.status.last_successful_time),
+    catalog.FAILING: lambda _, state: _condition_is(state, "LastRunSucceeded", "False"),
+    catalog.STALLED: lambda _, state: _condition_is(state, "Stalled", "True"),
+    catalog.NOT_CONSUMED: lambda _, state: _sample(_condition_is(state, "QueueConsumed", "False")[0][1]),
+    catalog.SUSPENDED: _suspended,
+    catalog.SELF_PAUSED: lambda _, state: _sample(state.status.self_paused is not None),
+    catalog.WAITING_SINCE: _waiting_since,
+    catalog.LATE_SLOTS: lambda _, state: (
+        _sample(len(late_runs(state.status))) if state.status.recent_problems else ()
     ),
-    "failing": (
-        "Whether a run has failed or been missed since the last success.",
-        lambda _, state: _condition_is(state, "LastRunSucceeded", "False"),
-    ),
-    "stalled": (
-        "Whether the object needs a person.",
-        lambda _, state: _condition_is(state, "Stalled", "True"),
-    ),
-    "not_consumed": (
-        "Present while a message has waited 15 minutes in the queue that the object feeds.",
-        lambda _, state: _sample(_condition_is(state, "QueueConsumed", "False")[0][1]),
-    ),
-    "suspended": (
-        "Present while a person has the object suspended or paused.",
-        _suspended,
-    ),
-    "self_paused": (
-        "Present while pauseAfterFailures holds the slots back.",
-        lambda _, state: _sample(state.status.self_paused is not None),
-    ),
-    "waiting_since_timestamp_seconds": (
-        "Since when the oldest run that has not started has waited.",
-        _waiting_since,
-    ),
-    "late_slots": (
-        "Slots that have passed finishWithin and are not done, if any.",
-        lambda _, state: _sample(len(late_runs(state.status))) if state.status.recent_problems else (),
-    ),
-    "consecutive_skips": (
-        "Runs skipped for overlap since the last launch, if any.",
-        lambda _, state: _sample(state.ledger.skips),
-    ),
-    "last_problem_timestamp_seconds": ("When a run last ended so, other than in success.", _last_problems),
+    catalog.CONSECUTIVE_SKIPS: lambda _, state: _sample(state.ledger.skips),
+    catalog.LAST_PROBLEM: _last_problems,
 }
 
 
 def exposition(entries: Sequence[Entry]) -> Iterator[str]:
     """The text, in pieces that are each quick to make. An entry may change or go between two of them."""
     now = time.time()
-    for suffix, (meaning, read) in _FAMILIES.items():
-        name = f"basalt_object_{suffix}"
-        yield f"# HELP {name} {meaning}\n# TYPE {name} gauge\n"
+    for gauge, read in _FAMILIES.items():
+        name = gauge.name
+        yield f"# HELP {name} {gauge.meaning}\n# TYPE {name} gauge\n"
         for start in range(0, len(entries), SLICE):
             lines = []
             for entry in entries[start : start + SLICE]:
@@ -139,7 +115,6 @@ def exposition(entries: Sequence[Entry]) -> Iterator[str]:
                     continue
                 owner = entry.definition.owner
                 for labels, value in read(as_of(entry.definition, now), entry.state):
-                    # Prometheus gives `namespace` to the target, which is the operator.
                     lines.append(
                         f'{name}{{kind="{owner.kind!s}",object_namespace="{owner.namespace}",'
                         f'name="{owner.name}"{labels}}} {int(value)}\n'

@@ -6,28 +6,22 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from prometheus_client import REGISTRY, Metric, generate_latest
-from prometheus_client.core import GaugeMetricFamily
 
 from basalt.runtime.controller import Controller
 from basalt.runtime.coverage import Coverage
-from basalt.runtime.metrics import namespace_series, object_series, series
+from basalt.runtime.metrics import catalog, namespace_series, object_series, series
 
 
 def coverage_families(coverage: Coverage) -> Iterator[Metric]:
     """Each has a series only while something is wrong. An empty `served_namespace` stands for all."""
-    labels = ["resource", "served_namespace"]
-    failing = GaugeMetricFamily("basalt_watch_failing", "What cannot be watched.", labels=labels)
+    failing = catalog.WATCH_FAILING.family()
     for informer in coverage.failing:
         failing.add_metric([str(informer.resource), informer.namespace or ""], 1)
-    unreadable = GaugeMetricFamily(
-        "basalt_unreadable_objects", "Objects that the cache could not take.", labels=labels
-    )
+    unreadable = catalog.UNREADABLE_OBJECTS.family()
     for resource, store in {informer.resource: informer.store for informer in coverage.informers}.items():
         for namespace, count in Counter(store.unreadable.values()).items():
             unreadable.add_metric([str(resource), namespace], count)
-    overlap = GaugeMetricFamily(
-        "basalt_overlap", "Namespaces that another operator covers too.", labels=labels[1:]
-    )
+    overlap = catalog.OVERLAP.family()
     for shared in coverage.overlapping:
         overlap.add_metric([shared or ""], 1)
     yield from (failing, unreadable, overlap)
@@ -53,12 +47,10 @@ class Scraper:
 
     def _families(self) -> Iterator[Metric]:
         controller = self.controller
-        yield GaugeMetricFamily("basalt_leader", "Whether this replica leads.", controller.leading)
-        yield GaugeMetricFamily(
-            "basalt_in_sync", "Whether it has a current view of anything to serve.", self.in_sync()
-        )
-        yield GaugeMetricFamily("basalt_objects", "Objects in its view.", len(controller.cache.entries))
-        backlog = GaugeMetricFamily("basalt_backlog", "Work that is waiting its turn.", labels=["queue"])
+        yield catalog.LEADER.family(controller.leading)
+        yield catalog.IN_SYNC.family(self.in_sync())
+        yield catalog.OBJECTS.family(len(controller.cache.entries))
+        backlog = catalog.BACKLOG.family()
         backlog.add_metric(["launches"], self.launch_backlog())
         backlog.add_metric(["objects"], controller.pending)
         backlog.add_metric(["statuses"], controller.unsaved)

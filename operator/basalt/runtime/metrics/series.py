@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice, product
 
 from prometheus_client import Counter, Histogram, Metric, disable_created_metrics
-from prometheus_client.core import GaugeMetricFamily
 
 from basalt.api.names import AnyKind, Kind
 from basalt.api.reasons import Outcome, Reason
@@ -14,28 +13,23 @@ from basalt.core.groups.places import Group
 from basalt.core.identity import Owner
 from basalt.runtime.cache.entry import Entry
 from basalt.runtime.internal_errors import Activity
-from basalt.runtime.metrics import namespace_series
+from basalt.runtime.metrics import catalog, namespace_series
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 MAX_NAMED = 500
 """How many failing objects a scrape names for each activity."""
 
-_RUNS = Counter("basalt_runs", "Runs and slots, by outcome.", ["kind", "outcome"])
-_PROBLEMS = Counter("basalt_problems", "Problems reported, by reason.", ["kind", "reason"])
-_ROWS = Counter("basalt_rows", "Rows of the runs of Schedules with forEach.", ["result"])
-_ITEMS = Counter("basalt_reconciler_items", "Items of Reconcilers' runs.", ["result"])
-_LATENESS = Histogram(
-    "basalt_launch_lateness_seconds",
-    "From when a scheduled run was due to its launch.",
-    ["kind"],
-    buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900),
+_RUNS, _PROBLEMS, _ROWS, _ITEMS = (
+    Counter(each.name, each.meaning, each.labels)
+    for each in (catalog.RUNS, catalog.PROBLEMS, catalog.ROWS, catalog.ITEMS)
 )
-_DURATION = Histogram(
-    "basalt_run_duration_seconds",
-    "From a run's launch to its outcome.",
-    ["kind"],
-    buckets=(0.1, 1, 5, 15, 60, 300, 900, 3600, 14400, 86400),
+_LATENESS, _DURATION = (
+    Histogram(each.name, each.meaning, each.labels, buckets=buckets)
+    for each, buckets in (
+        (catalog.LATENESS, (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900)),
+        (catalog.DURATION, (0.1, 1, 5, 15, 60, 300, 900, 3600, 14400, 86400)),
+    )
 )
 
 # Every series exists from the start, as `increase` cannot see a series' first value. Holding on to them
@@ -76,11 +70,7 @@ def record(owner: Owner, news: Started | Ended | Report) -> None:
 
 
 def internal_errors(failing: Mapping[Activity, Iterable[Entry]]) -> Metric:
-    family = GaugeMetricFamily(
-        "basalt_internal_error",
-        "Present while the operator fails at this stage of its work on an object.",
-        labels=["kind", "object_namespace", "name", "stage"],
-    )
+    family = catalog.INTERNAL_ERROR.family()
     for activity, entries in failing.items():
         for entry in islice(entries, MAX_NAMED):
             owner = entry.definition.owner
@@ -88,17 +78,17 @@ def internal_errors(failing: Mapping[Activity, Iterable[Entry]]) -> Metric:
     return family
 
 
-_GROUP_USE: dict[str, tuple[str, Callable[[Group], int | None]]] = {
-    "members": ("Objects that a group selects.", lambda group: len(group.members)),
-    "max_active": ("A group's limit, if it has one.", lambda group: group.policy.limit),
-    "active_runs": ("Runs that are active among a group's members.", lambda group: group.held),
-    "waiting_members": ("Members that wait for a place.", lambda group: sum(map(len, group.lines.values()))),
+_GROUP_USE: dict[catalog.Gauge, Callable[[Group], int | None]] = {
+    catalog.GROUP_MEMBERS: lambda group: len(group.members),
+    catalog.GROUP_MAX_ACTIVE: lambda group: group.policy.limit,
+    catalog.GROUP_ACTIVE_RUNS: lambda group: group.held,
+    catalog.GROUP_WAITING_MEMBERS: lambda group: sum(map(len, group.lines.values())),
 }
 
 
 def group_use(by_namespace: Mapping[str, Mapping[str, Group]]) -> Iterable[Metric]:
-    for suffix, (meaning, read) in _GROUP_USE.items():
-        family = GaugeMetricFamily(f"basalt_group_{suffix}", meaning, labels=["object_namespace", "name"])
+    for gauge, read in _GROUP_USE.items():
+        family = gauge.family()
         for namespace, groups in by_namespace.items():
             for group in groups.values():
                 if group.policy.served and (value := read(group)) is not None:
