@@ -87,6 +87,20 @@ def _telling_container(pod: Json, run: Json) -> str:
     return str(preferred if preferred in main else main[0])
 
 
+def _why_it_had_no_pod(run: Json) -> str | None:
+    if "rows" in run:
+        launched = run["rows"].get("sent") or run["rows"].get("failed")
+    else:
+        launched = run.get("result", {}).get("redispatched")
+    if run.get("reason") == "FindFailed" and not launched:
+        return "the run could not read its source, so it had no Pod"
+    if ("result" in run or "rows" in run) and not launched:
+        return "the run launched no item, so it had no Pod"
+    if "startedAt" not in run and "duration" not in run and "lastTime" not in run and "runId" in run:
+        return "the run was not launched, so it had no Pod"
+    return None
+
+
 def _why_deleted(run: Json) -> str:
     stopped = run.get("reason") in ("TimedOut", "NeverStarted", "Replaced", "Cancelled")
     if stopped or "failed: DeadlineExceeded" in run.get("message", ""):
@@ -115,8 +129,12 @@ async def locate(api: Api, body: Json, run: Json, container: str | None = None) 
             raise NoLog(
                 f"the run has no Pod yet{': ' + run['message'] if 'message' in run else ''}", yet=True
             )
+        if why := _why_it_had_no_pod(run):
+            raise NoLog(why)
         if run.get("reason") == "NeverStarted" and "exitCode" not in run:
             raise NoLog(f"none of the run's containers has started; {run.get('message', 'see its Events')}")
+        if "runId" not in run and (body["kind"] == Kind.RECONCILER or "forEach" in body.get("spec", {})):
+            raise NoLog("the run has no Pod now, and status no longer says whether it launched any item")
         raise NoLog(f"the run's Pod has been deleted, and its log with it; {_why_deleted(run)}")
 
     def blame(pod: Json) -> tuple[bool, bool, str]:

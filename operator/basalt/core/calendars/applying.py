@@ -47,7 +47,7 @@ def _days_in(first: int, hex_bits: str) -> DaySet:
     return DaySet((int(hex_bits, 16) << first | unknown) & day_sets.ALL)
 
 
-def _as_remembered(cadence: Cadence, ledger: Ledger) -> Cadence:
+def as_remembered(cadence: Cadence, ledger: Ledger) -> Cadence:
     record = _RECORD.fullmatch(ledger.calendar or "")
     return with_calendar(cadence, _days_in(int(record[1]), record[2]) if record else None)
 
@@ -55,7 +55,7 @@ def _as_remembered(cadence: Cadence, ledger: Ledger) -> Cadence:
 def _has_had_its_one_slot(cadence: Cadence, ledger: Ledger) -> bool:
     if cadence.fields.once is None or ledger.calendar is None:
         return False
-    return _as_remembered(cadence, ledger).count(-1, int(ledger.through)) > 0
+    return as_remembered(cadence, ledger).count(-1, int(ledger.through)) > 0
 
 
 def is_used(state: State, seen: Snapshot) -> bool:
@@ -76,7 +76,7 @@ def apply(state: State, seen: Snapshot, now: float) -> None:
     if isinstance(calendar, DaySet) and not over:
         cadence = with_calendar(plan.cadence, calendar)
     else:
-        cadence = _as_remembered(plan.cadence, state.ledger)
+        cadence = as_remembered(plan.cadence, state.ledger)
     cadence = moved_slots.without_repeats(cadence, state.ledger)
     if isinstance(calendar, Problem) and (state.status.waiting or not over):
         fault = plan.fault or calendar
@@ -123,7 +123,7 @@ def _of_an_edit(view: TurnView, new: Cadence) -> Findings:
     yield Edited()
     until, gained = int(ledger.through), new
     if expected is not None and expected <= until:
-        old, since = _as_remembered(new, ledger), max(after, int(expected) - 1)
+        old, since = as_remembered(new, ledger), max(after, int(expected) - 1)
         kept, due, gained = in_common(new, old), int(view.now - view.definition.offset), only_in(new, old)
         problem = _CHANGED_UNSEEN if state.resuming else _CHANGED
         yield from lost_between(view, only_in(old, new), since, until, problem)
