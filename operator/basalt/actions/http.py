@@ -1,6 +1,7 @@
 """The `http` action: at least once, under an Idempotency-Key that every attempt shares."""
 
 import asyncio
+import json
 import math
 import random
 import time
@@ -11,7 +12,7 @@ from multidict import CIMultiDict
 
 from basalt.actions.base_launcher import BaseLauncher
 from basalt.actions.bodies import Body, body_of
-from basalt.actions.message import address, fault_of
+from basalt.actions.message import address, fault_of, shown_url, stand_in
 from basalt.api.actions.action import Action
 from basalt.api.actions.formats import RECEIVERS, Format
 from basalt.api.actions.http import DEFAULT_ATTEMPTS, DEFAULT_TIMEOUT, Http
@@ -134,17 +135,31 @@ class HttpCall(BaseLauncher):
     async def _request(
         self, launch: Launch, target: Destination, headers: CIMultiDict[str], body: Body, timeout: float
     ) -> Response:
-        headers["Idempotency-Key"] = launch.run_id
-        if body.hangs_up:
-            headers["Connection"] = "close"
-        if body.tick:
-            headers["Basalt-Tick"] = body.tick
-        if body.data:
-            headers.setdefault("Content-Type", "application/json")
+        _add_own_headers(headers, launch, body)
         method = _http(launch.action).method
         return await self._egress.request(
             method, target, timeout=timeout, limit=0, headers=headers, body=body.data, permit=self._permit
         )
+
+
+def _add_own_headers(headers: CIMultiDict[str], launch: Launch, body: Body) -> None:
+    headers["Idempotency-Key"] = launch.run_id
+    if body.hangs_up:
+        headers["Connection"] = "close"
+    if body.tick:
+        headers["Basalt-Tick"] = body.tick
+    if body.data:
+        headers.setdefault("Content-Type", "application/json")
+
+
+def rendered(launch: Launch) -> dict[str, object]:
+    """The request of a run, for `basalt render`."""
+    spec = _http(launch.action)
+    body, headers = body_of(launch, spec, spec.format or Format.BASALT, ""), CIMultiDict(spec.headers or {})
+    headers.extend({name: stand_in(source) for name, source in (spec.headers_from or {}).items()})
+    _add_own_headers(headers, launch, body)
+    content = {"body": json.loads(body.data)} if body.data else {}
+    return {"method": spec.method, "url": shown_url(spec), "headers": dict(headers), **content}
 
 
 def _http(action: Action) -> Http:

@@ -10,9 +10,11 @@ from basalt.api.actions.http import Addressed
 from basalt.api.actions.queue import Queue
 from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.reasons import NEEDS_A_PERSON, Problem
+from basalt.api.secret import SecretKey
 from basalt.core.identity import Owner
 from basalt.core.launch import Launch, Refused
 from basalt.egress import Refusal
+from basalt.egress.secrets import describe
 
 MAX_EXPIRY = 10 * 365 * 86400
 """The longest that RabbitMQ takes."""
@@ -42,6 +44,15 @@ def broker_address(owner: Owner, queue: Queue) -> tuple[Hashable, ...]:
         options.has_result_url,
         queue.await_result and not options.has_result_url,
     )
+
+
+def stand_in(source: SecretKey) -> str:
+    """What `basalt render` prints in place of a Secret's value."""
+    return f"<{describe(source)}>"
+
+
+def shown_url(spec: Addressed) -> str:
+    return stand_in(spec.url_from) if spec.url_from else spec.url or ""
 
 
 def expiry(queue: Queue) -> float | None:

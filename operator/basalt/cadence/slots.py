@@ -71,6 +71,14 @@ class Cadence:
         few = self._few(after, until)
         return list(_newest(self, after, until, limit)) if few is None else few[-limit:]
 
+    def seconds(self, after: int, until: int) -> int:
+        """The slots in (after, until] as a bit set, in which `after + 1` is 0. It suits a range of days."""
+        first, end, found = _next_after(self, after), min(until + 1, self.end), 0
+        while first is not None and first < end:
+            end, marks, _ = _stretch(self, first, end)
+            found |= marks << end - after - 1
+        return found
+
     def _few(self, after: int, until: int) -> list[int] | None:
         """All slots in (after, until], or None if there are more than a few."""
         slots: list[int] = []

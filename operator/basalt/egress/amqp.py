@@ -40,6 +40,19 @@ class Publication:
     priority: int | None = None
     expiry: float | None = None
 
+    def properties(self) -> Basic.Properties:
+        return Basic.Properties(
+            headers=self.headers or {},
+            content_type="application/json",
+            content_encoding="utf-8",
+            delivery_mode=PERSISTENT,
+            priority=self.priority or 0,
+            correlation_id=self.id,
+            expiration=None if self.expiry is None else str(int(self.expiry * 1000)),
+            message_id=self.id,
+            app_id="basalt",
+        )
+
 
 @dataclass(slots=True)
 class _Delivery:
@@ -180,17 +193,6 @@ class Amqp:
         if delivery.outcome.done() or not permit():
             delivery.end(NotPermitted())
             return
-        properties = Basic.Properties(
-            headers=what.headers or {},
-            content_type="application/json",
-            content_encoding="utf-8",
-            delivery_mode=PERSISTENT,
-            priority=what.priority or 0,
-            correlation_id=what.id,
-            expiration=None if what.expiry is None else str(int(what.expiry * 1000)),
-            message_id=what.id,
-            app_id="basalt",
-        )
         link.reader.expect(len(what.body))
         delivery.sent = True
         try:
@@ -198,7 +200,7 @@ class Amqp:
                 what.body,
                 exchange=what.exchange,
                 routing_key=what.routing_key,
-                properties=properties,
+                properties=what.properties(),
                 mandatory=True,
                 wait=False,  # This waits for the confirm, but not first for the socket.
             )

@@ -62,7 +62,7 @@ def _document(value: object) -> str | None:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False)[: MAX_PAYLOAD_BYTES + 1]
 
 
-def _row(entry: Any) -> Row:
+def row_of(entry: Any) -> Row:
     """An entry with no usable id gets an empty one."""
     fields = entry if isinstance(entry, dict) else {}
     item, is_number = item_of(entry) or Item(""), type(fields.get("id")) is int
@@ -75,7 +75,7 @@ def _rows(body: bytes) -> tuple[list[Row], str | None]:
     entries, cursor = read_reply(body, object_hook=lambda fields: fields)
     if len(entries) > MAX_ROWS:
         raise _too_many()
-    return [_row(entry) for entry in entries], cursor
+    return [row_of(entry) for entry in entries], cursor
 
 
 def _too_many() -> TooManyRows:

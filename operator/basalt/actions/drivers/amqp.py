@@ -1,6 +1,7 @@
 """Launches onto RabbitMQ, at least once. By default it sends the message of the `amqp` driver."""
 
 import asyncio
+import json
 import time
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -25,6 +26,31 @@ Content = Callable[[Launch, float], tuple[bytes, dict[str, Any] | None]]
 
 def _plain(launch: Launch, fired_at: float) -> tuple[bytes, None]:
     return plain_message(launch, fired_at), None
+
+
+def _publication(
+    launch: Launch, fired_at: float, content: Content
+) -> tuple[str, str, str, bytes, dict[str, Any] | None, int | None, float | None]:
+    queue = queue_of(launch.action)
+    options = queue.options or NO_OPTIONS
+    body, headers = content(launch, fired_at)
+    # An awaited task must reach a worker even once it has expired, for only a worker stores that.
+    lifetime = None if queue.await_result else expiry(queue)
+    return options.exchange or "", queue.routing_key, launch.run_id, body, headers, options.priority, lifetime
+
+
+def rendered(launch: Launch, fired_at: float, content: Content = _plain) -> dict[str, object]:
+    from basalt.egress.amqp import Publication
+
+    what = Publication(*_publication(launch, fired_at, content))
+    properties = {name: value for name, value in what.properties() if value not in (None, "")}
+    place = {"exchange": what.exchange, "routingKey": what.routing_key}
+    return {
+        **place,
+        "headers": properties.pop("headers"),
+        "properties": properties,
+        "body": json.loads(what.body),
+    }
 
 
 class AmqpQueue(BaseLauncher):
@@ -55,15 +81,8 @@ class AmqpQueue(BaseLauncher):
         broker = await self._broker(launches[0].owner, launches[0].action)
         from basalt.egress.amqp import Publication
 
-        fired_at, publications = time.time(), []
-        for launch in launches:
-            queue = queue_of(launch.action)
-            options = queue.options or NO_OPTIONS
-            body, headers = self._content(launch, fired_at)
-            # An awaited task must reach a worker even once it has expired, for only a worker stores that.
-            lifetime = None if queue.await_result else expiry(queue)
-            place = options.exchange or "", queue.routing_key
-            publications.append(Publication(*place, launch.run_id, body, headers, options.priority, lifetime))
+        fired_at = time.time()
+        publications = [Publication(*_publication(launch, fired_at, self._content)) for launch in launches]
         with self._egress.amqp(broker) as amqp:
             refusals = await amqp.publish(publications, self._permit)
         if any(each and each.problem.reason is Reason.LAUNCH_REFUSED for each in refusals):

@@ -3,12 +3,13 @@
 BullMQ's Python package pins another croniter than ours, and could not add a job and mark it in one script.
 """
 
+import json
 from functools import partial
 from math import ceil
 
 import orjson
 
-from basalt.actions.message import payload_fields
+from basalt.actions.message import payload_fields, queue_of
 from basalt.actions.redis_layout import Layout
 from basalt.actions.redis_queue import RedisQueue, Sending
 from basalt.actions.redis_reader import RedisReader
@@ -155,6 +156,13 @@ def _values(launch: Launch, queue: Queue, fired_at: float) -> list[str]:
         orjson.dumps(_job_options(launch.run_id, queue.options or NO_OPTIONS)).decode(),
         str(int(fired_at * 1000)),
     ]
+
+
+def rendered(launch: Launch, fired_at: float) -> dict[str, object]:
+    queue = queue_of(launch.action)
+    job_id, name, data, options, _ = _values(launch, queue, fired_at)
+    job = {"id": job_id, "name": name, "data": json.loads(data), "opts": json.loads(options)}
+    return {"queue": _key(queue), **job}
 
 
 def _keys(queue: Queue) -> tuple[str, ...]:

@@ -1,16 +1,17 @@
 """The `celery` driver. As in Celery, the URL's scheme picks the broker."""
 
 import asyncio
+import json
 import string
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
 from basalt.actions.base_launcher import BaseLauncher
-from basalt.actions.drivers import celery_message
+from basalt.actions.drivers import amqp, celery_message
 from basalt.actions.drivers.amqp import AmqpQueue
-from basalt.actions.drivers.sqs import Sqs, SqsQueue
+from basalt.actions.drivers.sqs import Sqs, SqsQueue, ids_of
 from basalt.actions.message import queue_of, refused
 from basalt.actions.redis_layout import Layout
 from basalt.actions.redis_queue import RedisQueue, Sending
@@ -130,12 +131,30 @@ def _evidence(queue: Queue, database: str) -> dict[Progress, str]:
     }
 
 
+def _name_on_sqs(queue: Queue) -> str:
+    stem = _key(queue).removesuffix(".fifo")
+    return stem.translate(_SQS_SPELLING) + _key(queue)[len(stem) :]
+
+
+def rendered(launch: Launch, fired_at: float) -> dict[str, object]:
+    """A URL in a Secret is taken for a Redis, unless an option belongs to another broker."""
+    queue = queue_of(launch.action)
+    options = queue.options or NO_OPTIONS
+    if queue.scheme in AMQP or options.exchange or options.routing_key:
+        return amqp.rendered(launch, fired_at, celery_message.content_for_amqp)
+    envelope = json.loads(celery_message.envelope(launch, fired_at))
+    envelope["body"] = json.loads(b64decode(envelope["body"]))
+    signs = options.credentials_from or options.region or options.message_group_id
+    if queue.scheme in SQS or (queue.url_from and signs):
+        return {"queue": _name_on_sqs(queue), **ids_of(launch), **envelope}
+    return {"queue": _key(queue) + _priority_suffix(queue), **envelope}
+
+
 class _OnSqs(Sqs):
     _traits = OnSqs()
 
     def _name(self, queue: Queue) -> str:
-        stem = _key(queue).removesuffix(".fifo")
-        return stem.translate(_SQS_SPELLING) + _key(queue)[len(stem) :]
+        return _name_on_sqs(queue)
 
     def _body(self, launch: Launch, fired_at: float) -> str:
         return b64encode(celery_message.envelope(launch, fired_at)).decode()

@@ -4,6 +4,7 @@ botocore only signs. Its clients would block, dial round the guard, and look for
 """
 
 import asyncio
+import json
 import logging
 import re
 import time
@@ -130,17 +131,7 @@ class Sqs(BaseLauncher):
         return SqsQueue(target, options.region or found.region or region_of(target.host), credentials)
 
     def _entry(self, launch: Launch, fired_at: float) -> dict[str, str]:
-        queue = queue_of(launch.action)
-        entry = {"MessageBody": self._body(launch, fired_at)}
-        group, uid = (queue.options or NO_OPTIONS).message_group_id, launch.owner.uid
-        if queue.name.endswith(".fifo"):
-            entry["MessageDeduplicationId"] = launch.run_id
-            # An item has its own group, so that one which keeps failing holds up no other.
-            group = group or (f"{uid}-{item_key(launch.item)}" if launch.item else uid)
-            group = launch.run_id if launch.items and group == uid else group
-        if group:
-            entry["MessageGroupId"] = group
-        return entry
+        return {"MessageBody": self._body(launch, fired_at), **ids_of(launch)}
 
     async def _send(self, account: SqsQueue, url: str, entries: list[dict[str, str]]) -> list[Receipt]:
         try:
@@ -186,6 +177,25 @@ class Sqs(BaseLauncher):
             return dict(orjson.loads(reply.body))
         except (TypeError, ValueError) as error:
             raise unavailable(target.label, error, maybe_sent=True) from None
+
+
+def ids_of(launch: Launch) -> dict[str, str]:
+    """What a message has beside its body."""
+    queue, ids = queue_of(launch.action), {}
+    group, uid = (queue.options or NO_OPTIONS).message_group_id, launch.owner.uid
+    if queue.name.endswith(".fifo"):
+        ids["MessageDeduplicationId"] = launch.run_id
+        # An item has its own group, so that one which keeps failing holds up no other.
+        group = group or (f"{uid}-{item_key(launch.item)}" if launch.item else uid)
+        group = launch.run_id if launch.items and group == uid else group
+    if group:
+        ids["MessageGroupId"] = group
+    return ids
+
+
+def rendered(launch: Launch, fired_at: float) -> dict[str, object]:
+    body = json.loads(plain_message(launch, fired_at))
+    return {"queue": queue_of(launch.action).name, **ids_of(launch), "body": body}
 
 
 def _batches(entries: Sequence[dict[str, str]]) -> Iterator[list[dict[str, str]]]:

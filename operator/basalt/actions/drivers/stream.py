@@ -5,7 +5,7 @@ from operator import attrgetter
 
 import orjson
 
-from basalt.actions.message import payload
+from basalt.actions.message import payload, queue_of
 from basalt.actions.once import mark_key
 from basalt.actions.redis_layout import Layout
 from basalt.actions.redis_queue import RedisQueue, Sending
@@ -147,6 +147,13 @@ def _values(launch: Launch, queue: Queue, fired_at: float) -> list[str]:
     if data := payload(launch, queue.payload):
         values += "payload", data.decode()
     return values
+
+
+def rendered(launch: Launch, fired_at: float) -> dict[str, object]:
+    queue = queue_of(launch.action)
+    values = _values(launch, queue, fired_at)
+    pairs = values[values.index("*", 2) + 1 :]
+    return {"stream": queue.name, "fields": dict(zip(pairs[::2], pairs[1::2], strict=True))}
 
 
 def _evidence(_queue: Queue, database: str) -> dict[Progress, str]:

@@ -26,11 +26,11 @@ ADDED_BY_THE_SERVER: dict[str, tuple[Any, ...]] = {
     "volumeMode": ("Filesystem",),
 }
 _QUANTITY = re.compile(r"([0-9]{1,20}(?:\.[0-9]{0,9})?|\.[0-9]{1,9})(m|[kMGTPE]|[KMGTPE]i|[eE]-?[0-9]{1,2})?")
-_QUANTITIES = ("limits", "requests", "overhead", "sizeLimit", "divisor")
+QUANTITIES = ("limits", "requests", "overhead", "sizeLimit", "divisor")
 _Path = tuple[str, ...]
 
 
-def _quantity(value: Any) -> Any:
+def quantity(value: Any) -> Any:
     if (match := _QUANTITY.fullmatch(str(value))) is None:
         return value
     number, unit = Decimal(match[1]), match[2] or "e0"
@@ -58,8 +58,8 @@ def first_difference(written: Any, stored: Any, path: _Path = ()) -> _Path | Non
         return next(
             filter(None, (first_difference(*pair, (*path, str(index))) for index, pair in pairs)), None
         )
-    if any(step in _QUANTITIES for step in path[-2:]):
-        written, stored = _quantity(written), _quantity(stored)
+    if any(step in QUANTITIES for step in path[-2:]):
+        written, stored = quantity(written), quantity(stored)
     # The server leaves out many fields that are empty, false or zero.
     same = (
         written == stored or (stored is None and not written) or (written is None and stored in ({}, [], ""))

@@ -1,5 +1,6 @@
 """How the `tickets` driver sends, and how its result is read."""
 
+import json
 import time
 from dataclasses import replace
 
@@ -46,6 +47,10 @@ class Asking:
         except Refusal as refusal:
             return Unreadable(refusal.problem)
         return Sighting(Progress(reply.body.decode()))
+
+
+def rendered(launch, fired_at):
+    return {"desk": launch.action.queue.options.desk, "body": json.loads(plain_message(launch, fired_at))}
 
 
 launcher, reader = Filing, Asking
