@@ -1,5 +1,5 @@
 image:
-  # No image is published: build one, and name it here. See docs/install.md.
+  # No image is published: build one, and name it here. See docs/admin/install.md.
   repository: basalt
   # Default: the chart's appVersion.
   tag: ""
@@ -10,7 +10,7 @@ image:
 # Per shard. One leads, and the others stand by with a warm cache.
 replicas: 2
 
-# Names this cluster in every notice, so that two clusters never share an incident. See docs/hooks.md.
+# Names this cluster in every notice, so that two clusters never share an incident. See docs/reference/hooks.md.
 clusterName: ""
 
 # The namespaces to serve, which must exist. Empty means all. With a list, the operator gets a Role in each
@@ -29,15 +29,15 @@ shards: []
 allowedDestinations: []
 
 # Service and Pod ranges to treat as private, beside those that the operator learns from the cluster. Only ranges
-# of public addresses need listing. See docs/security.md.
+# of public addresses need listing. See docs/admin/security.md.
 clusterCIDRs: []
 
 # Status writes a second for successful runs on Redis, for each shard. Failures, edits and requests are not
-# limited. The default is 20. See docs/tenants.md.
+# limited. The default is 20. See docs/admin/tenants.md.
 routineStatusRate: null
 
 # Create the Jobs of a herd ahead of their slot, with their Pods gated. With false, only a Schedule that has
-# stageAhead is staged. See docs/schedule.md.
+# stageAhead is staged. See docs/reference/jobs.md.
 stageHerds: true
 
 # debug, info, warning or error.

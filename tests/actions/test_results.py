@@ -364,7 +364,7 @@ async def test_a_record_of_an_earlier_release_names_no_consumer_and_is_followed(
 
 def user_of_the_manual(broker, row, database=0, **words):
     """The URL of a user with the rights of one row of the manual's table."""
-    manual = (Path(__file__).parents[2] / "docs/queues.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/queues.md").read_text()
     (commands,) = re.findall(r"`(\+@scripting[^`]*)`", manual)
     (keys,) = re.findall(rf"^\| {row} \| `(~[^`]*)`", manual, re.MULTILINE)
     keys = re.sub(r"<(\w+)>", lambda word: words.get(word[1], ""), keys)

@@ -1,4 +1,4 @@
-"""Basalt in its own Pods, installed as docs/install.md says. No slot is lost or repeated.
+"""Basalt in its own Pods, installed as docs/admin/install.md says. No slot is lost or repeated.
 
 Each class is one installation, and its tests are an admin's steps in their order. The Schedules stay from one
 installation to the next, so each later one must also make up for the gap before it.

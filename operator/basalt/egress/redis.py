@@ -5,7 +5,7 @@ remembered. That reply names an address of the server's choosing, so it goes thr
 So does Sentinel's answer.
 A command is sent again only after a reply which says that it did not run.
 
-redis-py's own Cluster client cannot take this over. See Libraries in docs/architecture.md.
+redis-py's own Cluster client cannot take this over. See Libraries in docs/internals/architecture.md.
 """
 
 import asyncio

@@ -181,7 +181,7 @@ def test_the_guides_post_renderer_hands_over_a_charts_cron_job(tmp_path, version
     (templates.parent / "Chart.yaml").write_text("{apiVersion: v2, name: shop, version: 1.0.0}")
     (templates / "a.yaml").write_text(yaml.safe_dump(cron_job("a")))
     keep(as_list([cron_job("a")]), tmp_path)
-    guide = (ROOT / "docs/migration.md").read_text().partition("### The post-renderer")[2]
+    guide = (ROOT / "docs/guides/from-cronjob.md").read_text().partition("### The post-renderer")[2]
     files, row = re.search(r"```sh(.*?)```", guide, re.S)[1], re.search(rf"(?m)^\| {version} \|.*", guide)[0]
     option, *install = re.findall("`(.*?)`", row)
     folders = [str(Path(each).parent) for each in (program("helm", HELMS[version]), program("kubectl"))]
@@ -238,7 +238,11 @@ def test_validate_checks_a_schedule_together_with_its_cron_job(others, words, co
 
 @pytest.mark.parametrize("signal", ["`Degraded`", "kube_job_status_start_time", "last_schedule_time"])
 def test_the_guide_gives_a_replacement_that_exists_for_each_signal_that_a_hand_over_changes(signal):
-    rows = [line for line in (ROOT / "docs/migration.md").read_text().splitlines() if line.startswith("| ")]
+    rows = [
+        line
+        for line in (ROOT / "docs/guides/from-cronjob.md").read_text().splitlines()
+        if line.startswith("| ")
+    ]
     replacement = next(row for row in rows if signal in row.split("|")[1]).split("|")[-2]
     rules = (ROOT / "charts/basalt/monitoring/rules.yaml").read_text()
     named = re.findall(r"Basalt[A-Z]\w+|basalt_\w+|warnAfter", replacement)

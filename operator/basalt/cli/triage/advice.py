@@ -1,4 +1,4 @@
-"""The steps that put a concern right. docs/troubleshooting.md has the same advice at more length."""
+"""The steps that put a concern right. docs/reference/reasons.md has the same advice at more length."""
 
 import shlex
 from collections.abc import Iterable, Iterator
