@@ -4,6 +4,7 @@
 
 The controller, the launchers, Redis and RabbitMQ are real, and no cluster is needed. Each herd comes three
 times, and the median p99 is given. The broker must then hold exactly one message for each slot.
+RabbitMQ's floor is the time that it takes to confirm copies of such a message, which are encoded beforehand.
 """
 
 import asyncio
@@ -15,6 +16,10 @@ import time
 from pathlib import Path
 
 import uvloop
+from pamqp.body import ContentBody
+from pamqp.commands import Basic
+from pamqp.frame import marshal
+from pamqp.header import ContentHeader
 
 from basalt.api.instant import stamp
 from basalt.core.effects import Started
@@ -49,6 +54,33 @@ async def herds(queue, size):
     return [percentiles(lateness[at : at + size])["p99"] for at in range(0, len(lateness), size)]
 
 
+def floor(rabbitmq, message, size):
+    """The p99 until the broker confirms, when it is handed all the copies in one write."""
+    body = message.body.encode()
+    properties = {**message.properties, "headers": message.headers}
+    properties.pop("application_headers", None)
+    frames = (
+        Basic.Publish(routing_key="work", mandatory=True),
+        ContentHeader(body_size=len(body), properties=Basic.Properties(**properties)),
+        ContentBody(body),
+    )
+    with rabbitmq.channel() as channel:
+        confirmed = []
+        channel.confirm_select()
+        channel.events["basic_ack"].add(lambda tag, _: confirmed.append(tag))
+        encoded = b"".join(marshal(each, channel.channel_id) for each in frames) * size
+        began = time.time()
+        channel.connection.transport.write(encoded)
+        while not confirmed or confirmed[-1] < 0.99 * size:
+            channel.connection.drain_events(timeout=30)
+        return time.time() - began
+
+
+def report(title, size, samples):
+    spread = f"{min(samples):.3f} to {max(samples):.3f}"
+    print(f"{title:20}{size:7,}  {statistics.median(samples):6.3f} s ({spread})", flush=True)
+
+
 async def main(sizes):
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -77,8 +109,14 @@ async def main(sizes):
                 redis.client.flushall()
                 rabbitmq.declare("work")
                 samples = await herds({**queue, "name": "work"}, size)
+                with rabbitmq.channel() as channel:
+                    message = channel.basic_get("work")  # It goes back when the channel closes.
                 assert count("work") == SAMPLES * size, "a message was lost or repeated"
-                print(f"{title:20}{size:7,}  {statistics.median(samples):6.3f} s", flush=True)
+                report(title, size, samples)
+                if message:
+                    rabbitmq.declare("work")
+                    report("  its floor", size, [floor(rabbitmq, message, size) for _ in range(SAMPLES)])
+                    count("work")
 
 
 if __name__ == "__main__":

@@ -9,15 +9,17 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, cast
 
 from aiormq import Channel
-from pamqp.commands import Basic
 
 from basalt.api.actions.broker_url import AmqpUrl
 from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
+from basalt.egress.amqp_batch import Batch
 from basalt.egress.amqp_link import AmqpLink, explain
+from basalt.egress.amqp_message import Publication
 from basalt.egress.broker import Broker
 from basalt.egress.guard import Guard
 from basalt.egress.refusal import NotPermitted, Permit, Refusal, unavailable
@@ -25,33 +27,6 @@ from basalt.egress.refusal import NotPermitted, Permit, Refusal, unavailable
 TIMEOUT = 5.0
 MAX_CHANNELS = 16
 MAX_REMEMBERED = 2000
-PERSISTENT = 2
-
-
-@dataclass(frozen=True, slots=True)
-class Publication:
-    """A persistent JSON message."""
-
-    exchange: str
-    routing_key: str
-    id: str
-    body: bytes = field(repr=False)
-    headers: dict[str, Any] | None = field(default=None, repr=False)
-    priority: int | None = None
-    expiry: float | None = None
-
-    def properties(self) -> Basic.Properties:
-        return Basic.Properties(
-            headers=self.headers or {},
-            content_type="application/json",
-            content_encoding="utf-8",
-            delivery_mode=PERSISTENT,
-            priority=self.priority or 0,
-            correlation_id=self.id,
-            expiration=None if self.expiry is None else str(int(self.expiry * 1000)),
-            message_id=self.id,
-            app_id="basalt",
-        )
 
 
 @dataclass(slots=True)
@@ -64,7 +39,7 @@ class _Delivery:
             self.outcome.set_result(outcome)
 
 
-_Batch = list[tuple[Publication, _Delivery]]
+_Deliveries = list[tuple[Publication, _Delivery]]
 
 
 class Amqp:
@@ -123,7 +98,7 @@ class Amqp:
         message = f"RabbitMQ at {self._broker.target.label} blocks publishers: it is low on memory or disk"
         return Refusal(Problem(Reason.BACKEND_UNAVAILABLE, message), maybe_sent)
 
-    async def _start(self, batch: _Batch, permit: Permit, deadline: float) -> None:
+    async def _start(self, batch: _Deliveries, permit: Permit, deadline: float) -> None:
         try:
             async with asyncio.timeout_at(deadline), self._dialling:
                 if not (self._link and self._link.is_open):
@@ -138,7 +113,7 @@ class Amqp:
         if not self._tasks:
             link.reader.reset()
         # A missing exchange, or a routing key that the user may not use on it, closes the whole channel.
-        groups: defaultdict[tuple[str, str], _Batch] = defaultdict(list)
+        groups: defaultdict[tuple[str, str], _Deliveries] = defaultdict(list)
         for publication, delivery in batch:
             key = publication.exchange, publication.exchange and publication.routing_key
             groups[key].append((publication, delivery))
@@ -163,14 +138,13 @@ class Amqp:
                 refusals.append(explain(target, error))
         raise min(refusals, key=lambda each: each.problem.reason in NEEDS_A_PERSON)
 
-    async def _on_channel(self, link: AmqpLink, group: _Batch, permit: Permit) -> None:
+    async def _on_channel(self, link: AmqpLink, group: _Deliveries, permit: Permit) -> None:
         """Opening a channel also finds a dead connection, before any message is in doubt on it."""
         fault: BaseException = ConnectionError()
         try:
             async with self._channels:
                 channel = cast(Channel, await link.connection.channel(on_return_raises=True))
-                sends = [self._send(link, channel, *pair, permit) for pair in group]
-                await asyncio.gather(*sends, return_exceptions=True)
+                await self._send(link, Batch(channel), group, permit)
                 with suppress(Exception):
                     await channel.close()
         except Exception as error:
@@ -182,29 +156,24 @@ class Amqp:
                 if not delivery.outcome.done():
                     delivery.end(explain(self._broker.target, fault, delivery.sent))
 
-    async def _send(
-        self,
-        link: AmqpLink,
-        channel: Channel,
-        what: Publication,
-        delivery: _Delivery,
-        permit: Permit,
-    ) -> None:
-        if delivery.outcome.done() or not permit():
-            delivery.end(NotPermitted())
-            return
-        link.reader.expect(len(what.body))
-        delivery.sent = True
-        try:
-            await channel.basic_publish(
-                what.body,
-                exchange=what.exchange,
-                routing_key=what.routing_key,
-                properties=what.properties(),
-                mandatory=True,
-                wait=False,  # This waits for the confirm, but not first for the socket.
-            )
-        except Exception as error:
-            delivery.end(explain(self._broker.target, error, sent=True))
-        else:
-            delivery.end(None)
+    async def _send(self, link: AmqpLink, batch: Batch, group: _Deliveries, permit: Permit) -> None:
+        confirms = []
+        for what, delivery in group:
+            if delivery.outcome.done() or not permit():
+                delivery.end(NotPermitted())
+                continue
+            try:
+                confirms.append(confirm := batch.add(what))
+            except Exception as error:
+                delivery.end(explain(self._broker.target, error))
+                continue
+            link.reader.expect(len(what.body))
+            delivery.sent = True
+            confirm.add_done_callback(partial(self._answered, delivery))
+        if confirms:
+            batch.send()
+            await asyncio.wait(confirms)
+
+    def _answered(self, delivery: _Delivery, confirm: asyncio.Future[Any]) -> None:
+        error = ConnectionError() if confirm.cancelled() else confirm.exception()
+        delivery.end(error and explain(self._broker.target, error, sent=True))

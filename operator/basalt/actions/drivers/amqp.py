@@ -17,6 +17,7 @@ from basalt.api.reasons import Problem, Reason
 from basalt.core.identity import Owner
 from basalt.core.launch import Accepted, Launch, Receipt
 from basalt.egress import Egress, Refusal
+from basalt.egress.amqp_message import Publication
 from basalt.egress.broker import Broker, find_broker
 from basalt.egress.refusal import Permit
 
@@ -28,22 +29,19 @@ def _plain(launch: Launch, fired_at: float) -> tuple[bytes, None]:
     return plain_message(launch, fired_at), None
 
 
-def _publication(
-    launch: Launch, fired_at: float, content: Content
-) -> tuple[str, str, str, bytes, dict[str, Any] | None, int | None, float | None]:
+def _publication(launch: Launch, fired_at: float, content: Content) -> Publication:
     queue = queue_of(launch.action)
     options = queue.options or NO_OPTIONS
     body, headers = content(launch, fired_at)
     # An awaited task must reach a worker even once it has expired, for only a worker stores that.
     lifetime = None if queue.await_result else expiry(queue)
-    return options.exchange or "", queue.routing_key, launch.run_id, body, headers, options.priority, lifetime
+    place = options.exchange or "", queue.routing_key
+    return Publication(*place, launch.run_id, body, headers, options.priority, lifetime)
 
 
 def rendered(launch: Launch, fired_at: float, content: Content = _plain) -> dict[str, object]:
-    from basalt.egress.amqp import Publication
-
-    what = Publication(*_publication(launch, fired_at, content))
-    properties = {name: value for name, value in what.properties() if value not in (None, "")}
+    what = _publication(launch, fired_at, content)
+    properties = {name: value for name, value in what.properties().items() if value is not None}
     place = {"exchange": what.exchange, "routingKey": what.routing_key}
     return {
         **place,
@@ -79,10 +77,8 @@ class AmqpQueue(BaseLauncher):
 
     async def _publish(self, launches: Sequence[Launch]) -> list[Receipt]:
         broker = await self._broker(launches[0].owner, launches[0].action)
-        from basalt.egress.amqp import Publication
-
         fired_at = time.time()
-        publications = [Publication(*_publication(launch, fired_at, self._content)) for launch in launches]
+        publications = [_publication(launch, fired_at, self._content) for launch in launches]
         with self._egress.amqp(broker) as amqp:
             refusals = await amqp.publish(publications, self._permit)
         if any(each and each.problem.reason is Reason.LAUNCH_REFUSED for each in refusals):
