@@ -219,6 +219,8 @@ class Report:
     reason: str
     message: str
     warning: bool = True
+    is_repeat: bool = False
+    """A slot has ended as one did a moment ago, so status already says what is wrong."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,7 +41,7 @@ class Urgency(IntEnum):
     ONLY_RECORD = 3
     """Until it lands, a new leader would launch its runs again."""
     FIRST = 4
-    """It holds a failure, or something waits for the write."""
+    """It holds a new failure, or something waits for the write."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -77,7 +77,7 @@ def urgency_since(turn: Turn, before: Fingerprint) -> Urgency:
         has_moved = True
         is_news |= _but_a_success(now[4]) != _but_a_success(conditions)
     for effect in turn.effects:
-        if isinstance(effect, Report) and effect.warning:
+        if isinstance(effect, Report) and effect.warning and not effect.is_repeat:
             return Urgency.FIRST
         if isinstance(effect, Started | Ended):
             run, has_moved = effect.run, True
@@ -94,7 +94,7 @@ def urgency_since(turn: Turn, before: Fingerprint) -> Urgency:
 
 
 def _ordinary_urgency(view: View, is_news: bool) -> Urgency:
-    """That of a write which holds no failure, and for which nothing waits."""
+    """That of a write which holds no new failure, and for which nothing waits."""
     ledger = view.ledger
     # A Celery broker whose URL is in a Secret may turn out to be no Redis, and then nothing is counted.
     if ledger.pushed and ledger.target.startswith(TargetKind.MARKED):

@@ -83,7 +83,7 @@ class Executor:
         self._prompt = WorkQueue(_work, parallel=32)
         self._checks = WorkQueue(_work, parallel=8)
         self._background = WorkQueue(self._work_when_calm, parallel=4)
-        self._events = WorkQueue(self._work_when_calm, parallel=2)
+        self._events = WorkQueue(self._work_when_calm, parallel=1)
         self._unqueued: set[asyncio.Task[None]] = set()
         self.burst = Burst(
             lambda: dispatcher.job_backlog > 0 or self._prompt.queued > 0, JOB_BURST, AFTERMATH
