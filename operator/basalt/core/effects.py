@@ -219,7 +219,7 @@ class Report:
     reason: str
     message: str
     warning: bool = True
-    is_repeat: bool = False
+    is_repeat: bool = field(default=False, kw_only=True)
     """A slot has ended as one did a moment ago, so status already says what is wrong."""
 
 

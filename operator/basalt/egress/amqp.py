@@ -176,4 +176,4 @@ class Amqp:
 
     def _answered(self, delivery: _Delivery, confirm: asyncio.Future[Any]) -> None:
         error = ConnectionError() if confirm.cancelled() else confirm.exception()
-        delivery.end(error and explain(self._broker.target, error, sent=True))
+        delivery.end(explain(self._broker.target, error, sent=True) if error else None)
