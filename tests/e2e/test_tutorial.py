@@ -1,18 +1,13 @@
 """The tutorial's commands, run as they are printed, give the output that it shows."""
 
-import os
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from basalt.sandbox.programs import program
+from rig.manual import ROOT, Terminal
 from rig.schedules import served
 
-TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
+TUTORIAL = ROOT / "docs/tutorial.md"
 STEP = re.compile(r"^\$ ([^\n]*<<'END'\n.*?\nEND|[^\n]*)\n(.*?)(?=^\$ |\Z)", re.DOTALL | re.MULTILINE)
 REPORT_A_FAILURE = ("basalt run report --wait", "basalt status")
 
@@ -29,24 +24,9 @@ def shows(output, line):
 
 @pytest.mark.stand_in_kubelet
 def test_the_tutorial_works_as_it_is_written(cluster, tmp_path):
-    folders = (Path(sys.executable).parent, program("kubectl").parent, os.environ["PATH"])
-    environment = {
-        **os.environ,
-        "KUBECONFIG": shutil.copy(cluster.kubeconfig, tmp_path / "kubeconfig"),
-        "KUBECACHEDIR": tmp_path / "cache",
-        "PATH": os.pathsep.join(map(str, folders)),
-    }
-
-    def run(command):
-        done = subprocess.run(
-            ["sh", "-c", command], env=environment, capture_output=True, text=True, timeout=150
-        )
-        assert done.returncode == (command in REPORT_A_FAILURE), (command, done.stdout, done.stderr)
-        return done.stdout
-
     with served(cluster, tmp_path, replicas=1) as site:
-        run(f"kubectl config set-context --current --namespace={site.namespace}")
+        terminal = Terminal(tmp_path, site)
         assert len(list(steps())) == TUTORIAL.read_text().count("\n$ ")
         for command, expected in steps():
-            output = run(command)
+            output = terminal.run(command, exit_code=int(command in REPORT_A_FAILURE))
             assert all(shows(output, line) for line in expected.splitlines()), f"{command}\n{output}"

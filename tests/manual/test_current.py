@@ -1,0 +1,47 @@
+"""What the manual names exists. scripts/generate checks its generated pages."""
+
+import re
+
+import click
+import yaml
+
+from basalt.cli import main
+from rig.manual import ROOT
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+
+
+def commands_in(page):
+    """Each command of basalt's in a block or in a sentence, up to the end of its part of a pipeline."""
+    text = page.read_text().replace("\\\n", " ")
+    scripts = re.findall(r"```(?:sh|console)\n(.*?)```", text, re.DOTALL)
+    scripts += re.findall(r"`([^`\n]+)`", re.sub(r"```.*?```", "", text, flags=re.DOTALL))
+    for script in scripts:
+        unquoted = re.sub(r"'[^'\n]*'|\"[^\"\n]*\"", "TEXT", script)
+        yield from re.findall(r"(?:^|[|$])\s*basalt ([a-z][a-z-]*)\b([^|#;\n]*)", unquoted, re.MULTILINE)
+
+
+def flags_of(name):
+    command = main.get_command(click.Context(main), name)
+    return command and {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
+
+
+def test_every_command_and_flag_that_is_shown_exists():
+    shown = [(page.name, *each) for page in PAGES for each in commands_in(page)]
+    assert len(shown) > 100
+    for page, name, arguments in shown:
+        assert flags_of(name), f"{page}: basalt {name}"
+        assert set(re.findall(r"(?<=\s)--?[A-Za-z][\w-]*", arguments)) <= flags_of(name), (page, name)
+
+
+def test_every_alert_is_listed_with_its_severity():
+    groups = yaml.safe_load((ROOT / "charts/basalt/monitoring/rules.yaml").read_text())["groups"]
+    alerts = {(rule["alert"], rule["labels"]["severity"]) for each in groups for rule in each["rules"]}
+    page = (ROOT / "docs/admin/monitoring.md").read_text()
+    assert set(re.findall(r"^\| `(Basalt\w+)` \| (\w+)", page, re.MULTILINE)) == alerts
+
+
+def test_no_metric_is_declared_outside_the_catalog():
+    declaration = re.compile(r"MetricFamily\(|(?:Counter|Gauge|Histogram|Summary)\(\s*f?\"basalt_")
+    sources = (ROOT / "operator").rglob("*.py")
+    assert [each.name for each in sources if declaration.search(each.read_text())] == ["catalog.py"]
