@@ -645,10 +645,17 @@ spec:
                   rule: self.matches('[1-9]')
                 description: A run that has been active this long is reported as RunningLong, and goes on.
               finishWithin:
-                maxLength: 32
-                pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                maxLength: 1024
                 type: string
                 x-kubernetes-validations:
+                - rule: "size(self) <= 32 && self.matches(r'^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5\
+                    s|ms|s|m|h|d))+)$')"
+                  message: is not a duration; write one such as 90s, 1h30m or 2d
+                - rule: "!self.matches(r'^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$')\
+                    \ || [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, i < size(self.findAll('[^0-9.]+')), double(self.findAll('[0-9.]+')[i])\
+                    \ * {'ns':1e-09,'us':1e-06,'\xB5s':1e-06,'ms':0.001,'s':1.0,'m':60.0,'h':3600.0,'d':86400.0}[self.findAll('[^0-9.]+')[i]]).sum()\
+                    \ <= 3153600000.0"
+                  message: is too long a duration; write at most 36500d
                 - message: write a duration above zero, or leave the field out
                   rule: self.matches('[1-9]')
                 description: A slot that has not succeeded this long after its scheduledAt is reported as Late,
@@ -659,22 +666,39 @@ spec:
                 properties:
                   attempts:
                     description: How many tries a run gets in all, the first one included.
-                    maximum: 100
-                    minimum: 1
                     type: integer
+                    x-kubernetes-validations:
+                    - rule: self >= 1
+                      message: write 1 or more
+                    - rule: self <= 100
+                      message: write 100 or less
                   delay:
-                    maxLength: 32
-                    pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                    maxLength: 1024
                     type: string
                     x-kubernetes-validations:
+                    - rule: "size(self) <= 32 && self.matches(r'^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5\
+                        s|ms|s|m|h|d))+)$')"
+                      message: is not a duration; write one such as 90s, 1h30m or 2d
+                    - rule: "!self.matches(r'^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$')\
+                        \ || [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, i < size(self.findAll('[^0-9.]+')),\
+                        \ double(self.findAll('[0-9.]+')[i]) * {'ns':1e-09,'us':1e-06,'\xB5s':1e-06,'ms':0.001,'s':1.0,'m':60.0,'h':3600.0,'d':86400.0}[self.findAll('[^0-9.]+')[i]]).sum()\
+                        \ <= 3153600000.0"
+                      message: is too long a duration; write at most 36500d
                     - message: write a duration above zero, or leave the field out
                       rule: self.matches('[1-9]')
                     description: The pause after the first failure. It doubles after each further one. Default 1m.
                   maxDelay:
-                    maxLength: 32
-                    pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
+                    maxLength: 1024
                     type: string
                     x-kubernetes-validations:
+                    - rule: "size(self) <= 32 && self.matches(r'^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5\
+                        s|ms|s|m|h|d))+)$')"
+                      message: is not a duration; write one such as 90s, 1h30m or 2d
+                    - rule: "!self.matches(r'^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$')\
+                        \ || [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, i < size(self.findAll('[^0-9.]+')),\
+                        \ double(self.findAll('[0-9.]+')[i]) * {'ns':1e-09,'us':1e-06,'\xB5s':1e-06,'ms':0.001,'s':1.0,'m':60.0,'h':3600.0,'d':86400.0}[self.findAll('[^0-9.]+')[i]]).sum()\
+                        \ <= 3153600000.0"
+                      message: is too long a duration; write at most 36500d
                     - message: write a duration above zero, or leave the field out
                       rule: self.matches('[1-9]')
                     description: The longest pause. Default 1h.
@@ -684,19 +708,23 @@ spec:
                 x-kubernetes-validations:
                 - message: 'SCHEDULE_CONFLICT: delay (by default 1m) is above maxDelay (by default 1h); lower delay,
                     or raise maxDelay'
-                  rule: '!((!has(self.delay) || self.delay.matches(''^(?:[0-9]{1,5}d)?(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){0,3}$''))
-                    && (!has(self.maxDelay) || self.maxDelay.matches(''^(?:[0-9]{1,5}d)?(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){0,3}$''))
-                    && (has(self.delay) ? (self.delay.contains(''d'') ? int(self.delay.find(''^[0-9]+'')) * 86400
-                    : 0) + duration(''0s'' + self.delay.find(''(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h))*$'')).getSeconds()
-                    : 60) > (has(self.maxDelay) ? (self.maxDelay.contains(''d'') ? int(self.maxDelay.find(''^[0-9]+''))
-                    * 86400 : 0) + duration(''0s'' + self.maxDelay.find(''(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h))*$'')).getSeconds()
-                    : 3600))'
+                  rule: "!((!has(self.delay) || self.delay.matches(r'^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5\
+                    s|ms|s|m|h|d))+)$')) && (!has(self.maxDelay) || self.maxDelay.matches(r'^(?:0|(?:([0-9]+(?:\\\
+                    .[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$')) && (has(self.delay) ? [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i,\
+                    \ i < size(self.delay.findAll('[^0-9.]+')), double(self.delay.findAll('[0-9.]+')[i]) * {'ns':1e-09,'us':1e-06,'\xB5\
+                    s':1e-06,'ms':0.001,'s':1.0,'m':60.0,'h':3600.0,'d':86400.0}[self.delay.findAll('[^0-9.]+')[i]]).sum()\
+                    \ : 60.0) - (has(self.maxDelay) ? [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, i < size(self.maxDelay.findAll('[^0-9.]+')),\
+                    \ double(self.maxDelay.findAll('[0-9.]+')[i]) * {'ns':1e-09,'us':1e-06,'\xB5s':1e-06,'ms':0.001,'s':1.0,'m':60.0,'h':3600.0,'d':86400.0}[self.maxDelay.findAll('[^0-9.]+')[i]]).sum()\
+                    \ : 3600.0) > 0.0001)"
               pauseAfterFailures:
-                maximum: 1000
-                minimum: 1
                 type: integer
                 description: After this many failed slots in a row the Schedule pauses itself, and says so to onFailure.
                   Only basalt resume or a successful basalt retry lifts that.
+                x-kubernetes-validations:
+                - rule: self >= 1
+                  message: write 1 or more
+                - rule: self <= 1000
+                  message: write 1,000 or less
               jobHistory:
                 description: 'How many finished Jobs to keep: by default 3 that succeeded and 1 that failed. The
                   Jobs of hooks are counted separately. A Job that was replaced is not kept.'
@@ -2513,38 +2541,48 @@ spec:
                 properties:
                   afterFailures:
                     type: integer
-                    x-kubernetes-validations:
-                    - message: write a number from 1 to 1000
-                      rule: self >= 1 && self <= 1000
                     description: How many bad slots in a row, overlap skips included, make the first notice, up
                       to 1,000. Default 1. A group counts them for each member, and by default goes by the member's
                       own value.
+                    x-kubernetes-validations:
+                    - rule: self >= 1
+                      message: write 1 or more
+                    - rule: self <= 1000
+                      message: write 1,000 or less
                   severity:
-                    maxLength: 63
+                    maxLength: 2016
                     type: string
                     x-kubernetes-validations:
+                    - rule: size(self) <= 63
+                      message: is too long; write at most 63 characters
                     - message: write one of critical, error, warning, info
                       rule: self in ['critical', 'error', 'warning', 'info']
                     description: 'critical, error, warning or info. Unset: critical at an Alertmanager, and error
                       at PagerDuty.'
                   runbook:
-                    maxLength: 500
+                    maxLength: 16000
                     type: string
                     x-kubernetes-validations:
+                    - rule: size(self) <= 500
+                      message: is too long; write at most 500 characters
                     - message: write an http:// or https:// URL, and percent-encode any space, quote, backslash,
                         <, >, | or letter that is not ASCII
                       rule: self.matches(r'^https?://[A-Za-z0-9\[][!#-;=?-\[\]-_a-{}~]*$')
                     description: The http:// or https:// URL of the page that says what to do about a failure.
                   labels:
                     additionalProperties:
-                      maxLength: 128
+                      maxLength: 4096
                       type: string
                       x-kubernetes-validations:
+                      - rule: size(self) <= 128
+                        message: is too long; write at most 128 characters
                       - message: write a label's value as one line of text that is not empty
                         rule: self.matches(r'^[^\x00-\x1f\x7f]+$')
-                    maxProperties: 16
+                    maxProperties: 512
                     type: object
                     x-kubernetes-validations:
+                    - rule: size(self) <= 16
+                      message: has too many entries; write at most 16
                     - message: a label's name is a letter and up to 62 more letters, digits and _
                       rule: self.all(name, name.matches('^[A-Za-z][A-Za-z0-9_]{0,62}$'))
                     - message: Basalt sets the labels alertname, cluster, incident, kind, name, namespace, severity
@@ -2727,13 +2765,14 @@ spec:
                 [''Allow''])))) && !(has(self.queue) && has(self.queue.awaitResult)))'
             - message: 'SCHEDULE_CONFLICT: spread is above finishWithin, so a slot may be late before it is due;
                 lower spread'
-              rule: '!(has(self.finishWithin) && (!has(self.spread) || self.spread.matches(''^(?:[0-9]{1,5}d)?(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){0,3}$''))
-                && (!has(self.finishWithin) || self.finishWithin.matches(''^(?:[0-9]{1,5}d)?(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)){0,3}$''))
-                && (has(self.spread) ? (self.spread.contains(''d'') ? int(self.spread.find(''^[0-9]+'')) * 86400
-                : 0) + duration(''0s'' + self.spread.find(''(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h))*$'')).getSeconds()
-                : 0) > (has(self.finishWithin) ? (self.finishWithin.contains(''d'') ? int(self.finishWithin.find(''^[0-9]+''))
-                * 86400 : 0) + duration(''0s'' + self.finishWithin.find(''(?:[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h))*$'')).getSeconds()
-                : 0))'
+              rule: "!(has(self.finishWithin) && (!has(self.spread) || self.spread.matches(r'^(?:0|(?:([0-9]+(?:\\\
+                .[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$')) && (!has(self.finishWithin) || self.finishWithin.matches(r'^(?:0|(?:([0-9]+(?:\\\
+                .[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$')) && (has(self.spread) ? [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i,\
+                \ i < size(self.spread.findAll('[^0-9.]+')), double(self.spread.findAll('[0-9.]+')[i]) * {'ns':1e-09,'us':1e-06,'\xB5\
+                s':1e-06,'ms':0.001,'s':1.0,'m':60.0,'h':3600.0,'d':86400.0}[self.spread.findAll('[^0-9.]+')[i]]).sum()\
+                \ : 0.0) - (has(self.finishWithin) ? [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, i < size(self.finishWithin.findAll('[^0-9.]+')),\
+                \ double(self.finishWithin.findAll('[0-9.]+')[i]) * {'ns':1e-09,'us':1e-06,'\xB5s':1e-06,'ms':0.001,'s':1.0,'m':60.0,'h':3600.0,'d':86400.0}[self.finishWithin.findAll('[^0-9.]+')[i]]).sum()\
+                \ : 0.0) > 0.0001)"
             - message: 'SCHEDULE_CONFLICT: pauseAfterFailures sees no failure of a queue that is not awaited; set
                 queue.awaitResult'
               rule: '!(has(self.queue) && !(has(self.forEach)) && has(self.pauseAfterFailures) && !((has(self.queue)

@@ -11,7 +11,10 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-_TERM = "[0-9]{1,5}(?:[.][0-9]+)?(?:ms|s|m|h)"
+from basalt.cadence import duration
+
+_ROUNDING = 0.0001
+"""CEL adds a duration's terms up as doubles, so two that differ by no more seconds than this are equal."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,25 +116,33 @@ def matches(path: str, pattern: str) -> Condition:
     )
 
 
-def _is_readable(field: str) -> str:
-    """Whether `_seconds` can read the field. If it cannot, as with 0.5d, the models alone decide."""
-    return f"(!has(self.{field}) || self.{field}.matches('^(?:[0-9]{{1,5}}d)?(?:{_TERM}){{0,3}}$'))"
+def is_a_duration(text: str) -> str:
+    """CEL that tests a CEL expression."""
+    return f"{text}.matches(r'{duration.PATTERN}')"
 
 
-def _seconds(field: str, default: int) -> str:
-    """CEL's duration() knows no d, so the days are read apart."""
-    days = f"(self.{field}.contains('d') ? int(self.{field}.find('^[0-9]+')) * 86400 : 0)"
-    rest = f"duration('0s' + self.{field}.find('(?:{_TERM})*$')).getSeconds()"
-    return f"(has(self.{field}) ? {days} + {rest} : {default})"
+def seconds_in(text: str) -> str:
+    """CEL that reads a duration. Its own duration() knows no d.
+
+    The terms are taken by index, since the server cannot estimate the cost of searching within a match.
+    """
+    numbers, units = f"{text}.findAll('[0-9.]+')", f"{text}.findAll('[^0-9.]+')"
+    seconds = ",".join(f"'{unit}':{each / 10**9}" for unit, each in duration.NANOSECONDS.items())
+    indexes = ",".join(map(str, range(duration.MAX_LENGTH // 2)))
+    return f"[{indexes}].map(i, i < size({units}), double({numbers}[i]) * {{{seconds}}}[{units}[i]]).sum()"
 
 
 def is_longer(first: str, second: str, first_default: int = 0, second_default: int = 0) -> Condition:
     """One duration is longer than another. The defaults are in seconds."""
     one, other = _reader(first), _reader(second)
+    readable = (f"(!has(self.{field}) || {is_a_duration(f'self.{field}')})" for field in (first, second))
+    seconds = (
+        f"(has(self.{field}) ? {seconds_in(f'self.{field}')} : {default}.0)"
+        for field, default in ((first, first_default), (second, second_default))
+    )
     return Condition(
-        f"{_is_readable(first)} && {_is_readable(second)} && "
-        f"{_seconds(first, first_default)} > {_seconds(second, second_default)}",
-        lambda model: (one(model) or first_default) > (other(model) or second_default),
+        f"{' && '.join(readable)} && {' - '.join(seconds)} > {_ROUNDING}",
+        lambda model: (one(model) or first_default) - (other(model) or second_default) > _ROUNDING,
     )
 
 

@@ -46,15 +46,6 @@ def _must(cel: str, holds: Callable[[Any], object], message: str) -> GetPydantic
     return GetPydanticSchema(AfterValidator(check).__get_pydantic_core_schema__, describe)
 
 
-_Count = Annotated[
-    int,
-    Field(strict=True),
-    _must(
-        f"self >= 1 && self <= {MAX_AFTER_FAILURES}",
-        lambda count: 1 <= count <= MAX_AFTER_FAILURES,
-        f"write a number from 1 to {MAX_AFTER_FAILURES}",
-    ),
-]
 _Severity = Annotated[
     str,
     Field(max_length=63),
@@ -98,7 +89,7 @@ _Labels = Annotated[
 class Notices(Model):
     """When the hooks first hear of failures, and what a receiver can route their notices by."""
 
-    after_failures: _Count | None = None
+    after_failures: int | None = Field(default=None, ge=1, le=MAX_AFTER_FAILURES, strict=True)
     """How many bad slots in a row, overlap skips included, make the first notice, up to 1,000. Default 1.
     A group counts them for each member, and by default goes by the member's own value."""
     severity: _Severity | None = None

@@ -671,38 +671,48 @@ spec:
                 properties:
                   afterFailures:
                     type: integer
-                    x-kubernetes-validations:
-                    - message: write a number from 1 to 1000
-                      rule: self >= 1 && self <= 1000
                     description: How many bad slots in a row, overlap skips included, make the first notice, up
                       to 1,000. Default 1. A group counts them for each member, and by default goes by the member's
                       own value.
+                    x-kubernetes-validations:
+                    - rule: self >= 1
+                      message: write 1 or more
+                    - rule: self <= 1000
+                      message: write 1,000 or less
                   severity:
-                    maxLength: 63
+                    maxLength: 2016
                     type: string
                     x-kubernetes-validations:
+                    - rule: size(self) <= 63
+                      message: is too long; write at most 63 characters
                     - message: write one of critical, error, warning, info
                       rule: self in ['critical', 'error', 'warning', 'info']
                     description: 'critical, error, warning or info. Unset: critical at an Alertmanager, and error
                       at PagerDuty.'
                   runbook:
-                    maxLength: 500
+                    maxLength: 16000
                     type: string
                     x-kubernetes-validations:
+                    - rule: size(self) <= 500
+                      message: is too long; write at most 500 characters
                     - message: write an http:// or https:// URL, and percent-encode any space, quote, backslash,
                         <, >, | or letter that is not ASCII
                       rule: self.matches(r'^https?://[A-Za-z0-9\[][!#-;=?-\[\]-_a-{}~]*$')
                     description: The http:// or https:// URL of the page that says what to do about a failure.
                   labels:
                     additionalProperties:
-                      maxLength: 128
+                      maxLength: 4096
                       type: string
                       x-kubernetes-validations:
+                      - rule: size(self) <= 128
+                        message: is too long; write at most 128 characters
                       - message: write a label's value as one line of text that is not empty
                         rule: self.matches(r'^[^\x00-\x1f\x7f]+$')
-                    maxProperties: 16
+                    maxProperties: 512
                     type: object
                     x-kubernetes-validations:
+                    - rule: size(self) <= 16
+                      message: has too many entries; write at most 16
                     - message: a label's name is a letter and up to 62 more letters, digits and _
                       rule: self.all(name, name.matches('^[A-Za-z][A-Za-z0-9_]{0,62}$'))
                     - message: Basalt sets the labels alertname, cluster, incident, kind, name, namespace, severity

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from basalt.api import names
 from basalt.api.kinds import CUSTOM_KINDS, Column, CustomKind
 from basalt.api.schemas.descriptions import WithDescriptions
+from basalt.api.schemas.own_words import in_own_words
 
 Json = dict[str, Any]
 
@@ -58,10 +59,10 @@ def _column(column: Column) -> Json:
     return {"name": column.name, "type": column.type, "jsonPath": column.path, **priority}
 
 
-def _definition(kind: CustomKind) -> Json:
+def schema_of(kind: CustomKind) -> Json:
     spec = _flatten(kind.spec.model_json_schema(schema_generator=WithDescriptions), _NOT_IN_SPEC)
     state = _flatten(TypeAdapter(kind.status).json_schema(schema_generator=WithDescriptions), _NOT_IN_STATUS)
-    schema = {
+    return {
         "type": "object",
         "description": kind.description,
         "required": ["spec"],
@@ -74,6 +75,11 @@ def _definition(kind: CustomKind) -> Json:
             "status": {**state, "default": {"observedGeneration": -1}, "x-kubernetes-map-type": "atomic"},
         },
     }
+
+
+def _definition(kind: CustomKind) -> Json:
+    schema = schema_of(kind)
+    schema["properties"]["spec"] = in_own_words(schema["properties"]["spec"])
     version = {
         "name": names.VERSION,
         "served": True,

@@ -3,8 +3,8 @@
 from typing import Any
 
 from basalt.api import names
-from basalt.api.schemas import crd
-from basalt.api.schemas.crd import Json
+from basalt.api.kinds import CUSTOM_KINDS
+from basalt.api.schemas.crd import Json, schema_of
 
 
 def _plain(node: Json) -> Json:
@@ -33,9 +33,8 @@ def _nullable(node: Json) -> Json:
 def json_schemas() -> dict[str, Json]:
     """Each schema, by the file name under which kubeconform looks for it."""
     schemas = {}
-    for definition in crd.definitions():
-        kind = definition["spec"]["names"]["kind"]
-        schema = _plain(definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"])
+    for each in CUSTOM_KINDS:
+        kind, schema = each.name, _plain(schema_of(each))
         schema["required"] = ["apiVersion", "kind", "metadata", "spec"]
         schema["properties"] |= {
             "apiVersion": {"const": names.API_VERSION},
