@@ -1,9 +1,11 @@
 """`finishWithin` and `pauseAfterFailures` on a Schedule whose rows have times of their own."""
 
+import pytest
+
 from basalt.api import names
 from rig.simulation.by_hand import at
 from rig.simulation.rows import simulation_of
-from rig.simulation.simulation import JOB
+from rig.simulation.simulation import HTTP, JOB
 
 TABLE = [{"cron": "*/10 * * * *"}, {"cron": "*/10 * * * *"}]
 
@@ -13,6 +15,20 @@ def test_a_slot_whose_rows_are_still_at_work_is_late():
     x.world.job_time = 200
     assert at(x, "00:12:05").condition("Ready")["reason"] == "Late"
     assert at(x, "00:15:00").condition("Ready")["reason"] == "Scheduled" and x.status["recentRuns"][0]["late"]
+
+
+def test_rows_that_a_new_leader_catches_up_too_late_are_late():
+    x = simulation_of({"http": HTTP, "finishWithin": "20s"}, TABLE)
+    at(x, "00:09:55").outage(35)
+    assert at(x, "00:11:00").status["recentRuns"][0]["late"]
+
+
+@pytest.mark.parametrize(("job_time", "is_late"), [(100, False), (140, True)])
+def test_rows_whose_jobs_ended_in_an_outage_are_judged_by_the_last_of_those(job_time, is_late):
+    x = simulation_of({"jobTemplate": JOB, "finishWithin": "2m"}, TABLE)
+    x.world.job_time = job_time
+    at(x, "00:10:30").outage(200)
+    assert ("late" in at(x, "00:15:00").status["recentRuns"][0]) == is_late
 
 
 def test_no_row_is_served_from_the_last_failure_until_a_resume():

@@ -87,6 +87,11 @@ class RowProgress(Part):
     def done(self) -> int:
         return self.sent + self.failed + self.missed + self.skipped
 
+    @property
+    def summary(self) -> "RowProgress":
+        """What a run keeps once it has ended."""
+        return RowProgress(self.sent, self.failed, self.missed, self.skipped, self.total, self.failures)
+
     def plus(self, sent: int = 0, failed: int = 0, missed: int = 0, skipped: int = 0) -> "RowProgress":
         return replace(
             self,

@@ -268,7 +268,7 @@ class Fanning(Target):
     awaits_items = True
 
     def launch(self, turn: Turn, run: Run) -> None:
-        lifecycle.set_rows(run, _progress(run))
+        lifecycle.set_rows(run, outcomes.for_the_next_try(_progress(run)) if run.attempt else _progress(run))
         lifecycle.start(turn, run, turn.now)
         self._attempts(turn, run, is_first=True)
         self.follow(turn, run)

@@ -13,6 +13,7 @@ from basalt.core.turn import Turn, View
 MAX_UNFINISHED = 50
 MAX_KEPT_BYTES = 5 * MAX_FAILED_KEYS * KEY_LENGTH
 """For what the ledger keeps of ended runs, and again for the failures of active runs, and for their tries."""
+_NO_LONGER_DUE = Problem(Reason.ITEM_FAILED, "a row was deleted or got another schedule before its next try")
 
 
 def _of_all(count: int, progress: RowProgress) -> str:
@@ -90,13 +91,16 @@ def _why_no_next_try(
         return MAY_BE_RUNNING
     if cut and cut.reason is not Reason.TIMED_OUT:
         return "another try would end in the same way"
-    if sum(_size(each.rows) for each in (*view.status.waiting, *view.status.active)) > MAX_KEPT_BYTES:
+    waiting = (_rest(each.rows, True) for each in view.status.waiting if each.rows)
+    if sum(map(_size, (*waiting, *(each.rows for each in view.status.active)))) > MAX_KEPT_BYTES:
         return "status has no room for more rows that wait to be retried"
     return None if rest else f"no row is left that it could take, or more than {MAX_FAILED_KEYS} failed"
 
 
-def _for_the_next_try(progress: RowProgress, rest: RowProgress) -> RowProgress:
+def for_the_next_try(progress: RowProgress) -> RowProgress:
     """The counts go on, so that the last try speaks for the whole slot."""
+    if (rest := _rest(progress, True)) is None:
+        return progress
     counted = rest.plus(sent=progress.sent, missed=progress.missed, skipped=progress.skipped)
     return replace(counted, total=progress.total, sent_earlier=progress.sent, cadence=progress.cadence)
 
@@ -111,13 +115,14 @@ def finish(
     unsafe: str | None,
 ) -> None:
     """`unsafe` says why the Jobs that failed must not be tried again."""
+    if run.attempt and not cut and (unmended := (progress.total or 0) - progress.done) > 0:
+        progress, of_jobs = progress.plus(failed=unmended), of_jobs or _NO_LONGER_DUE
     outcome, problem = _verdict(progress, cut, of_jobs)
     outcome = Outcome.FAILED if run.attempt and outcome is Outcome.MISSED else outcome
     rest = _rest(progress, is_exact)
     _keep_for_a_retry(turn, run, outcome, rest)
-    counts = RowProgress(progress.sent, progress.failed, progress.missed, progress.skipped)
     total = progress.total if cut else progress.done
-    lifecycle.set_rows(run, replace(counts, total=total, failures=progress.failures))
+    lifecycle.set_rows(run, replace(progress, total=total).summary)
     result = Result(
         turn.definition.owner.name,
         found=max(total or 0, progress.done),
@@ -135,8 +140,8 @@ def finish(
     lifecycle.end(
         turn, run, outcome, problem, item=item, unsafe=unsafe or _why_no_next_try(turn, progress, rest, cut)
     )
-    if run.outcome is None and rest:
-        lifecycle.set_rows(run, _for_the_next_try(progress, rest))
+    if run.outcome is None:  # It ends with these counts if its next try is never launched.
+        lifecycle.set_rows(run, replace(progress, total=total))
     if progress.sent:
         obstacles.recheck_soon(turn)
     if progress.skipped and not problem:

@@ -10,6 +10,7 @@ from basalt.core.runs import lateness, lifecycle
 from basalt.core.state import Snapshot, State
 from basalt.core.status.readiness import Readiness, late_runs
 from basalt.core.turn import Turn, View
+from basalt.core.workloads.item_jobs import NO_JOBS
 
 SETTLE = 45
 """How long a new leader may take to learn that a run which it has inherited is over."""
@@ -32,7 +33,17 @@ def _known_from(view: View, run: Run) -> float:
     handover = view.state.handover
     if run.started_at is None and not view.target.may_have_been_sent(view, run):
         return 0
+    if run.rows and run.started_at and run.started_at >= handover.at:
+        return 0  # A run of forEach is in status before its first row goes out.
     return handover.at + SETTLE if run.scheduled_at <= handover.last_launch else 0
+
+
+def _jobs_ended_at(view: View, run: Run) -> float | None:
+    """A Job says when it ended. Of any other work, a leader knows only when it saw the end."""
+    if run.job_name:
+        return run.finished_at
+    jobs = view.seen.item_jobs.by_run.get(run.run_id, NO_JOBS).ended[Outcome.SUCCEEDED]
+    return max((job.finished or 0 for job in jobs.values()), default=None)
 
 
 def _name(run: Run) -> str:
@@ -41,7 +52,7 @@ def _name(run: Run) -> str:
 
 def _hold_up(view: View, run: Run) -> str:
     if run.outcome:
-        return f"it succeeded only at {stamp(int(run.finished_at or 0))}"
+        return f"it succeeded only at {stamp(int(_jobs_ended_at(view, run) or run.finished_at or 0))}"
     if run in view.status.active:
         why = f"; {run.reason}: {run.message}" if run.reason else f"; {run.message}" if run.message else ""
         return f"{_name(run)} has been active since {stamp(int(run.started_at or 0))}{why}"
@@ -93,10 +104,11 @@ def report_unfinished(turn: Turn) -> None:
 
 
 def _succeeded_late(view: View, run: Run) -> bool:
-    """A Job says when it ended. Of any other run, a leader knows only when it saw the end."""
     if run.outcome is not Outcome.SUCCEEDED or run.late or run.count:
         return False
-    return (run.finished_at or 0) > max(_deadline(view, run), 0 if run.job_name else _known_from(view, run))
+    if ended := _jobs_ended_at(view, run):
+        return ended > _deadline(view, run)
+    return (run.finished_at or 0) > max(_deadline(view, run), _known_from(view, run))
 
 
 def report_finished(turn: Turn) -> None:

@@ -199,7 +199,7 @@ def _wait_to_retry(turn: Turn, run: Run, problem: Problem, failed_at: float, ret
     )  # It is reported under the id of the try that failed.
     run.run_id = request_id(turn.definition.owner, turn.next_sequence())
     run.started_at = run.job_name = run.awaited = run.sequence = run.placed = None
-    run.caught_up = run.gave_way = run.overdue = run.warned = run.result = None
+    run.caught_up = run.gave_way = run.overdue = run.warned = None
 
 
 def _fall_back(run: Run, failed: FailedTry, why: Problem) -> Problem:
@@ -213,9 +213,11 @@ def _fall_back(run: Run, failed: FailedTry, why: Problem) -> Problem:
 
 def end_unlaunched(turn: Turn, run: Run, outcome: Outcome, problem: Problem) -> None:
     """The run, or the `run.count` slots that it stands for, was not launched. This is for `give_up` alone."""
-    run.rows = None
+    run.rows = run.rows.summary if run.rows and run.result else None  # Only an earlier try has served rows.
     if (failed := run.last_try) and outcome is not Outcome.UNKNOWN and problem.reason not in _ON_REQUEST:
-        _end(turn, run, Outcome.FAILED, _fall_back(run, failed, problem), failed.finished_at, None)
+        first = run.rows.failures[0] if run.rows and run.rows.failures else None
+        item = Item(first.id, first.tenant_id) if first else None
+        _end(turn, run, Outcome.FAILED, _fall_back(run, failed, problem), failed.finished_at, item)
     else:
         _end(turn, run, outcome, problem, None, None)
 

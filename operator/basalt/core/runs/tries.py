@@ -29,6 +29,8 @@ def _why_over(run: Run, view: View) -> str | None:
     retry = view.plan.policy.retry
     if not view.plan.fault and (run.attempt or 1) > (retry.attempts if retry else 1):
         return "an edit of retry has left it no further try"
+    if run.rows and not (view.plan.rows or view.plan.fault):
+        return "an edit has removed forEach"
     if view.ledger.deferring:
         return "its CronJob has the slots again"
     return NEXT_SLOT if view.now >= tries_end_at(view, run) else None
