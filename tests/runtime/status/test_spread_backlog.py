@@ -8,7 +8,7 @@ import pytest
 from basalt.runtime.status import writer
 from basalt.runtime.status.budget import Budget
 from basalt.runtime.status.window import Window
-from basalt.runtime.status.writer import PARALLEL_URGENT, PARALLEL_WHEN_SLOW, StatusWriter
+from basalt.runtime.status.writer import PARALLEL, PARALLEL_URGENT, PARALLEL_WHEN_SLOW, StatusWriter
 from rig.virtual_operator import QUEUE, VirtualOperator, manifest
 
 
@@ -40,6 +40,31 @@ async def test_many_namespaces_get_one_write_more_than_one_would(monkeypatch, ea
     StatusWriter(operator.controller, server, None, lambda: None, Budget(20)).pump(False)
     await asyncio.sleep(0)
     assert list(server.values()) == [1] * (most + 1)
+
+
+@pytest.mark.parametrize(
+    ("objects", "window", "most"),
+    [
+        (30, PARALLEL, PARALLEL - 1),
+        (30, PARALLEL_WHEN_SLOW, PARALLEL_URGENT),
+        (20, PARALLEL, PARALLEL_URGENT),
+    ],
+    ids=["a herd", "a herd on a slow server", "objects that keep failing"],
+)
+async def test_only_a_herd_of_failures_gets_more_of_a_server_that_keeps_up(
+    monkeypatch, objects, window, most
+):
+    monkeypatch.setattr(writer, "Window", lambda fewest, _: Window(fewest, window))
+    monkeypatch.setattr(writer, "URGENT_HERD", 20)
+    operator, server = VirtualOperator(), SlowServer()
+    for number in range(objects):
+        operator.put(manifest("team", f"s{number}", every="1s", queue=QUEUE))
+    operator.build_status_backlog(1000)
+    for entry in operator.cache.entries.values():
+        operator.controller.hurry(entry)
+    StatusWriter(operator.controller, server, None, lambda: None, Budget(20)).pump(False)
+    await asyncio.sleep(0)
+    assert server == {"team": most}
 
 
 @pytest.mark.parametrize("backlog", [30, 600])

@@ -26,6 +26,8 @@ PARALLEL_WHEN_SLOW = 3
 """For a backlog while the API server is saturated, which leaves room for its other clients."""
 PARALLEL_URGENT = 2
 """Objects that keep failing always have such a write, and would saturate the server."""
+URGENT_HERD = 1000
+"""Above this many urgent writes, the limit grows while the server keeps up. Tries wait for such writes."""
 PARALLEL_IN_A_BURST = 2
 FEW = 3 * PARALLEL
 """No more routine writes than this are left in parallel, however long the server takes over them."""
@@ -79,8 +81,10 @@ class StatusWriter:
             return False
         if kind.large and namespace in self._writing_large:
             return False
-        if kind.urgency is Urgency.FIRST and going >= PARALLEL_URGENT + (namespace not in self._limiter.held):
-            return False
+        if kind.urgency is Urgency.FIRST:
+            spare = self._window.size - PARALLEL_WHEN_SLOW if backlog > URGENT_HERD else 0
+            if going >= PARALLEL_URGENT + spare + (namespace not in self._limiter.held):
+                return False
         # A few writes are soon over, and in single file each would wait out the server's latency again.
         limit = PARALLEL if backlog <= PARALLEL else self._window.size
         return not going or self._limiter.allows(namespace, limit, limit + 1)
