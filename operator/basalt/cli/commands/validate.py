@@ -1,18 +1,18 @@
 """`basalt validate`: the verdict of `kubectl apply`, and a little more, without a cluster."""
 
 import time
+from collections.abc import Iterator
 
 import click
 
 from basalt.api.cron_jobs.from_cron_job import is_handed_over
 from basalt.api.schedule import ScheduleSpec
 from basalt.cli import options, output
-from basalt.cli.cron_jobs import late_suspends, links
+from basalt.cli.cron_jobs import late_suspends
 from basalt.cli.groups import limits
 from basalt.cli.manifests import closed_days, order, retention, retries
-from basalt.cli.manifests.checks import check_any_kind
-from basalt.cli.manifests.objects import Finding, Manifest
-from basalt.cli.timetable.calendars import Calendars
+from basalt.cli.manifests.objects import Finding
+from basalt.cli.manifests.review import Review
 
 _STILL_RUNS = (
     "A CronJob that is handed over runs, although it says suspend: true. Setting that again turns nothing "
@@ -20,43 +20,40 @@ _STILL_RUNS = (
 )
 
 
+def _findings(review: Review, now: int) -> Iterator[Finding]:
+    """Only warnings are added here. A new fault goes into `Review`, where `diff` also finds it."""
+    namespace, calendars = review.namespace, review.calendars
+    for item in review.items:
+        if isinstance(item, Finding):
+            yield item
+            continue
+        each, spec, found = item
+        yield from found
+        yield from closed_days.warnings(each, spec, namespace, calendars, now)
+        if isinstance(spec, ScheduleSpec) and (warning := retention.growth(spec, now)):
+            yield each.finding(("spec", "queue"), warning, warning=True)
+        for warning in retries.warnings(spec, now) if isinstance(spec, ScheduleSpec) else ():
+            yield each.finding(("spec", "retry"), warning, warning=True)
+    yield from review.between_objects()
+    yield from limits.warnings(review.specs, namespace)
+    yield from order.reversals(review.specs, namespace, calendars, now)
+
+
 @click.command("validate")
 @options.files
 @options.namespace
+@click.option("--strict", is_flag=True, help="Exit with 1 for a warning too.")
 @click.pass_context
-def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
+def command(ctx: click.Context, files: tuple[str, ...], namespace: str, strict: bool) -> None:
     """Check Basalt's objects without a cluster. Prints every fault, and exits with 1 if any."""
-    items = links.linked((each for name in files for each in late_suspends.read(name)), namespace)
-    manifests = [each for each in items if isinstance(each, Manifest)]
-    calendars = Calendars(manifests)
-    findings: list[Finding] = []
-    valid: list[Manifest] = []
-    checked: list[tuple[Manifest, object]] = []
-    others, now = 0, int(time.time())
-    for each in items:
-        if isinstance(each, Finding):
-            findings.append(each)
-            continue
-        spec, found = check_any_kind(each)
-        if spec is None and not found:
-            others += 1
-            continue
-        checked.append((each, spec))
-        if all(finding.warning for finding in found):
-            valid.append(each)
-        findings += found
-        findings += closed_days.warnings(each, spec, namespace, calendars, now)
-        if isinstance(spec, ScheduleSpec) and (warning := retention.growth(spec, now)):
-            findings.append(each.finding(("spec", "queue"), warning, warning=True))
-        for warning in retries.warnings(spec, now) if isinstance(spec, ScheduleSpec) else ():
-            findings.append(each.finding(("spec", "retry"), warning, warning=True))
-    findings += links.hand_over_findings(manifests, namespace)
-    findings += limits.warnings(checked, namespace)
-    out_of_order = list(order.findings(checked, namespace))
-    findings += [finding for _, finding in out_of_order]
-    findings += order.reversals(checked, namespace, calendars, now)
-    stalled = {id(manifest) for manifest, finding in out_of_order if not finding.warning}
-    valid = [each for each in valid if id(each) not in stalled]
+    review = Review((each for name in files for each in late_suspends.read(name)), namespace)
+    findings = list(_findings(review, int(time.time())))
+    stalled = {id(manifest) for manifest, finding in review.out_of_order if not finding.warning}
+    valid = [
+        each.manifest
+        for each in review.checked
+        if all(finding.warning for finding in each.findings) and id(each.manifest) not in stalled
+    ]
 
     for finding in findings:
         output.finding(finding, err=False)
@@ -65,8 +62,15 @@ def command(ctx: click.Context, files: tuple[str, ...], namespace: str) -> None:
     unchecked = [each.cron_job for each in valid if not str(each.file).endswith(late_suspends.RENDERED)]
     if any(each and is_handed_over(each.body) for each in unchecked):
         click.secho(_STILL_RUNS, fg="yellow")
-    faults = sum(not finding.warning for finding in findings)
-    passed = f", {others:,} of other kinds passed over" if others else ""
-    summary = f"{output.counted(faults, 'fault')}, {output.counted(len(valid), 'valid object')}{passed}."
-    click.secho(summary, fg="red" if faults else "green")
-    ctx.exit(1 if faults else 0)
+    faults, others = (
+        sum(not finding.warning for finding in findings),
+        len(review.manifests) - len(review.checked),
+    )
+    counts = [output.counted(faults, "fault"), output.counted(len(valid), "valid object")]
+    if strict:
+        counts.insert(1, output.counted(len(findings) - faults, "warning"))
+    if others:
+        counts.append(f"{others:,} of other kinds passed over")
+    failed = bool(findings if strict else faults)
+    click.secho(f"{', '.join(counts)}.", fg="red" if failed else "green")
+    ctx.exit(1 if failed else 0)

@@ -21,8 +21,7 @@ from basalt.cadence.dialects import ambiguities
 from basalt.cadence.errors import quoted
 from basalt.cli.cron_jobs.links import cron_job_findings, cron_job_name
 from basalt.cli.manifests import job_template
-from basalt.cli.manifests.documents import MAX_DEPTH
-from basalt.cli.manifests.objects import Finding, Manifest
+from basalt.cli.manifests.objects import Finding, Manifest, pruned
 
 
 class Verdict(NamedTuple):
@@ -34,15 +33,6 @@ class Verdict(NamedTuple):
 
     spec: When | None
     findings: list[Finding]
-
-
-def _pruned(value: dict[str, Any], depth: int = 1) -> dict[str, Any]:
-    """Remove the fields that are null, as the API server does."""
-    return {
-        key: _pruned(each, depth + 1) if isinstance(each, dict) and depth < MAX_DEPTH else each
-        for key, each in value.items()
-        if each is not None
-    }
 
 
 def _hint(model: type[BaseModel], path: tuple[str | int, ...]) -> str:
@@ -153,7 +143,7 @@ def check_any_kind(manifest: Manifest, *, dialects: bool = True) -> tuple[Model 
         message = f"kind: {names.GROUP} has no {quoted(kind)}; write {' or '.join(SPECS)}"
         return Verdict(None, [manifest.finding(("kind",), message)])
 
-    body, parsed, found = _pruned(manifest.body), None, []
+    body, parsed, found = pruned(manifest.body), None, []
     in_templates: list[Finding] = []
     try:
         Envelope.model_validate(body)

@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from basalt.cadence.errors import quoted
@@ -46,7 +48,8 @@ def _in_folder(folder: Path) -> Iterator[str | Finding]:
         elif path.is_dir() and not path.is_symlink():
             yield from _in_folder(path)
         elif path.suffix in renderers.TEMPLATE_SUFFIXES:
-            yield Finding(str(path), "is a template, so it is not read; render it first", warning=True)
+            message = "is a template, so it is not read; render it first"
+            yield Finding(str(path), message, warning=True, partial=True)
 
 
 def _bytes(name: str) -> bytes:
@@ -70,10 +73,10 @@ def _objects(value: object, file: str, place: Place) -> Iterator[Manifest | Find
             yield Finding(f"{file}:{place.line}", "is no Kubernetes object; put --- between objects")
 
 
-def _read(name: str) -> Iterator[Manifest | Finding]:
+def _read(name: str, rendered: bytes | None = None) -> Iterator[Manifest | Finding]:
     file = "<stdin>" if name == "-" else name
     try:
-        if len(data := _bytes(name)) > MAX_BYTES:
+        if len(data := _bytes(name) if rendered is None else rendered) > MAX_BYTES:
             raise Unreadable(1, f"is larger than {MAX_BYTES >> 20} MiB; split it")
         for document in documents(data):
             for line, key in document.repeated:
@@ -87,9 +90,28 @@ def _read(name: str) -> Iterator[Manifest | Finding]:
 
 def read_files(names: Iterable[str]) -> Iterator[Manifest | Finding]:
     """Every object in order, with a finding in the place of whatever cannot be read."""
-    gc.disable()  # Nothing here makes cycles, and looking for them in a large List doubles the time.
-    try:
+    with no_garbage_collection():
         for each in _files(names):
             yield from _read(each) if isinstance(each, str) else [each]
+
+
+def read_as_applied(name: str) -> Iterator[Manifest | Finding]:
+    """Like `read_files`, for a command whose answer would be wrong if anything were left unrendered."""
+    if name != "-" and renderers.is_kustomization(Path(name)):
+        rendered = renderers.kustomize(name)
+        yield from [rendered] if isinstance(rendered, Finding) else _read(f"{name} (rendered)", rendered)
+        return
+    for each in read_files([name]):
+        yield replace(each, warning=False) if isinstance(each, Finding) and each.partial else each
+
+
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """Manifests have no cycles, and looking for them in a large List doubles the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
     finally:
-        gc.enable()
+        if was_enabled:
+            gc.enable()

@@ -4,12 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from basalt.cli.manifests.documents import Place
+from basalt.cli.manifests.documents import MAX_DEPTH, Place
 
 
 def printable(text: str) -> str:
     """Escape control characters, so that text from a file or a cluster cannot steer the terminal."""
     return text if text.isprintable() else repr(text)[1:-1]
+
+
+def pruned(value: dict[str, Any], depth: int = 1) -> dict[str, Any]:
+    """Remove the fields that are null, as the API server does. It knows no fields inside a payload."""
+    return {
+        key: pruned(each, depth + 1)
+        if isinstance(each, dict) and key != "payload" and depth < MAX_DEPTH
+        else each
+        for key, each in value.items()
+        if each is not None
+    }
+
+
+def _texts(mapping: object) -> dict[str, str]:
+    pairs = mapping.items() if isinstance(mapping, dict) else ()
+    return {key: value for key, value in pairs if isinstance(value, str)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +35,8 @@ class Finding:
     where: str
     message: str
     warning: bool = False
+    partial: bool = False
+    """The objects that were read are not those that would be applied."""
 
     def __str__(self) -> str:
         return printable(f"{self.where}: {'warning: ' if self.warning else ''}{self.message}")
@@ -38,6 +56,19 @@ class Manifest:
     def metadata(self) -> dict[str, Any]:
         metadata = self.body.get("metadata")
         return metadata if isinstance(metadata, dict) else {}
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        spec = self.body.get("spec")
+        return pruned(spec) if isinstance(spec, dict) else {}
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return _texts(self.metadata.get("labels"))
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        return _texts(self.metadata.get("annotations"))
 
     @property
     def title(self) -> str:

@@ -1,6 +1,8 @@
 """Folders that kustomize or Helm must render first, as their files are not whole objects."""
 
+import os
 import shlex
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,21 @@ def lists_whole_objects(marker: Path, contents: dict[str, Any] | None) -> bool:
     return marker.name != _CHART and contents is not None and contents.keys() <= _PLAIN_FIELDS
 
 
+def is_kustomization(folder: Path) -> bool:
+    return any(os.path.isfile(folder / marker) for marker in MARKERS - {_CHART})
+
+
+def kustomize(folder: str) -> bytes | Finding:
+    command = ["kubectl", "kustomize", os.path.abspath(folder)]
+    try:
+        return subprocess.run(command, capture_output=True, check=True).stdout
+    except subprocess.CalledProcessError as error:
+        why = " ".join(error.stderr.decode(errors="replace").split())
+    except OSError as error:
+        why = f"kubectl cannot be started: {error.strerror}"
+    return Finding(folder, f"cannot be rendered with kubectl kustomize: {why}")
+
+
 def render_first(marker: Path) -> Finding:
     """The one fault of a folder that is not read."""
     what = "a Helm chart" if marker.name == _CHART else "a kustomization"
@@ -33,7 +50,7 @@ def render_first(marker: Path) -> Finding:
 def read_unrendered(marker: Path) -> Finding:
     """The warning for a folder that is read without its kustomization."""
     message = f"the files are read as they are; for what kustomize makes, render it first: {_command(marker)}"
-    return Finding(str(marker), message, warning=True)
+    return Finding(str(marker), message, warning=True, partial=True)
 
 
 def _command(marker: Path) -> str:

@@ -1,0 +1,1 @@
+"""What a change of manifests does to the runs. Start at `comparison.py`."""
