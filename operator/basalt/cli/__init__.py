@@ -8,6 +8,7 @@ import click
 _COMMANDS = {
     "backfill": ("commands.backfill", "Run the slots of a past range."),
     "cancel": ("commands.cancel", "Stop active runs and drop waiting ones."),
+    "diff": ("commands.diff", "Say what a change of manifests does to the runs."),
     "due": ("commands.due", "Show what has a slot at an instant."),
     "hand-back": ("commands.hand_back", "Return CronJobs to their controller."),
     "history": ("commands.history", "Show the past runs of a Schedule or a Reconciler."),
@@ -17,6 +18,7 @@ _COMMANDS = {
     "next": ("commands.next", "Show the coming slots."),
     "operator": ("commands.operator", "Run the operator."),
     "pause": ("commands.pause", "Hold slots back, for a while or until `resume`."),
+    "render": ("commands.render", "Print the Job, the message or the request of a slot."),
     "resume": ("commands.resume", "End a pause."),
     "retry": ("commands.retry", "Run a slot again."),
     "run": ("commands.run", "Run a Schedule or a Reconciler now."),
