@@ -18,6 +18,7 @@ from basalt.core.rows.memory import RowMemory, has_own_times
 from basalt.core.runs.admission import SUPERSEDED
 from basalt.core.slots import timetable
 from basalt.core.slots.cursor import Expected, Findings, Held, Kept, Lost, Passed
+from basalt.core.slots.edits import Edits
 from basalt.core.state import Snapshot, State, Urgency
 from basalt.core.turn import Turn, TurnView, View
 
@@ -92,9 +93,11 @@ def _sees_a_new_calendar(view: View) -> bool:
 def due(view: TurnView) -> Findings:
     """This comes before the rules of edits, which would pass the slots that have come."""
     memory, is_edited = view.memory[RowMemory], _is_edited(view)
-    was_serving = not (
-        view.status.suspended or (view.state.resuming if is_edited else view.definition.halted)
-    )
+    # Status is no guide to an edit: it already shows a pause or a resumption whose turn had to wait.
+    if is_edited:
+        was_serving = view.memory[Edits].cadence is not None
+    else:
+        was_serving = not (view.status.suspended or view.definition.halted)
     if not (was_serving and has_own_times(view)):
         if memory.behind is not None:
             yield _Behind(None)
