@@ -56,6 +56,13 @@ async def test_a_batch_for_celery_on_rabbitmq_keeps_its_numbers_and_fits_in_a_fr
     assert json.loads(seen()[0]["tick"]["items"][0]["payload"]) == {"price": 19.99, "plan": "pro"}
 
 
+async def test_rabbitmq_gets_a_message_for_each_row(send, rabbit):
+    rabbit.declare("plain-rows")
+    await send({"driver": "amqp", "url": rabbit.url, "name": "plain-rows"})
+    bodies = [json.loads(each.body) for each in rabbit.take("plain-rows")]
+    assert {each["item"]["id"]: each["payload"]["price"] for each in bodies} == {"1": 19.99, "2": 0}
+
+
 async def test_sqs_gets_a_message_for_each_row(send, sqs):
     url = sqs.create_queue(QueueName="rows")["QueueUrl"]
     await send({"driver": "sqs", "url": url, "options": {"credentialsFrom": {"name": "aws"}}})

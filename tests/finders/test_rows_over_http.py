@@ -140,6 +140,16 @@ async def test_two_runs_share_the_parallelism_and_a_failed_call_stops_no_other(s
     assert (receiver.most, len(set(receiver.calls))) == (3, 80)
 
 
+async def test_32_calls_go_at_once_by_default(serve, fanner, receiver):
+    serve([{"id": n, "payload": {"hangs": True}} for n in range(50)], receiver.action)
+    run = asyncio.create_task(fanner.run())
+    async with asyncio.timeout(30):
+        while receiver.going < 32:
+            await asyncio.sleep(0.02)
+    receiver.released.set()
+    assert ((await run).progress.sent, receiver.most) == (50, 32)
+
+
 async def test_a_call_that_hangs_holds_up_no_other_and_alone_is_repeated(serve, fanner, receiver):
     serve([{"id": n, "payload": {"hangs": n == 2}} for n in range(60)], receiver.action, parallelism=4)
     run = asyncio.create_task(fanner.run())
