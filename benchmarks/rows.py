@@ -12,8 +12,10 @@ steps:
   beats-table         the guide's Schedule on django-celery-beat's table, until the broker has each task
   django-celery-beat  the same entries, sent by that scheduler
   redbeat             the same entries, sent by that scheduler
-  stream, celery, amqp, celery-amqp
-                      until the broker has each message, through that driver
+  stream, bullmq, celery, amqp, celery-amqp, sqs
+                      until the broker has each message, through that driver and with no worker.
+                      The due rows take the Schedule's own slot. SQS is moto, so give it --due=1000.
+  neighbour           as stream, and how late another namespace's slots are meanwhile
   quiet               what the database reads in a minute in which no row is due
   edits               how soon an edit has effect, while 100 rows a second are edited
 """
@@ -21,6 +23,7 @@ steps:
 import argparse
 import sys
 import tempfile
+import time
 from contextlib import ExitStack
 from copy import copy
 from functools import cached_property
@@ -28,9 +31,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
+import boto3
 from suite import objects
-from suite.queues import CONCURRENCIES, connect, worker_alone
-from suite.results import Results, Spoiled, say
+from suite.queues import CONCURRENCIES, WAIT, connect, worker_alone
+from suite.results import Results, say
 from suite.rows import beats, bullmq
 from suite.rows.basalt import Contestant
 from suite.rows.customers import Customers
@@ -38,6 +42,7 @@ from suite.rows.customers import Customers
 from basalt.sandbox.programs import cache_folder
 from basalt.sandbox.servers import redis_server
 from rig.beat_stores import Shop
+from rig.brokers import sqs_server
 from rig.cluster import own_cluster
 from rig.operators import Operators
 from rig.postgres import running_postgres
@@ -46,15 +51,22 @@ from rig.rabbitmq import rabbitmq_server
 BOTH = ("rows-queue", "rows-worker")
 BEATS = {"django-celery-beat": beats.django_celery_beat, "redbeat": beats.redbeat}
 CELERY = {"driver": "celery", "task": "work"}
-DRIVERS = {"stream": {}, "celery": CELERY, "amqp": {"driver": "amqp"}, "celery-amqp": CELERY}
-STEPS = ("basalt", "schedulers", "floor", "beats-table", *BEATS, *DRIVERS, "quiet", "edits")
+DRIVERS = {
+    "stream": {},
+    "bullmq": {"driver": "bullmq"},
+    "celery": CELERY,
+    "amqp": {"driver": "amqp"},
+    "celery-amqp": CELERY,
+    "sqs": {"driver": "sqs", "options": {"credentialsFrom": {"name": "aws"}}},
+}
+STEPS = ("basalt", "schedulers", "floor", "beats-table", *BEATS, *DRIVERS, "neighbour", "quiet", "edits")
 
 
 class Bench:
     """Each part starts when a step first needs it, and later steps share it."""
 
     def __init__(self, stack):
-        self.stack, self._in_table = stack, None
+        self.stack = stack
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="basalt-benchmark-")))
 
     @cached_property
@@ -80,39 +92,49 @@ class Bench:
         self.stack.enter_context(operators).start(2)
         return Contestant(cluster, operators, self.postgres)
 
-    def _table(self, customers):
-        if self._in_table != customers:
-            customers.create(self.postgres)
-        self._in_table = customers
-        return customers
+    @cached_property
+    def sqs(self):
+        url = self.stack.enter_context(sqs_server(self.folder / "sqs"))
+        return boto3.client(
+            "sqs", "us-east-1", endpoint_url=url, aws_access_key_id="a", aws_secret_access_key="b"
+        )
 
     def play(self, step, options):
         """The step's figures, by table."""
-        rows = max(options.rows, options.due)
-        customers = Customers(rows, options.due, options.zones, options.own_crons, options.payload)
-        if step == "basalt":
-            return dict(zip(BOTH, self.basalt.until_taken(self._table(customers)), strict=True))
+        customers = customers_for(step, options)
         if step == "schedulers":
             return dict(zip(BOTH, bullmq.schedulers(customers, options.concurrency), strict=True))
         if step == "floor":
             return {"rows-worker": worker_alone(objects.names(customers.due))}
+        if step in BEATS:
+            with connect(self.shop.broker) as redis:
+                redis.flushall()
+                return {
+                    "rows-celery": BEATS[step](self.shop, self.postgres, redis, customers, options.patience)
+                }
+        self.basalt.reset()
+        if step == "beats-table":
+            assert self.shop  # Its migrations make the tables.
+            return {"rows-celery": self.basalt.from_beats_table(customers)}
+        customers.create(self.postgres)
+        if step == "basalt":
+            return dict(zip(BOTH, self.basalt.until_taken(customers, options.batch), strict=True))
+        if step == "neighbour":
+            return dict(
+                zip(("rows-queue", "rows-neighbour"), self.basalt.beside_a_neighbour(customers), strict=True)
+            )
         if step in DRIVERS:
-            return {"rows-queue": self._through(step, self._table(customers))}
-        if step in ("quiet", "edits"):
-            measure = self.basalt.quiet_minute if step == "quiet" else self.basalt.edits
-            customers.create(self.postgres)
-            self._in_table = None
-            return {"rows-table": measure(customers)}
-        with connect(self.shop.broker) as redis:
-            redis.flushall()
-            if step == "beats-table":
-                return {"rows-celery": self.basalt.from_beats_table(customers)}
-            return {"rows-celery": BEATS[step](self.shop, self.postgres, redis, customers, options.patience)}
+            return {"rows-queue": self._through(step, customers)}
+        measure = self.basalt.quiet_minute if step == "quiet" else self.basalt.edits
+        return {"rows-table": measure(customers)}
 
     def _through(self, step, customers):
+        if step == "sqs":
+            return self._through_sqs(customers)
         if "amqp" not in step:
             length = self.basalt.redis.xlen if step == "stream" else self.basalt.redis.llen
-            return self.basalt.until_queued(customers, DRIVERS[step], lambda: length("work"))
+            key = WAIT if step == "bullmq" else "work"
+            return self.basalt.until_queued(customers, DRIVERS[step], lambda: length(key))
         self.rabbitmq.declare("work")
         with self.rabbitmq.channel() as channel:
             channel.queue_purge("work")
@@ -120,6 +142,23 @@ class Bench:
             return self.basalt.until_queued(
                 customers, queue, lambda: channel.queue_declare("work", passive=True).message_count
             )
+
+    def _through_sqs(self, customers):
+        url, name = self.sqs.create_queue(QueueName="work")["QueueUrl"], "ApproximateNumberOfMessages"
+
+        def count():
+            time.sleep(0.25)  # moto is slow to answer, and does one thing at a time.
+            return int(self.sqs.get_queue_attributes(QueueUrl=url, AttributeNames=[name])["Attributes"][name])
+
+        try:
+            return self.basalt.until_queued(customers, DRIVERS["sqs"] | {"url": url}, count)
+        finally:
+            self.sqs.delete_queue(QueueUrl=url)
+
+
+def customers_for(step, options):
+    rows, any_second = max(options.rows, options.due), step in (*DRIVERS, "neighbour")
+    return Customers(rows, options.due, options.zones, options.own_crons, options.payload, any_second)
 
 
 def _parser():
@@ -131,6 +170,7 @@ def _parser():
     add("--zones", type=int, default=24, help="default: %(default)s")
     add("--own-crons", action="store_true", help="give every row a different cron")
     add("--payload", type=int, default=0, metavar="BYTES", help="give each due row a payload")
+    add("--batch", type=int, metavar="ROWS", help="put so many in each job of the step basalt")
     add("--concurrency", type=int, default=max(CONCURRENCIES), help="of the schedulers' worker")
     add("--patience", type=int, default=120, metavar="SECONDS", help="for a beat (default: %(default)s)")
     add("--results", type=Path, default=cache_folder() / "rows.json", help="default: %(default)s")
@@ -151,8 +191,8 @@ def main():
             try:
                 for table, figures in bench.play(options.steps[0], options).items():
                     results.record(table, title, figures)
-            except (Spoiled, AssertionError) as error:  # The other steps are still worth having.
-                failures.append(f"FAILED {title}: {error}")
+            except Exception as error:  # The other steps are still worth having.
+                failures.append(f"FAILED {title}: {error!r}")
                 say(failures[-1])
     results.show(results.touched)
     sys.exit("\n".join(failures) or None)

@@ -30,6 +30,7 @@ TABLES = {
     "rows-queue": ("Rows due at once, until the message is in the queue", "schedulers", None),
     "rows-worker": ("The same, until a BullMQ worker has the job", "schedulers", "floor"),
     "rows-celery": ("Beat's entries due at once, until the broker has the task", "django-celery-beat", None),
+    "rows-neighbour": ("Another namespace's slots, while the rows go out", None, None),
     "rows-table": ("Keeping up with the table", None, None),
 }
 

@@ -29,7 +29,9 @@ async function main() {
     fs.renameSync(`${file}.part`, file);
   };
   const work = async (job) => {
-    if (seen.push([`s${job.data.n}`, Date.now() / 1000]) === Number(size)) setTimeout(report, 1000);
+    for (const { id } of job.data.tick?.items ?? [{ id: job.data.n }]) {
+      if (seen.push([`s${id}`, Date.now() / 1000]) === Number(size)) setTimeout(report, 1000);
+    }
   };
   await new Worker("work", work, { connection: connect(), concurrency: Number(concurrency) }).waitUntilReady();
   fs.writeFileSync(`${file}.ready`, "");

@@ -39,12 +39,13 @@ at, client = datetime.fromtimestamp({slot}, UTC), get_redis(app)
 ready = RedBeatSchedulerEntry("ready", "ready", crontab(0, 0), options={{"queue": "ready"}}, app=app)
 ready.save().reschedule(datetime(2020, 1, 1, tzinfo=UTC))
 RedBeatSchedulerEntry("s0", "{task}", crontab(at.minute, at.hour), app=app).save()
-fields, writes = client.hgetall("redbeat:s0"), client.pipeline(transaction=False)
-definition = json.loads(fields["definition"])
-for n in range({size}):
-    fields["definition"] = json.dumps(definition | {{"name": f"s{{n}}", "kwargs": {{"n": n}}}})
-    writes.hset(f"redbeat:s{{n}}", mapping=fields).zadd("redbeat::schedule", {{f"redbeat:s{{n}}": {slot}}})
-writes.execute()
+fields = client.hgetall("redbeat:s0")
+definition = json.dumps(json.loads(fields["definition"]) | {{"name": "sNUMBER", "kwargs": {{"n": "NUMBER"}}}})
+copy = '''for n = 0, {size} - 1 do
+  redis.call('HSET', 'redbeat:s' .. n, 'definition', (string.gsub(ARGV[1], 'NUMBER', n)), 'meta', ARGV[2])
+  redis.call('ZADD', 'redbeat::schedule', {slot}, 'redbeat:s' .. n)
+end'''
+client.eval(copy, 0, definition, fields["meta"])
 """
 
 
@@ -59,14 +60,14 @@ def fill_table(postgres, customers, slot):
 
 
 def django_celery_beat(shop, postgres, redis, customers, patience):
-    slot = next_minute(8 + customers.due / 1500)
+    slot = next_minute(7 + customers.due / 3000)
     fill_table(postgres, customers, slot)
     return _timed(shop.beat("django"), redis, customers.due, slot, patience)
 
 
 def redbeat(shop, _postgres, redis, customers, patience):
     """RedBeat's entries have no zone of their own, so they are all in UTC."""
-    slot = next_minute(8 + customers.due / 5000)
+    slot = next_minute(7 + customers.due / 25_000)
     shop.run(_FILL_REDBEAT.format(slot=slot, task=TASK, size=customers.due))
     return _timed(shop.beat("redbeat.RedBeatScheduler"), redis, customers.due, slot, patience)
 
