@@ -41,6 +41,26 @@ FLAGS = (
     *(["--no-sandbox"] if os.geteuid() == 0 else []),  # Chromium's sandbox refuses to run as root.
 )
 _KEY_CODES = {"Enter": 13, "Tab": 9, "Escape": 27, "End": 35, "Home": 36, "ArrowUp": 38, "ArrowDown": 40}
+CONTRAST = """(() => {
+  const paint = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+  const light = (colour) => {
+    paint.fillStyle = colour;
+    paint.fillRect(0, 0, 1, 1);
+    const pixel = [...paint.getImageData(0, 0, 1, 1).data];
+    const [r, g, b] = pixel.map((each) => ((each / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (node) => {
+    const colour = getComputedStyle(node).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? behind(node.parentElement) : colour;
+  };
+  const texts = [...document.querySelectorAll("body *")].filter((node) => node.firstChild instanceof Text);
+  return Math.min(...texts.map((node) => {
+    const ratio = light(getComputedStyle(node).color) / light(behind(node));
+    return Math.max(ratio, 1 / ratio);
+  }));
+})()"""
+"""The least contrast of any text on the page."""
 
 
 class Tab:

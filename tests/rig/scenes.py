@@ -98,6 +98,27 @@ def in_line():
     return [named(group.subjects[name], f"shop/{name}") for name in ("x", "dump", "vacuum")]
 
 
+def hourly_from(minutes_ago):
+    return {"cron": f"{(int(now()) // 60 - minutes_ago) % 60} * * * *"}
+
+
+def retrying():
+    spec = {"retry": {"attempts": 3, "delay": "20m"}, "jobTemplate": JOB}
+    simulation = vary(begin(hourly_from(5) | spec, 30), 29.5, 120)
+    simulation.world.job_fails, simulation.world.job_time = True, 1
+    return until_now(simulation)
+
+
+def in_order():
+    """`extract` has been running for some minutes, and `report` waits for it."""
+    hourly = hourly_from(6) | {"jobTemplate": JOB}
+    first = begin(None, 30)
+    extract, report = first.add("extract", hourly), first.add("report", hourly | {"after": ["extract"]})
+    vary(first, 29.5, 500).world.job_time = HOUR
+    until_now(first)
+    return [named(extract, "data/extract"), named(report, "data/report")]
+
+
 def named(simulation, name, **labels):
     """The Schedule, as `namespace/name`."""
     (namespace, name), body = name.split("/"), simulation.body

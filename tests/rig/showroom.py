@@ -54,6 +54,9 @@ class Showroom:
         if status := self.refuse(request):
             return _refusal(status)
         _, scoped, rest = request.path.partition("/namespaces/")
+        if scoped and "/" not in rest:
+            known = {"shop", *(home for stored in self._objects.values() for home, _ in stored)}
+            return web.json_response({"metadata": {"name": rest}}) if rest in known else _refusal(404)
         namespace, plural, *name = rest.split("/") if scoped else (None, request.path.rpartition("/")[2])
         selector = request.query.get("labelSelector")
 
