@@ -50,6 +50,7 @@ OWNERS = {
         "calendar stood_for": "calendars",
         "record followed by_hand cadence since": "order",
         "unfinished": "rows",
+        "duty": "duty",
         "writer": "basalt.runtime",
     },
     "basalt.core.state.State": {

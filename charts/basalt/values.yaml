@@ -13,6 +13,16 @@ replicas: 2
 # Names this cluster in every notice, so that two clusters never share an incident. See docs/reference/hooks.md.
 clusterName: ""
 
+# For a fleet: several clusters that have the same objects, of which one serves each slot. It needs clusterName.
+# See docs/admin/two-regions.md.
+duty:
+  # The same in each cluster.
+  fleet: ""
+  # This cluster serves the slots at or after this instant, such as "2027-03-01T10:00:00Z". Without it, it stands by.
+  from: ""
+  # It serves only the slots before this instant.
+  until: ""
+
 # The namespaces to serve, which must exist. Empty means all. With a list, the operator gets a Role in each
 # and no ClusterRole.
 namespaces: []
@@ -72,13 +82,18 @@ networkPolicy:
   # NetworkPolicy egress rules. Empty leaves egress open. A list must cover DNS and the API server too.
   egress: []
 
-# The first two need the Prometheus Operator's CRDs. `labels` are what your Prometheus or Grafana selects by.
+# The first three need the Prometheus Operator's CRDs. `labels` are what your Prometheus or Grafana selects by.
 monitoring:
   serviceMonitor:
     enabled: false
     interval: 30s
     labels: {}
   rules:
+    enabled: false
+    labels: {}
+  # The alerts for a fleet with no cluster on duty, or with two. Enable them only where Prometheus has every
+  # cluster's metrics.
+  fleetRules:
     enabled: false
     labels: {}
   dashboard:

@@ -40,6 +40,18 @@ spec:
     {{- end }}
 {{- end }}
 {{- end }}
+{{- with .Values.monitoring.fleetRules }}
+{{- if .enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ $fullname }}-fleet
+  namespace: {{ $.Release.Namespace | quote }}
+  labels: {{- merge (dict) $labels .labels | toYaml | nindent 4 }}
+spec: {{- $.Files.Get "monitoring/fleet-rules.yaml" | fromYaml | toYaml | nindent 2 }}
+{{- end }}
+{{- end }}
 {{- with .Values.monitoring.dashboard }}
 {{- if .enabled }}
 ---

@@ -63,6 +63,9 @@ spec:
             {{- with .Values.clusterName }}
             - --cluster-name={{ . }}
             {{- end }}
+            {{- range include "basalt.dutyFlags" . | fromJsonArray }}
+            - {{ quote . }}
+            {{- end }}
             {{- with .Values.routineStatusRate }}
             - --routine-status-rate={{ . }}
             {{- end }}

@@ -14,7 +14,7 @@ from basalt.cadence.zones import local_time
 from basalt.cluster.client import Json
 from basalt.cluster.writes import reference
 from basalt.core.effects import StageJob
-from basalt.core.identity import item_key, job_name, label_value
+from basalt.core.identity import is_shared, item_key, job_name, label_value, prefix_of
 from basalt.core.launch import RUN_ORIGINS, Launch
 from basalt.core.workloads.pods import JOB_NAME
 
@@ -69,10 +69,11 @@ def _as_from_a_cron_job(job: Json, launch: Launch) -> None:
 
 
 def _note_what_pods_count_towards(metadata: Json, launch: Launch) -> None:
-    """A Pod can outlive its Job and its owner, so it says itself which limits it counts towards."""
-    notes = {
-        k: v for k, v in (metadata.get("annotations") or {}).items() if k not in (names.ORIGIN, names.GROUPS)
-    }
+    """A Pod can outlive its Job and its owner, so it says itself which run and limits it counts towards."""
+    ours = names.ORIGIN, names.GROUPS, names.RUN_PREFIX
+    notes = {k: v for k, v in (metadata.get("annotations") or {}).items() if k not in ours}
+    if is_shared(launch.owner, launch.run_id):
+        notes[names.RUN_PREFIX] = prefix_of(launch.run_id)
     if launch.origin not in RUN_ORIGINS:
         notes[names.ORIGIN] = launch.origin
     elif launch.groups:

@@ -14,7 +14,7 @@ from basalt.actions.message import queue_of, refused
 from basalt.api.actions.action import Action
 from basalt.api.actions.broker_url import RedisUrl
 from basalt.api.actions.queue import Queue
-from basalt.core.identity import Owner
+from basalt.core.identity import Owner, is_shared
 from basalt.core.launch import Accepted, Launch, Mark, Origin, Receipt, Refused
 from basalt.core.row_requests import Elsewhere, Step, Stepped
 from basalt.egress import Destination, Egress, Refusal
@@ -50,7 +50,7 @@ class RedisQueue(BaseLauncher):
         super().__init__(egress, permit)
         self._sending = sending
         self._script = once.script(sending.push)
-        self._step_script = once.step_script(sending.push)
+        self._step_scripts = {shared: once.step_script(sending.push, shared) for shared in (False, True)}
 
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
         return await in_portions(launches, self._send)
@@ -65,10 +65,12 @@ class RedisQueue(BaseLauncher):
     ) -> Stepped | Elsewhere | Refused:
         queue, cursor = queue_of(run.action), step.cursor
         key, values, fired_at = self._sending.key(queue), self._sending.values, time.time()
-        keys = once.mark_key(run.owner.uid, key), key + self._sending.suffix(queue)
+        shared = is_shared(run.owner, run.run_id)
+        mark = once.shared_mark_key(run, key) if shared else once.mark_key(run.owner.uid, key)
+        keys, script = (mark, key + self._sending.suffix(queue)), self._step_scripts[shared]
         named = cursor.series, cursor.position, " ".join(map(str, cursor.open_before))
         rows = orjson.dumps([[0, 0, 0, *values(launch, queue, fired_at)] for launch in launches])
-        call = RedisRequest(keys[0], (2, *keys, *named, step.expected, step.new, rows), self._step_script)
+        call = RedisRequest(keys[0], (2, *keys, *named, step.expected, step.new, rows), script)
         try:
             broker = await self._broker(run.owner, run.action)
             with self._egress.redis(broker) as redis:
@@ -121,17 +123,25 @@ class RedisQueue(BaseLauncher):
             self._sending.values,
             Origin.ITEM,
         )
-        marks, queues, rows = [], [], []
+        marks, queues = [], []
+        rows: list[list[object]] = []
+        shared: dict[int, tuple[str, str, str]] = {}
         for launch in launches:
             queue = queue_of(launch.action)
             key = key_of(queue)
             item = launch.origin is item_origin and f"item:{launch.run_id}"
+            if not item and is_shared(launch.owner, launch.run_id):
+                at = int(launch.scheduled_at)
+                shared[len(rows)] = once.shared_mark_key(launch, key), str(at), str(launch.previous or at)
             marks.append(once.mark_key(launch.owner.uid, key))
             queues.append(key + self._sending.suffix(queue))
             rows.append([launch.origin, str(launch.position), item, *values(launch, queue, fired_at)])
 
         def call(group: Sequence[int]) -> RedisRequest:
             keys = [key for index in group for key in (marks[index], queues[index])]
+            for index in filter(shared.__contains__, group) if shared else ():
+                keys.append(shared[index][0])
+                rows[index][2] = len(keys), *shared[index][1:]
             return RedisRequest(
                 keys[0], (len(keys), *keys, orjson.dumps([rows[i] for i in group])), self._script
             )
@@ -171,8 +181,10 @@ class RedisQueue(BaseLauncher):
     def _receipt(self, target: Destination, line: bytes, now: float) -> Receipt:
         if line.startswith(b"-"):
             return self._no(target, line.decode(errors="replace"))
-        mark = _mark(line[1:])
-        return Accepted(now, line.startswith(b"="), mark) if mark else _garbled(target)
+        mark, foreign = _mark(line[1:]), line.startswith(b"~")
+        return (
+            Accepted(now, foreign or line.startswith(b"="), mark, None, foreign) if mark else _garbled(target)
+        )
 
     def _no(self, target: Destination, error: str) -> Refused:
         if error_code(error) in CREDENTIAL_CODES:

@@ -44,6 +44,7 @@ RUN_WITH = "basalt/run-with"
 SKIP = "basalt/skip"
 RUN_ITEM = "basalt/run-item"
 LOOK_UP = "basalt/look-up"
+EVERY_CLUSTER = "basalt/every-cluster"
 
 # The annotation on a CronJob that lets its Schedule serve it.
 HANDED_OVER = "basalt/handed-over"
@@ -65,6 +66,8 @@ STOPPED = "basalt/stopped"
 
 # The annotation on a run's Pods that names the ScheduleGroups in which it was launched.
 GROUPS = "basalt/groups"
+# The annotation on a run's Pods that holds what its id begins with, if that is shared in a fleet.
+RUN_PREFIX = "basalt/run-prefix"
 
 FIELD_MANAGER = "basalt"
 
@@ -74,3 +77,4 @@ OPERATOR_LABELS = {"app.kubernetes.io/name": "basalt"}
 OPERATOR_SELECTOR = ",".join(map("=".join, OPERATOR_LABELS.items()))
 NAMESPACES = "basalt/namespaces"
 SHARD_SELECTOR = "basalt/shard-selector"
+DUTY = "basalt/duty"

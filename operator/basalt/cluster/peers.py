@@ -64,7 +64,7 @@ class Peers:
     def announce(self, namespaces: Iterable[str | None]) -> None:
         """Say from the next renewal on which namespaces this replica can serve."""
         listed = ",".join(sorted(each or _ALL for each in namespaces))
-        self._lease.annotations = {NAMESPACES: listed, SHARD_SELECTOR: self._selector}
+        self._lease.annotations |= {NAMESPACES: listed, SHARD_SELECTOR: self._selector}
 
     def suspect(self, namespace: str) -> None:
         """Look for Leases in that namespace too, for as long as one there overlaps ours."""

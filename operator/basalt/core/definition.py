@@ -131,6 +131,8 @@ class Definition:
     """The Calendar that the cadence names. It is applied at the start of each turn."""
     edited_at: float | None = None
     """With `once`: the spec has not changed since this moment."""
+    every_cluster: bool = False
+    """It takes no part in a fleet, so a standby serves it too."""
 
     @property
     def timed_pause(self) -> Pause | None:
@@ -323,4 +325,5 @@ def read(kind: AnyKind, body: Mapping[str, Any], earlier: Definition | None = No
         claim=annotations.read(metadata, names.RUN_CLAIMED),
         backfill=annotations.read(metadata, names.BACKFILL),
         edited_at=_edited_at(metadata) if plan.cadence and plan.cadence.fields.once else None,
+        every_cluster=metadata.get("annotations", {}).get(names.EVERY_CLUSTER) == "true",
     )

@@ -41,8 +41,32 @@ def digest(*parts: object, size: int = 6) -> str:
     return blake2b(repr(parts).encode(), digest_size=size).hexdigest()
 
 
-def slot_id(owner: Owner, slot: float) -> str:
-    return f"{owner.prefix}-{int(slot)}"
+def fleet_prefix(fleet: str, owner: Owner) -> str:
+    """Takes the place of `owner.prefix` in the ids of slots, and is the same in every cluster."""
+    return digest(fleet, str(owner.kind), owner.namespace, owner.name)
+
+
+def slot_id(owner: Owner, slot: float, prefix: str | None = None) -> str:
+    return f"{prefix or owner.prefix}-{int(slot)}"
+
+
+def is_shared(owner: Owner, run_id: str) -> bool:
+    """Whether every cluster of a fleet gives the run this id."""
+    return not run_id.startswith(owner.prefix)
+
+
+def shared_try_id(first_id: str, attempt: int) -> str:
+    """The id of a later try of a slot whose id is shared."""
+    return f"{first_id}t{attempt}"
+
+
+def prefix_of(run_id: str) -> str:
+    return run_id.partition("-")[0]
+
+
+def slot_of(run_id: str) -> int:
+    """The slot in an id that has no sequence."""
+    return int(run_id.split("-")[1].partition("t")[0])
 
 
 def request_id(owner: Owner, sequence: int) -> str:
@@ -68,19 +92,24 @@ def label_value(owner: Owner) -> str:
 
 
 def job_name(owner: Owner, run_id: str) -> str:
-    """At most 56 characters and no dot, which leaves an Indexed Job room for its Pods' host names."""
-    prefix, _, run = run_id.partition("-")
-    suffix = f"{run}-{prefix[:6]}"
+    """At most 56 characters and no dot, which leaves an Indexed Job room for its Pods' host names.
+
+    It follows from the uid in a fleet too, so the Job that a deleted namesake has left takes no slot's name.
+    """
+    suffix = f"{run_id.partition('-')[2]}-{owner.prefix[:6]}"
     return f"{_fit(re.sub(r'[^a-z0-9]', '-', owner.name), 55 - len(suffix))}-{suffix}"
 
 
-_JOB_NAME = re.compile(r".+?-((?:r[0-9]{1,15}|[0-9]{1,11})(?:-[0-9a-f]{16})?)-([0-9a-f]{6})")
+_JOB_NAME = re.compile(r".+?-((?:r[0-9]{1,15}|[0-9]{1,11}(?:t[0-9]{1,4})?)(?:-[0-9a-f]{16})?)-([0-9a-f]{6})")
+_PREFIX = re.compile(r"[0-9a-f]{12}")
 
 
-def run_of_job(owner_uid: str, name: str) -> str | None:
+def run_of_job(owner_uid: str, name: str, shared_prefix: str | None = None) -> str | None:
     """The inverse of `job_name`. None if that owner would give no Job this name."""
     prefix, match = digest(owner_uid), _JOB_NAME.fullmatch(name)
-    return f"{prefix}-{match[1]}" if match and prefix.startswith(match[2]) else None
+    if not (match and prefix.startswith(match[2])):
+        return None
+    return f"{shared_prefix if shared_prefix and _PREFIX.fullmatch(shared_prefix) else prefix}-{match[1]}"
 
 
 def spread_offset(namespace: str, name: str, spread: float | None) -> float:

@@ -156,6 +156,8 @@ class Accepted:
     """The origin's mark after this launch, where the backend keeps one."""
     job_name: str | None = None
     """The Job that now does the work."""
+    foreign: bool = False
+    """It is a repeat of what another cluster of the fleet has sent, so `mark` does not count it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ from basalt.core import effects
 from basalt.core.calendars import applying
 from basalt.core.cron_jobs import claims, cut_over, reports
 from basalt.core.destinations import TargetKind
+from basalt.core.duty import assigning, standby
 from basalt.core.groups import membership, standstill
 from basalt.core.launch import Sent, Sweep
 from basalt.core.notices import hook_backlog, hooks, outbox
@@ -56,6 +57,7 @@ FEATURES = (
     ("basalt.core.runs.tries", tries.is_used),
     ("basalt.core.calendars", applying.is_used),
     ("basalt.core.cron_jobs", cut_over.is_used),
+    ("basalt.core.duty", assigning.is_used),
     ("basalt.core.groups", membership.is_used),
     ("basalt.core.order", following.is_used),
     ("basalt.core.rows", rows.is_used),
@@ -91,7 +93,7 @@ class Rules:
         instants.apply,
     )
     """Bring into the definition what other objects add to it."""
-    gather: tuple[Gate, ...] = (membership.follow, cut_over.awaits_template)
+    gather: tuple[Gate, ...] = (assigning.begin, membership.follow, cut_over.awaits_template)
     """Fetch what the definition still lacks."""
     observe: tuple[Gate, ...] = (
         records.observe,
@@ -104,6 +106,7 @@ class Rules:
     )
     """Follow the active runs, and make sure that the view can be trusted."""
     recover: tuple[Rule, ...] = (
+        assigning.slots,
         following.note_pause,
         upgrade.first_rounds,
         upgrade.finish,
@@ -149,6 +152,7 @@ class Rules:
         launching.admit,
         tries.number_the_next,
         standstill.report,
+        standby.report_straddling_rounds,
         lateness.report_long_runs,
         late_slots.report_unfinished,
         surveys.report_overdue,
@@ -156,6 +160,8 @@ class Rules:
     """Launch the waiting runs that pass the `checks`, and tell of those that are late."""
     clean_up: tuple[Rule, ...] = (
         launching.clean_up,
+        standby.follow,
+        assigning.remember,
         consumption.watch,
         records.clean_up,
         claims.keep_current,
@@ -187,6 +193,7 @@ class Rules:
         membership.groups_are_usable,
         tries.is_numbered,
         admission.is_recorded,
+        assigning.is_recorded,
         admission.backend_is_free,
         records.none_ahead,
         admission.has_room,
@@ -223,6 +230,7 @@ class Rules:
         obstacles.fault,
     )
     ready: tuple[Callable[[View], Readiness | None], ...] = (
+        standby.readiness,
         reports.stopped,
         self_pause.readiness,
         readiness.stopped,
@@ -231,6 +239,7 @@ class Rules:
         standing.unreadable,
         readiness.trouble,
         tries.readiness,
+        standby.slots_elsewhere,
         standing.readiness,
         following.readiness,
         only_slot.passed_over,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import TYPE_CHECKING, TypeVar
 
+from basalt.api.duty import Duty
 from basalt.api.reasons import Problem
 from basalt.api.status.ledger import Ledger
 from basalt.api.status.run import Run
@@ -174,6 +175,7 @@ class Snapshot:
     node: "Node | None" = None
     """Its upstreams and followers, if it has any."""
     cluster_name: str | None = None
+    duty: Duty | None = None
 
     def pods_of(self, job: Job) -> list[Pod]:
         return [pod for pod in self.pods.get(job.name, {}).values() if pod.job_uid == job.uid]

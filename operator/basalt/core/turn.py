@@ -56,11 +56,24 @@ class View:
     def is_saved(self, sequence: int | None) -> bool:
         return sequence is None or sequence <= self.state.saved.sequence
 
+    def is_on_duty(self, moment: float) -> bool:
+        """Whether a slot at this moment is this cluster's. Outside a fleet, every slot is."""
+        return self.ledger.duty is None or self.ledger.duty.holds(moment)
+
+    def own_part(self, after: int, until: int) -> tuple[int, int]:
+        """Narrow (after, until] to this cluster's slots. If there are none, `until` is not above `after`."""
+        return self.ledger.duty.part_of(after, until) if self.ledger.duty else (after, until)
+
+    @property
+    def stands_by(self) -> bool:
+        """Whether the cluster is off duty, and has nothing left to tell of its own slots."""
+        return bool(self.ledger.duty and self.ledger.duty.standing_by)
+
     def slot_run(self, slot: float, count: int = 1) -> Run:
         """The run of a slot, or an entry that stands for the `count` slots up to it."""
-        return Run(
-            slot_id(self.definition.owner, slot), Trigger.SCHEDULE, slot, count=count if count > 1 else None
-        )
+        duty = self.ledger.duty
+        run_id = slot_id(self.definition.owner, slot, duty.prefix_of(slot) if duty else None)
+        return Run(run_id, Trigger.SCHEDULE, slot, count=count if count > 1 else None)
 
     def due(self, run: Run) -> float:
         if run.retry_at:
@@ -117,10 +130,12 @@ class View:
 class TurnView(View):
     """A view that also knows what has happened so far in a turn. It is all that a source of slots gets."""
 
-    __slots__ = ("adopted", "ended", "held")
+    __slots__ = ("adopted", "ended", "foreign", "held")
     adopted: tuple[Run, ...]
     """Runs that an earlier leader launched and did not record, which this turn has found."""
     ended: tuple[Run, ...]
+    foreign: tuple[float, ...]
+    """Slots that have turned out to be another cluster's."""
     held: bool
     """A source has said that the slots wait for it."""
 
@@ -137,7 +152,7 @@ class Turn(TurnView):
 
     def __init__(self, state: State, seen: Snapshot, now: float) -> None:
         View.__init__(self, state, seen, now)
-        self.adopted, self.ended, self.held = (), (), False
+        self.adopted, self.ended, self.foreign, self.held = (), (), (), False
         self.prepared: Prepared | None = None
         self.effects: list[Effect] = []
         self.wake_at = math.inf

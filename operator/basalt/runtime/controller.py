@@ -309,7 +309,7 @@ class Controller:
 
     def wrote(self, write: Write, landed: bool) -> None:
         entry, state = write.entry, write.entry.state
-        entry.saving = False
+        entry.saving, is_awaited = False, write.saved.sequence > write.state.saved.sequence
         if landed and (failing := self.failing[Activity.WRITING]):
             failing.discard(entry)
         if state and state.status is write.state.status:  # The same status, though perhaps in a later term.
@@ -322,6 +322,7 @@ class Controller:
             self._queue_write(entry, state)
             if landed and (
                 write.saved.open
+                or (is_awaited and state.ledger.duty)
                 or entry.member
                 or entry.definition.run_now
                 or self.cache.workloads.has_jobs(entry.definition.owner)

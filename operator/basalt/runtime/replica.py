@@ -60,7 +60,8 @@ class Replica:
         self.lease = Lease(self._lease_api, settings.lease_namespace, settings.lease_name, self.identity)
         self.controller = controller = Controller(self, time.time, nonce)
         controller.cache.groups.serve_shard(settings.shard_selector)
-        controller.cache.cluster_name = settings.cluster_name
+        controller.cache.cluster_name, controller.cache.duty = settings.cluster_name, settings.duty
+        self.lease.annotations[names.DUTY] = settings.duty.flags if settings.duty else ""
         if not settings.stage_herds:
             controller.cache.herds = None
         informers = self._informers()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from basalt.api.duty import Duty
 from basalt.core.identity import digest
 
 
@@ -19,6 +20,7 @@ class Settings:
     """How many status writes a second may go to runs that the mark in Redis also records."""
     stage_herds: bool = True
     cluster_name: str | None = None
+    duty: Duty | None = None
 
     @property
     def lease_name(self) -> str:

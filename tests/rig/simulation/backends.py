@@ -26,10 +26,10 @@ class Backends:
 
     async def _push(self, launch):
         try:
-            repeat, mark = await Exchange("queue", launch.run_id, lambda: self._world.push(launch))
+            repeat, mark, *foreign = await Exchange("queue", launch.run_id, lambda: self._world.push(launch))
         except Unanswered as error:
             return Refused(_DOWN, maybe_sent=error.sent)
-        return Accepted(self._clock(), repeat, mark)
+        return Accepted(self._clock(), repeat, mark, foreign=any(foreign))
 
     async def _call(self, launch):
         if launch.on_sent:

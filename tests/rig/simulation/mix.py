@@ -1,12 +1,13 @@
 """Every family of history behind one interface, and which family a seed plays by default."""
 
-from rig.simulation import histories, rows
+from rig.simulation import fleet_histories, histories, rows
 from rig.simulation.observed import families, judging
 
 _OF_LAUNCHES = {
     "launches": histories.generate,
     "together": histories.generate_together,
     "rows": rows.generate,
+    "fleet": fleet_histories.generate,
 }
 FAMILIES = (*_OF_LAUNCHES, *families.FAMILIES)
 _MIX = ("launches", *FAMILIES, "launches", "launches", "order", "order", "limits", "incidents")
@@ -21,6 +22,8 @@ def generate(family, seed, length):
 
 
 def _player_of(history):
+    if "fleet" in history:
+        return fleet_histories
     return judging if "family" in history else rows if "table" in history else histories
 
 

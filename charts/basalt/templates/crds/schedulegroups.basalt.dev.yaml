@@ -1408,6 +1408,9 @@ spec:
                             outcome:
                               type: string
                               description: Unset if it was not served, as in a suspension.
+                            foreign:
+                              type: boolean
+                              description: It was another cluster's.
                           type: object
                         type: array
                       manualSuccess:
@@ -1570,6 +1573,46 @@ spec:
                   pausedUntil:
                     type: string
                     description: When the pause that is in force ends.
+                  duty:
+                    description: In a fleet, which slots are this cluster's.
+                    properties:
+                      fleet:
+                        type: string
+                        description: The operator's --duty-fleet. Unset while the object leaves its fleet.
+                      start:
+                        type: string
+                        description: The operator's --duty-from.
+                      since:
+                        type: string
+                        description: The first moment whose slot is this cluster's. It is later than `start` if
+                          duty was regained.
+                      until:
+                        type: string
+                        description: The operator's --duty-until.
+                      begun:
+                        type: string
+                        description: The latest --duty-from that has come. Only a later one catches anything up.
+                      left:
+                        type: string
+                        description: The slots up to here were settled under an earlier assignment.
+                      standingBy:
+                        type: boolean
+                        description: The cluster is off duty, and nothing is left of its own slots.
+                      prefix:
+                        type: string
+                        description: What the ids of its slots begin with in every cluster. Unset if they follow
+                          from the uid.
+                      formerPrefix:
+                        type: string
+                        description: The same for the slots up to `renamed_at`.
+                      renamedAt:
+                        type: string
+                        description: When the object last joined or left a fleet.
+                      sequence:
+                        type: integer
+                        description: No slot that a change has added or renamed is launched until status holds this
+                          number.
+                    type: object
                   unfinished:
                     items:
                       description: What a retry of a slot has to repeat.

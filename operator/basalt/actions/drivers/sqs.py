@@ -24,7 +24,7 @@ from basalt.api.actions.url_parameters import BadUrl
 from basalt.api.drivers import sqs
 from basalt.api.reasons import Problem, Reason
 from basalt.api.secret import SecretKey
-from basalt.core.identity import Owner, item_key
+from basalt.core.identity import Owner, is_shared, item_key, prefix_of
 from basalt.core.launch import Accepted, Launch, Receipt, Refused
 from basalt.egress import Destination, Refusal
 from basalt.egress.broker import DEFAULT_REGION
@@ -183,6 +183,8 @@ def ids_of(launch: Launch) -> dict[str, str]:
     """What a message has beside its body."""
     queue, ids = queue_of(launch.action), {}
     group, uid = (queue.options or NO_OPTIONS).message_group_id, launch.owner.uid
+    if is_shared(launch.owner, launch.run_id):
+        uid = prefix_of(launch.run_id)  # A high-throughput queue finds repeats only within a group.
     if queue.name.endswith(".fifo"):
         ids["MessageDeduplicationId"] = launch.run_id
         # An item has its own group, so that one which keeps failing holds up no other.

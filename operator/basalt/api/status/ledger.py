@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from basalt.api.duty import Assignment
 from basalt.api.hooks import Hook
 from basalt.api.instant import Instant
 from basalt.api.reasons import Outcome, Reason
@@ -136,6 +137,8 @@ class Served(Part):
     """The slot."""
     outcome: Outcome | None = None
     """Unset if it was not served, as in a suspension."""
+    foreign: bool | None = None
+    """It was another cluster's."""
 
 
 @dataclass(slots=True)
@@ -228,5 +231,7 @@ class Ledger(Part):
     """What they were sent with before, while an Alertmanager may still have those alerts."""
     paused_until: Instant | None = None
     """When the pause that is in force ends."""
+    duty: Assignment | None = None
+    """In a fleet, which slots are this cluster's."""
     unfinished: list[Unfinished] | None = None
     """With forEach, what a retry has to repeat of the latest slots that did not succeed."""

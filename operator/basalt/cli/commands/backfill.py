@@ -1,6 +1,5 @@
 """`basalt backfill`: ask for the slots of a past range, and show their progress."""
 
-import secrets
 import sys
 import time
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from basalt.api.status.run import Trigger
 from basalt.api.status.summary import Backfill
 from basalt.cli import options, output
 from basalt.cli.cron_jobs.lookups import with_cron_jobs
+from basalt.cli.duty import standby
 from basalt.cli.live import leader, requests
 from basalt.cli.live.appliers import BY_HAND
 from basalt.cli.live.bodies import status_of, title
@@ -123,6 +123,7 @@ def _progress(cluster: Cluster, asked: Json, request: str, pickup: int) -> Itera
     "-y", "--yes", is_flag=True, help=f"Do not ask before more than {LARGE} slots, or with forEach."
 )
 @click.option("--replace", is_flag=True, help="Cut short an earlier backfill that is still going.")
+@standby.force
 @options.reason
 @leader.pickup
 @options.output
@@ -134,6 +135,7 @@ def command(
     end: int,
     yes: bool,
     replace: bool,
+    force: bool,
     reason: str,
     pickup: int,
     form: str | None,
@@ -142,9 +144,9 @@ def command(
 
     Exits with 0 once all have succeeded. The operator does the work, so Ctrl-C only stops the display.
     """
-    request = f"{stamp(start)}/{stamp(end)}/cli-{secrets.token_hex(4)}"
     with connect(scope.context, scope.namespace) as cluster:
         body = cluster.find(name)
+        request = f"{stamp(start)}/{stamp(end)}/{requests.token_for_a_run(body, force)}"
         total, preview = _preview(cluster, body, request)
         _refuse_to_overwrite(body, replace)
         click.echo(preview, err=True)

@@ -11,8 +11,9 @@ from basalt.api.names import Kind
 from basalt.cadence.errors import quoted
 from basalt.cli.cron_jobs.hand_back import HandBack, Result
 from basalt.cli.cron_jobs.unserved import served_by
+from basalt.cli.duty import standby
 from basalt.cli.groups.members import paused_by
-from basalt.cli.live import appliers, leader
+from basalt.cli.live import appliers, leader, leases
 from basalt.cli.live.connection import Cluster, CommandError, connect, explain, ignoring
 from basalt.cli.manifests.objects import Manifest, printable
 from basalt.cli.output import counted
@@ -108,9 +109,10 @@ def _advice(done: Sequence[tuple[_Pair, Result]]) -> Iterator[str]:
 @click.command("hand-back")
 @click.argument("name", required=False)
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
+@standby.force
 @leader.pickup
 @any_namespace
-def command(scope: Scope, name: str | None, dry_run: bool, pickup: int) -> None:
+def command(scope: Scope, name: str | None, dry_run: bool, force: bool, pickup: int) -> None:
     """Return the CronJob NAME, or each that Basalt serves, to the CronJob controller.
 
     It needs no operator and repeats no slot. It also lifts the gates of staged runs that have begun.
@@ -119,7 +121,11 @@ def command(scope: Scope, name: str | None, dry_run: bool, pickup: int) -> None:
         pairs = list(_pairs(cluster))
         pairs = _named(pairs, name.removeprefix("cronjob:"), cluster.where) if name else pairs
         groups = _of_kind(cluster, GROUPS, absent=[403, 404])
-        patience = 0 if leader.unheld_lease(cluster) else pickup
+        seen = cluster.run(leases.leadership(cluster.api, cluster.namespace))
+        if not force:
+            duties = [duty for _, duty in seen.duties if duty]
+            standby.require_duty_to_hand_back([schedule for cron_job, schedule in pairs if cron_job], duties)
+        patience = 0 if seen.leading is False else pickup
         all_steps = [
             HandBack(
                 cluster.api,

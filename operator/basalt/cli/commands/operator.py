@@ -50,6 +50,13 @@ def _cluster_name(_context: click.Context, _parameter: click.Parameter, text: st
     help="Name the cluster in every notice, so that two clusters never share an incident.",
 )
 @click.option(
+    "--duty-fleet",
+    metavar="NAME",
+    help="Join the clusters that have the same objects and this name. Without --duty-from, stand by.",
+)
+@click.option("--duty-from", metavar="INSTANT", help="In a fleet, serve the slots at or after this instant.")
+@click.option("--duty-until", metavar="INSTANT", help="In a fleet, serve only the slots before this instant.")
+@click.option(
     "--allow-destination",
     "allowed_destinations",
     multiple=True,
@@ -89,11 +96,15 @@ def command(
     lease_namespace: str | None,
     context: str | None,
     log_level: str,
+    duty_fleet: str | None,
+    duty_from: str | None,
+    duty_until: str | None,
     **options: Any,
 ) -> None:
     """Run the operator. Start two or more replicas: one leads, and the others stand by."""
     import uvloop
 
+    from basalt.api.duty import Duty
     from basalt.cluster import credentials
     from basalt.cluster.client import Login
     from basalt.egress import Guard
@@ -105,12 +116,16 @@ def command(
         Guard(options["allowed_destinations"])
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--allow-destination") from None
+    try:
+        duty = Duty.of(duty_fleet, options["cluster_name"], duty_from, duty_until)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
     logs.configure(log_level)
 
     async def run() -> None:
         login = Login(partial(credentials.load, context))
         home = lease_namespace or login.credentials.namespace
-        settings = Settings(tuple(dict.fromkeys(namespaces)), home, **options)
+        settings = Settings(tuple(dict.fromkeys(namespaces)), home, duty=duty, **options)
         await Replica(settings, login).run()
 
     try:

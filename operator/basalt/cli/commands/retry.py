@@ -5,6 +5,7 @@ import click
 from basalt.api import names
 from basalt.api.requests import LATEST
 from basalt.cli import options, output
+from basalt.cli.duty import standby
 from basalt.cli.live import leader, manual_runs, requests
 from basalt.cli.live.bodies import salvaged
 from basalt.cli.live.connection import connect
@@ -17,6 +18,7 @@ from basalt.cli.triage import runs
 @options.run
 @options.wait
 @options.parameters
+@standby.force
 @options.reason
 @leader.pickup
 @options.output
@@ -27,6 +29,7 @@ def command(
     wanted: str | None,
     wait: bool,
     values: dict[str, str],
+    force: bool,
     reason: str,
     pickup: int,
     form: str | None,
@@ -43,7 +46,7 @@ def command(
             if run and wanted in (run.get("jobName"), run.get("lastTry", {}).get("jobName"))
             else wanted or LATEST
         )
-        request = requests.ask_for_run(cluster, body, names.RETRY, what, reason, pickup, values)
+        request = requests.ask_for_run(cluster, body, names.RETRY, what, reason, pickup, values, force)
         manual_runs.follow(cluster, request, wait, quietly=form is not None)
     if form:
         output.data(manual_runs.as_json(request), form)

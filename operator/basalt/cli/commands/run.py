@@ -4,7 +4,6 @@ The operator turns `basalt/run-now=true` into a claim annotation with a unique v
 claim itself. It can then find its run by that value, and never touches `basalt/run-now`, which Git may own.
 """
 
-import secrets
 import sys
 import time
 
@@ -13,6 +12,7 @@ import click
 from basalt.api import names
 from basalt.cli import options, output
 from basalt.cli.cron_jobs.lookups import with_cron_jobs
+from basalt.cli.duty import standby
 from basalt.cli.live import items, leader, manual_runs, requests
 from basalt.cli.live.bodies import title
 from basalt.cli.live.connection import Cluster, CommandError, connect, explain
@@ -24,8 +24,8 @@ from basalt.cluster.client import ApiError, Json
 from basalt.core.annotations import FIRST_CLAIM
 
 
-def _ask(cluster: Cluster, body: Json, reason: str, pickup: int, began: float) -> Request:
-    name, token = title(body, cluster.namespace is None), f"cli-{secrets.token_hex(8)}"
+def _ask(cluster: Cluster, body: Json, reason: str, pickup: int, began: float, force: bool) -> Request:
+    name, token = title(body, cluster.namespace is None), requests.token_for_a_run(body, force)
 
     def claim(latest: Json) -> requests.Values:
         if leader.pending_claim(latest):
@@ -60,6 +60,7 @@ def _due(cluster: Cluster) -> list[Json]:
 @options.item
 @options.wait
 @options.parameters
+@standby.force
 @options.reason
 @leader.pickup
 @options.output
@@ -71,6 +72,7 @@ def command(
     item: dict[str, str] | None,
     wait: bool,
     values: dict[str, str],
+    force: bool,
     reason: str,
     pickup: int,
     form: str | None,
@@ -94,12 +96,11 @@ def command(
         began = time.monotonic()
         for body in bodies:
             try:
-                if item:
-                    asked.append(requests.ask_for_run(cluster, body, names.RUN_ITEM, item, reason, pickup))
-                elif values:
-                    asked.append(requests.ask_for_run(cluster, body, names.RUN_WITH, values, reason, pickup))
+                if what := item or values:
+                    key = names.RUN_ITEM if item else names.RUN_WITH
+                    asked.append(requests.ask_for_run(cluster, body, key, what, reason, pickup, force=force))
                 else:
-                    asked.append(_ask(cluster, body, reason, pickup, began))
+                    asked.append(_ask(cluster, body, reason, pickup, began, force))
             except CommandError as failure:
                 failure.show()
                 failed = True

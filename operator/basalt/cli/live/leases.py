@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from basalt.api.duty import Duty
 from basalt.api.instant import instant
-from basalt.api.names import NAMESPACES, OPERATOR_SELECTOR, SHARD_SELECTOR
+from basalt.api.names import DUTY, NAMESPACES, OPERATOR_SELECTOR, SHARD_SELECTOR
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import LEASES
 
@@ -52,15 +53,32 @@ class Leadership:
     """Those of the Leases that are held."""
     doubt: str | None = None
     """Why it cannot be told."""
+    duties: frozenset[tuple[str, Duty | None]] = frozenset()
+    """The namespace and the duty of each Lease that is held, or else of the one that was held last."""
 
 
-def _read(leases: Iterable[Json]) -> Iterator[tuple[Reach, bool]]:
-    """Each Lease's reach, and whether it is held."""
+class _Lease(NamedTuple):
+    reach: Reach
+    held: bool
+    renewed: float
+    home: str
+    duty: Duty | None
+
+
+def _duty_in(flags: str) -> Duty | None:
+    with suppress(ValueError):
+        return Duty.in_flags(dict(each.split("=", 1) for each in flags.split()))
+    return None
+
+
+def _read(leases: Iterable[Json]) -> Iterator[_Lease]:
     for lease in leases:
-        spec, stated = lease.get("spec", {}), lease.get("metadata", {}).get("annotations", {})
+        spec, metadata = lease.get("spec", {}), lease.get("metadata", {})
+        stated = metadata.get("annotations", {})
         reach = Reach(frozenset(stated.get(NAMESPACES, "*").split(",")), stated.get(SHARD_SELECTOR, ""))
-        renewed = instant(spec["renewTime"]) if spec.get("holderIdentity") and "renewTime" in spec else 0
-        yield reach, renewed >= time.time() - LAPSED
+        renewed = instant(spec["renewTime"]) if "renewTime" in spec else 0
+        held = bool(spec.get("holderIdentity")) and renewed >= time.time() - LAPSED
+        yield _Lease(reach, held, renewed, metadata.get("namespace", ""), _duty_in(stated.get(DUTY, "")))
 
 
 async def leadership(api: Api, namespace: str | None) -> Leadership:
@@ -78,7 +96,9 @@ async def leadership(api: Api, namespace: str | None) -> Leadership:
         for home in {USUAL_HOME, namespace or USUAL_HOME}:
             with suppress(ApiError):
                 found += _read(await api.list(LEASES.path(home), labelSelector=OPERATOR_SELECTOR))
-        if not (found := [each for each in found if not namespace or each[0].has_namespace(namespace)]):
+        if not (found := [each for each in found if not namespace or each.reach.has_namespace(namespace)]):
             return Leadership(doubt=FORBIDDEN)
-    reaches = frozenset(reach for reach, held in found if held)
-    return Leadership(bool(reaches), reaches)
+    reaches = frozenset(each.reach for each in found if each.held)
+    serving = [each for each in found if not namespace or each.reach.has_namespace(namespace)]
+    latest = [each for each in serving if each.held] or sorted(serving, key=lambda each: each.renewed)[-1:]
+    return Leadership(bool(reaches), reaches, duties=frozenset((each.home, each.duty) for each in latest))

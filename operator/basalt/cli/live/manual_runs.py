@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import click
 
+from basalt.api.duty import FORCE
 from basalt.api.reasons import Outcome
 from basalt.api.status.run import Run
 from basalt.api.status.summary import Status
 from basalt.cli import output
+from basalt.cli.duty import standby
 from basalt.cli.live import leader
 from basalt.cli.live.bodies import status_of
 from basalt.cli.live.connection import Cluster, CommandError
@@ -56,6 +58,8 @@ def follow(cluster: Cluster, request: Request, wait: bool, quietly: bool) -> Non
         if (run := _run_of(status, request.claim)) is None:
             pending = leader.pending_claim(request.body)
             if not pending or pending.value != request.claim:
+                if FORCE not in request.claim:
+                    standby.require_duty(body)  # The status that was first read did not show it yet.
                 raise CommandError(
                     f"the run of {name} is not in its status: later runs pushed it out, or someone removed "
                     "the request; the operator's log says which"

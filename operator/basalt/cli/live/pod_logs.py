@@ -56,10 +56,11 @@ async def _pods_of(api: Api, body: Json, run: Json) -> list[Json]:
     if owner.kind is Kind.SCHEDULE and "forEach" not in spec:
         job = identity.job_name(owner, run_id)
         return await api.list(path, labelSelector=f"{pods.JOB_NAME}={job}")
+    of_items = f"{owner.prefix}-{run_id.partition('-')[2]}-"  # In a fleet too, names follow from the uid.
     return [  # The run has a Job for each item.
         pod
         for pod in await api.list(path, labelSelector=f"{owner.kind.label}={identity.label_value(owner)}")
-        if (identity.run_of_job(owner.uid, pods.read_pod(pod).job_name) or "").startswith(f"{run_id}-")
+        if (identity.run_of_job(owner.uid, pods.read_pod(pod).job_name) or "").startswith(of_items)
     ]
 
 

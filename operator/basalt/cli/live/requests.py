@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 
 from basalt.api import requests, signatures
+from basalt.api.duty import FORCE
 from basalt.api.instant import stamp
 from basalt.api.signatures import Signature
 from basalt.api.status.summary import Answer
+from basalt.cli.duty import standby
 from basalt.cli.live import leader
 from basalt.cli.live.bodies import status_of, title
 from basalt.cli.live.connection import Cluster, CommandError
@@ -113,9 +115,18 @@ def ask(
     )
 
 
-def with_token(what: str | Mapping[str, str], values: Mapping[str, str] | None = None) -> tuple[str, str]:
+def token_for_a_run(body: Json, force: bool) -> str:
+    """One that no earlier request has had. In a standby it ends the command, unless the run is forced."""
+    if not force:
+        standby.require_duty(body)
+    return f"{FORCE * force}cli-{secrets.token_hex(8)}"
+
+
+def with_token(
+    what: str | Mapping[str, str], values: Mapping[str, str] | None = None, token: str | None = None
+) -> tuple[str, str]:
     """A value that no earlier request has had, and its token."""
-    token = f"cli-{secrets.token_hex(8)}"
+    token = token or f"cli-{secrets.token_hex(8)}"
     try:
         value = requests.write(what, token, values)
     except TypeError:
@@ -135,7 +146,8 @@ def ask_for_run(
     reason: str,
     pickup: int,
     values: Mapping[str, str] | None = None,
+    force: bool = False,
 ) -> Request:
-    value, token = with_token(what, values)
+    value, token = with_token(what, values, token_for_a_run(body, force))
     answered, _ = ask(cluster, body, key, lambda _: value, reason, pickup)
     return Request(title(body), token, answered, time.monotonic() + pickup)

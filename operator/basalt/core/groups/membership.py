@@ -223,4 +223,5 @@ def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
         for group in member.groups:
             group.troubled[member] = None
     failed_at = max((each.last_time for each in problems if each.outcome is Outcome.UNKNOWN), default=0)
-    places.set_well(member, hooks.is_well(view) and failed_at <= (state.status.last_successful_time or 0))
+    is_well = hooks.is_well(view) and failed_at <= (state.status.last_successful_time or 0)
+    places.set_well(member, is_well or view.stands_by)

@@ -219,9 +219,9 @@ def _lacks_words(view: View, incident: Incident | None) -> bool:
 
 def _follow_incident(turn: Turn) -> None:
     incident, pager = next(iter(incidents.open_ones(turn)), None), incidents.pager_of(turn.plan)
-    if incident and is_well(turn):
+    if incident and (is_well(turn) or turn.stands_by):
         incidents.resolve(turn, incident)
-    elif pager and _lacks_words(turn, incident):
+    elif pager and not turn.stands_by and _lacks_words(turn, incident):
         if not (problem := lasting(turn.status, pager[0], 1 if incident else threshold.of(turn.plan))):
             return
         # The trouble is older than the hook, or than the release that keeps its words.
@@ -247,6 +247,8 @@ def follow_recovery(turn: Turn) -> None:
     if turn.state.resuming:
         return
     _follow_incident(turn)
+    if turn.stands_by:
+        ledger.incident = None  # It cannot know of a recovery.
     # A chat is told of a recovery only if it would also be told of the next failure.
     if ledger.incident and is_well(turn) and not any(map(_would_be_held, ledger.quiet)):
         for quiet in ledger.quiet:
@@ -261,7 +263,7 @@ def _end_quiet_hours(turn: Turn) -> None:
         if (held := quiet.held) is None:
             turn.ledger.quiet.remove(quiet)
             continue
-        held.recovered = is_well(turn) or None
+        held.recovered = (is_well(turn) and not turn.stands_by) or None
         post(turn, held)
         if not held.recovered and incidents.open_ones(turn):
             incidents.note_failure(turn, held, is_news=True)

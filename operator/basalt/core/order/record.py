@@ -6,6 +6,7 @@ for every slot from its own up to the next entry. One with no outcome stands for
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, pairwise
 
 from basalt.api.group import MAX_LISTED
@@ -75,8 +76,14 @@ def _note_repeat(view: View, record: SlotRecord, at: float) -> None:
         return
     following = _slot_after(view, at)
     if following and _has_come(view, following) and entry_at(record, following) is earlier:
-        _put(record, Served(following, earlier.outcome if earlier else None))
+        _put(record, replace(earlier, at=following) if earlier else Served(following))
     _put(record, Served(at, Outcome.SUCCEEDED))
+
+
+def _note_foreign(record: SlotRecord, slot: float) -> None:
+    """A forced retry or backfill may have served the slot here all the same."""
+    if (entry := entry_at(record, slot)) is None or entry.at != slot or entry.outcome is None:
+        _put(record, Served(slot, foreign=True))
 
 
 def _repeats_a_slot(view: View, record: SlotRecord, run: Run) -> bool:
@@ -128,15 +135,17 @@ def _note_unserved(view: View, node: Node, record: SlotRecord) -> None:
     slots = record.slots
     if slots and slots[-1].outcome is None and not _has_come(view, slots[-1].at):
         slots.pop()
-    if view.definition.halted or view.ledger.deferring:
+    is_stopped = view.definition.halted or view.ledger.deferring
+    if is_stopped or view.ledger.duty:
         is_known = view.plan.cadence and (not view.plan.follows_only or node.upstream_cadences)
         served = _served_through(view, record, view.ledger.since or 0)
         first = _slot_after(view, served) if is_known else view.ledger.through + 1
+        foreign = first is not None and not view.is_on_duty(first)
         # An earlier pause's entry covers this pause too, unless a slot between the two has yet to end.
         newest = max(open_slots(view.status), default=0)
         is_entered = bool(slots) and slots[-1].outcome is None and slots[-1].at >= newest
-        if first and not (is_entered or (slots and slots[-1].at >= first)):
-            slots.append(Served(first))
+        if first and (is_stopped or foreign) and not (is_entered or (slots and slots[-1].at >= first)):
+            slots.append(Served(first, foreign=foreign or None))
 
 
 def _trim(status: Status, record: SlotRecord) -> None:
@@ -176,6 +185,8 @@ def keep(turn: Turn) -> None:
         return
     if ledger.record is None:
         ledger.record = _begin(turn)
+    for slot in turn.foreign:
+        _note_foreign(ledger.record, slot)
     for run in sorted(turn.ended, key=lambda run: bool(run.count)):  # A range fills the gaps that are left.
         _note(turn, ledger.record, run)
     if not turn.state.resuming:

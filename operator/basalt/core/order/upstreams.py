@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from basalt.api.instant import stamp
 from basalt.api.reasons import UPSTREAM_WAITS, Outcome, Problem, Reason
-from basalt.api.status.ledger import SlotRecord
+from basalt.api.status.ledger import Served, SlotRecord
 from basalt.api.status.run import Run, Trigger
 from basalt.api.status.summary import Status
 from basalt.cadence import rounds
@@ -35,6 +35,8 @@ class Unmet(NamedTuple):
     problem: Problem
     window: tuple[float, float] = (0, 0)
     """A run by hand from the first of these moments up to the second mends the slot."""
+    foreign: bool = False
+    """The slot was another cluster's."""
 
 
 def _moment(view: View, upstream: Node, slot: float) -> float:
@@ -105,6 +107,13 @@ def _is_repair(run: Run, slot: float, by_slot: float, by_hand: float) -> bool:
     return run.scheduled_at == slot or slot < run.scheduled_at < by_slot
 
 
+def _is_foreign(status: Status, entry: Served | None, slot: float) -> bool:
+    duty = status.ledger and status.ledger.duty
+    if not (duty and slot) or (entry and entry.outcome):
+        return False
+    return not duty.holds(slot) or bool(entry and entry.foreign and entry.at == slot)
+
+
 def _unmet(view: View, upstream: Node, round_: float, by_slots_alone: bool = False) -> Unmet | None:
     name, status = upstream.name, upstream.status
     if status is None or (record := upstream.record) is None:
@@ -126,8 +135,12 @@ def _unmet(view: View, upstream: Node, round_: float, by_slots_alone: bool = Fal
     if slot <= (record.manual_success or -1) < by_hand and not by_slots_alone:
         return None
 
+    foreign = not upstream.hindrance and _is_foreign(status, entry, slot)
     if upstream.hindrance:
         lack, problem = Lack.UNSERVED, upstream.hindrance
+    elif foreign:
+        message = f"the slot {stamp(slot)} of {name} was another cluster's; run {name} by hand in this one"
+        lack, problem = Lack.UNSERVED, Problem(Reason.UPSTREAM_NOT_DONE, message)
     elif entry and entry.outcome:
         message = f"the slot {stamp(slot)} of {name} ended as {entry.outcome}; retry it, or run it by hand"
         lack, problem = Lack.FAILED, Problem(Reason.UPSTREAM_FAILED, message)
@@ -136,7 +149,7 @@ def _unmet(view: View, upstream: Node, round_: float, by_slots_alone: bool = Fal
         lack, problem = Lack.UNSERVED, Problem(Reason.UPSTREAM_NOT_DONE, f"{name} has {why}")
     if any(_is_repair(run, slot, by_slot, by_hand) for run in (*status.active, *status.waiting)):
         lack = Lack.GOING
-    return Unmet(upstream, lack, problem, (slot, by_hand))
+    return Unmet(upstream, lack, problem, (slot, by_hand), foreign and lack is not Lack.GOING)
 
 
 def unmet(view: View, slot: float) -> list[Unmet]:
@@ -173,7 +186,7 @@ def was_never_due(view: View, run: Run) -> bool:
     """
     if run.count or not view.is_open(run):
         return False
-    for upstream, lack, _, (slot, _) in unmet(view, run.scheduled_at):
+    for upstream, lack, _, (slot, _), _ in unmet(view, run.scheduled_at):
         ended = upstream.status.recent_runs if upstream.status and lack is not Lack.GOING else ()
         lost = any(each.outcome is Outcome.UNKNOWN and each.scheduled_at >= slot for each in ended)
         if lack is not Lack.UNSEEN and not lost:

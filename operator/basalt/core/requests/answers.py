@@ -22,8 +22,8 @@ from basalt.api.status.summary import Answer
 from basalt.cadence.errors import quoted
 from basalt.core.annotations import MAX_VALUE, Annotation, skipped_slots
 from basalt.core.effects import Report
-from basalt.core.identity import digest
 from basalt.core.requests import cancelling, requesters, self_pause
+from basalt.core.requests.forcing import require_duty
 from basalt.core.requests.manual_runs import accept_manual, manual_run
 from basalt.core.requests.pauses import is_skipped
 from basalt.core.runs import lifecycle
@@ -47,8 +47,9 @@ def _slot_to_retry(view: View, what: str) -> float:
         if run.has_had(what):
             return run.scheduled_at
     prefix, _, seconds = what.partition("-")
+    is_an_id = prefix in (view.definition.owner.prefix, view.ledger.duty and view.ledger.duty.prefix)
     try:
-        slot = int(seconds) if prefix == digest(view.definition.owner.uid) else instant(what)
+        slot = int(seconds.partition("t")[0]) if is_an_id else instant(what)
     except ValueError:
         raise ValueError(
             f"{quoted(what)} is no recent run; write latest, an id or a slot, as in 2027-01-01T03:00:00Z"
@@ -68,6 +69,7 @@ def _accept(turn: Turn, run: Run) -> Run:
 
 def _retry(turn: Turn, request: Annotation, who: Requester) -> Run:
     asked, token = split(request.value)
+    require_duty(turn, token)
     what, brace, values = asked.partition("{")
     slot, status = _slot_to_retry(turn, what), turn.status
     for other in (*status.active, *status.waiting):
@@ -109,6 +111,7 @@ def _overrides(view: View, text: str, earlier: dict[str, str] | None = None) -> 
 
 def _run_with(turn: Turn, request: Annotation, who: Requester) -> Run:
     what, token = split(request.value)
+    require_duty(turn, token)
     parameters = _overrides(turn, what)
     run = manual_run(turn, (token or what)[:MAX_VALUE], request.at, who)
     return _accept(turn, replace(run, parameters=parameters))

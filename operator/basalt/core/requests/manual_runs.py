@@ -12,6 +12,7 @@ from basalt.api.status.summary import Backfill
 from basalt.core.annotations import Annotation
 from basalt.core.effects import Claim, Report
 from basalt.core.requests import requesters
+from basalt.core.requests.forcing import require_duty
 from basalt.core.runs import lifecycle
 from basalt.core.runs.admission import MAX_WAITING
 from basalt.core.runs.target import PastSlots
@@ -55,6 +56,19 @@ def _ignore_inherited(turn: Turn, key: str, request: Annotation) -> str:
     return why
 
 
+def _why_not_here(turn: Turn, key: str, request: Annotation, token: str) -> str | None:
+    """A request from Git reaches every cluster of a fleet, so a standby's refusal of it is no problem."""
+    try:
+        require_duty(turn, token)
+    except ValueError as error:
+        if request.by_hand:
+            note_problem(turn, Problem(Reason.REQUEST_REFUSED, f"{key}: {error}"))
+        else:
+            turn.effects.append(Report("RequestIgnored", f"{key}: {error}", warning=False))
+        return str(error)
+    return None
+
+
 def accept_run_now(turn: Turn) -> None:
     definition, ledger, state = turn.definition, turn.ledger, turn.state
     claim, request = definition.claim, definition.run_now
@@ -64,7 +78,8 @@ def accept_run_now(turn: Turn) -> None:
         ledger.claim = claim.value
         asked, turn.memory[RunNow].asked = turn.memory[RunNow].asked or claim, None
         who = requesters.report(turn, names.RUN_CLAIMED, replace(claim, managers=asked.managers))
-        accept_manual(turn, manual_run(turn, claim.value, asked.at or claim.at, who))
+        if not _why_not_here(turn, names.RUN_NOW, claim, claim.value):
+            accept_manual(turn, manual_run(turn, claim.value, asked.at or claim.at, who))
     if request is None:
         return
     if request.value == "true" and request.by_hand:
@@ -78,7 +93,7 @@ def accept_run_now(turn: Turn) -> None:
             return
         if state.new and not request.by_hand:
             _ignore_inherited(turn, names.RUN_NOW, request)
-        else:
+        elif not _why_not_here(turn, names.RUN_NOW, request, token):
             who = requesters.report(turn, names.RUN_NOW, request)
             accept_manual(turn, manual_run(turn, token, request.at, who))
 
@@ -129,6 +144,9 @@ def _open_backfill(turn: Turn, request: str) -> None:
         return
     if asked and is_inherited:
         backfill.refused = _ignore_inherited(turn, names.BACKFILL, asked)
+        return
+    if asked and (why := _why_not_here(turn, names.BACKFILL, asked, request.split("/", 2)[-1])):
+        backfill.refused = why
         return
     try:
         if turn.definition.owner.kind is not names.Kind.SCHEDULE or slots is None:

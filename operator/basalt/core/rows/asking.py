@@ -11,6 +11,7 @@ from basalt.api.status import history
 from basalt.api.status.rows import MAX_FAILED_KEYS, Lookup, RowProgress, Span
 from basalt.api.status.run import Requester, Run
 from basalt.core.annotations import MAX_VALUE, Annotation
+from basalt.core.requests.forcing import require_duty
 from basalt.core.requests.manual_runs import MAX_BACKFILL, accept_manual, manual_run
 from basalt.core.row_requests import LookUp
 from basalt.core.rows import surveys
@@ -29,6 +30,7 @@ def _check_has_rows(view: View) -> None:
 def run_item(turn: Turn, request: Annotation, who: Requester) -> Run:
     _check_has_rows(turn)
     what, token = split(request.value)
+    require_duty(turn, token)
     item = item_in(what)
     accept_manual(
         turn, run := replace(manual_run(turn, (token or what)[:MAX_VALUE], request.at, who), item=item)

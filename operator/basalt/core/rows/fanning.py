@@ -11,7 +11,7 @@ from basalt.api.status.rows import NOT_KEPT, RowProgress, Span
 from basalt.api.status.run import Run, Trigger
 from basalt.core.destinations import TargetKind, destination_of
 from basalt.core.effects import Abandon
-from basalt.core.identity import sequence_of
+from basalt.core.identity import sequence_of, slot_of
 from basalt.core.launch import Origin
 from basalt.core.row_requests import CatchingUp, Cursor, FanOut, Gate, Progressed
 from basalt.core.rows import asking, jobs, outcomes
@@ -98,7 +98,7 @@ def _cursor(view: View, run: Run) -> Cursor:
     ids = {*view.state.saved.open, *open_ids(view.definition.owner, view.status)}
     if (number := sequence_of(run.run_id)) is None:
         series, number = "rows", int(run.scheduled_at)
-        positions = [int(each.rpartition("-")[2]) for each in ids if sequence_of(each) is None]
+        positions = [slot_of(each) for each in ids if sequence_of(each) is None]
     else:
         series, positions = "rows-asked", [each for each in map(sequence_of, ids) if each is not None]
     return Cursor(series, number, tuple(sorted(each for each in positions if each < number)))

@@ -70,8 +70,10 @@ class _Behind:
 
 
 def _up_to_now(view: TurnView, surveyed: Surveyed) -> Findings:
-    due, horizon = surveyed.due, min(int(view.now), surveyed.until)
-    come = due[bisect_right(due, view.ledger.through) : bisect_right(due, horizon)]
+    after, horizon = view.own_part(int(view.ledger.through), min(int(view.now), surveyed.until))
+    if horizon <= after:
+        return
+    come = surveyed.due[bisect_right(surveyed.due, after) : bisect_right(surveyed.due, horizon)]
     for is_overtaken, group in groupby(come, key=surveyed.overtaken.__contains__):
         slots = list(group)
         if is_overtaken:
@@ -109,7 +111,8 @@ def due(view: TurnView) -> Findings:
     answered = memory.slots.answered
     if answered and (is_edited or _sees_a_new_calendar(view) or surveys.current(view, memory.slots)):
         yield from _up_to_now(view, answered[1])
-    is_behind = view.status.rows is not None and view.ledger.through < view.now - ON_TIME
+    after, until = view.own_part(int(view.ledger.through), int(view.now))
+    is_behind = view.status.rows is not None and after < min(until, view.now - ON_TIME)
     yield _Behind(view.ledger.through if is_behind else None)
     if is_behind and is_edited:
         yield Expected(None)  # `after_edits` counts what is behind.
@@ -120,11 +123,12 @@ def after_edits(view: TurnView) -> Findings:
     memory, through = view.memory[RowMemory], int(view.ledger.through)
     if memory.behind is not None and through > memory.behind:
         why = f"the definition changed before the rows due after {stamp(memory.behind)} could be served"
-        yield Lost(view.slot_run(through), Problem(Reason.DEFINITION_CHANGED, why))
+        last = view.own_part(int(memory.behind), through)[1]
+        yield Lost(view.slot_run(last), Problem(Reason.DEFINITION_CHANGED, why))
         yield _Behind(None)
     if view.definition.halted or not (has_own_times(view) or (_is_first_look(view) and not view.plan.after)):
         return
-    expected = view.ledger.next or view.status.next_run_time
+    expected, through = view.ledger.next or view.status.next_run_time, view.own_part(through, through)[0]
     yield Held()
     if surveyed := surveys.current(view, memory.slots):
         index = bisect_right(surveyed.due, through)
@@ -139,7 +143,9 @@ def keep_the_cursor_close(view: TurnView) -> Findings:
     if view.held or view.plan.follows_only or view.definition.halted:
         return
     if surveyed := surveys.current(view, view.memory[RowMemory].slots):
-        yield Passed(min(view.now, surveyed.until))
+        after, until = view.own_part(int(view.ledger.through), min(int(view.now), surveyed.until))
+        if after < until:
+            yield Passed(until)
 
 
 def save_the_cursor(turn: Turn) -> None:

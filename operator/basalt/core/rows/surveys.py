@@ -63,7 +63,15 @@ def keep_current(turn: Turn) -> None:
     after = (
         through if has_own_times(turn) or not (surveyed or turn.plan.after) else max(through, int(turn.now))
     )
+    first, last = turn.own_part(through, int(turn.now))
+    if last <= first and not turn.is_on_duty(turn.now):
+        after = max(through, int(turn.now))  # A standby's cursor stays behind.
     ask(turn, surveying, after, int(turn.now) + REACH, 1000)
+
+
+def begin_again(turn: Turn) -> None:
+    """The cluster has gained slots that a standby's survey has left out."""
+    turn.memory[RowMemory].slots = Surveying()
 
 
 def receive(turn: Turn, order: Survey, answer: Surveyed | Problem) -> None:
@@ -105,7 +113,7 @@ def _note_findings(turn: Turn, rows: RowsStatus, surveyed: Surveyed) -> None:
     rows.own_times, rows.unreadable, rows.overdue = surveyed.own_times, None, None
     rows.bad, rows.bad_rows = surveyed.bad, surveyed.bad_rows or None
     memory.bad_told_at = memory.bad_told_at or turn.now
-    if surveyed.bad and (is_news or turn.now >= memory.bad_told_at + REMIND):
+    if surveyed.bad and turn.is_on_duty(turn.now) and (is_news or turn.now >= memory.bad_told_at + REMIND):
         memory.bad_told_at = turn.now
         lateness.report(turn, _stand_in(turn, turn.now), Problem(Reason.BAD_ROWS, bad_rows_in_words(rows)))
 

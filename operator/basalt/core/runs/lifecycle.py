@@ -20,11 +20,11 @@ from basalt.api.status.rows import RowProgress
 from basalt.api.status.run import FailedTry, Item, Result, Run, Trigger
 from basalt.api.status.summary import Status
 from basalt.core.effects import Ended, Report, Started
-from basalt.core.identity import request_id
+from basalt.core.identity import is_shared, request_id, shared_try_id
 from basalt.core.notices import hooks
 from basalt.core.runs import failed_slots, retry_policy
 from basalt.core.state import State
-from basalt.core.status.conditions import set_condition
+from basalt.core.status.conditions import remove_condition, set_condition
 from basalt.core.status.recent_problems import RECENT, note_problem
 from basalt.core.turn import Turn
 from basalt.core.workloads.pod_failures import Cause
@@ -197,7 +197,10 @@ def _wait_to_retry(turn: Turn, run: Run, problem: Problem, failed_at: float, ret
     hold_up(
         turn, run, retry_policy.about_the_next_try(turn, run)
     )  # It is reported under the id of the try that failed.
-    run.run_id = request_id(turn.definition.owner, turn.next_sequence())
+    if is_shared(owner := turn.definition.owner, run.first_run_id):
+        run.run_id = shared_try_id(run.first_run_id, run.attempt)
+    else:
+        run.run_id = request_id(owner, turn.next_sequence())
     run.started_at = run.job_name = run.awaited = run.sequence = run.placed = None
     run.caught_up = run.gave_way = run.overdue = run.warned = None
 
@@ -296,6 +299,13 @@ def _note_failure(turn: Turn, run: Run, problem: Problem, in_a_row: int | None =
         slot = run.scheduled_at - (turn.definition.offset if run.trigger is Trigger.MANUAL else 0)
         turn.ledger.failed_slot = max(turn.ledger.failed_slot or 0, min(slot, turn.now))
         set_condition(turn, "LastRunSucceeded", False, problem.reason, problem.message)
+
+
+def forget_failures(turn: Turn) -> None:
+    """Another cluster has the slots now, so this one cannot tell whether the object still fails."""
+    if turn.ledger.failed_slot is not None:
+        remove_condition(turn, "LastRunSucceeded")
+    turn.ledger.failed_slot, turn.ledger.bad_slots, turn.ledger.skips = None, None, 0
 
 
 def fail_items(turn: Turn, items: Run, problem: Problem) -> None:

@@ -2,6 +2,8 @@
 
 A source of slots is a generator that changes nothing. It yields the findings below, and the cursor applies
 each one before the source goes on. So a source always sees what its earlier findings have done.
+
+In a fleet, the cursor accepts, counts and expects only the slots of its own cluster, whatever a source says.
 """
 
 from collections.abc import Iterable, Iterator
@@ -39,8 +41,9 @@ class Due:
     until: int
 
     def apply(self, turn: Turn) -> None:
-        cadence, after, every = self.cadence, self.after, turn.plan.policy.catch_up is CatchUp.ALL
-        if not (slots := cadence.newest(after, self.until, MAX_BACKLOG if every else 1)):
+        cadence, every = self.cadence, turn.plan.policy.catch_up is CatchUp.ALL
+        after, until = turn.own_part(self.after, self.until)
+        if until <= after or not (slots := cadence.newest(after, until, MAX_BACKLOG if every else 1)):
             return
         move(turn.ledger, slots[-1])
         if slots[0] != cadence.next_after(after):
@@ -64,7 +67,8 @@ class Kept:
     on_time: bool = True
 
     def apply(self, turn: Turn) -> None:
-        _accept(turn, turn.slot_run(self.slot), newest=self.on_time)
+        if turn.is_on_duty(self.slot):
+            _accept(turn, turn.slot_run(self.slot), newest=self.on_time)
 
 
 @dataclass(slots=True)
@@ -76,7 +80,8 @@ class Lost:
     outcome: Outcome = Outcome.MISSED
 
     def apply(self, turn: Turn) -> None:
-        give_up(turn, self.run, self.problem, self.outcome)
+        if turn.is_on_duty(self.run.scheduled_at) or self.run in turn.status.waiting:
+            give_up(turn, self.run, self.problem, self.outcome)
 
 
 @dataclass(slots=True)
@@ -87,6 +92,18 @@ class Ceded:
 
     def apply(self, turn: Turn) -> None:
         lifecycle.withdraw(turn.state, self.run)
+
+
+@dataclass(slots=True)
+class Foreign:
+    """A slot is another cluster's. It is not counted, and it releases no follower here."""
+
+    run: Run
+
+    def apply(self, turn: Turn) -> None:
+        if self.run in turn.status.waiting:
+            lifecycle.withdraw(turn.state, self.run)
+        turn.foreign += (self.run.scheduled_at,)
 
 
 @dataclass(slots=True)
@@ -117,9 +134,9 @@ class Expected:
     slot: int | None
 
     def apply(self, turn: Turn) -> None:
-        turn.ledger.next = self.slot
-        if self.slot is not None:
-            turn.wait_until(self.slot + turn.definition.offset)
+        slot = turn.ledger.next = self.slot if self.slot is None or turn.is_on_duty(self.slot) else None
+        if slot is not None:
+            turn.wait_until(slot + turn.definition.offset)
 
 
 def move(ledger: Ledger, moment: float) -> None:
@@ -138,6 +155,7 @@ def lost_between(
     view: TurnView, cadence: Cadence | None, after: int, until: int, problem: Problem, but: Iterable[int] = ()
 ) -> list[Lost]:
     """The slots in (after, until] that are not taken. Any that may have been sent are counted apart."""
+    after, until = view.own_part(after, until)
     if cadence is None or until <= after:
         return []
     boundary, found = min(max(int(view.target.maybe_sent_until(view)), after), until), []

@@ -20,21 +20,22 @@ def due(view: TurnView) -> Findings:
 
 def up_to(view: TurnView, horizon: int) -> Generator[Finding, None, int | None]:
     """The slots that are due up to a moment. Returns the one that comes next."""
-    ledger, cadence, after = view.ledger, view.plan.cadence, int(view.ledger.through)
+    ledger, cadence, through = view.ledger, view.plan.cadence, int(view.ledger.through)
     if cadence is None:
         return None
     if view.rules.adopt:
-        yield Passed(after, adopt_until=horizon)
+        yield Passed(through, adopt_until=horizon)
+    after, horizon = view.own_part(through, horizon)
     upcoming = cadence.next_after(after)
     if upcoming is not None and upcoming <= horizon:
         yield Due(cadence, after, horizon)
-    return upcoming if ledger.through == after else cadence.next_after(int(ledger.through))
+    return upcoming if ledger.through <= after else cadence.next_after(int(ledger.through))
 
 
 def unknown_up_to(view: TurnView, until: float, why: str) -> Findings:
     """The slots up to a moment are unknown, because something that cannot be asked may have run them."""
-    cadence, after = view.plan.cadence, int(view.ledger.through)
-    if cadence and not view.definition.halted and (count := cadence.count(after, max(int(until), after))):
-        run = view.slot_run(cadence.newest(after, int(until), 1)[0], count)
+    cadence, (after, until) = view.plan.cadence, view.own_part(int(view.ledger.through), int(until))
+    if cadence and not view.definition.halted and (count := cadence.count(after, max(until, after))):
+        run = view.slot_run(cadence.newest(after, until, 1)[0], count)
         yield Lost(run, reply_lost(why), Outcome.UNKNOWN)
         yield Passed(run.scheduled_at)

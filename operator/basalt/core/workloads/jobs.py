@@ -10,7 +10,7 @@ from basalt.api import names
 from basalt.api.hooks import Hook
 from basalt.api.instant import instant
 from basalt.api.reasons import MAX_MESSAGE, Outcome, Reason
-from basalt.core.identity import run_of_job, sequence_of
+from basalt.core.identity import run_of_job, sequence_of, slot_of
 from basalt.core.launch import Origin
 
 _ENDINGS = {
@@ -95,14 +95,15 @@ def read_job(body: Mapping[str, Any]) -> Job | None:
     metadata, spec, status = body["metadata"], body["spec"], body.get("status", {})
     name, notes = metadata["name"], metadata.get("annotations", {})
     owner_uid = metadata.get("labels", {}).get(names.OWNER, "")
-    run_id, original = run_of_job(owner_uid, name), notes.get(names.JOB_NAME, name)
+    run_id = run_of_job(owner_uid, name, run_prefix_in(spec["template"].get("metadata", {})))
+    original = notes.get(names.JOB_NAME, name)
     if run_id is None or (original != name and run_of_job(owner_uid, original)):
         return None
     _, run, *item = run_id.split("-")
     created = instant(metadata["creationTimestamp"])
     origin: Origin | Hook
     if sequence_of(run_id) is None:
-        origin, scheduled_at = Origin.SCHEDULE, float(run)
+        origin, scheduled_at = Origin.SCHEDULE if run.isdecimal() else Origin.RETRY, float(slot_of(run_id))
     else:
         origin = _REQUESTED.get(notes.get(names.ORIGIN), Origin.MANUAL)
         scheduled_at = time_in(notes.get(names.SCHEDULED_AT)) or created
@@ -143,6 +144,12 @@ def read_job(body: Mapping[str, Any]) -> Job | None:
         gone="deletionTimestamp" in metadata,
         groups=groups_in(template.get("metadata", {})),
     )
+
+
+def run_prefix_in(pod_metadata: Mapping[str, Any]) -> str | None:
+    """A Job's template cannot change either."""
+    prefix: str | None = pod_metadata.get("annotations", {}).get(names.RUN_PREFIX)
+    return prefix
 
 
 def groups_in(pod_metadata: Mapping[str, Any]) -> tuple[str, ...]:

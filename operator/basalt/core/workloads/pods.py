@@ -11,7 +11,7 @@ from basalt.api import names
 from basalt.api.instant import instant
 from basalt.api.reasons import MAX_MESSAGE
 from basalt.core.identity import run_of_job
-from basalt.core.workloads.jobs import groups_in, has_gate, sidecars_of, time_in
+from basalt.core.workloads.jobs import groups_in, has_gate, run_prefix_in, sidecars_of, time_in
 from basalt.core.workloads.pod_failures import Cause, read_cause
 
 JOB_TRACKING = "batch.kubernetes.io/job-tracking"
@@ -168,7 +168,7 @@ def read_pod(body: _Json) -> Pod:
         moved=max((0 if over else created, *(time_in(each) or 0 for each in steps))),
         counts_until=deleted + STOP_MARGIN if deleted else math.inf,
         node=node and sys.intern(node),
-        run_id=run_of_job(labels.get(names.OWNER, ""), job_name),
+        run_id=run_of_job(labels.get(names.OWNER, ""), job_name, run_prefix_in(metadata)),
         serves_a_run=names.ORIGIN not in metadata.get("annotations", ()),
         groups=groups_in(metadata),
         succeeded=status.get("phase") == "Succeeded",

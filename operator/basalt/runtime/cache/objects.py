@@ -8,6 +8,7 @@ from typing import Protocol
 
 import orjson
 
+from basalt.api.duty import Duty
 from basalt.api.instant import instant
 from basalt.api.names import AnyKind, Kind, SharedKind
 from basalt.api.reasons import Problem
@@ -70,6 +71,7 @@ class Cache:
         self.order = Order(self._tell)
         self.herds: Herds | None = Herds()
         self.cluster_name: str | None = None
+        self.duty: Duty | None = None
         self.calendars = Calendars(self.wake_readers)
 
     @property
@@ -82,7 +84,7 @@ class Cache:
         if calendar := entry.definition.calendar:
             seen.calendar = self.calendars.open_days(calendar)
         seen.member, seen.node, seen.herds = entry.member, entry.node, self.herds
-        seen.cluster_name = self.cluster_name
+        seen.cluster_name, seen.duty = self.cluster_name, self.duty
         if self.groups.unseen:
             seen.groups_unseen = self.groups.is_unseen(entry.namespace)
         return seen

@@ -65,6 +65,11 @@ NAMESPACE_LATE_SLOTS = Counter(
 
 LEADER = Gauge("basalt_leader", "1 on the leader.")
 IN_SYNC = Gauge("basalt_in_sync", "1 while the replica has a current view of one kind in one namespace.")
+ON_DUTY = Gauge(
+    "basalt_on_duty",
+    "In a fleet, 1 while the replica's flags put its cluster on duty, and 0 in a standby.",
+    ("fleet", "cluster_name"),
+)
 OBJECTS = Gauge("basalt_objects", "Schedules, Reconcilers and ScheduleGroups in the replica's view.")
 BACKLOG = Gauge("basalt_backlog", "Launches to make, objects to look at, and statuses to write.", ("queue",))
 INTERNAL_ERROR = Gauge(

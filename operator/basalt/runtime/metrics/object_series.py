@@ -39,6 +39,10 @@ def _says_self_paused(state: State) -> bool:
     return any(each.reason == Reason.SELF_PAUSED for each in state.status.conditions)
 
 
+def _stands_by(state: State) -> bool:
+    return bool(state.ledger.duty and state.ledger.duty.standing_by)
+
+
 def _is_paused(definition: Definition, state: State) -> bool:
     """By a person. A group's pause shows only in status."""
     by_a_group = state.status.groups and state.status.suspended and not definition.plan.suspend
@@ -91,7 +95,9 @@ _FAMILIES: dict[catalog.Gauge, Callable[[Definition, State], Samples]] = {
     catalog.STALLED: lambda _, state: _condition_is(state, "Stalled", "True"),
     catalog.NOT_CONSUMED: lambda _, state: _sample(_condition_is(state, "QueueConsumed", "False")[0][1]),
     catalog.SUSPENDED: _suspended,
-    catalog.SELF_PAUSED: lambda _, state: _sample(state.status.self_paused is not None),
+    catalog.SELF_PAUSED: lambda _, state: _sample(
+        state.status.self_paused is not None and not _stands_by(state)
+    ),
     catalog.WAITING_SINCE: _waiting_since,
     catalog.LATE_SLOTS: lambda _, state: (
         _sample(len(late_runs(state.status))) if state.status.recent_problems else ()

@@ -49,6 +49,10 @@ class Scraper:
         controller = self.controller
         yield catalog.LEADER.family(controller.leading)
         yield catalog.IN_SYNC.family(self.in_sync())
+        if duty := controller.cache.duty:
+            on_duty = catalog.ON_DUTY.family()
+            on_duty.add_metric([duty.fleet, duty.cluster], duty.holds(controller.now()))
+            yield on_duty
         yield catalog.OBJECTS.family(len(controller.cache.entries))
         backlog = catalog.BACKLOG.family()
         backlog.add_metric(["launches"], self.launch_backlog())

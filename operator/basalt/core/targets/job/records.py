@@ -2,7 +2,7 @@
 
 from basalt.api.policy import ConcurrencyPolicy
 from basalt.api.reasons import Outcome
-from basalt.api.status.run import Run
+from basalt.api.status.run import Run, Trigger
 from basalt.core.destinations import TargetKind
 from basalt.core.effects import Inspect
 from basalt.core.launch import Origin
@@ -26,12 +26,16 @@ def is_used(state: State, seen: Snapshot) -> bool:
     return bool(state.status.active or state.ledger.outbox or state.ledger.target == TargetKind.JOB)
 
 
+def _run_of(job: Job) -> Run:
+    return Run(job.run_id, Trigger.SCHEDULE, job.scheduled_at)
+
+
 def adopt_unrecorded(turn: Turn, until: float) -> None:
     """Record the Jobs of slots after `through`, which a leader created and did not live to write down."""
     jobs = (job for job in turn.seen.jobs.values() if turn.ledger.through < job.scheduled_at <= until)
     found = [job for job in jobs if job.origin is Origin.SCHEDULE and not is_held_back(turn, job)]
     for job in sorted(found, key=lambda job: job.scheduled_at):
-        attach(turn, run := turn.slot_run(job.scheduled_at), job)
+        attach(turn, run := _run_of(job), job)
         turn.adopted += (run,)
 
 
@@ -87,7 +91,7 @@ def receive_list(turn: Turn, request: Inspect, _: None) -> None:
     memory.inspected_up_to, memory.inspect_since = request.since, None
     for job in _strays(turn):
         lifecycle.reopen(turn.state, job.run_id)
-        attach(turn, turn.slot_run(job.scheduled_at), job)
+        attach(turn, _run_of(job), job)
     for run in turn.status.active:
         if run.job_name and run.run_id not in turn.seen.jobs:
             progress = progress_of(turn, run.run_id)

@@ -120,7 +120,7 @@ def _keep(turn: Turn, job: Job) -> bool:
         return False
     run = next((run for run in turn.status.waiting if run.run_id == job.run_id), None)
     if run is None:
-        return job.scheduled_at == turn.ledger.next
+        return job.scheduled_at == turn.ledger.next and job.run_id == turn.slot_run(job.scheduled_at).run_id
     if is_held(run, when_due(run, turn)):
         return False
     return turn.plan.policy.concurrency_policy is ConcurrencyPolicy.REPLACE or turn.wait_until(

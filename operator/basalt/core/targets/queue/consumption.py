@@ -25,14 +25,14 @@ def watch(turn: Turn) -> None:
     """Keep one request standing, from the object's first launch on."""
     memory, status, generation = turn.memory[Watching], turn.status, turn.definition.generation
     standing = memory.request
-    if (standing and standing.generation == generation) or not status.counters.started:
+    if (standing and standing.generation == generation and not turn.stands_by) or not status.counters.started:
         return
     if standing:
         turn.forget(standing)
         memory.request = None
     if (action := turn.plan.action) is None:
         return
-    if action.queue and action.queue.marked:
+    if action.queue and action.queue.marked and not turn.stands_by:
         memory.request = WatchQueue(action.queue, generation, consumed=not if_false(status, QUEUE_CONSUMED))
         turn.ask(memory.request)
     else:

@@ -2,15 +2,18 @@
 
 Status is written after a launch, so a crash or a lost reply leaves slots that may have gone out. They stay
 unconfirmed until the mark, which counts the messages, says how many did.
+
+In a fleet each cluster has such a mark. Beside them, Redis keeps which slots any cluster has sent.
 """
 
 import math
 from dataclasses import dataclass
 
+from basalt.api.instant import stamp
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.run import Run, Trigger
-from basalt.core.effects import ReadMark
+from basalt.core.effects import ReadMark, Report
 from basalt.core.launch import NO_MARK, Accepted, Mark
 from basalt.core.runs import lifecycle
 from basalt.core.runs.target import ASK_AGAIN, Prepared
@@ -276,6 +279,10 @@ class MarkedMessage(Message):
             super().accepted(turn, run, receipt)
             return
         _follow_mark(turn, receipt.mark, receipt.at)
+        if receipt.foreign:
+            cursor.Foreign(run).apply(turn)
+            message = f"another cluster of the fleet has sent the slot {stamp(run.scheduled_at)}"
+            turn.effects.append(Report("SentByAnotherCluster", message, warning=False))
         if receipt.repeat:
             lifecycle.count_repeat(turn.state)
 
