@@ -50,6 +50,23 @@ def test_a_rows_cron_has_five_fields_and_no_zone(cron):
         slots("", cron)
 
 
+@pytest.mark.parametrize("zone", ["", "Europe/Lisbon", "America/Havana", "Australia/Lord_Howe"])
+def test_the_quick_look_at_a_crons_time_of_day_passes_every_slot_and_little_else(zone):
+    spec = {"forEach": SOURCE, "queue": QUEUE, "timeZone": "Asia/Kathmandu"}
+    cadences = RowCadences(ScheduleSpec.model_validate(spec).cadence)
+    for cron in (
+        "30 0-2 * * sun",
+        " */30\t1 * 3,4,10 0 ",
+        "@celery 15 23-2 * * sunday",
+        "@weekly",
+        "@every 99h",
+    ):
+        slot = FRIDAY
+        while (slot := cadences.next_after(zone, cron, slot)) < FRIDAY + 365 * 86400:
+            assert cadences.may_be_due(zone, cron, slot - 1, slot)
+    assert not cadences.may_be_due(zone, "7 8 15 * *", FRIDAY, FRIDAY + 3600)
+
+
 def test_only_minutes_that_some_clock_shows_can_be_due_unless_a_clock_changes():
     shown = minutes_shown(FRIDAY + 59, FRIDAY + 60)
     assert [word for word in ("1", "2", "31", "46", "*/2", "01", "x") if may_be_due(word, shown)] == [

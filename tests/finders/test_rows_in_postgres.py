@@ -7,6 +7,7 @@ from collections import Counter
 import asyncpg
 import pytest
 
+from basalt.api.instant import instant
 from basalt.api.reasons import Reason
 from basalt.api.status.rows import RowProgress, Span
 from basalt.api.status.run import Item
@@ -131,6 +132,19 @@ async def test_more_due_timings_than_a_statement_lists_are_judged_row_by_row(
     assert ids(broker) == [n for n in range(1, 32) if n % 4 != 3]
 
 
+async def test_however_a_cron_is_spaced_it_is_found_among_more_than_a_statement_lists(
+    accounts, fanner, broker, monkeypatch
+):
+    monkeypatch.setattr("basalt.finders.postgres_rows.MAX_TEXTS", 6)
+    await accounts(
+        """(id, time_zone, cron) values (1, null, '0 8 * * *'), (2, null, ' 0 8 * * *'),
+        (3, null, '0  8 * * *'), (4, null, E'0\\t8 * * *'), (5, 'Japan', '@celery 0 17 * * *'),
+        (6, 'Japan', '0 17 15 * *'), (7, 'UTC', null), (8, 'Japan', '0 8 * * *'), (9, null, '0 8 16 * *')"""
+    )
+    assert (await fanner.run()).progress.total is None
+    assert ids(broker) == list(range(1, 8))
+
+
 async def test_with_the_index_a_minute_with_few_or_no_rows_due_reads_little(accounts, fanner, db):
     await accounts(
         many(30_000, ", cron", ", case when n < 5 then '1 8 * * *' else '0 ' || 9 + n % 9 || ' * * *' end")
@@ -149,18 +163,34 @@ async def test_with_the_index_a_minute_with_few_or_no_rows_due_reads_little(acco
     assert 0 < await rows_read() - before < 100
 
 
-async def test_a_bad_timing_that_is_not_near_its_minute_stays_counted(accounts, fanner, monkeypatch):
-    monkeypatch.setattr("basalt.finders.postgres_timings.FEW", 2)
-    await accounts(many(9, ", cron", ", case n when 9 then '0 25 * * *' else n || ' 8 * * *' end"))
-    first = await fanner.survey()
-    assert (first.bad, (await fanner.survey(EIGHT + 30, EIGHT + 89, first.suspects)).bad) == (1, 1)
+async def test_a_bad_timing_among_thousands_is_noticed_at_once_whatever_its_minute(accounts, fanner):
+    zone = "case n when 4319 then 'Mars/Olympus' else (array['UTC', 'Japan', 'Iran'])[n / 1440 + 1] end"
+    await accounts(many(4319, ", time_zone, cron", f", {zone}, n % 60 || ' ' || n / 60 % 24 || ' * * *'"))
+    assert [row.id for row in (await fanner.survey()).bad_rows] == ["4319"]
 
 
-async def test_many_timings_of_which_none_is_due_are_still_times_of_their_own(accounts, fanner, monkeypatch):
-    monkeypatch.setattr("basalt.finders.postgres_timings.FEW", 2)
-    await accounts(many(9, ", cron", ", n || ' 8 * * *'"))
-    surveyed = await fanner.survey()
-    assert (surveyed.due, surveyed.own_times, surveyed.next) == ([], True, EIGHT + 60)
+@pytest.mark.parametrize("index", [True, False])
+async def test_surveys_take_turns_through_more_timings_and_a_bad_one_stays_counted_until_it_is_mended(
+    accounts, fanner, db, monkeypatch, index
+):
+    monkeypatch.setattr("basalt.finders.postgres_timings.PAGE", 3)
+    monkeypatch.setattr("basalt.finders.postgres_timings.PAGES_IN_TURN", 2)
+    await accounts(many(14, ", cron", ", n || ' 8 * * *'"), index=index)
+    await db.execute("insert into accounts (id, cron) values (20, '9 25 * * *'), (21, '0 8 32 * *')")
+    counts, checked = [], None
+    for _ in range(7):
+        surveyed = await fanner.survey(checked=checked)
+        counts, checked = [*counts, surveyed.bad], surveyed.checked
+        assert (surveyed.due, surveyed.own_times, surveyed.next > EIGHT) == ([], True, True)
+    assert counts == [1, 1, 2, 2, 2, 2, 2]
+    await db.execute("delete from accounts where id = 20")
+    assert (await fanner.survey(checked=checked)).bad == 1
+
+
+async def test_a_bad_timing_is_noticed_out_of_turn_when_its_time_of_day_comes(accounts, fanner, monkeypatch):
+    monkeypatch.setattr("basalt.finders.postgres_timings.PAGE", 1)
+    await accounts(many(9, ", cron", ", case n when 9 then '9 8 32 * *' else n || ' 8 * * *' end"))
+    assert ((await fanner.survey()).bad, (await fanner.survey(EIGHT + 500, EIGHT + 559)).bad) == (0, 1)
 
 
 async def test_two_leaders_send_each_row_once_and_the_mark_stays_small(accounts, fanner, broker):
@@ -223,6 +253,41 @@ async def test_a_source_that_fails_in_mid_slot_is_not_taken_for_an_empty_one(acc
     await db.execute("alter table away rename to accounts")
     await fanner.run(progress=stopped.progress)
     assert ids(broker) == list(range(1, 1501))
+
+
+@pytest.mark.parametrize("fault", ["pg_sleep(600)::text", "pg_terminate_backend(pg_backend_pid())::text"])
+async def test_a_source_that_is_slow_or_hangs_up_is_not_taken_for_an_empty_one(accounts, fanner, db, fault):
+    await accounts(many(3))
+    query = f"select id, cron from accounts where id < 3 or {fault} || id is null"
+    fanner.define(
+        {"postgres": {"url": db.url(), "query": query, "timeout": "200ms"}}, fanner.action, at="08:00"
+    )
+    stopped = await fanner.run()
+    assert (stopped.problem.reason, stopped.progress.to_do) == (Reason.FIND_FAILED, (Span(),))
+    assert (await fanner.survey()).reason is Reason.FIND_FAILED
+
+
+async def test_ids_and_tenants_that_look_like_sql_stay_text_from_page_to_page(accounts, fanner, broker):
+    text = "$$'); drop table accounts; -- \\$$ || id"
+    await accounts(many(900), query=f"select {text} as id, {text} % 2 as tenant_id from accounts")
+    assert (await fanner.run()).progress.sent == 900
+    assert {each["item"]["id"] for each in entries(broker)} == {
+        f"'); drop table accounts; -- \\{n}" for n in range(1, 901)
+    }
+
+
+async def test_among_many_timings_those_that_a_clock_change_skips_or_repeats_go_once(
+    accounts, fanner, broker, monkeypatch
+):
+    monkeypatch.setattr("basalt.finders.postgres_timings.FEW", 2)
+    monkeypatch.setattr("basalt.finders.postgres_timings.PAGE", 2)
+    await accounts(many(20, ", time_zone, cron", ", 'Europe/Berlin', n || ' 2 * * sun'"))
+    gap, fold = (int(instant(f"2027-{day}T01:00:00Z")) for day in ("03-28", "10-31"))
+    assert (await fanner.survey(gap - 30, gap + 29)).due == [gap]
+    await fanner.run(gap)
+    assert ids(broker) == list(range(1, 21))
+    for slot, due in (fold - 3060, [fold - 3060]), (fold + 540, []):
+        assert (await fanner.survey(slot - 30, slot + 29)).due == due
 
 
 async def test_a_queue_that_takes_nothing_moves_no_cursor(accounts, fanner, broker):

@@ -7,7 +7,7 @@ from basalt.api.instant import instant
 from basalt.api.schedule import ScheduleSpec
 from basalt.api.status.rows import RowProgress, Span
 from basalt.core.launch import Origin
-from basalt.core.row_requests import CatchingUp, Cursor, FanOut, Gate, LookUp, Survey
+from basalt.core.row_requests import CatchingUp, Checked, Cursor, FanOut, Gate, LookUp, Survey
 from basalt.runtime.launch.dispatch import JOB, Dispatcher
 from basalt.runtime.sweeps.runner import Sweeps
 from rig.launches import Outside, launch_of, new_owner
@@ -21,7 +21,8 @@ class Fanner:
 
     def __init__(self, owner=None):
         self.outside, self.owner = Outside(), owner or new_owner()
-        self._sweeps = Sweeps(Dispatcher({**self.outside.launchers, JOB: None}), self.outside.egress)
+        self.dispatcher = Dispatcher({**self.outside.launchers, JOB: None})
+        self._sweeps = Sweeps(self.dispatcher, self.outside.egress)
         self.reports = []
 
     def define(self, source, action, **fields):
@@ -34,10 +35,10 @@ class Fanner:
         other.action, other.spec = self.action, self.spec
         return other
 
-    async def survey(self, after=EIGHT - 30, until=EIGHT + 29, suspects=(), keep=1):
-        catching_up = CatchingUp(until - 59, keep)
+    async def survey(self, after=EIGHT - 30, until=EIGHT + 29, checked=None, keep=1):
+        catching_up, checked = CatchingUp(until - 59, keep), checked or Checked()
         return await self._serve(
-            Survey(self.spec.for_each, self.spec.cadence, after, until, 1000, catching_up, suspects)
+            Survey(self.spec.for_each, self.spec.cadence, after, until, 1000, catching_up, checked)
         )
 
     async def look_up(self, item):

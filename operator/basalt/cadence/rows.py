@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from basalt.cadence import bits, cron, crontab, frequencies, open_days, plain, zones
+from basalt.cadence.days import Closed
 from basalt.cadence.definition import cadence_of
 from basalt.cadence.errors import Code, Invalid, quoted
 from basalt.cadence.fields import Fields
@@ -31,6 +32,7 @@ class RowCadences:
         self._bounds = cadence_of(_limits_of(own.fields))
         self._window = _window(own.fields.between)
         self._patterns = lru_cache(maxsize=2048)(self._pattern)
+        self._clocks = lru_cache(maxsize=8192)(self._clock_shows)
 
     def serves(self, zone: str, text: str) -> bool:
         """Whether such a row has a frequency."""
@@ -53,6 +55,20 @@ class RowCadences:
         end = int(min(bounds.end, until + 1))
         slot = pattern.first(max(t + 1, bounds.start), end, zone, bounds.closed) if pattern else end
         return slot if slot < end else None
+
+    def may_be_due(self, zone: str, text: str, after: int, until: int) -> bool:
+        """False if the cron's time of day does not come in (after, until]. It reads no day, and never raises.
+
+        Crons that all differ still share few times of day, so this is far quicker than `next_after`.
+        """
+        words = text.rsplit(None, 3)
+        return len(words) < 4 or self._clocks(zone, words[0], after, until)
+
+    def _clock_shows(self, zone: str, times: str, after: int, until: int) -> bool:
+        try:
+            return _daily(times).first(after + 1, until + 1, self.zone(zone), Closed()) <= until
+        except Invalid:
+            return True
 
     def last_before(self, zone: str, text: str, t: int) -> int | None:
         """Searching forwards from a little way back is far quicker than building a cadence for each cron."""
@@ -102,6 +118,11 @@ def _source(text: str) -> Source:
     if zone or len(text.split()) > 5:
         raise Invalid(Code.CRON_INVALID, f"cron: {quoted(text)} must have five fields, and no zone")
     return source
+
+
+@lru_cache(maxsize=2048)
+def _daily(times: str) -> Source:
+    return _source(f"{times} * * *")
 
 
 def _limits_of(when: Fields) -> Fields:

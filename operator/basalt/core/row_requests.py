@@ -24,6 +24,15 @@ class CatchingUp:
     keep: int
 
 
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """What a survey leaves for the next, if the source has too many timings to check each time."""
+
+    bad: Sequence[Timing] = ()
+    up_to: str | None = None
+    """The place in the source's order of timings after which the next survey goes on."""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Survey:
     """Find the instants in (after, until] at which rows are due."""
@@ -35,8 +44,7 @@ class Survey:
     most: int
     """It stops early once it has found this many."""
     catching_up: CatchingUp
-    suspects: Sequence[Timing]
-    """The bad timings that the last survey found. A large source is not read whole each time."""
+    checked: Checked
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +60,7 @@ class Surveyed:
     own_times: bool
     bad: int
     bad_rows: tuple[NamedRow, ...]
-    suspects: Sequence[Timing]
+    checked: Checked
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -32,9 +32,11 @@ class Timetable:
         self.next: int | None = None
         self.own_times = False
 
-    def see(self, timing: Timing) -> str | None:
-        """Returns what is wrong with the timing, if anything is."""
+    def see(self, timing: Timing, if_due: bool = False) -> str | None:
+        """Returns what is wrong with the timing. With `if_due`, only if its time of day comes."""
         self.own_times = self.own_times or any(timing)
+        if if_due and not self._cadences.may_be_due(*timing, self._after, self.until):
+            return None
         try:
             self._note(timing)
         except Invalid as fault:
@@ -87,7 +89,8 @@ class Choice:
         try:
             if slot is None:
                 return Verdict.DUE if self.cadences.serves(zone, cron) else Verdict.NOT_DUE
-            if self.cadences.next_after(zone, cron, slot - 1, slot) is None:
+            row = zone, cron, slot - 1, slot
+            if not self.cadences.may_be_due(*row) or self.cadences.next_after(*row) is None:
                 return Verdict.NOT_DUE
         except Invalid:
             return Verdict.NOT_DUE

@@ -13,7 +13,7 @@ from typing import Any
 
 from basalt.api.instant import instant
 from basalt.api.status.run import Item
-from basalt.core.row_requests import Timing
+from basalt.core.row_requests import Checked
 from basalt.finders.finder import FindError
 from basalt.finders.http import Service, item_of, read_reply
 from basalt.finders.row_source import (
@@ -129,7 +129,7 @@ class HttpRows(Service):
                 raise FindError(f"{MAX_EMPTY_PAGES} pages had no row, and none was the last")
             visited.add(hash(cursor))
 
-    async def survey(self, after: int, until: int, judge: Judge, suspects: Sequence[Timing]) -> BadRows:
+    async def survey(self, after: int, until: int, judge: Judge, checked: Checked) -> BadRows:
         return await survey_all(self._pages(), judge)
 
     async def select(self, wanted: Wanted) -> Selected:

@@ -1,7 +1,7 @@
 """The rows of `forEach` from a query. The server is asked only for those whose timing is due."""
 
 import asyncio
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 import asyncpg
@@ -10,13 +10,13 @@ from basalt.api.finders.find import Postgres
 from basalt.api.status.rows import MAX_NAMED
 from basalt.api.status.run import Item
 from basalt.cadence.rows import minutes_shown
-from basalt.core.row_requests import Timing
+from basalt.core.row_requests import Checked
 from basalt.core.row_slots import Verdict
 from basalt.egress import Egress
 from basalt.finders.postgres_columns import Values
 from basalt.finders.postgres_pages import Query, Records, fetch, fill
 from basalt.finders.postgres_session import Session
-from basalt.finders.postgres_timings import TEXTS, Timings
+from basalt.finders.postgres_timings import TEXTS, Pages, Timings, in_handfuls, often_among
 from basalt.finders.row_source import (
     BAD_ID,
     MAX_SUSPECTS,
@@ -33,6 +33,8 @@ from basalt.finders.row_source import (
 MAX_ROWS = 10_000_000
 MAX_TEXTS = 20_000
 """The most timings, or first words, that a statement lists. Beyond that, rows are read and then judged."""
+MAX_SEEN = 60_000
+"""A run looks through so many timings for those that are due. Past that, a scan of the rows is quicker."""
 PROBED_PAGES = 12
 """Each page sorts all the rows that were looked up. With more pages, the planner may do better by itself."""
 
@@ -62,25 +64,36 @@ class QueryRows(Session):
         async with self.transaction() as connection:
             return await fetch(connection, statement, *values)
 
-    async def survey(self, after: int, until: int, judge: Judge, suspects: Sequence[Timing]) -> BadRows:
+    async def survey(self, after: int, until: int, judge: Judge, checked: Checked) -> BadRows:
         await self._describe()
         bad, timings = BadRows(), self._timings
         if not timings.key:
             judge(("", ""))
             return bad
-        known = {timings.text(each) for each in suspects}
         faults: dict[str, str] = {}
-        # Even if none is due, the judge must see that rows have times of their own, and roughly when.
-        async for texts in timings.texts(after, until, sample=True):
-            faults |= {text: why for text in texts if (why := judge(timings.timing(text)))}
-            known.difference_update(texts)
-            if len(faults) >= MAX_TEXTS // 4:
-                await self._count(faults, bad)
-                faults = {}
-        faults |= {text: why for text in known if (why := judge(timings.timing(text)))}
+        counted: set[str] = set()
+
+        async def show(pages: Pages, if_due: bool = False) -> None:
+            async for texts in in_handfuls(pages):
+                for text in texts:
+                    if text not in counted and (why := judge(timings.timing(text), if_due)):
+                        faults[text] = why
+                        if not if_due:  # The last listing repeats no text, and has no bound.
+                            counted.add(text)
+                if len(faults) >= MAX_TEXTS // 4:
+                    await self._count(faults, bad)
+                    faults.clear()
+
+        async def were_bad() -> Pages:
+            yield [timings.text(each) for each in checked.bad]
+
+        await show(timings.in_turn(checked.up_to))
+        if (checked_to := timings.listed_to) is not None:
+            await show(were_bad())
+            await show(timings.of_these_minutes(after, until), if_due=True)
         if faults:
             await self._count(faults, bad)
-        return bad
+        return replace(bad, checked_to=checked_to)
 
     async def _count(self, faults: dict[str, str], bad: BadRows) -> None:
         """Add the rows that have these timings, which are given with what is wrong with each."""
@@ -141,12 +154,13 @@ class QueryRows(Session):
             verdicts.add(choice.verdict("", ""))
             return verdicts - {Verdict.NOT_DUE}
         after, until = (0, 3600) if choice.slot is None else (choice.slot - 1, choice.slot)
-        async for texts in timings.texts(after, until):
+        seen = 0
+        async for texts in in_handfuls(timings.maybe_due(after, until)):
             for text in texts:
                 if (verdict := choice.verdict(*timings.timing(text))) is not Verdict.NOT_DUE:
                     due.append(text)
                     verdicts.add(verdict)
-            if len(due) > MAX_TEXTS:
+            if len(due) > MAX_TEXTS or (seen := seen + len(texts)) > MAX_SEEN:
                 break
         else:
             self._texts = due
@@ -155,7 +169,12 @@ class QueryRows(Session):
         async for more in timings.words(await asyncio.to_thread(minutes_shown, after, until)):
             if len(words := words + more) > MAX_TEXTS:
                 return None
-        self._condition += f" AND {timings.word} = ANY({self._values.add(words, TEXTS)})"
+        expression, listed = timings.word, words
+        if choice.slot is not None and (clocks := await timings.clocks(words)) is not None:
+            may_be_due = choice.cadences.may_be_due
+            expression = timings.clock
+            listed = [each for each in clocks if may_be_due(*timings.timing(each), after, until)]
+        self._condition += f" AND {often_among(expression, self._values.add(listed, TEXTS))}"
         return None
 
     def _found(self, values: Values, probe: bool) -> str:

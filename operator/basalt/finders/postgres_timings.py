@@ -3,6 +3,7 @@
 A timing is read as one text, `CRON|ZONE`, which is what the manual's index holds. With that index each
 different text costs one probe, however many rows have it. The texts sort by their first word, which is a
 cron's minute. So where there are many, only those are listed whose minute some zone's clock shows.
+Surveys also take turns through all of them, to find the bad ones.
 """
 
 import asyncio
@@ -16,10 +17,14 @@ from basalt.finders.postgres_session import Session
 from basalt.finders.row_source import AT_ONCE, MAX_TIMING
 
 FEW = 2000
-"""Up to this many timings, all are listed."""
+"""Up to this many timings, a run lists them all."""
 PAGE = 7500
 """Of texts, which at their longest still fit in a reply."""
+PAGES_IN_TURN = 6
+"""A survey checks so many pages of texts, whether or not they are due. That is about 1,000 texts a second."""
 TEXTS = "pg_catalog.text[]"
+
+Pages = AsyncIterator[list[str]]
 
 _LAST = "\U0010ffff"
 
@@ -27,6 +32,23 @@ _LAST = "\U0010ffff"
 def _past(text: str) -> str:
     """What to go on after. A text that was cut short stands for all that begin with it."""
     return text + _LAST if len(text) >= MAX_TIMING else text
+
+
+async def in_handfuls(pages: Pages) -> Pages:
+    """So few texts at a time that judging them holds up nothing else."""
+    async for page in pages:
+        for at in range(0, len(page), AT_ONCE):
+            yield page[at : at + AT_ONCE]
+            await asyncio.sleep(0)
+
+
+def often_among(expression: str, listed: str) -> str:
+    """A condition that the planner takes to hold for half the rows.
+
+    It then finds a page by walking the index of the keys. If it expected few rows, it would sort all that
+    there are, for each page again.
+    """
+    return f"coalesce({expression} = ANY({listed}), false)"
 
 
 class Timings:
@@ -38,7 +60,13 @@ class Timings:
         self.key = f'({joined}) COLLATE "C"' if joined else ""
         """The expression of a row's text. It is empty if the query has neither column."""
         self.word = f"pg_catalog.split_part({self.key}, ' ', 1)"
+        minute, hour = (f"pg_catalog.split_part({query.columns.timing('cron')}, ' ', {n})" for n in (1, 2))
+        zone = f" || '|' || {query.columns.timing('time_zone')}" if len(self._present) == 2 else ""
+        self.clock = f"pg_catalog.left({minute} || ' ' || {hour} || ' * * *'{zone}, {MAX_TIMING})"
+        """The text that the row would have if its cron named every day."""
         self.is_indexed = False
+        self.listed_to: str | None = None
+        """Where `in_turn` stopped. None if it gave every text."""
 
     def timing(self, text: str) -> Timing:
         if len(self._present) == 2:
@@ -85,7 +113,7 @@ class Timings:
         statement = self._walk(start, step) if self.is_indexed else self._distinct(self.key, start)
         return await self._texts(f"{statement} LIMIT {size}", *values)
 
-    async def words(self, minutes: int) -> AsyncIterator[list[str]]:
+    async def words(self, minutes: int) -> Pages:
         """The first words that may be due. In the order of C, `!` comes right after the space."""
         start = ""
         while True:
@@ -105,7 +133,13 @@ class Timings:
                 return
             start = f"{_past(page[-1])}!"
 
-    async def _beginning_with(self, words: Sequence[str]) -> AsyncIterator[list[str]]:
+    async def clocks(self, words: Sequence[str]) -> list[str] | None:
+        """The different `clock` texts of the rows that have these first words, if they are few."""
+        rows = f"{self._found} WHERE {self.word} = ANY($1::{TEXTS})"
+        page = await self._texts(f"SELECT DISTINCT {self.clock} FROM {rows} LIMIT {PAGE}", words)
+        return page if len(page) < PAGE else None
+
+    async def _beginning_with(self, words: Sequence[str]) -> Pages:
         after: str | None = None
         while True:
             values = Values()
@@ -129,36 +163,47 @@ class Timings:
                 return
             after = page[-1]
 
-    async def _pages(self, after: int, until: int, sample: bool) -> AsyncIterator[list[str]]:
-        await self._look_for_the_index()
-        size = FEW if self.is_indexed else PAGE
-        page = await self._all(None, size)
+    async def of_these_minutes(self, after: int, until: int) -> Pages:
+        """The texts whose minute some zone's clock shows in (after, until]."""
         # The first call reads every zone's rules.
-        if (
-            len(page) == size
-            and (minutes := await asyncio.to_thread(minutes_shown, after, until)) != EVERY_MINUTE
-        ):
-            if sample:
-                yield [text for text in page if not may_be_due(text.partition(" ")[0], minutes)]
+        if (minutes := await asyncio.to_thread(minutes_shown, after, until)) != EVERY_MINUTE:
             async for words in self.words(minutes):
                 async for page in self._beginning_with(words):
                     yield page
             return
-        yield page
-        while len(page) == size:
-            yield (page := await self._all(page[-1], size := PAGE))
+        yield (page := await self._all(None, PAGE))
+        while len(page) == PAGE:
+            yield (page := await self._all(page[-1], PAGE))
 
-    async def texts(self, after: int, until: int, sample: bool = False) -> AsyncIterator[list[str]]:
-        """At least those that may be due in (after, until], a few at a time. `sample` adds some others."""
-        async for page in self._pages(after, until, sample):
-            for at in range(0, len(page), AT_ONCE):
-                yield page[at : at + AT_ONCE]
-                await asyncio.sleep(0)
+    async def maybe_due(self, after: int, until: int) -> Pages:
+        """At least the texts that are due in (after, until]."""
+        await self._look_for_the_index()
+        size = FEW if self.is_indexed else PAGE
+        if len(page := await self._all(None, size)) < size:
+            yield page
+            return
+        async for page in self.of_these_minutes(after, until):
+            yield page
+
+    async def in_turn(self, after: str | None) -> Pages:
+        """A survey's share of all the texts. After the last, it goes on with the first."""
+        await self._look_for_the_index()
+        from_the_first = after is None
+        for _ in range(PAGES_IN_TURN if self.is_indexed else 2):
+            yield (page := await self._all(after, PAGE))
+            if len(page) == PAGE:
+                after = page[-1]
+            elif from_the_first:
+                return
+            else:
+                after, from_the_first = None, True
+        self.listed_to = after or ""
 
     def rows_with(self, texts: Sequence[str], values: Values, probe: bool = True) -> str:
         """A relation named `found`, of the rows that have one of the texts.
 
-        The planner cannot tell how few those are. So with `probe`, it is made to look each text up.
+        The planner cannot tell how many those are. With `probe` it is made to look each text up, and
+        otherwise to expect many.
         """
         listed = values.add(texts, TEXTS)
         if any(len(text) >= MAX_TIMING for text in texts):
@@ -167,5 +212,5 @@ class Timings:
             rows = f"SELECT * FROM {self._found} WHERE {self.key} = basalt_wanted.key OFFSET 0"
             return f"unnest({listed}) AS basalt_wanted(key), LATERAL ({rows}) AS found"
         else:
-            condition = f"{self.key} = ANY({listed})"
+            condition = often_among(self.key, listed)
         return f"(SELECT * FROM {self._found} WHERE {condition}) AS found"

@@ -1,29 +1,33 @@
 """The Protocol behind every source of `forEach`."""
 
 import asyncio
-from collections.abc import AsyncIterable, Callable, Sequence
+from collections.abc import AsyncIterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Protocol
 
 from basalt.api.status.rows import MAX_NAMED, NamedRow
 from basalt.api.status.run import Item
-from basalt.core.row_requests import Timing
+from basalt.core.row_requests import Checked, Timing
 from basalt.core.row_slots import Choice, Verdict
 from basalt.finders.finder import MAX_ID_BYTES, FindError
 
 MAX_PAYLOAD_BYTES = 16 * 1024
 MAX_TIMING = 256
 """A zone or a cron is cut to this many characters, which is still too long if it was."""
-MAX_SUSPECTS = 200
+MAX_SUSPECTS = 5000
+"""The most bad timings that a survey leaves for the next."""
 AT_ONCE = 250
 """The event loop has a turn after this many rows or timings have been judged."""
 BAD_ID = f"its id is missing, or it or the tenant is longer than {MAX_ID_BYTES} bytes"
 
 Row = tuple[str | None, str, bool, str, str, float | None, str | None, str | None]
 """Tenant, id, whether the id is a number, zone, cron, `since`, and the payload and the args as JSON."""
-Judge = Callable[[Timing], str | None]
-"""Is shown a timing, and says what is wrong with it."""
+
+
+class Judge(Protocol):
+    def __call__(self, timing: Timing, if_due: bool = False) -> str | None:
+        """Says what is wrong with a timing. With `if_due`, it may pass over one that is not due."""
 
 
 class TooManyRows(FindError):
@@ -35,6 +39,7 @@ class BadRows:
     count: int = 0
     named: list[NamedRow] = field(default_factory=list)
     timings: list[Timing] = field(default_factory=list)
+    checked_to: str | None = None
 
     def add(self, key: str | None, tenant: str | None, message: str, count: int = 1) -> None:
         self.count += count
@@ -82,8 +87,8 @@ class RowPage:
 class RowSource(Protocol):
     """It holds no transaction between calls. Each raises FindError or a Refusal."""
 
-    async def survey(self, after: int, until: int, judge: Judge, suspects: Sequence[Timing]) -> BadRows:
-        """Show the judge at least `suspects` and each timing that may be due in (after, until]."""
+    async def survey(self, after: int, until: int, judge: Judge, checked: Checked) -> BadRows:
+        """Show the judge at least the timings that were bad, and those that may be due in (after, until]."""
 
     async def select(self, wanted: Wanted) -> Selected:
         """Get ready to read."""

@@ -7,7 +7,7 @@ import asyncpg
 
 from basalt.api.finders.find import Postgres
 from basalt.api.status.run import Item
-from basalt.core.row_requests import Timing
+from basalt.core.row_requests import Checked
 from basalt.egress import Egress
 from basalt.finders.postgres_columns import OF_FOR_EACH
 from basalt.finders.postgres_pages import Records, ScanFunction
@@ -36,7 +36,7 @@ class ScannedRows(Session):
             yield rows
             after = Item(rows[-1][1], rows[-1][0])
 
-    async def survey(self, after: int, until: int, judge: Judge, suspects: Sequence[Timing]) -> BadRows:
+    async def survey(self, after: int, until: int, judge: Judge, checked: Checked) -> BadRows:
         await self._describe()
         if self._function.columns.types.keys() & {"time_zone", "cron"}:
             return await survey_all(self._pages(), judge)

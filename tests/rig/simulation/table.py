@@ -131,7 +131,7 @@ class Source:
         except Unanswered:
             raise Unreachable("the database is away") from None
 
-    async def survey(self, after, until, judge, suspects):
+    async def survey(self, after, until, judge, checked):
         bad = BadRows()
         for tenant, key, _, zone, cron, *_ in await self._rows():
             if fault := judge((zone, cron)):

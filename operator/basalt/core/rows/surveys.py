@@ -6,7 +6,7 @@ from dataclasses import replace
 from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
 from basalt.api.status.rows import RowsStatus
 from basalt.api.status.run import Run, Trigger
-from basalt.core.row_requests import CatchingUp, Survey, Surveyed
+from basalt.core.row_requests import CatchingUp, Checked, Survey, Surveyed
 from basalt.core.rows.memory import Backoff, RowMemory, Surveying, has_own_times
 from basalt.core.runs import lateness, obstacles
 from basalt.core.state import Urgency
@@ -39,8 +39,8 @@ def ask(turn: Turn, surveying: Surveying, after: int, until: int, most: int) -> 
     if rows is None or cadence is None or surveying.asked or turn.wait_until(surveying.backoff.until):
         return
     catching_up = CatchingUp(int(turn.now - (rows.spread or 0)), rows.keep)
-    suspects = surveying.answered[1].suspects if surveying.answered else ()
-    surveying.asked = Survey(rows.source, cadence, after, max(until, after), most, catching_up, suspects)
+    checked = surveying.answered[1].checked if surveying.answered else Checked()
+    surveying.asked = Survey(rows.source, cadence, after, max(until, after), most, catching_up, checked)
     surveying.asked_at = turn.now
     turn.effects.append(surveying.asked)
 

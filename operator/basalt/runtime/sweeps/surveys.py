@@ -4,7 +4,7 @@ from basalt.api.reasons import Problem
 from basalt.api.status.rows import Lookup
 from basalt.api.status.run import Item
 from basalt.cadence.errors import quoted
-from basalt.core.row_requests import LookUp, Survey, Surveyed
+from basalt.core.row_requests import Checked, LookUp, Survey, Surveyed
 from basalt.core.row_slots import Choice, Timetable, next_for_row
 from basalt.finders.row_source import Row, RowSource, Wanted
 from basalt.runtime.sweeps.outlet import problem_of
@@ -15,7 +15,7 @@ PAGE = 1000
 async def survey(order: Survey, source: RowSource) -> Surveyed | Problem:
     timetable = Timetable(order)
     try:
-        bad = await source.survey(order.after, order.until, timetable.see, order.suspects)
+        bad = await source.survey(order.after, order.until, timetable.see, order.checked)
     except Exception as error:
         return problem_of(error)
     finally:
@@ -28,7 +28,7 @@ async def survey(order: Survey, source: RowSource) -> Surveyed | Problem:
         timetable.own_times,
         bad.count,
         tuple(bad.named),
-        bad.timings,
+        Checked(bad.timings, bad.checked_to),
     )
 
 
