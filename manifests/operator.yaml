@@ -109,6 +109,10 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [list]
+  # A ScheduleGroup's namespaceSelector reads their labels. A Role allows a get of its own namespace only.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list]
   # These three tell the operator which addresses are the cluster's own.
   - apiGroups: [networking.k8s.io]
     resources: [servicecidrs]

@@ -1,4 +1,4 @@
-"""One ScheduleGroup on virtual time: what a run costs as the group grows. Its members wait in one line."""
+"""One ScheduleGroup on virtual time: what a run costs as the group grows, and as it spans more namespaces."""
 
 from suite.results import Spoiled
 from suite.scale import SLOTS, START, World, timed
@@ -9,14 +9,24 @@ from basalt.core.launch import Accepted, Launch, Sent
 from basalt.runtime.garbage import tune_garbage_collector
 
 LIMIT = 3
+NAMESPACES = 100
+SHARED = {"database": "shared"}
 
 
 class _Calls(World):
     """Members make HTTP calls, which cost a group the most: each place is written to status."""
 
-    def __init__(self):
+    def __init__(self, namespaces):
         super().__init__()
-        self.most_at_once = 0
+        self.most_at_once, self._namespaces = 0, namespaces
+
+    def namespace(self, number):
+        return f"team-{number % self._namespaces}" if self._namespaces else "default"
+
+    def settle(self):
+        groups = self.controller.cache.groups
+        groups.put_namespaces(dict.fromkeys(groups.namespaces_to_read(), SHARED), None)
+        super().settle()
 
     def action(self, number):
         return {"http": {"url": "http://service"}}
@@ -32,11 +42,15 @@ class _Calls(World):
         return super().answer(request) and Accepted(self.now)
 
 
-def _measure(size):
-    world = _Calls()
+def _measure(size, namespaces=0):
+    """With no `namespaces`, the group has no namespaceSelector."""
+    world = _Calls(namespaces)
+    world.controller.cache.groups.serve("default")
     metadata = {"name": "all", "namespace": "default", "uid": "group", "generation": 1}
     metadata |= {"resourceVersion": "1", "creationTimestamp": stamp(world.now)}
     body = {"metadata": metadata, "spec": {"selector": {}, "maxActive": LIMIT}}
+    if namespaces:
+        body["spec"]["namespaceSelector"] = {"matchLabels": SHARED}
     world.controller.cache.object_stores[SharedKind.GROUP].put(body)
     loading, running = timed(world.load, size), 0
     for slot in range(1, SLOTS + 1):
@@ -51,3 +65,4 @@ def group(options, results, size, _):
     tune_garbage_collector()
     for each in (size // 50, size // 5, size):
         results.record("group", str(each), _measure(each))
+    results.record("group", f"{size} in {NAMESPACES} namespaces", _measure(size, NAMESPACES))

@@ -67,11 +67,14 @@ class World:
             "queue": {"name": "work", "urlFrom": {"name": "redis", "key": "url"}, "payload": {"n": number}}
         }
 
+    def namespace(self, number):
+        return "default"
+
     def load(self, size):
         store = self.controller.cache.object_stores[Kind.SCHEDULE]
         for number, name in enumerate(objects.names(size), 1):
             body = objects.schedule(name, every="minute", **self.action(number))
-            body["metadata"] |= {"namespace": "default", "uid": f"{number:036}", "generation": 1}
+            body["metadata"] |= {"namespace": self.namespace(number), "uid": f"{number:036}", "generation": 1}
             body["metadata"] |= {"resourceVersion": str(number), "creationTimestamp": stamp(self.now)}
             store.put(orjson.loads(orjson.dumps(body)))
         self.controller.lead(Handover(self.now, 0, 0))

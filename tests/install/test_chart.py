@@ -6,7 +6,13 @@ import sys
 
 import pytest
 
-from basalt.cluster.resources import LEASE_PERMISSIONS, PERMISSIONS, RANGE_PERMISSIONS
+from basalt.cluster.resources import (
+    LABEL_PERMISSIONS,
+    LEASE_PERMISSIONS,
+    OWN_LABEL_PERMISSIONS,
+    PERMISSIONS,
+    RANGE_PERMISSIONS,
+)
 from basalt.sandbox.programs import program
 from rig.chart import CHART, ROOT, helm, of_kind, render
 from rig.deployment import container
@@ -60,8 +66,10 @@ def needed(permissions):
 
 def test_the_roles_grant_exactly_what_the_operator_needs(default, scoped):
     work, lease = needed(PERMISSIONS), needed(LEASE_PERMISSIONS)
-    assert granted(default) == {None: work | needed(RANGE_PERMISSIONS), "basalt-system": lease}
-    assert granted(scoped) == {"shop": work, "2027": work, "basalt-system": lease}
+    everywhere = work | needed(RANGE_PERMISSIONS) | needed(LABEL_PERMISSIONS)
+    in_each = work | needed(OWN_LABEL_PERMISSIONS)
+    assert granted(default) == {None: everywhere, "basalt-system": lease}
+    assert granted(scoped) == {"shop": in_each, "2027": in_each, "basalt-system": lease}
 
 
 def test_a_namespace_scoped_release_has_no_cluster_role_and_no_flow_schema(default, scoped):

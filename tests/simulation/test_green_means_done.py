@@ -8,7 +8,7 @@ import pytest
 from basalt.api.status.run import Run
 from basalt.cadence import rounds
 from basalt.cli.live import leases
-from basalt.core.groups import pages, standstill
+from basalt.core.groups import pages, places, standstill
 from basalt.core.notices import incidents, pager, routing, threshold
 from basalt.core.order import by_hand, following
 from basalt.core.requests import pauses
@@ -55,6 +55,10 @@ def without_former_routings(ledger, _):
     return [ledger.routing]
 
 
+def every_holder(_, groups):
+    return " ".join(each.full_name for group in groups for each in group.holders)
+
+
 async def a_leader_is_taken_for_granted(*_):
     return leases.Leadership(True, frozenset({leases.Reach(frozenset("*"), "")}))
 
@@ -86,6 +90,8 @@ BROKEN = [
     (*broken_in_place(readiness.trouble), "limits", 0, "it waited, and was green"),
     (*broken_in_place(readiness.trouble), "incidents", 0, "it needed a person, and was green"),
     (*broken_in_place(standstill.report), "limits", 107, "a group stood still for an hour"),
+    (places, "_take_turn", nothing, "teams", 3, "one team crowded another out of the line"),
+    (places.Member, "holders_of", every_holder, "teams", 3, "a team was shown another team's name"),
     (
         leases,
         "leadership",

@@ -15,16 +15,20 @@ from basalt.api.status.part import Part
 from basalt.api.status.summary import Condition, RecentProblem
 
 MAX_LISTED = 20
+MAX_NAMESPACES = 1000
 
 
 class Limit(Model):
     """The part of a group that still applies while its hook is invalid."""
 
     selector: Selector
-    """The members: Schedules and Reconcilers of this namespace, by their own labels. {} selects all."""
+    """The members: Schedules and Reconcilers, by their own labels. {} selects all."""
+    namespace_selector: Selector | None = None
+    """The namespaces of the members, by their labels. {} selects all. Only a group in the operator's own
+    namespace may have it. Unset: the group's own namespace."""
     max_active: int | None = Field(default=None, ge=1, le=100_000, strict=True)
     """The most runs that the members may have active together, manual runs and backfills included. Other
-    runs wait, and the one that has been due longest goes first. Unset: no limit."""
+    runs wait. Namespaces take turns, and the run that has been due longest goes first. Unset: no limit."""
 
 
 class GroupSpec(Limit):
@@ -54,7 +58,10 @@ class GroupStatus(Part):
     waiting_count: int = 0
     """How many members have a run that waits for a place."""
     active_members: list[str] = field(default_factory=list)
-    """Up to 20 members that have an active run. A Reconciler is written reconciler:NAME."""
+    """Up to 20 members that have an active run. A Reconciler is written reconciler:NAME, and a member in
+    another namespace NAMESPACE/NAME."""
+    active_namespaces: list[str] | None = None
+    """With namespaceSelector, up to 1,000 namespaces that have an active run."""
     waiting_members: list[str] = field(default_factory=list)
     """The first 20 members that wait for a place, in turn."""
     suspended: bool = False
@@ -64,7 +71,8 @@ class GroupStatus(Part):
     recent_problems: list[RecentProblem] = field(default_factory=list)
     """The last 10 problems of the group's own hook, newest first."""
     conditions: list[Condition] = field(default_factory=list)
-    """Ready and Stalled, and LimitApplies while maxActive cannot count a member's runs."""
+    """Ready and Stalled. LimitApplies is there while maxActive cannot count a member's runs, and ReachesAll
+    while the operator does not serve all that namespaceSelector selects."""
     ledger: Ledger | None = None
     """The operator's own bookkeeping."""
 

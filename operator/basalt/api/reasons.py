@@ -162,7 +162,8 @@ class Reason(StrEnum):
 
     Follow the message."""
     GROUP_UNUSABLE = "GroupUnusable"
-    """Stalled, missed: Another shard serves one of the object's ScheduleGroups, or groups cannot be watched.
+    """Stalled, missed: Another shard serves one of the object's ScheduleGroups, or groups or the labels of
+    namespaces cannot be read.
 
     Give the group and its members the labels of one shard. Otherwise read the operator's `/readyz`."""
     WAITING_FOR_GROUP = "WaitingForGroup"
@@ -179,7 +180,8 @@ class Reason(StrEnum):
 
     Nothing. `basalt logs` prints the failed try's log, and `basalt cancel` ends the tries."""
     RUNNING_LONG = "RunningLong"
-    """Active: The run has been active for longer than `warnAfter`. It goes on.
+    """Active: The run has been active for longer than `warnAfter`, or hangs in a place of a group across
+    namespaces. It goes on.
 
     Read `basalt logs`. If it hangs, use `basalt cancel`."""
     LATE = "Late"
@@ -241,6 +243,19 @@ class Reason(StrEnum):
     `maxActive` cannot count its runs. They go on, with no limit.
 
     Give it `queue.awaitResult`, or leave it out of the group's selector."""
+    NOT_OPERATOR_NAMESPACE = "NotOperatorNamespace"
+    """Stalled: A ScheduleGroup has a `namespaceSelector` outside the operator's own namespace, and so selects
+    nothing.
+
+    Move it to the namespace that the message names, or remove the field."""
+    NAMESPACES_UNREADABLE = "NamespacesUnreadable"
+    """Stalled: A ScheduleGroup selects namespaces by labels, which the operator cannot read.
+
+    Grant the permission that the message names, or select by `kubernetes.io/metadata.name` alone."""
+    OUT_OF_REACH = "OutOfReach"
+    """The condition `ReachesAll`: A ScheduleGroup selects namespaces that this operator does not serve.
+
+    Serve them, or leave them out of `namespaceSelector`."""
     BAD_ROWS = "BadRows"
     """Ready: Rows of `forEach` have a zone or a cron that cannot be read, so they are never due. The others
     are served.

@@ -43,6 +43,7 @@ PODS = Resource("", "v1", "pods")
 SECRETS = Resource("", "v1", "secrets")
 EVENTS = Resource("", "v1", "events")
 QUOTAS = Resource("", "v1", "resourcequotas")
+NAMESPACES = Resource("", "v1", "namespaces")
 NODES = Resource("", "v1", "nodes")
 SERVICES = Resource("", "v1", "services")
 SERVICE_CIDRS = Resource("networking.k8s.io", "v1", "servicecidrs")
@@ -70,6 +71,10 @@ RANGE_PERMISSIONS: dict[Resource, tuple[str, ...]] = {
     SERVICES: ("get",),
 }
 """Optional, and granted only with all namespaces. The one Service that is read is `kubernetes`."""
+
+LABEL_PERMISSIONS: dict[Resource, tuple[str, ...]] = {NAMESPACES: ("list",)}
+OWN_LABEL_PERMISSIONS: dict[Resource, tuple[str, ...]] = {NAMESPACES: ("get",)}
+"""With all namespaces, and in each of some. Only a group that selects namespaces by their labels needs it."""
 
 LEASE_PERMISSIONS: dict[Resource, tuple[str, ...]] = {LEASES: ("get", "list", "watch", "create", "update")}
 """In the Lease's namespace."""

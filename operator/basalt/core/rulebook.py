@@ -17,7 +17,7 @@ from basalt.core.calendars import applying
 from basalt.core.cron_jobs import claims, cut_over, reports
 from basalt.core.destinations import TargetKind
 from basalt.core.duty import assigning, standby
-from basalt.core.groups import membership, standstill
+from basalt.core.groups import hanging, membership, standstill
 from basalt.core.launch import Sent, Sweep
 from basalt.core.notices import hook_backlog, hooks, outbox
 from basalt.core.order import by_hand, following, record, upgrade, upstreams
@@ -154,6 +154,7 @@ class Rules:
         standstill.report,
         standby.report_straddling_rounds,
         lateness.report_long_runs,
+        hanging.report,
         late_slots.report_unfinished,
         surveys.report_overdue,
     )

@@ -168,8 +168,10 @@ class Snapshot:
     """Why no Job is staged in its namespace, if the API server has refused to lift a gate there."""
     member: "Member | None" = None
     """Its standing in the groups that select it, if any do."""
-    groups_unseen: bool = False
-    """The groups of its namespace cannot be watched."""
+    groups_unseen: Problem | None = None
+    """Why it cannot be told whether it is still in the groups that its status names."""
+    groups_awaited: bool = field(default=False, kw_only=True)
+    """A group may select it by the labels of its namespace, which are on their way."""
     herds: Herds | None = None
     """None if the admin has turned the staging of herds off."""
     node: "Node | None" = None

@@ -85,6 +85,7 @@ class Controller:
         for entry in self._entries_of(kind, namespace):
             self._interrupt(entry)
             entry.handover = entry.handover or Handover(now, now, now)
+            self.changed(entry)
 
     def resume(self, kind: AnyKind | None, namespace: str | None, handover: Handover) -> None:
         """Undo a `halt`. Each object is taken over again, unless another halt covers it."""
@@ -153,6 +154,8 @@ class Controller:
             entry.prepared = None
             self._pending.add(entry.namespace, entry)
             self._outside.wake()
+        elif self.leading:
+            self.cache.groups.stand_in(entry)
 
     def overwritten(self, entry: Entry) -> None:
         if entry.state and self.is_current(entry, entry.state):
@@ -228,8 +231,8 @@ class Controller:
         """Run the object's rules, and pass on to its groups and followers what has come of that."""
         seen = self.cache.snapshot(entry)
         if entry.group:
-            expiry = self.cache.groups.expire(entry.namespace, entry.group)
-            decision = group_rules.decide(entry.group, state, seen, replies, now)
+            expiry = self.cache.groups.prepare(entry.group)
+            decision = group_rules.decide(entry.group, self.cache.groups.reach, state, seen, replies, now)
             decision.wake_at = min(decision.wake_at, expiry)
             return decision
         decision = decide(state, seen, replies, now)

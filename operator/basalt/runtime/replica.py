@@ -35,6 +35,7 @@ from basalt.runtime.cron_jobs.unserved import UnservedCronJobs
 from basalt.runtime.egress.cluster_ranges import ClusterRanges
 from basalt.runtime.egress.secrets import read_secret
 from basalt.runtime.garbage import collect_when_calm, tune_garbage_collector
+from basalt.runtime.groups.namespaces import NamespaceReader
 from basalt.runtime.launch.dispatch import JOB, Dispatcher
 from basalt.runtime.launch.executor import Executor
 from basalt.runtime.launch.operations import Operations
@@ -59,7 +60,7 @@ class Replica:
         self.identity = f"{socket.gethostname()}_{os.getpid()}_{nonce}"
         self.lease = Lease(self._lease_api, settings.lease_namespace, settings.lease_name, self.identity)
         self.controller = controller = Controller(self, time.time, nonce)
-        controller.cache.groups.serve_shard(settings.shard_selector)
+        controller.cache.groups.serve(settings.lease_namespace, settings.namespaces, settings.shard_selector)
         controller.cache.cluster_name, controller.cache.duty = settings.cluster_name, settings.duty
         self.lease.annotations[names.DUTY] = settings.duty.flags if settings.duty else ""
         if not settings.stage_herds:
@@ -165,6 +166,7 @@ class Replica:
             group.create_task(self._keep_house())
             group.create_task(collect_when_calm(self._calm_for))
             group.create_task(self._ranges.run())
+            group.create_task(NamespaceReader(self._api, self.controller.cache.groups).run())
             group.create_task(self._calendars.run())
             group.create_task(self._unserved.run())
             group.create_task(self._loop.run())

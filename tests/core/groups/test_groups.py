@@ -331,7 +331,7 @@ def test_a_groups_pause_can_end_by_itself():
 
 def test_a_member_is_stalled_while_another_shard_keeps_its_groups_limit():
     group, a = backups(1, "a")
-    group.leader.controller.cache.groups.serve_shard("team!=billing")
+    group.leader.controller.cache.groups.serve("ns", shard_selector="team!=billing")
     group.label(team="billing")
     at(group, "01:05:00")
     assert (a.condition("Stalled")["reason"], a.executions) == ("GroupUnusable", [])

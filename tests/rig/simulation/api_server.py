@@ -8,6 +8,7 @@ from basalt.api import names
 from basalt.api.names import Kind, SharedKind
 from basalt.api.signatures import POLICY_MESSAGE
 from basalt.cluster.client import JSON_PATCH, Api, ApiError
+from rig.simulation.world import key_in, key_of
 
 _OBJECTS = {kind.plural for kind in (*Kind, *SharedKind)}
 
@@ -78,10 +79,15 @@ class ApiServer:
         self._world, self._subjects = world, subjects
 
     def handle(self, method, path, body, query, media_type):
+        if path.rpartition("/")[0] in ("/api/v1", "/api/v1/namespaces"):
+            return self._namespaces(path.removeprefix("/api/v1/namespaces").lstrip("/"))
         namespace, plural, name, *_ = [*path.partition("/namespaces/")[2].split("/"), None]
         resource = "objects" if plural in _OBJECTS else plural
+        if name is None and method == "POST":
+            return self._create(_merged(body, {"metadata": {"namespace": namespace}}), query)
         if name is None:
-            return self._create(body, query) if method == "POST" else self._list(resource, namespace, query)
+            return self._list(resource, namespace, query)
+        name = key_in(namespace, name)
         stored = self._world.stores[resource].get(name)
         if stored is None:
             return _refusal(404, "NotFound")
@@ -102,6 +108,15 @@ class ApiServer:
             self._world.delete(resource, name)
             return 200, stored
         return 200, self._patch(resource, stored, body, query.get("fieldManager"))
+
+    def _namespaces(self, name):
+        if self._world.refuses_namespaces:
+            return _refusal(403, "Forbidden")
+        known = self._world.namespaces
+        bodies = {each: {"metadata": {"name": each, "labels": known[each]}} for each in known}
+        if name:
+            return (200, bodies[name]) if name in bodies else _refusal(404, "NotFound")
+        return 200, {"metadata": {}, "items": list(bodies.values())}
 
     def _list(self, resource, namespace, query):
         items = [
@@ -126,7 +141,7 @@ class ApiServer:
         if resource == "cronjobs":
             return world.write_cron_job_status(stored, patch["status"], manager)
         if resource == "objects":
-            subject = self._subjects[stored["metadata"]["name"]]
+            subject = self._subjects[key_of(stored)]
             if "status" in patch:
                 return subject.store_status(patch["status"])
             return subject.annotate(patch["metadata"]["annotations"], names.FIELD_MANAGER)

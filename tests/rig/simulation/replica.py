@@ -26,6 +26,7 @@ from basalt.core.row_requests import RowRequest
 from basalt.core.runs.launching import is_awaited
 from basalt.runtime.calendars import store as calendars
 from basalt.runtime.controller import Controller
+from basalt.runtime.groups.namespaces import POLL, NamespaceReader
 from basalt.runtime.launch.calls import Calls
 from basalt.runtime.launch.operations import Operations
 from rig.simulation.api_server import SimulatedApi, Unanswered
@@ -52,6 +53,9 @@ class Replica:
         }
         cache.calendars.on_unread = lambda: self._later(0.05, self._read_calendars)
         self._api = SimulatedApi(simulation.server)
+        self._namespaces, self._namespaces_are_due = NamespaceReader(self._api, cache.groups, self.now), False
+        cache.groups.serve("ns")
+        cache.groups.on_unknown_namespace = self._read_namespaces_soon
         jobs = JobLauncher(self._api, self._leads, workloads.job_store.put, self.now)
         backends = self._backends = Backends(self._world, self.now, jobs)
         self._operations = Operations(
@@ -99,6 +103,20 @@ class Replica:
         known = self.controller.cache.calendars
         for calendar in list(known.unread):
             known.has_read(calendar, calendars.read(calendar.body))
+
+    def poll_namespaces(self):
+        """The real one polls all the time, which would find nothing new at any other."""
+        self._later(self._world.chance(f"{self._name} namespaces", 0, POLL / 2), self._read_namespaces_soon)
+
+    def _read_namespaces_soon(self):
+        async def read():
+            self._namespaces_are_due = False
+            if not await self._namespaces.read():
+                self._later(POLL, self._read_namespaces_soon)
+
+        if not self._namespaces_are_due:
+            self._namespaces_are_due = True
+            self._later(0.05, lambda: self._run(read()))
 
     def notify(self, resource, body, deleted):
         self._events[resource].append((body, deleted))

@@ -48,9 +48,10 @@ class Simulation(Subject):
         if leader:
             self._elect()
 
-    def add(self, name, spec, annotations=None, labels=None):
-        self.subjects[name] = Subject(self.world, name, spec, annotations, labels)
-        return self.subjects[name]
+    def add(self, name, spec, annotations=None, labels=None, namespace="ns"):
+        subject = Subject(self.world, name, spec, annotations, labels, namespace)
+        self.subjects[subject.key] = subject
+        return subject
 
     def add_quota(self, hard):
         metadata = {"namespace": self.body["metadata"]["namespace"]}

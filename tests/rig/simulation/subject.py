@@ -8,6 +8,7 @@ from basalt.api.instant import instant, stamp
 from basalt.api.names import Kind, SharedKind
 from basalt.core import definition as definitions
 from basalt.core.requests.pauses import as_of
+from rig.simulation.world import key_in
 
 
 @dataclass
@@ -22,8 +23,8 @@ class Era:
 
 
 class Subject:
-    def __init__(self, world, name, spec, annotations=None, labels=None):
-        self.world, self.name = world, name
+    def __init__(self, world, name, spec, annotations=None, labels=None, namespace="ns"):
+        self.world, self.name, self.namespace, self.key = world, name, namespace, key_in(namespace, name)
         self.kind = (
             Kind.RECONCILER if "find" in spec else SharedKind.GROUP if "selector" in spec else Kind.SCHEDULE
         )
@@ -34,7 +35,7 @@ class Subject:
 
     @property
     def body(self):
-        return self.world.stores["objects"].get(self.name)
+        return self.world.stores["objects"].get(self.key)
 
     @property
     def status(self):
@@ -80,7 +81,12 @@ class Subject:
 
     def _create(self, body, annotations, labels=None):
         self._managers = dict.fromkeys(annotations, ("git", int(self.world.now)))
-        metadata = {"name": self.name, "generation": 1, "annotations": annotations}
+        metadata = {
+            "name": self.name,
+            "namespace": self.namespace,
+            "generation": 1,
+            "annotations": annotations,
+        }
         self._store(
             {**body, "kind": self.kind, "metadata": metadata | ({"labels": labels} if labels else {})}
         )
@@ -112,7 +118,7 @@ class Subject:
     def delete(self):
         self._close_era()
         uid = self.body["metadata"]["uid"]
-        self.world.delete("objects", self.name)
+        self.world.delete("objects", self.key)
         for name, job in list(self.world.stores["jobs"].items()):
             if job["metadata"].get("labels", {}).get(names.OWNER) == uid:
                 self.world.delete("jobs", name)

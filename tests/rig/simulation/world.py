@@ -27,11 +27,14 @@ class Execution:
     at: float
 
 
-def key_of(body):
-    metadata = body["metadata"]
-    return (
-        metadata["name"] if metadata["namespace"] == "ns" else f"{metadata['namespace']}/{metadata['name']}"
-    )
+def key_in(namespace, name):
+    """The operator's own namespace is ns, and most histories have no other."""
+    return name if namespace == "ns" else f"{namespace}/{name}"
+
+
+def key_of(body, name=None):
+    """That of the body, or of another name in its namespace."""
+    return key_in(body["metadata"].get("namespace", "ns"), name or body["metadata"]["name"])
 
 
 def is_watched(resource, body):
@@ -54,6 +57,8 @@ class World:
         self._agenda, self._order, self._versions = [], itertools.count(), itertools.count(1)
         self.version, self._births = 0, Counter()
         self.stores = {"objects": {}, "jobs": {}, "pods": {}, "cronjobs": {}, "calendars": {}}
+        self.namespaces, self.refuses_namespaces = {}, False
+        """The labels of each namespace, and whether the operator lacks the permission to read them."""
         self.watchers = []
         self.marks, self.redis_server = {}, "a"
         self.queues = Queues(self)
@@ -123,6 +128,11 @@ class World:
         body = self.stores[resource].get(name)
         return body if body and body["metadata"]["uid"] == uid else None
 
+    def label_namespace(self, name, labels):
+        self.namespaces[name] = labels
+        for watcher in self.watchers:
+            watcher.poll_namespaces()
+
     def write_cron_job_status(self, cron_job, changes, manager):
         metadata, status = cron_job["metadata"], cron_job.get("status", {})
         if changes.get("lastScheduleTime") not in (None, status.get("lastScheduleTime")):
@@ -163,14 +173,14 @@ class World:
 
     def create_job(self, job):
         """Gives whether the name was taken, and the Job."""
-        name = job["metadata"]["name"]
+        name = key_of(job)
         if name in self.stores["jobs"] and self.deduplicates:
             return True, self.stores["jobs"][name]
         job = self.store("jobs", job, status={"startTime": stamp(int(self.now))})
         (reference,) = job["metadata"]["ownerReferences"]
         notes, owner = (
             job["metadata"]["annotations"],
-            self.find("objects", reference["name"], reference["uid"]),
+            self.find("objects", key_of(job, reference["name"]), reference["uid"]),
         )
         status = owner.get("status", {}) if owner else {}
         passed = "ledger" in status and instant(notes[names.SCHEDULED_AT]) <= instant(
@@ -187,10 +197,10 @@ class World:
         return False, job
 
     def _current(self, job):
-        return self.find("jobs", job["metadata"]["name"], job["metadata"]["uid"])
+        return self.find("jobs", key_of(job), job["metadata"]["uid"])
 
     def pod_of(self, job):
-        return self.stores["pods"].get(f"pod-{job['metadata']['uid']}")
+        return self.stores["pods"].get(key_of(job, f"pod-{job['metadata']['uid']}"))
 
     def create_pod(self, job, status):
         template, uid = job["spec"]["template"], job["metadata"]["uid"]
@@ -201,6 +211,7 @@ class World:
             "batch.kubernetes.io/job-name": owner["name"],
         }
         metadata = {"labels": labels, "name": f"pod-{uid}", "ownerReferences": [owner]}
+        metadata["namespace"] = job["metadata"].get("namespace", "ns")
         metadata["annotations"] = template.get("metadata", {}).get("annotations", {})
         return self.store("pods", {"metadata": metadata, "spec": template["spec"], "status": status})
 
@@ -215,7 +226,7 @@ class World:
     def schedule(self, pod):
         """The Pod's gate has been lifted."""
         owner = pod["metadata"]["ownerReferences"][0]
-        self._start(self.find("jobs", owner["name"], owner["uid"]))
+        self._start(self.find("jobs", key_of(pod, owner["name"]), owner["uid"]))
 
     def run_out_of_time(self, job):
         self.stopped.add(job["metadata"]["annotations"].get(names.RUN_ID))
@@ -261,7 +272,7 @@ class World:
         def end():
             self.running.pop(job["metadata"]["uid"], None)
             if pod := self.pod_of(job):
-                self.delete("pods", pod["metadata"]["name"])
+                self.delete("pods", key_of(pod))
 
         pod = self.pod_of(job)
         if pod and self.pod_stop_time and pod["status"]["phase"] == "Running":

@@ -75,8 +75,60 @@ spec:
             description: Which objects belong to the group, and what they share.
             properties:
               selector:
-                description: 'The members: Schedules and Reconcilers of this namespace, by their own labels. {}
-                  selects all.'
+                description: 'The members: Schedules and Reconcilers, by their own labels. {} selects all.'
+                properties:
+                  matchLabels:
+                    maxProperties: 64
+                    type: object
+                    additionalProperties:
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9_.-]*$
+                      type: string
+                    description: Labels that an object must have, with these values.
+                  matchExpressions:
+                    items:
+                      description: A requirement on one label.
+                      properties:
+                        key:
+                          description: The label's key.
+                          maxLength: 317
+                          minLength: 1
+                          pattern: ^([a-z0-9.-]+/)?[A-Za-z0-9_.-]+$
+                          type: string
+                        operator:
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                          description: In, NotIn, Exists or DoesNotExist.
+                        values:
+                          items:
+                            maxLength: 63
+                            pattern: ^[A-Za-z0-9_.-]*$
+                            type: string
+                          maxItems: 256
+                          type: array
+                          description: The values, for In and NotIn.
+                      required:
+                      - key
+                      - operator
+                      type: object
+                      x-kubernetes-validations:
+                      - message: 'SCHEDULE_CONFLICT: In and NotIn need values; write at least one'
+                        rule: '!((has(self.operator) ? self.operator : '''') in [''In'', ''NotIn''] && !(has(self.values)
+                          && size(self.values) > 0))'
+                      - message: 'SCHEDULE_CONFLICT: Exists and DoesNotExist take no values; remove them'
+                        rule: '!(!((has(self.operator) ? self.operator : '''') in [''In'', ''NotIn'']) && has(self.values)
+                          && size(self.values) > 0)'
+                    maxItems: 64
+                    type: array
+                    description: Requirements that an object's labels must meet.
+                type: object
+              namespaceSelector:
+                description: 'The namespaces of the members, by their labels. {} selects all. Only a group in the
+                  operator''s own namespace may have it. Unset: the group''s own namespace.'
                 properties:
                   matchLabels:
                     maxProperties: 64
@@ -132,7 +184,8 @@ spec:
                 minimum: 1
                 type: integer
                 description: 'The most runs that the members may have active together, manual runs and backfills
-                  included. Other runs wait, and the one that has been due longest goes first. Unset: no limit.'
+                  included. Other runs wait. Namespaces take turns, and the run that has been due longest goes first.
+                  Unset: no limit.'
               onFailure:
                 description: An action that is told of every member's failures, beside the member's own hook. Members
                   that fail together are named in one notice.
@@ -745,10 +798,16 @@ spec:
                 description: How many members have a run that waits for a place.
                 type: integer
               activeMembers:
-                description: Up to 20 members that have an active run. A Reconciler is written reconciler:NAME.
+                description: Up to 20 members that have an active run. A Reconciler is written reconciler:NAME,
+                  and a member in another namespace NAMESPACE/NAME.
                 items:
                   type: string
                 type: array
+              activeNamespaces:
+                items:
+                  type: string
+                type: array
+                description: With namespaceSelector, up to 1,000 namespaces that have an active run.
               waitingMembers:
                 description: The first 20 members that wait for a place, in turn.
                 items:
@@ -795,7 +854,8 @@ spec:
                   type: object
                 type: array
               conditions:
-                description: Ready and Stalled, and LimitApplies while maxActive cannot count a member's runs.
+                description: Ready and Stalled. LimitApplies is there while maxActive cannot count a member's runs,
+                  and ReachesAll while the operator does not serve all that namespaceSelector selects.
                 items:
                   description: Ready, Stalled or LastRunSucceeded.
                   properties:

@@ -10,7 +10,7 @@ from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.cli import options
 from basalt.cli.cron_jobs import lookups
-from basalt.cli.groups.members import members_of
+from basalt.cli.groups.members import members_of, why_it_may_not_hold
 from basalt.cli.live import requests
 from basalt.cli.live.appliers import BY_HAND
 from basalt.cli.live.bodies import GROUP, PAUSABLE, title
@@ -20,10 +20,10 @@ from basalt.cli.scope import Scope, one_namespace
 from basalt.cluster.client import Json
 
 
-def _say_how_to_stop(body: Json, running: list[str], context: str | None) -> None:
+def _say_how_to_stop(body: Json, namespace: str, running: list[str], context: str | None) -> None:
     """Say that a pause does not stop a CronJob. It stays set, and applies once that is handed over."""
     which = f"CronJob {running[0]} goes" if len(running) == 1 else f"CronJobs {', '.join(running)} go"
-    where = ("-n", body["metadata"]["namespace"], *context_option(context))
+    where = ("-n", namespace, *context_option(context))
     patch = ("kubectl", "patch", "cronjob", *running, *where, BY_HAND, "-p", '{"spec":{"suspend":true}}')
     lines = (
         f"{title(body)}: the pause is set, but {which} on running. A pause holds back only Basalt.",
@@ -43,7 +43,7 @@ def command(scope: Scope, name: str, until: int | None, length: float | None, re
     """Hold back the slots of the Schedule NAME, of reconciler:NAME, or of the members of group:NAME.
 
     Active runs go on. The slots that pass meanwhile are not run later, and are not missed.
-    Exits with 1 if a CronJob that is not handed over goes on running.
+    Exits with 1 if a CronJob that is not handed over goes on running, or if a group does not hold everywhere.
     """
     if until is not None and length:
         raise click.UsageError("Give either --until or --for.")
@@ -56,9 +56,16 @@ def command(scope: Scope, name: str, until: int | None, length: float | None, re
     with connect(scope.context, scope.namespace) as cluster:
         body = requests.annotate(cluster, cluster.find(name, PAUSABLE), lambda _: values, reason)
         schedules = members_of(cluster, body) if body["kind"] == GROUP else [body]
-        if running := [name for each in schedules for name in lookups.still_running(cluster, each)]:
-            _say_how_to_stop(body, running, scope.context)
-            raise click.exceptions.Exit(1)
+        running: dict[str, list[str]] = {}
+        for each in schedules:
+            for cron_job in lookups.still_running(cluster, each):
+                running.setdefault(each["metadata"]["namespace"], []).append(cron_job)
+    for namespace, cron_jobs in running.items():
+        _say_how_to_stop(body, namespace, cron_jobs, scope.context)
+    if gap := why_it_may_not_hold(body) if body["kind"] == GROUP else None:
+        click.echo(f"{title(body)}: the pause is set, but {gap}", err=True)
+    if running or gap:
+        raise click.exceptions.Exit(1)
     click.echo(f"{title(body)}: paused until {stamp(until) if until else '`basalt resume`'}")
     if (body.get("status") or {}).get("activeCount"):
         click.echo("Its active runs go on. `basalt cancel` stops them.", err=True)

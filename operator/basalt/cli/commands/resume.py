@@ -5,6 +5,7 @@ import click
 from basalt.api import names
 from basalt.cli import options
 from basalt.cli.cron_jobs import lookups
+from basalt.cli.groups.members import as_argument, paused_by
 from basalt.cli.live import leader, requests
 from basalt.cli.live.bodies import PAUSABLE, status_of, title
 from basalt.cli.live.connection import CommandError, connect
@@ -31,9 +32,9 @@ def command(scope: Scope, name: str, reason: str, pickup: int) -> None:
             requests.ask(cluster, cluster.again(body), names.RESUME, lambda _: token, reason, pickup)
         off = lookups.turned_off(cluster, body)
     ready = next((each for each in status_of(body).conditions if each.type == "Ready"), None)
-    if ready and "by ScheduleGroup" in ready.message:
+    if ready and (group := paused_by(body)):
         advice = "as well" if paused or by_itself else "instead"
-        raise CommandError(f"{title(body)} is {ready.message}; resume group:NAME {advice}")
+        raise CommandError(f"{title(body)} is {ready.message}; resume {as_argument(group)} {advice}")
     click.echo(f"{title(body)}: {'resumed' if paused or by_itself else 'not paused'}")
     if off:
         raise CommandError(f"CronJob {off} is suspended and not handed over, so it still runs no slot")

@@ -15,6 +15,7 @@ from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.cli import output
 from basalt.cli.cron_jobs.pair import Pair
+from basalt.cli.groups.members import as_argument
 from basalt.cli.live import leases
 from basalt.cli.live.bodies import path_of, status_of
 from basalt.cluster import writes
@@ -83,7 +84,7 @@ class HandBack:
         if definition and definition.plan.suspend:
             self.result.stays_off = True
         elif definition and (definition.paused is not None or self.paused_by or by_itself):
-            paused = f"group:{self.paused_by}" if self.paused_by else definition.owner.name
+            paused = as_argument(self.paused_by) if self.paused_by else definition.owner.name
             self.result.refusal = f"its Schedule is paused; `basalt resume {paused}` first"
         return not (self.result.stays_off or self.result.refusal)
 

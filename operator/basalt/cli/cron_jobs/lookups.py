@@ -23,7 +23,8 @@ def with_cron_jobs(cluster: Cluster, bodies: Iterable[dict[str, Any]]) -> list[M
 
 def _named_by(cluster: Cluster, schedule: Json) -> list[Json] | None:
     """The CronJobs that a Schedule names, or None if the user may not read them."""
-    paths = (CRON_JOBS.path(cluster.namespace, name) for name in sorted(names_served_by(schedule)))
+    namespace = schedule["metadata"]["namespace"]
+    paths = (CRON_JOBS.path(namespace, name) for name in sorted(names_served_by(schedule)))
     with ignoring(403):
         return [found for path in paths if (found := cluster.run(cluster.api.get(path)))]
     return None

@@ -1,5 +1,6 @@
 """Who has the places of a group, and whom an object holds up."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from basalt.cli.live.bodies import GROUP, salvaging
@@ -7,6 +8,7 @@ from basalt.cli.output import listed
 from basalt.cluster.client import Json
 
 NAMED = 5
+_ELSEWHERE = re.compile(r"(reconciler:)?([^/ ]+)/(.+)")
 
 Holders = Mapping[tuple[str, str], tuple[str, ...]]
 """By namespace and title, whom each holder of a place in a group keeps waiting. Only the group knows that."""
@@ -28,7 +30,8 @@ def holders_in(bodies: Iterable[Json]) -> Holders:
     for group in (body for body in bodies if body["kind"] == GROUP):
         for name, waiting in _held_up_by_member(group).items():
             if waiting:
-                key = group["metadata"]["namespace"], name
+                far = _ELSEWHERE.fullmatch(name)
+                key = (far[2], f"{far[1] or ''}{far[3]}") if far else (group["metadata"]["namespace"], name)
                 found[key] = (*found.get(key, ()), *waiting)
     return found
 

@@ -34,11 +34,11 @@ def _is_failure(problem: RecentProblem, status: Status, after_failures: int) -> 
     return threshold.is_reached(after_failures, problem.in_a_row, problem.outcome, status.ledger)
 
 
-def _read(turn: Turn, memory: GroupMemory, member: Member, status: Status) -> None:
-    counts, after_failures = memory.counts.get(member.name), threshold.of(turn.plan, member.after_failures)
+def _read(turn: Turn, memory: GroupMemory, name: str, member: Member, status: Status) -> None:
+    counts, after_failures = memory.counts.get(name), threshold.of(turn.plan, member.after_failures)
     # An object that joins the group does not bring its past along.
     since = turn.ledger.through if memory.recovering else turn.now - GATHER
-    memory.counts[member.name] = {(each.reason, each.outcome): each.count for each in status.recent_problems}
+    memory.counts[name] = {(each.reason, each.outcome): each.count for each in status.recent_problems}
     for problem in reversed(status.recent_problems):
         if counts is None:
             new = problem.count if problem.first_time >= since else int(problem.last_time >= since)
@@ -46,16 +46,16 @@ def _read(turn: Turn, memory: GroupMemory, member: Member, status: Status) -> No
             new = problem.count - counts.get((problem.reason, problem.outcome), 0)
         if new > 0 and _is_failure(problem, status, after_failures):
             new = threshold.with_those_held_back(after_failures, problem.in_a_row, new)
-            earlier = memory.untold.get(member.name)
-            memory.untold[member.name] = replace(problem, count=new + (earlier.count if earlier else 0))
-            repeat_at = memory.told.get((member.name, problem.reason), -math.inf) + hooks.QUIET
+            earlier = memory.untold.get(name)
+            memory.untold[name] = replace(problem, count=new + (earlier.count if earlier else 0))
+            repeat_at = memory.told.get((name, problem.reason), -math.inf) + hooks.QUIET
             memory.tell_at = min(memory.tell_at, max(turn.now + GATHER, memory.told_at + GAP, repeat_at))
-            pages.note_failure(turn, memory, member.name, replace(problem, count=new))
+            pages.note_failure(turn, memory, name, replace(problem, count=new))
 
 
-def _tell(turn: Turn, memory: GroupMemory, recovered: bool = False) -> None:
+def _tell(turn: Turn, group: Group, memory: GroupMemory, recovered: bool = False) -> None:
     untold, memory.untold, memory.tell_at = memory.untold, {}, math.inf
-    notice = pages.notice_of(turn, untold)
+    notice = pages.notice_of(turn, group, untold)
     notice.recovered = recovered or None
     hooks.post(turn, notice)
     if not recovered:
@@ -65,12 +65,12 @@ def _tell(turn: Turn, memory: GroupMemory, recovered: bool = False) -> None:
         pages.tell_again(turn, untold)
 
 
-def _tell_of_recovery(turn: Turn, memory: GroupMemory) -> None:
+def _tell_of_recovery(turn: Turn, group: Group, memory: GroupMemory) -> None:
     """Repeats that were kept for the end of the hour go with it. A failure that is news is told first."""
     if any((name, problem.reason) not in memory.told for name, problem in memory.untold.items()):
         return
     if memory.untold:
-        _tell(turn, memory, recovered=True)
+        _tell(turn, group, memory, recovered=True)
     else:
         hooks.tell_of_recovery(turn)
     memory.told = {}
@@ -80,16 +80,16 @@ def tell(turn: Turn, group: Group, memory: GroupMemory) -> None:
     troubled, group.troubled = group.members if turn.state.resuming else group.troubled, {}
     for member in troubled:
         if member not in group.members:
-            memory.counts.pop(member.name, None)
+            memory.counts.pop(group.name_of(member), None)
         elif member.reported and member.status:
-            _read(turn, memory, member, member.status)
+            _read(turn, memory, group.name_of(member), member, member.status)
     if not group.policy.has_hook:
         memory.untold, memory.tell_at = {}, math.inf
     pages.follow(turn, group, memory, troubled)
     if not turn.wait_until(memory.tell_at):
-        _tell(turn, memory)
+        _tell(turn, group, memory)
     memory.recovering &= group.unreported > 0
     if turn.ledger.incident and not (group.unwell or group.unreported):
-        _tell_of_recovery(turn, memory)
+        _tell_of_recovery(turn, group, memory)
     if not (memory.untold or memory.unpaged or group.unreported):
         cursor.move(turn.ledger, int(turn.now))

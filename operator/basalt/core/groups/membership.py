@@ -5,16 +5,20 @@ trace. So its run is marked `placed` in status before it is launched, and holds 
 that it has ended.
 """
 
+from collections.abc import Mapping
 from itertools import islice
 
 from basalt.api.group import MAX_LISTED
+from basalt.api.hooks import Hook
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.run import Run, Trigger
+from basalt.api.status.summary import Status
 from basalt.core.destinations import TargetKind
-from basalt.core.groups import places
+from basalt.core.groups import numbering, places
+from basalt.core.groups.line import Bid, Rank
 from basalt.core.groups.memory import MemberMemory
-from basalt.core.groups.places import Bid, Group, Member, Rank
+from basalt.core.groups.places import Group, Member
 from basalt.core.notices import hooks, threshold
 from basalt.core.runs import admission, lifecycle, making_up
 from basalt.core.runs.admission import Backlog
@@ -24,16 +28,27 @@ from basalt.core.targets.job import leftovers
 from basalt.core.targets.job.memory import JobMemory
 from basalt.core.turn import Turn, View
 from basalt.core.verdicts import OTHER_LAUNCH, START, Verdict, Wait
+from basalt.core.workloads.jobs import Job
+from basalt.core.workloads.pods import Pod
 
 UNSEEN = Problem(Reason.GROUP_UNUSABLE, "the operator cannot watch ScheduleGroups; its /readyz says why")
 LIMIT_APPLIES = "LimitApplies"
+PATIENCE = 30
+"""How long other namespaces wait for a new leader to list one member's Jobs."""
 _PLACE_WRITE = Wait(brief=True, blocks=True)
 
 
 def is_used(state: State, seen: Snapshot) -> bool:
     """An object that has left its groups may still have a run that was reported for its wait in one."""
     status = state.status
-    return bool(seen.member or status.groups or (status.waiting and status.recent_problems))
+    return bool(
+        seen.member or seen.groups_awaited or status.groups or (status.waiting and status.recent_problems)
+    )
+
+
+def undecided(name: str) -> Problem:
+    message = f"the operator cannot read this namespace's labels, by which ScheduleGroup {name} selects"
+    return Problem(Reason.GROUP_UNUSABLE, message)
 
 
 def prepare(state: State, seen: Snapshot, now: float) -> None:
@@ -44,7 +59,7 @@ def prepare(state: State, seen: Snapshot, now: float) -> None:
         return
     # It may have recorded or launched a run that this leader's watches have yet to bring.
     jobs.inspect(state.handover.last_launch)
-    limited = any(group.policy.name in (state.status.groups or ()) for group in member.limits)
+    limited = any(name in (state.status.groups or ()) for name in _names(member, member.limits))
     if limited and state.ledger.target == seen.definition.plan.target == TargetKind.CALL:
         # It made no call that status does not have as placed.
         state.rule_out_unrecorded_launches()
@@ -53,27 +68,40 @@ def prepare(state: State, seen: Snapshot, now: float) -> None:
                 lifecycle.clear_doubt(state, run)
 
 
-def follow(turn: Turn) -> None:
-    """Name the member's groups in status, and wake it when a pause ends or places stop being kept for it."""
-    member = turn.seen.member
-    if not (member or turn.status.groups):
-        return
+def _names(member: Member, groups: tuple[Group, ...]) -> list[str]:
+    return [group.policy.name_in(member.namespace) for group in groups]
+
+
+def follow(turn: Turn) -> bool:
+    """Name the member's groups in status, and wake it when a pause ends or places stop being kept for it.
+
+    Returns True while the labels of its namespace are on their way.
+    """
+    member, seen = turn.seen.member, turn.seen
+    if member and member.spans and turn.state.resuming:
+        turn.wait_until(turn.state.handover.at + PATIENCE)
+    if seen.groups_awaited or not (member or turn.status.groups):
+        return seen.groups_awaited
     for group in member.groups if member else ():
         turn.wait_until(group.policy.paused_until)
     for moment in member.bid.passed.values() if member and member.bid else ():
         turn.wait_until(moment)
-    if member or not turn.seen.groups_unseen:
-        turn.status.groups = [group.policy.name for group in member.groups] if member else None
-        limits = member.limits if member and _is_uncounted(turn) else ()
-        names = " and ".join(group.policy.name for group in limits)
-        _show_limit(turn, names and f"maxActive of ScheduleGroup {names} cannot count its runs, as it awaits")
+    if member or not seen.groups_unseen:
+        names = _names(member, member.groups) if member else []
+        last_known = (turn.status.groups or ()) if seen.groups_unseen else ()
+        turn.status.groups = [*names, *(each for each in last_known if each not in names)] or None
+        limits = " and ".join(_names(member, member.limits)) if member and _is_uncounted(turn) else ""
+        _show_limit(
+            turn, limits and f"maxActive of ScheduleGroup {limits} cannot count its runs, as it awaits"
+        )
+    return False
 
 
 def describe_limit(turn: Turn, group: Group) -> None:
     """In a group's own turn, name the members that its limit cannot hold."""
     if group.unreported:
         return
-    names = ", ".join(sorted(member.name for member in islice(group.uncounted, MAX_LISTED)))
+    names = ", ".join(sorted(map(group.name_of, islice(group.uncounted, MAX_LISTED))))
     more = f" and {others} more" if (others := len(group.uncounted) - MAX_LISTED) > 0 else ""
     _show_limit(turn, names and f"maxActive cannot count the runs of {names}{more}, for which Basalt awaits")
 
@@ -91,7 +119,8 @@ def _is_uncounted(view: View) -> bool:
     return view.plan.action is not None and not view.plan.takes_a_place
 
 
-def _elsewhere(name: str, loss: str) -> Problem:
+def _elsewhere(view: View, group: Group, loss: str) -> Problem:
+    name = group.policy.name_in(view.definition.owner.namespace)
     message = f"another shard serves ScheduleGroup {name}, so {loss}; give both the labels of one shard"
     return Problem(Reason.GROUP_UNUSABLE, message)
 
@@ -100,10 +129,10 @@ def obstacle(view: View) -> Problem | None:
     """Why none of the object's runs can be launched."""
     member = view.seen.member
     if view.seen.groups_unseen and view.status.groups:
-        return UNSEEN
+        return view.seen.groups_unseen
     for group in member.groups if member else ():
         if group.policy.limit and not group.policy.served:
-            return _elsewhere(group.policy.name, "its limit cannot be kept and nothing is launched")
+            return _elsewhere(view, group, "its limit cannot be kept and nothing is launched")
     return None
 
 
@@ -115,9 +144,7 @@ def fault(view: View) -> Problem | None:
         return view.plan.fault or problem
     for group in view.seen.member.groups if view.seen.member else ():
         if group.policy.has_hook and not group.policy.served:
-            return view.plan.fault or _elsewhere(
-                group.policy.name, "its onFailure is not told of this object"
-            )
+            return view.plan.fault or _elsewhere(view, group, "its onFailure is not told of this object")
     return None
 
 
@@ -156,7 +183,7 @@ def _may_take_a_place(run: Run, view: View, member: Member) -> bool:
 
 def _why_it_waits(member: Member) -> Problem:
     full = [group for group in member.limits if group.free <= 0] or member.limits
-    names = " and ".join(group.policy.name for group in full)
+    names = " and ".join(numbering.describe(group, member) for group in full)
     return Problem(Reason.WAITING_FOR_GROUP, f"waiting for a place in ScheduleGroup {names}")
 
 
@@ -202,6 +229,27 @@ def _bid(run: Run, view: View, member: Member) -> Bid:
     return Bid(rank, due, member.name, run.run_id, member)
 
 
+def _may_be_estimated(view: View) -> bool:
+    return view.memory[JobMemory].inspect_since is None or view.now >= view.state.handover.at + PATIENCE
+
+
+def stand_in(
+    member: Member,
+    status: Status,
+    launching: Run | None,
+    jobs: Mapping[str, Job],
+    pods: Mapping[str, Mapping[str, Pod]],
+    now: float,
+) -> None:
+    """Report for a member whose rules have not been run. A run holds a place unless its Job has ended."""
+    unfinished = {*placed_ids(status), *(run.run_id for run in (*status.active, launching) if run)}
+    held = {run_id for run_id in unfinished if not (run_id in jobs and jobs[run_id].outcome)}
+    places.hold(member, len(held | {each.run_id for each in leftovers.at_work(jobs, pods, now)}))
+    places.set_reported(member, True)
+    places.set_well(member, hooks.lasting(status, Hook.ON_FAILURE) is None)
+    member.status = status
+
+
 def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
     """Tell the member's groups how its turn has left it."""
     view, run = View(state, seen, now), state.memory[MemberMemory].next_in_line
@@ -209,6 +257,9 @@ def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
     # Until the Jobs have been listed, a launch whose reply was lost may have created one.
     places.hold(member, max(held, member.held) if unsure else held)
     places.set_reported(member, not state.resuming)
+    if state.resuming and member.spans and _may_be_estimated(view):
+        # Its takeover may be waiting for its team's own database, which must not hold other namespaces up.
+        stand_in(member, state.status, state.launching, seen.jobs, seen.pods, now)
     if member.limits:
         places.set_use(member, any(map(making_up.makes_up, making_up.under_way(view))), _is_uncounted(view))
     if run and state.status.waiting and member.limits:

@@ -19,6 +19,7 @@ class Usage(NamedTuple):
     waiting: int = 0
     active_members: tuple[str, ...] = ()
     waiting_members: tuple[str, ...] = ()
+    active_namespaces: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)

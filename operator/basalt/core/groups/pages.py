@@ -4,6 +4,7 @@ A member leaves its incident when it recovers, leaves the group or is deleted. T
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from basalt.api.status.ledger import Failure, Incident, Notice
 from basalt.api.status.run import Trigger
 from basalt.api.status.summary import RecentProblem
 from basalt.core.groups.memory import GroupMemory
-from basalt.core.groups.places import Group, Member
+from basalt.core.groups.places import Group, Member, listed
 from basalt.core.notices import hooks, incidents, threshold
 from basalt.core.turn import Turn, View
 
@@ -22,25 +23,46 @@ GATHER = 10
 GAP = 5 * 60
 """The least time between two notices of failures, and between two new incidents."""
 MAX_NAMED = 50
+MAX_HOLDERS = 10
 MAX_INCIDENTS = 50
 MAX_MEMBERS = 500
 """Past these bounds on status, members share one incident that lasts until the whole group is well."""
+_WAITS = frozenset({Reason.WAITING_FOR_GROUP, Reason.LATE})
+
+
+def _to_name(names: Iterable[str]) -> list[str]:
+    """Namespaces take turns here too, so that the many failures of one hide none of another's."""
+    counts, turns = Counter[str](), {}
+    for name in sorted(names):
+        namespace = name.rpartition(":")[2].rpartition("/")[0]
+        turns[name] = counts[namespace]
+        counts[namespace] += 1
+    return sorted(sorted(turns, key=turns.__getitem__)[:MAX_NAMED])
 
 
 def _named(reasons: Mapping[str, Reason]) -> str:
     by_reason: dict[str, list[str]] = {}
-    for name in sorted(reasons)[:MAX_NAMED]:
+    for name in _to_name(reasons):
         by_reason.setdefault(reasons[name], []).append(name)
     named = "; ".join(f"{', '.join(names)} ({reason})" for reason, names in by_reason.items())
     more = f"; and {len(reasons) - MAX_NAMED} more" if len(reasons) > MAX_NAMED else ""
     return f"{len(reasons)} members did not succeed: {named}{more}" if len(reasons) > 1 else named
 
 
-def notice_of(turn: Turn, problems: Mapping[str, RecentProblem]) -> Notice:
+def _with_holders(group: Group, reasons: Iterable[Reason], message: str) -> str:
+    """The holders come first, as a receiver may cut a long message short."""
+    if group.policy.limit and group.free <= 0 and group.holders and not _WAITS.isdisjoint(reasons):
+        return f"its places are held by {listed(map(group.name_of, group.holders), MAX_HOLDERS)}; {message}"
+    return message
+
+
+def notice_of(turn: Turn, group: Group, problems: Mapping[str, RecentProblem]) -> Notice:
     """One notice for the problems of these members."""
     name, latest = max(problems.items(), key=lambda each: each[1].last_time)
     reasons = {name: problem.reason for name, problem in problems.items()}
     message = _named(reasons) if len(problems) > 1 else f"{name}: {latest.message}"
+    if len(problems) > 1 or group.policy.spans:  # Otherwise the member's own message names them.
+        message = _with_holders(group, reasons.values(), message)
     count = sum(problem.count for problem in problems.values())
     failure = Failure(latest.reason, message, count, latest.run_id or "", latest.outcome)
     return Notice(Hook.ON_FAILURE, Trigger.SCHEDULE, latest.scheduled_at or turn.now, failure)
@@ -91,8 +113,8 @@ def _open(turn: Turn, group: Group, memory: GroupMemory) -> None:
     problems, memory.unpaged, memory.page_at = memory.unpaged, {}, math.inf
     if not problems:
         return
-    notice, others = notice_of(turn, problems), incidents.open_ones(turn)
-    members = {each.name: problems[each.name].reason for each in group.unwell if each.name in problems}
+    notice, others = notice_of(turn, group, problems), incidents.open_ones(turn)
+    members = {name: problems[name].reason for name in map(group.name_of, group.unwell) if name in problems}
     room = MAX_MEMBERS - sum(len(each.members or ()) for each in others)
     fits = len(members) <= room and len(others) < MAX_INCIDENTS
     if not fits and (shared := next((each for each in others if each.members is None), None)):
@@ -105,9 +127,9 @@ def _open(turn: Turn, group: Group, memory: GroupMemory) -> None:
 
 def _name_members(turn: Turn, group: Group, memory: GroupMemory, incident: Incident) -> None:
     """An earlier release kept one incident for the whole group. It becomes that of those who need it."""
-    problems = {each.name: problem for each in group.unwell if (problem := _problem_of(turn, each))}
+    problems = {group.name_of(each): problem for each in group.unwell if (problem := _problem_of(turn, each))}
     if problems:
-        notice = notice_of(turn, problems)
+        notice = notice_of(turn, group, problems)
         incident.scheduled_at, incident.failure = notice.scheduled_at, notice.failure
     if len(problems) <= MAX_MEMBERS:
         incident.members = {name: problems[name].reason for name in sorted(problems)}
@@ -120,19 +142,20 @@ def follow(turn: Turn, group: Group, memory: GroupMemory, troubled: Iterable[Mem
         memory.unpaged, memory.page_at, memory.unwell = {}, math.inf, set()
         return
     if turn.state.resuming:  # Some may have gone while no leader ran.
-        present = {member.name for member in group.members}
+        present = set(map(group.name_of, group.members))
         for name in [name for each in incidents.open_ones(turn) for name in each.members or ()]:
             if name not in present:
                 _leave(turn, name)
     changed, memory.unwell = {*troubled, *(memory.unwell ^ group.unwell)}, set(group.unwell)
-    for member in sorted(changed, key=lambda each: (each in group.members, each.name)):
+    for member in sorted(changed, key=lambda each: (each in group.members, each.full_name)):
+        name = group.name_of(member)
         if member not in group.members:
-            memory.unpaged.pop(member.name, None)
-            _leave(turn, member.name)
+            memory.unpaged.pop(name, None)
+            _leave(turn, name)
         elif member.reported and member.well:
-            _leave(turn, member.name)
-        elif (problem := _problem_of(turn, member)) and not _incident_of(turn, member.name):
-            _gather(turn, memory, member.name, memory.unpaged.get(member.name, problem))
+            _leave(turn, name)
+        elif (problem := _problem_of(turn, member)) and not _incident_of(turn, name):
+            _gather(turn, memory, name, memory.unpaged.get(name, problem))
     for incident in incidents.open_ones(turn):
         if incident.members is None and incident.number is None and not group.unreported:
             _name_members(turn, group, memory, incident)

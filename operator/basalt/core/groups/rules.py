@@ -1,16 +1,16 @@
 """A group's own turn. It launches no runs: it tells its hook of failures, and sums its use up in status."""
 
-import heapq
 import math
 from collections.abc import Sequence
 from itertools import islice
 
 from basalt.api import group as groups
-from basalt.api.group import MAX_LISTED, GroupStatus
+from basalt.api.group import MAX_LISTED, MAX_NAMESPACES, GroupStatus
 from basalt.core.effects import EndPause, Reply
-from basalt.core.groups import failures, membership
+from basalt.core.groups import failures, membership, reach
 from basalt.core.groups.memory import GroupMemory, Usage
 from basalt.core.groups.places import Group, Member
+from basalt.core.groups.reach import REACHES_ALL, Reach
 from basalt.core.notices import outbox
 from basalt.core.requests import requesters
 from basalt.core.runs import obstacles
@@ -18,7 +18,7 @@ from basalt.core.runs.obstacles import Obstacles
 from basalt.core.runs.replies import take_replies
 from basalt.core.state import Snapshot, State, Urgency
 from basalt.core.status import summary
-from basalt.core.status.conditions import set_condition
+from basalt.core.status.conditions import remove_condition, set_condition, show_problem
 from basalt.core.targets.job import errands, history
 from basalt.core.turn import Turn
 
@@ -28,7 +28,9 @@ TIDY_AFTER = 30
 """The annotations of a pause outlast it by this long, for members in other shards, which cannot be seen."""
 
 
-def decide(group: Group, state: State, seen: Snapshot, replies: Sequence[Reply], now: float) -> Turn:
+def decide(
+    group: Group, served: Reach, state: State, seen: Snapshot, replies: Sequence[Reply], now: float
+) -> Turn:
     turn = Turn(state, seen, now)
     before = summary.fingerprint(turn)
     memory = turn.memory[GroupMemory]
@@ -45,7 +47,7 @@ def decide(group: Group, state: State, seen: Snapshot, replies: Sequence[Reply],
     _measure(turn, group, memory)
     _tidy_pause(turn, group)
     if state.status.observed_generation == seen.definition.generation:
-        _describe(turn, group)
+        _describe(turn, group, served)
     turn.save(summary.urgency_since(turn, before))
     return turn
 
@@ -53,13 +55,16 @@ def decide(group: Group, state: State, seen: Snapshot, replies: Sequence[Reply],
 def _measure(turn: Turn, group: Group, memory: GroupMemory) -> None:
     if turn.wait_until(min(memory.described_at, turn.now) + DESCRIBE_EVERY):
         return
-    lines = group.lines.values()
+    namespaces = {each.namespace for each in group.holders} if group.policy.spans else set()
+    if group.unreported:  # Not all are known yet.
+        namespaces |= group.recorded
     usage = Usage(
         len(group.members),
         group.held,
-        sum(map(len, lines)),
-        tuple(member.name for member in islice(group.holders, MAX_LISTED)),
-        tuple(bid.name for bid in islice(heapq.merge(*lines), MAX_LISTED)),
+        group.waiting,
+        tuple(map(group.name_of, islice(group.holders, MAX_LISTED))),
+        tuple(group.name_of(bid.member) for bid in islice(group.in_turn(), MAX_LISTED)),
+        tuple(sorted(namespaces)[:MAX_NAMESPACES]),
     )
     if usage != memory.usage:
         memory.usage, memory.described_at = usage, turn.now
@@ -97,12 +102,16 @@ def _not_stopped(turn: Turn, group: Group) -> str:
     )
 
 
-def _describe(turn: Turn, group: Group) -> None:
-    paused = group.policy.pause_at(turn.now)
-    turn.status.suspended = paused is not None
+def _describe(turn: Turn, group: Group, served: Reach) -> None:
+    paused, ineffective = group.policy.pause_at(turn.now), reach.fault(group.policy, served)
+    turn.status.suspended = paused is not None and not ineffective
     turn.wait_until(group.policy.paused_until)
     membership.describe_limit(turn, group)
-    if fault := turn.memory[Obstacles].fault:
+    if gap := reach.gap(group, served):
+        show_problem(turn, REACHES_ALL, False, gap)
+    else:
+        remove_condition(turn, REACHES_ALL)
+    if fault := ineffective or turn.memory[Obstacles].fault:
         summary.show_fault(turn, fault)
         return
     if not group.members:
@@ -123,6 +132,7 @@ def dump(state: State) -> bytes:
         active_count=usage.active,
         waiting_count=usage.waiting,
         active_members=list(usage.active_members),
+        active_namespaces=list(usage.active_namespaces) or None,
         waiting_members=list(usage.waiting_members),
         suspended=bool(status.suspended),
         paused_by=status.paused_by,

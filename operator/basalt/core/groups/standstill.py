@@ -7,13 +7,12 @@ nothing has ended, and a new leader finds that in status.
 from basalt.api.instant import stamp
 from basalt.api.reasons import Problem, Reason
 from basalt.core.groups.memory import MemberMemory
-from basalt.core.groups.places import Group
+from basalt.core.groups.places import Group, Member
 from basalt.core.runs import lateness, lifecycle
 from basalt.core.turn import Turn
 
 STANDSTILL = 3600
 LOOK_AGAIN = 60
-MAX_NAMED = 3
 _LATE = (Reason.WAITING_FOR_GROUP, Reason.OVERDUE)
 
 
@@ -25,13 +24,11 @@ def _full_since(group: Group, waiting_since: float) -> float | None:
     return None if group.unreported or len(starts) < (group.policy.limit or 1) else max(starts)
 
 
-def _problem(group: Group, since: float) -> Problem:
-    holders = sorted(member.name for member in group.holders)
-    more = f" and {len(holders) - MAX_NAMED} more" if len(holders) > MAX_NAMED else ""
+def _problem(group: Group, member: Member, since: float) -> Problem:
     return Problem(
         Reason.WAITING_FOR_GROUP,
-        f"held up by {', '.join(holders[:MAX_NAMED])}{more}: "
-        f"no place in ScheduleGroup {group.policy.name} has come free since {stamp(int(since))}",
+        f"held up by {member.holders_of([group])}: no place in ScheduleGroup "
+        f"{group.policy.name_in(member.namespace)} has come free since {stamp(int(since))}",
     )
 
 
@@ -63,6 +60,6 @@ def report(turn: Turn) -> None:
             turn.wait_until(turn.now + LOOK_AGAIN)
         elif not turn.wait_until(since + STANDSTILL):
             if not (run.overdue and _was_told(turn, since)):
-                lateness.call_overdue(turn, run, _problem(group, since))
+                lateness.call_overdue(turn, run, _problem(group, member, since))
             turn.wait_until(turn.now + STANDSTILL / 2)  # Nothing wakes it when the places change hands.
             return

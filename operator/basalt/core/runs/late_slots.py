@@ -14,7 +14,6 @@ from basalt.core.workloads.item_jobs import NO_JOBS
 
 SETTLE = 45
 """How long a new leader may take to learn that a run which it has inherited is over."""
-MAX_NAMED = 3
 
 
 def is_used(state: State, seen: Snapshot) -> bool:
@@ -76,9 +75,8 @@ def _holders(view: View, run: Run) -> str:
     """Only a notice names them, as nothing wakes a waiting member when the places change hands."""
     member = view.seen.member
     groups = member.limits if member and run.reason is Reason.WAITING_FOR_GROUP else ()
-    names = sorted({each.name for group in groups if group.free <= 0 for each in group.holders})
-    more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
-    return f", held by {', '.join(names[:MAX_NAMED])}{more}" if names else ""
+    names = member.holders_of(group for group in groups if group.free <= 0) if member else ""
+    return f", held by {names}" if names else ""
 
 
 def _tell(turn: Turn, runs: list[Run]) -> None:

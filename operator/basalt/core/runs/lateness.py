@@ -1,5 +1,7 @@
 """Telling of runs that have not started for too long, or that have been active for too long."""
 
+from collections.abc import Callable
+
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run
 from basalt.core.notices import hooks
@@ -27,15 +29,20 @@ def report_overdue(turn: Turn, run: Run, since: float, presumed_cause: str) -> N
         call_overdue(turn, run, Problem(Reason.OVERDUE, message))
 
 
+def _past_warn_after(run: Run) -> Problem:
+    return Problem(Reason.RUNNING_LONG, f"run {run.run_id} has been active for longer than its warnAfter")
+
+
 def report_long_runs(turn: Turn) -> None:
-    if not (limit := turn.plan.policy.warn_after):
-        return
+    if limit := turn.plan.policy.warn_after:
+        report_longer_than(turn, limit, _past_warn_after)
+
+
+def report_longer_than(turn: Turn, limit: float, problem_of: Callable[[Run], Problem]) -> None:
     for run in turn.status.active:
         if run.cancelled or turn.wait_until((run.started_at or 0) + limit):
             continue
-        problem = Problem(
-            Reason.RUNNING_LONG, f"run {run.run_id} has been active for longer than its warnAfter"
-        )
+        problem = problem_of(run)
         if run.reason is None:  # Whatever keeps it from starting says more.
             lifecycle.explain(run, problem)
         if not run.warned:

@@ -24,7 +24,6 @@ from basalt.runtime.cache.memory_share import OVER_SHARE, MemoryShare
 from basalt.runtime.cache.references import References
 from basalt.runtime.cache.workloads import Callbacks, Workloads
 from basalt.runtime.calendars.store import Calendars
-from basalt.runtime.groups.leavers import Leavers
 from basalt.runtime.groups.members import Groups
 from basalt.runtime.internal_errors import Activity, internal_error
 from basalt.runtime.order import Order
@@ -64,10 +63,8 @@ class Cache:
         }
         self.object_stores[SharedKind.GROUP] = Store(Callbacks(self._put_group, self._remove_group))
         self.workloads = Workloads(self._tell, self._cron_job_changed, self._is_named)
-        self.workloads.on_grouped = self._recount
-        self.groups = Groups(
-            listener, lambda namespace: self._shares.get(namespace, ()), self._tell, Leavers(self.workloads)
-        )
+        self.groups = Groups(listener, self.entries, self._shares, self._tell, self.workloads)
+        self.workloads.on_grouped = self.groups.recount
         self.order = Order(self._tell)
         self.herds: Herds | None = Herds()
         self.cluster_name: str | None = None
@@ -85,8 +82,8 @@ class Cache:
             seen.calendar = self.calendars.open_days(calendar)
         seen.member, seen.node, seen.herds = entry.member, entry.node, self.herds
         seen.cluster_name, seen.duty = self.cluster_name, self.duty
-        if self.groups.unseen:
-            seen.groups_unseen = self.groups.is_unseen(entry.namespace)
+        if self.groups.unseen or self.groups.spanning:
+            self.groups.note_doubts(entry, seen)
         return seen
 
     def expect_job(self, entry: Entry, due: float | None) -> None:
@@ -132,10 +129,12 @@ class Cache:
             return
         entry, changed = self._put_definition(kind, body)
         entry.version = metadata["resourceVersion"]
+        has_new_status = self._put_status(entry, body.get("status", {}))
         if (labels := metadata.get("labels")) != entry.labels or (changed and self.groups.by_namespace):
             self.groups.label(entry, labels)
-        changed |= self._put_status(entry, body.get("status", {}))
-        if changed or entry.definition.run_now:  # Claiming a run-now needs the newest version.
+        if (
+            changed or has_new_status or entry.definition.run_now
+        ):  # Claiming a run-now needs the newest version.
             self._listener.changed(entry)
 
     def _put_definition(self, kind: AnyKind, body: Body) -> tuple[Entry, bool]:
@@ -243,10 +242,6 @@ class Cache:
             self._follow_share(self._shares[entry.namespace].remove(entry))
             if not self._shares[entry.namespace]:
                 del self._shares[entry.namespace]
-
-    def _recount(self, namespace: str, owner_uid: str) -> None:
-        entry = self.entries.get(owner_uid)
-        self.groups.recount(namespace, owner_uid, entry.member if entry else None)
 
     def _tell(self, owner_uid: str) -> None:
         if entry := self.entries.get(owner_uid):

@@ -82,7 +82,7 @@ _GROUP_USE: dict[catalog.Gauge, Callable[[Group], int | None]] = {
     catalog.GROUP_MEMBERS: lambda group: len(group.members),
     catalog.GROUP_MAX_ACTIVE: lambda group: group.policy.limit,
     catalog.GROUP_ACTIVE_RUNS: lambda group: group.held,
-    catalog.GROUP_WAITING_MEMBERS: lambda group: sum(map(len, group.lines.values())),
+    catalog.GROUP_WAITING_MEMBERS: lambda group: group.waiting,
 }
 
 

@@ -6,6 +6,7 @@ from rig.simulation.observed.deadlines import deadlines
 from rig.simulation.observed.notices import add_notices
 from rig.simulation.observed.retrying import retries
 from rig.simulation.observed.script import ACTIONS, FIND, HOOKS, HOUR, PARAMETERS, Script, with_init_container
+from rig.simulation.observed.teams import teams
 from rig.simulation.simulation import JOB
 
 _FOLLOWED = ("job", "job", "awaited", "call")
@@ -397,6 +398,7 @@ FAMILIES = {
         cron_jobs,
         calendars,
         retries,
+        teams,
     )
 }
 

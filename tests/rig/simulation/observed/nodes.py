@@ -4,7 +4,7 @@ import math
 
 from basalt.api import names
 from basalt.api.instant import stamp
-from rig.simulation.world import container
+from rig.simulation.world import container, key_of
 
 GRACE = 30
 STOPS_IN = 12
@@ -45,7 +45,10 @@ class JobAtWork:
     def _event(self, reason):
         world, events = self._world, self._world.stores.setdefault("events", {})
         events[len(events)] = {
-            "metadata": {"namespace": "ns", "resourceVersion": str(len(events))},
+            "metadata": {
+                "namespace": self._job["metadata"]["namespace"],
+                "resourceVersion": str(len(events)),
+            },
             "involvedObject": {"uid": world.pod_of(self._job)["metadata"]["uid"]},
             "reason": reason,
             "firstTimestamp": stamp(int(world.now)),
@@ -81,7 +84,7 @@ class JobAtWork:
 
     def _write_job(self, *conditions, reason="BackoffLimitExceeded", **counts):
         world, metadata = self._world, self._job["metadata"]
-        if job := world.find("jobs", metadata["name"], metadata["uid"]):
+        if job := world.find("jobs", key_of(self._job), metadata["uid"]):
             how = {"status": "True", "lastTransitionTime": stamp(int(world.now)), "reason": reason}
             earlier = job["status"].get("conditions", ())
             met = [*earlier, *({"type": each, "message": reason, **how} for each in conditions)]
@@ -125,10 +128,10 @@ class JobAtWork:
 
     def _show_second_pod(self, phase, main):
         first = self._world.pod_of(self._job)
-        kept = {key: first["metadata"][key] for key in ("labels", "ownerReferences")}
+        kept = {key: first["metadata"][key] for key in ("namespace", "labels", "ownerReferences")}
         name = f"{first['metadata']['name']}-b"
         new = {"metadata": {**kept, "name": name}, "spec": {**first["spec"], "nodeName": "node-8"}}
-        pod = self._world.stores["pods"].get(name, new)
+        pod = self._world.stores["pods"].get(key_of(new), new)
         self._world.store("pods", pod, status={"phase": phase, "containerStatuses": [main]})
 
     def _succeed_elsewhere(self):
@@ -145,7 +148,7 @@ class JobAtWork:
             self.work.gone = min(self.work.gone, int(world.now) + GRACE + 30)
 
     def _remove(self, suffix=""):
-        name = f"pod-{self._job['metadata']['uid']}{suffix}"
+        name = key_of(self._job, f"pod-{self._job['metadata']['uid']}{suffix}")
         if name in self._world.stores["pods"]:
             self._world.delete("pods", name)
 

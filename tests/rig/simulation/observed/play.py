@@ -11,6 +11,7 @@ from rig.simulation.observed.cron_job import HourlyCronJob
 from rig.simulation.observed.record import Conduct
 from rig.simulation.observed.world import ObservedWorld
 from rig.simulation.simulation import LEASE, Simulation
+from rig.simulation.world import key_in
 
 _LASTING = ("outage", "freeze", "lapse", "jam_status")
 _TAKEN_OVER_IN = LEASE + 2
@@ -26,6 +27,8 @@ class Play(Simulation):
         self.history, self.record, self._cron_jobs = history, self.world.record, {}
         self._began = self._unserved_since = self.world.now
         self.world.receivers["alertmanager"].replicas = history.get("alertmanagers", 1)
+        for namespace, labels in history.get("namespaces", {}).items():
+            self.world.label_namespace(namespace, labels)
         if "calendar" in history:
             self._calendar(history["calendar"])
         for name, cast in history["objects"].items():
@@ -49,7 +52,7 @@ class Play(Simulation):
         elif verb in ("stale", "disturb", "slow_api"):
             self._fault(next(each for each in arguments if not isinstance(each, str)))
         if on_object := getattr(self, f"_on_{verb}", None):
-            subject = self.subjects.get(arguments[0])
+            subject = self.subjects.get(self._key(arguments[0]))
             return on_object(subject, *arguments[1:]) if subject and subject.body else False
         return (getattr(self, f"_{verb}", None) or getattr(self, verb))(*arguments)
 
@@ -80,6 +83,9 @@ class Play(Simulation):
 
     def _refuse_pod_updates(self):
         self.world.refuses_pod_updates = True
+
+    def _label_namespace(self, name, labels):
+        self.world.label_namespace(name, labels)
 
     def _restart(self, receiver, seconds):
         self.world.receivers[receiver].restart(seconds)
@@ -116,10 +122,13 @@ class Play(Simulation):
 
     # What people do to an object.
 
+    def _key(self, name):
+        return key_in(self.history["objects"].get(name, {}).get("namespace", "ns"), name)
+
     def _create(self, name):
         cast = self.history["objects"][name]
-        if name not in self.world.stores["objects"]:
-            self.add(name, cast["spec"], labels=cast.get("labels"))
+        if self._key(name) not in self.world.stores["objects"]:
+            self.add(name, cast["spec"], labels=cast.get("labels"), namespace=cast.get("namespace", "ns"))
 
     def _on_delete(self, subject):
         subject.delete()

@@ -96,6 +96,8 @@ class Record:
     """By name, each version of a Schedule, a Reconciler or a group."""
     cronjobs: dict = field(default_factory=lambda: defaultdict(Timeline))
     calendars: dict = field(default_factory=lambda: defaultdict(Timeline))
+    namespaces: dict = field(default_factory=lambda: defaultdict(Timeline))
+    """By name, the labels of each. In a history, objects have different names even across namespaces."""
     cluster_names: Timeline = field(default_factory=Timeline)
     work: list = field(default_factory=list)
     deliveries: list = field(default_factory=list)

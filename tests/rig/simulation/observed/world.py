@@ -79,7 +79,11 @@ class ObservedWorld(World):
     def delete(self, resource, name):
         super().delete(resource, name)
         if resource in _RECORDED:
-            getattr(self.record, resource)[name].set(self.now, None)
+            getattr(self.record, resource)[name.rpartition("/")[2]].set(self.now, None)
+
+    def label_namespace(self, name, labels):
+        super().label_namespace(name, labels)
+        self.record.namespaces[name].set(self.now, labels)
 
     def _note(self, name, uid, means, origin, tick):
         role, origin = role_of(origin), tick["trigger"] if origin == "retry" else origin

@@ -17,6 +17,7 @@ from rig.simulation.oracles.notices import no_notice_comes_early
 from rig.simulation.oracles.rounds import after_works_in_rounds
 from rig.simulation.oracles.self_pauses import self_pauses_follow_their_rules
 from rig.simulation.oracles.stopped import stopped_is_stopped
+from rig.simulation.oracles.teams import teams_are_kept_apart
 from rig.simulation.oracles.tries import tries_follow_their_rules
 from rig.simulation.oracles.verdicts import green_means_done, no_verdict_without_a_view
 from rig.simulation.oracles.waiting import waiting_is_visible
@@ -38,6 +39,7 @@ ORACLES = (
     after_works_in_rounds,
     tries_follow_their_rules,
     ticks_name_the_slot_before,
+    teams_are_kept_apart,
 )
 
 

@@ -131,8 +131,23 @@ class Facts:
             group
             for group in self.groups
             if self.body(group, time)
+            and self.body(name, time)
             and self.spec(group)["selector"]["matchLabels"].items() <= labels.items()
+            and self._covers(group, self.namespace(name), time)
         ]
+
+    def namespace(self, name):
+        return self.cast[name].get("namespace", "ns")
+
+    def name_at(self, viewer, name):
+        """What one object calls another."""
+        return name if self.namespace(name) == self.namespace(viewer) else f"{self.namespace(name)}/{name}"
+
+    def _covers(self, group, namespace, time):
+        if (selector := self.spec(group).get("namespaceSelector")) is None:
+            return namespace == self.namespace(group)
+        labels = self.record.namespaces[namespace].at(time) or {}
+        return self.namespace(group) == "ns" and selector["matchLabels"].items() <= labels.items()
 
     @remembered
     def self_pauses(self, name):

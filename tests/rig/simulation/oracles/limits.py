@@ -13,9 +13,9 @@ def _counts_until(facts, work):
     """Only Pods can be watched until they have gone. Basalt lets go of other work when it is told to."""
     if work.means in ("job", "cronjob"):
         return work.gone
-    asked = [
-        at for at in facts.asked(work.name, "cancel", "delete", "label") if at > facts.around(work.began)[0]
-    ]
+    steps = facts.asked(work.name, "cancel", "delete", "label")
+    steps += facts.asked(facts.namespace(work.name), "label_namespace")
+    asked = [at for at in steps if at > facts.around(work.began)[0]]
     lost = [start for start, end in facts.disturbances if end > work.began] if work.means == "call" else []
     return min(work.gone, *asked, *lost, math.inf)
 

@@ -61,7 +61,8 @@ def _hidden(facts, name):
             yield "it waited, and was green", where
         elif ready["reason"] == "Waiting" and not any(each in ready["message"] for each in facts.cast):
             yield "it did not say for what it waited", f"{where}: {ready['message']}"
-        if waits_for[0] in facts.groups and name not in facts.status(waits_for[0], time)["waitingMembers"]:
+        in_line = facts.status(waits_for[0], time).get("waitingMembers", ())
+        if waits_for[0] in facts.groups and facts.name_at(waits_for[0], name) not in in_line:
             yield "a group did not say whom it held up", where
 
 
