@@ -344,6 +344,94 @@ spec:
       messageExpression: >-
         'an annotation basalt/...-by says who made a request, so it must begin with a line that is your own user name, ' + request.userInfo.username
 ---
+# Source: basalt/templates/identity-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: basalt-identity
+  labels:
+    app.kubernetes.io/name: basalt
+    app.kubernetes.io/instance: "basalt"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  # Each binding is its own parameter, so that the policy can say since when it has been in force.
+  paramKind: {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding}
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [basalt.dev]
+        apiVersions: ["*"]
+        resources: [schedules, reconcilers, schedulegroups]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: not-the-operators-status
+      expression: "!(request.userInfo.username == 'system:serviceaccount:basalt-system:basalt' && request.?subResource.orValue('') == 'status')"
+  variables:
+    # Each of these parts has at most one action or finder.
+    - name: parts
+      expression: >-
+        [dyn(object.spec)] + ['forEach', 'find', 'redispatch', 'onFailure', 'onSuccess', 'onError', 'onRun']
+        .filter(key, key in dyn(object.spec)).map(key, dyn(object.spec)[key])
+    - name: accounts
+      expression: >-
+        variables.parts
+        .map(part, ['http', 'queue', 'postgres'].filter(key, key in part && 'identity' in part[key])
+          .map(key, part[key].identity.serviceAccountName))
+        .filter(names, size(names) > 0).map(names, names[0])
+    - name: notes
+      expression: object.metadata.?annotations.orValue({})
+    - name: changedNotes
+      expression: >-
+        variables.notes.filter(key, oldObject.metadata.?annotations[?key] != optional.of(variables.notes[key]))
+    # Whoever chooses what is sent, or where, acts as the ServiceAccount. That includes a run's parameters.
+    # The operator takes a new generation for a checked spec, and 1.0 in place of 1 makes one though the specs are equal.
+    - name: passes
+      expression: >-
+        size(variables.accounts) == 0 ||
+        oldObject != null && object.metadata.generation == oldObject.metadata.generation &&
+        request.?subResource.orValue('') != 'status' &&
+        !variables.changedNotes.exists(key,
+          key == 'basalt/run-with' ||
+          key == 'basalt/retry' && variables.notes[key].contains('{') ||
+          key == 'basalt/identity-approved' && request.userInfo.username != 'system:serviceaccount:basalt-system:basalt')
+  validations:
+    # The operator tries this annotation in a dry run, and reads the answer.
+    - expression: "!('basalt/identity-probe' in variables.notes)"
+      reason: Forbidden
+      messageExpression: >-
+        'identities have been checked since ' + string(dyn(params).metadata.creationTimestamp) + ' by ' + string(dyn(params).metadata.uid)
+    # An expression may ask the authorizer only twice, so each of an object's identities has its own.
+    - expression: >-
+        variables.passes || size(variables.accounts) <= 0 ||
+        authorizer.group('').resource('serviceaccounts').subresource('token').namespace(request.namespace)
+        .name(variables.accounts[0]).check('create').allowed()
+      reason: Forbidden
+      messageExpression: >-
+        'this ' + request.kind.kind + ' acts as ServiceAccount ' + variables.accounts[0] + ', so that takes permission to create serviceaccounts/token for it in namespace ' + request.namespace
+    - expression: >-
+        variables.passes || size(variables.accounts) <= 1 ||
+        authorizer.group('').resource('serviceaccounts').subresource('token').namespace(request.namespace)
+        .name(variables.accounts[1]).check('create').allowed()
+      reason: Forbidden
+      messageExpression: >-
+        'this ' + request.kind.kind + ' acts as ServiceAccount ' + variables.accounts[1] + ', so that takes permission to create serviceaccounts/token for it in namespace ' + request.namespace
+    - expression: >-
+        variables.passes || size(variables.accounts) <= 2 ||
+        authorizer.group('').resource('serviceaccounts').subresource('token').namespace(request.namespace)
+        .name(variables.accounts[2]).check('create').allowed()
+      reason: Forbidden
+      messageExpression: >-
+        'this ' + request.kind.kind + ' acts as ServiceAccount ' + variables.accounts[2] + ', so that takes permission to create serviceaccounts/token for it in namespace ' + request.namespace
+    - expression: >-
+        variables.passes || size(variables.accounts) <= 3 ||
+        authorizer.group('').resource('serviceaccounts').subresource('token').namespace(request.namespace)
+        .name(variables.accounts[3]).check('create').allowed()
+      reason: Forbidden
+      messageExpression: >-
+        'this ' + request.kind.kind + ' acts as ServiceAccount ' + variables.accounts[3] + ', so that takes permission to create serviceaccounts/token for it in namespace ' + request.namespace
+    - expression: size(variables.accounts) <= 4
+      message: an object has at most four identities
+---
 # Source: basalt/templates/admission-policy.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -356,3 +444,17 @@ metadata:
 spec:
   policyName: basalt-author
   validationActions: [Deny]
+---
+# Source: basalt/templates/identity-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: basalt-identity
+  labels:
+    app.kubernetes.io/name: basalt
+    app.kubernetes.io/instance: "basalt"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: basalt-identity
+  validationActions: [Deny]
+  paramRef: {name: basalt-identity, parameterNotFoundAction: Allow}

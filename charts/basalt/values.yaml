@@ -42,6 +42,13 @@ allowedDestinations: []
 # of public addresses need listing. See docs/admin/security.md.
 clusterCIDRs: []
 
+identity:
+  # Let the operator ask for tokens of the ServiceAccounts that objects name in `identity`, in every namespace
+  # that it serves. It does so only while admissionPolicy is in force. See docs/guides/identity.md.
+  enabled: false
+  # Where tokens are exchanged for IAM roles. The default is STS in the region of each queue or database.
+  stsEndpoint: ""
+
 # Status writes a second for successful runs on Redis, for each shard. Failures, edits and requests are not
 # limited. The default is 20. See docs/admin/tenants.md.
 routineStatusRate: null
@@ -66,7 +73,8 @@ crds:
   # Install and upgrade the CRDs. An uninstall leaves them. Only one release in a cluster may own them.
   enabled: true
 admissionPolicy:
-  # Admit a new or changed spec only from an author who may create Jobs in its namespace, and let nobody sign a request with another's name.
+  # Admit a new or changed spec only from an author who may create Jobs in its namespace, and tokens for any
+  # ServiceAccount in its `identity`. Let nobody sign a request with another's name.
   enabled: true
 aggregatedRoles:
   # Let the built-in role view read Basalt's kinds, and edit and admin write them.

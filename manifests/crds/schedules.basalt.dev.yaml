@@ -155,6 +155,22 @@ spec:
                     required:
                     - name
                     type: object
+                  identity:
+                    description: 'On SQS: sign with a ServiceAccount''s IAM role.'
+                    properties:
+                      serviceAccountName:
+                        description: A ServiceAccount of this namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      roleArn:
+                        maxLength: 2048
+                        pattern: ^arn:aws[-a-z]*:iam::[0-9]{12}:role/[!-~]+$
+                        type: string
+                        description: The default is the account's eks.amazonaws.com/role-arn.
+                    required:
+                    - serviceAccountName
+                    type: object
                   task:
                     maxLength: 512
                     minLength: 1
@@ -382,10 +398,10 @@ spec:
                 - message: 'SCHEDULE_CONFLICT: driver celery needs task, the name under which the workers registered
                     it'
                   rule: '!((has(self.driver) ? self.driver : ''stream'') in [''celery''] && !(has(self.task)))'
-                - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom; the operator''s own identity
-                    is never used'
-                  rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && !(has(self.options) &&
-                    has(self.options.credentialsFrom)))'
+                - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom or identity; the operator
+                    lends no keys'
+                  rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && !((has(self.options) &&
+                    has(self.options.credentialsFrom) || has(self.identity))))'
                 - message: 'SCHEDULE_CONFLICT: clientCertFrom means nothing to SQS; remove it'
                   rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && has(self.clientCertFrom))'
                 - message: 'SCHEDULE_CONFLICT: url starts with redis://, valkey:// or sentinel:// for Redis, amqp://
@@ -436,6 +452,9 @@ spec:
                     && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                     && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                     ''celery'']))'
+                - message: 'SCHEDULE_CONFLICT: identity needs an SQS url, not urlFrom or options.credentialsFrom'
+                  rule: '!(has(self.identity) && (has(self.options) && has(self.options.credentialsFrom) || !(has(self.url)
+                    && self.url.matches(''^(sqs|http)''))))'
               http:
                 description: Call a URL. The run succeeds on a 2xx reply.
                 properties:
@@ -518,6 +537,26 @@ spec:
                         idempotency-key, transfer-encoding, upgrade
                       rule: self.all(h, h.matches('^[-A-Za-z0-9_.]{1,128}$') && !(h.lowerAscii() in ['connection',
                         'content-length', 'idempotency-key', 'transfer-encoding', 'upgrade']))
+                  identity:
+                    description: Send a ServiceAccount's token as the bearer token.
+                    properties:
+                      serviceAccountName:
+                        description: A ServiceAccount of this namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      audience:
+                        description: What the receiver expects.
+                        maxLength: 512
+                        pattern: ^[!-~]+$
+                        type: string
+                    required:
+                    - serviceAccountName
+                    - audience
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'SCHEDULE_CONFLICT: audience cannot be the API server''s or STS''s'
+                      rule: '!(has(self.audience) && self.audience.matches(''^(https://)?(kubernetes[.]default|sts[.]amazonaws[.]com)''))'
                   method:
                     description: The method. A GET has no body, and carries the tick in the header Basalt-Tick.
                     enum:
@@ -583,6 +622,12 @@ spec:
                   rule: '!((has(self.url) && has(self.urlFrom) || !((has(self.url) || (has(self.urlFrom) || has(self.keyFrom))))))'
                 - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
                   rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
+                - message: 'SCHEDULE_CONFLICT: identity needs url, not urlFrom'
+                  rule: '!(has(self.identity) && has(self.urlFrom))'
+                - message: 'SCHEDULE_CONFLICT: identity takes no Authorization header, and no Host in headersFrom'
+                  rule: '!(has(self.identity) && (has(self.headers) && self.headers.exists(h, h.lowerAscii() in
+                    [''authorization'']) || has(self.headersFrom) && self.headersFrom.exists(h, h.lowerAscii() in
+                    [''authorization'', ''host''])))'
                 - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove
                     it, or use POST'
                   rule: '!(has(self.payload) && (has(self.method) ? self.method : '''') in [''GET''])'
@@ -1332,6 +1377,22 @@ spec:
                         - name
                         - key
                         type: object
+                      identity:
+                        description: Log in to RDS with a ServiceAccount's IAM role.
+                        properties:
+                          serviceAccountName:
+                            description: A ServiceAccount of this namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          roleArn:
+                            maxLength: 2048
+                            pattern: ^arn:aws[-a-z]*:iam::[0-9]{12}:role/[!-~]+$
+                            type: string
+                            description: The default is the account's eks.amazonaws.com/role-arn.
+                        required:
+                        - serviceAccountName
+                        type: object
                       query:
                         maxLength: 32768
                         minLength: 1
@@ -1360,6 +1421,8 @@ spec:
                       rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
                     - message: 'SCHEDULE_CONFLICT: postgres needs exactly one of query and scanFunction'
                       rule: '!(!((has(self.query) ? 1 : 0) + (has(self.scanFunction) ? 1 : 0) == 1))'
+                    - message: 'SCHEDULE_CONFLICT: identity needs url, not urlFrom'
+                      rule: '!(has(self.identity) && has(self.urlFrom))'
                   http:
                     description: 'Ask a service. A GET answers {items: [{id, tenantId}], cursor}; the next page
                       is asked for with ?cursor=.'
@@ -1443,6 +1506,26 @@ spec:
                             idempotency-key, transfer-encoding, upgrade
                           rule: self.all(h, h.matches('^[-A-Za-z0-9_.]{1,128}$') && !(h.lowerAscii() in ['connection',
                             'content-length', 'idempotency-key', 'transfer-encoding', 'upgrade']))
+                      identity:
+                        description: Send a ServiceAccount's token as the bearer token.
+                        properties:
+                          serviceAccountName:
+                            description: A ServiceAccount of this namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          audience:
+                            description: What the receiver expects.
+                            maxLength: 512
+                            pattern: ^[!-~]+$
+                            type: string
+                        required:
+                        - serviceAccountName
+                        - audience
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'SCHEDULE_CONFLICT: audience cannot be the API server''s or STS''s'
+                          rule: '!(has(self.audience) && self.audience.matches(''^(https://)?(kubernetes[.]default|sts[.]amazonaws[.]com)''))'
                       timeout:
                         maxLength: 32
                         pattern: "^(?:0|(?:([0-9]+(?:\\.[0-9]*)?|\\.[0-9]+)(ns|us|\xB5s|ms|s|m|h|d))+)$"
@@ -1457,6 +1540,12 @@ spec:
                       rule: '!(!((has(self.url) ? 1 : 0) + (has(self.urlFrom) ? 1 : 0) == 1))'
                     - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
                       rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
+                    - message: 'SCHEDULE_CONFLICT: identity needs url, not urlFrom'
+                      rule: '!(has(self.identity) && has(self.urlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: identity takes no Authorization header, and no Host in headersFrom'
+                      rule: '!(has(self.identity) && (has(self.headers) && self.headers.exists(h, h.lowerAscii()
+                        in [''authorization'']) || has(self.headersFrom) && self.headersFrom.exists(h, h.lowerAscii()
+                        in [''authorization'', ''host''])))'
                   idField:
                     maxLength: 128
                     minLength: 1
@@ -1556,6 +1645,22 @@ spec:
                         required:
                         - name
                         type: object
+                      identity:
+                        description: 'On SQS: sign with a ServiceAccount''s IAM role.'
+                        properties:
+                          serviceAccountName:
+                            description: A ServiceAccount of this namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          roleArn:
+                            maxLength: 2048
+                            pattern: ^arn:aws[-a-z]*:iam::[0-9]{12}:role/[!-~]+$
+                            type: string
+                            description: The default is the account's eks.amazonaws.com/role-arn.
+                        required:
+                        - serviceAccountName
+                        type: object
                       task:
                         maxLength: 512
                         minLength: 1
@@ -1785,10 +1890,10 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: driver celery needs task, the name under which the workers registered
                         it'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''celery''] && !(has(self.task)))'
-                    - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom; the operator''s own
-                        identity is never used'
-                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && !(has(self.options)
-                        && has(self.options.credentialsFrom)))'
+                    - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom or identity; the operator
+                        lends no keys'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && !((has(self.options)
+                        && has(self.options.credentialsFrom) || has(self.identity))))'
                     - message: 'SCHEDULE_CONFLICT: clientCertFrom means nothing to SQS; remove it'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && has(self.clientCertFrom))'
                     - message: 'SCHEDULE_CONFLICT: url starts with redis://, valkey:// or sentinel:// for Redis,
@@ -1840,6 +1945,9 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: identity needs an SQS url, not urlFrom or options.credentialsFrom'
+                      rule: '!(has(self.identity) && (has(self.options) && has(self.options.credentialsFrom) ||
+                        !(has(self.url) && self.url.matches(''^(sqs|http)''))))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -1922,6 +2030,26 @@ spec:
                             idempotency-key, transfer-encoding, upgrade
                           rule: self.all(h, h.matches('^[-A-Za-z0-9_.]{1,128}$') && !(h.lowerAscii() in ['connection',
                             'content-length', 'idempotency-key', 'transfer-encoding', 'upgrade']))
+                      identity:
+                        description: Send a ServiceAccount's token as the bearer token.
+                        properties:
+                          serviceAccountName:
+                            description: A ServiceAccount of this namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          audience:
+                            description: What the receiver expects.
+                            maxLength: 512
+                            pattern: ^[!-~]+$
+                            type: string
+                        required:
+                        - serviceAccountName
+                        - audience
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'SCHEDULE_CONFLICT: audience cannot be the API server''s or STS''s'
+                          rule: '!(has(self.audience) && self.audience.matches(''^(https://)?(kubernetes[.]default|sts[.]amazonaws[.]com)''))'
                       method:
                         description: The method. A GET has no body, and carries the tick in the header Basalt-Tick.
                         enum:
@@ -1989,6 +2117,12 @@ spec:
                         has(self.keyFrom))))))'
                     - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
                       rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
+                    - message: 'SCHEDULE_CONFLICT: identity needs url, not urlFrom'
+                      rule: '!(has(self.identity) && has(self.urlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: identity takes no Authorization header, and no Host in headersFrom'
+                      rule: '!(has(self.identity) && (has(self.headers) && self.headers.exists(h, h.lowerAscii()
+                        in [''authorization'']) || has(self.headersFrom) && self.headersFrom.exists(h, h.lowerAscii()
+                        in [''authorization'', ''host''])))'
                     - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove
                         it, or use POST'
                       rule: '!(has(self.payload) && (has(self.method) ? self.method : '''') in [''GET''])'
@@ -2087,6 +2221,22 @@ spec:
                         required:
                         - name
                         type: object
+                      identity:
+                        description: 'On SQS: sign with a ServiceAccount''s IAM role.'
+                        properties:
+                          serviceAccountName:
+                            description: A ServiceAccount of this namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          roleArn:
+                            maxLength: 2048
+                            pattern: ^arn:aws[-a-z]*:iam::[0-9]{12}:role/[!-~]+$
+                            type: string
+                            description: The default is the account's eks.amazonaws.com/role-arn.
+                        required:
+                        - serviceAccountName
+                        type: object
                       task:
                         maxLength: 512
                         minLength: 1
@@ -2316,10 +2466,10 @@ spec:
                     - message: 'SCHEDULE_CONFLICT: driver celery needs task, the name under which the workers registered
                         it'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''celery''] && !(has(self.task)))'
-                    - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom; the operator''s own
-                        identity is never used'
-                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && !(has(self.options)
-                        && has(self.options.credentialsFrom)))'
+                    - message: 'SCHEDULE_CONFLICT: driver sqs needs options.credentialsFrom or identity; the operator
+                        lends no keys'
+                      rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && !((has(self.options)
+                        && has(self.options.credentialsFrom) || has(self.identity))))'
                     - message: 'SCHEDULE_CONFLICT: clientCertFrom means nothing to SQS; remove it'
                       rule: '!((has(self.driver) ? self.driver : ''stream'') in [''sqs''] && has(self.clientCertFrom))'
                     - message: 'SCHEDULE_CONFLICT: url starts with redis://, valkey:// or sentinel:// for Redis,
@@ -2371,6 +2521,9 @@ spec:
                         && has(self.options.routingKey) || (has(self.options) && has(self.options.priority) || has(self.options)
                         && has(self.options.expires)))) && !((has(self.driver) ? self.driver : ''stream'') in [''amqp'',
                         ''celery'']))'
+                    - message: 'SCHEDULE_CONFLICT: identity needs an SQS url, not urlFrom or options.credentialsFrom'
+                      rule: '!(has(self.identity) && (has(self.options) && has(self.options.credentialsFrom) ||
+                        !(has(self.url) && self.url.matches(''^(sqs|http)''))))'
                   http:
                     description: Call a URL. The run succeeds on a 2xx reply.
                     properties:
@@ -2453,6 +2606,26 @@ spec:
                             idempotency-key, transfer-encoding, upgrade
                           rule: self.all(h, h.matches('^[-A-Za-z0-9_.]{1,128}$') && !(h.lowerAscii() in ['connection',
                             'content-length', 'idempotency-key', 'transfer-encoding', 'upgrade']))
+                      identity:
+                        description: Send a ServiceAccount's token as the bearer token.
+                        properties:
+                          serviceAccountName:
+                            description: A ServiceAccount of this namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          audience:
+                            description: What the receiver expects.
+                            maxLength: 512
+                            pattern: ^[!-~]+$
+                            type: string
+                        required:
+                        - serviceAccountName
+                        - audience
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'SCHEDULE_CONFLICT: audience cannot be the API server''s or STS''s'
+                          rule: '!(has(self.audience) && self.audience.matches(''^(https://)?(kubernetes[.]default|sts[.]amazonaws[.]com)''))'
                       method:
                         description: The method. A GET has no body, and carries the tick in the header Basalt-Tick.
                         enum:
@@ -2520,6 +2693,12 @@ spec:
                         has(self.keyFrom))))))'
                     - message: 'SCHEDULE_CONFLICT: a header is in both headers and headersFrom; keep one'
                       rule: '!(has(self.headers) && has(self.headersFrom) && self.headers.exists(key, key in self.headersFrom))'
+                    - message: 'SCHEDULE_CONFLICT: identity needs url, not urlFrom'
+                      rule: '!(has(self.identity) && has(self.urlFrom))'
+                    - message: 'SCHEDULE_CONFLICT: identity takes no Authorization header, and no Host in headersFrom'
+                      rule: '!(has(self.identity) && (has(self.headers) && self.headers.exists(h, h.lowerAscii()
+                        in [''authorization'']) || has(self.headersFrom) && self.headersFrom.exists(h, h.lowerAscii()
+                        in [''authorization'', ''host''])))'
                     - message: 'SCHEDULE_CONFLICT: payload means nothing with method GET, which has no body; remove
                         it, or use POST'
                       rule: '!(has(self.payload) && (has(self.method) ? self.method : '''') in [''GET''])'

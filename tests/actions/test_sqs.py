@@ -7,9 +7,8 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
-from basalt.actions.drivers.sqs import region_of
 from basalt.api.drivers.celery import OnSqs
-from basalt.api.drivers.sqs import Sqs
+from basalt.api.drivers.sqs import Sqs, region_of
 from basalt.api.reasons import Reason
 from basalt.core.launch import NO_MARK, Accepted
 from rig.eventually import eventually

@@ -89,7 +89,7 @@ class Sweeper:
         return result.error
 
     async def verify(self):
-        return await self._with_egress(lambda egress: verify(self.find, "shop", egress))
+        return await self._with_egress(lambda egress: verify(self.find, OWNER, egress))
 
     def _sweep(self, order, egress):
         launchers = dict.fromkeys([*DRIVERS, "http"], _OneAtATime(self)) | {JOB: None}

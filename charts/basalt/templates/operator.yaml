@@ -66,6 +66,9 @@ spec:
             {{- range include "basalt.dutyFlags" . | fromJsonArray }}
             - {{ quote . }}
             {{- end }}
+            {{- with .Values.identity.stsEndpoint }}
+            - --sts-endpoint={{ . }}
+            {{- end }}
             {{- with .Values.routineStatusRate }}
             - --routine-status-rate={{ . }}
             {{- end }}

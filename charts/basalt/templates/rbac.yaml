@@ -55,6 +55,15 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [{{ empty $namespace | ternary "list" "get" }}]
+  {{- if $.Values.identity.enabled }}
+  # A ServiceAccount is read for the IAM role in its annotation.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    verbs: [create]
+  {{- end }}
   {{- if not $namespace }}
   # These three tell the operator which addresses are the cluster's own.
   - apiGroups: [networking.k8s.io]

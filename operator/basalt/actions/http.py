@@ -41,7 +41,7 @@ class HttpCall(BaseLauncher):
 
     async def check(self, owner: Owner, action: Action) -> None:
         target, _ = await self._egress.endpoint(owner.namespace, _http(action))
-        await self._egress.resolve(target)
+        await self._egress.check(owner, _http(action), target)
         if source := _http(action).key_from:
             await self._egress.secrets.text(owner.namespace, source)
 
@@ -75,6 +75,8 @@ class HttpCall(BaseLauncher):
                 target, headers = await self._egress.endpoint(launch.owner.namespace, spec)
                 if (body := await self._body(launch, target)) is None:
                     return Accepted(time.time(), repeat=True)
+                if spec.identity:
+                    headers |= await self._egress.bearer(launch.owner, spec, target)
                 if waits == 1 and launch.on_sent:
                     await self._announce(target, launch.on_sent)
             except Refusal as refusal:
@@ -96,6 +98,8 @@ class HttpCall(BaseLauncher):
             else:
                 if 200 <= reply.status < 300:
                     return Accepted(time.time())
+                if reply.status == 401 and spec.identity:
+                    await self._egress.identities.doubt(launch.owner, spec)
                 fault = f"{target.label} answered {reply.status}"
                 unanswered = reply.status in _GATEWAY_GAVE_UP
                 wait = max(wait, min(_retry_after(reply), MAX_WAIT))
@@ -157,6 +161,9 @@ def rendered(launch: Launch) -> dict[str, object]:
     spec = _http(launch.action)
     body, headers = body_of(launch, spec, spec.format or Format.BASALT, ""), CIMultiDict(spec.headers or {})
     headers.extend({name: stand_in(source) for name, source in (spec.headers_from or {}).items()})
+    if who := spec.identity:
+        token = f"<a token of ServiceAccount {who.service_account_name} for {who.audience}>"
+        headers["Authorization"] = f"Bearer {token}"
     _add_own_headers(headers, launch, body)
     content = {"body": json.loads(body.data)} if body.data else {}
     return {"method": spec.method, "url": shown_url(spec), "headers": dict(headers), **content}

@@ -32,6 +32,10 @@ class Reason(StrEnum):
     """Stalled: A Secret or its key is missing or unreadable, or holds no usable value.
 
     Create it in the object's namespace."""
+    IDENTITY_UNUSABLE = "IdentityUnusable"
+    """Stalled: An `identity` gets no token or no IAM role, or admission has not checked who wrote it.
+
+    Follow the message, which names the chart's value, the ServiceAccount, the role or the command."""
     DESTINATION_REFUSED = "DestinationRefused"
     """Stalled: The address is closed to this namespace.
 
@@ -277,6 +281,7 @@ NEEDS_A_PERSON = frozenset(
         Reason.INVALID_DEFINITION,
         Reason.INVALID_TEMPLATE,
         Reason.SECRET_UNUSABLE,
+        Reason.IDENTITY_UNUSABLE,
         Reason.DESTINATION_REFUSED,
         Reason.OVER_SHARE,
         Reason.CALENDAR_UNUSABLE,

@@ -10,11 +10,10 @@ from basalt.api.actions.broker_url import BrokerUrl, RedisUrl, SqsUrl
 from basalt.api.actions.queue import Queue
 from basalt.api.actions.queue_options import NO_OPTIONS
 from basalt.api.actions.url_parameters import BadUrl, Tls
+from basalt.api.identity import DEFAULT_REGION, aws_domain
 from basalt.api.secret import SecretKey
 from basalt.egress.destination import Destination, bad_url, read_ca, read_url, trust
 from basalt.egress.secrets import Secrets, unusable
-
-DEFAULT_REGION = "us-east-1"
 
 U = TypeVar("U", bound=BrokerUrl, covariant=True)
 Kind = TypeVar("Kind", bound=BrokerUrl)
@@ -44,8 +43,7 @@ async def find_broker(secrets: Secrets, namespace: str, queue: Queue, kind: type
         url = replace(url, sentinel=replace(sentinel, master_name=master_name))
     if isinstance(url, SqsUrl) and not url.nodes:
         region = options.region or url.region or DEFAULT_REGION
-        domain = "amazonaws.com.cn" if region.startswith("cn-") else "amazonaws.com"
-        url = replace(url, nodes=((f"sqs.{region}.{domain}", 443),))
+        url = replace(url, nodes=((f"sqs.{region}.{aws_domain(region)}", 443),))
     if not isinstance(url, kind):
         raise bad_url(queue.url_from, "has just been changed to another kind of broker")
 

@@ -10,10 +10,15 @@ from typing import TYPE_CHECKING
 
 from basalt.api.actions.broker_url import AmqpUrl, BrokerUrl, RedisUrl
 from basalt.api.actions.http import HEADER_VALUE, Endpoint
+from basalt.api.actions.queue import Queue
+from basalt.api.reasons import Problem, Reason
 from basalt.api.secret import SecretKey
+from basalt.core.identity import Owner
+from basalt.egress.aws import AwsKeys
 from basalt.egress.broker import Broker
 from basalt.egress.destination import Destination, parse, read_ca, read_url
 from basalt.egress.guard import Guard
+from basalt.egress.identities import Accounts, Identities, Sts, WithIdentity
 from basalt.egress.pool import Pool
 from basalt.egress.redis import Redis
 from basalt.egress.refusal import Permit, Refusal
@@ -28,15 +33,24 @@ IDLE = 90.0
 
 
 class Egress:
-    """Secrets, the guard and pooled connections. Every method but `close` raises Refusal."""
+    """Secrets, identities, the guard and pooled connections. Every method but `close` raises Refusal."""
 
-    def __init__(self, guard: Guard, secrets: Secrets) -> None:
+    def __init__(
+        self, guard: Guard, secrets: Secrets, accounts: Accounts | None = None, sts: Sts | None = None
+    ) -> None:
         self.guard = guard
         self.secrets = secrets
+        self._identities = Identities(accounts, sts or Sts(), self.request) if accounts else None
         self._webs: Pool[Web] = Pool()
         self._redises: Pool[Redis] = Pool()
         self._amqps: Pool[Amqp] = Pool()
         self._reaper: asyncio.Task[None] | None = None
+
+    @property
+    def identities(self) -> Identities:
+        if self._identities is None:
+            raise Refusal(Problem(Reason.IDENTITY_UNUSABLE, "only the operator can use an identity"))
+        return self._identities
 
     async def target(
         self,
@@ -60,6 +74,40 @@ class Egress:
         if "@" in target.url.raw_authority and "authorization" in map(str.lower, headers):
             raise target.unusable("has credentials, though an Authorization header is set too")
         return replace(target, header_sources=tuple((spec.headers_from or {}).values())), headers
+
+    async def bearer(self, owner: Owner, spec: Endpoint, target: Destination) -> dict[str, str]:
+        """The header with the token of a spec's identity. It is for `target`, the spec's own, alone."""
+        token = await self.identities.token(owner, spec)
+        await self._keep_off_the_internet(target)
+        return {"Authorization": f"Bearer {token}"}
+
+    async def keys(self, owner: Owner, spec: Queue, target: Destination) -> AwsKeys:
+        """The same for the keys of its IAM role."""
+        keys = await self.identities.keys(owner, spec)
+        await self._keep_off_the_internet(target)
+        return keys
+
+    async def check(self, owner: Owner, spec: WithIdentity, target: Destination) -> None:
+        """Ask the guard about a spec's target, and get the credentials of any identity. Sends it nothing."""
+        if spec.identity:
+            # An outage of STS or of DNS must not hide a fault that needs a person.
+            results = await asyncio.gather(
+                self.identities.check(owner, spec),
+                self.resolve(target),
+                self._keep_off_the_internet(target),
+                return_exceptions=True,
+            )
+            if errors := [each for each in results if isinstance(each, BaseException)]:
+                raise min(errors, key=_is_outage)
+        else:
+            await self.resolve(target)
+
+    async def _keep_off_the_internet(self, target: Destination) -> None:
+        if target.url.scheme == "http" and any(
+            map(self.guard.leaves_the_cluster, await self.resolve(target))
+        ):
+            message = f"{target.label} is a public address, to which an identity goes only over TLS"
+            raise Refusal(Problem(Reason.IDENTITY_UNUSABLE, message))
 
     async def header(self, namespace: str, source: SecretKey) -> str:
         """A Secret's value that is fit to send as a header."""
@@ -124,6 +172,8 @@ class Egress:
         if self._reaper:
             self._reaper.cancel()
             await asyncio.wait([self._reaper])
+        if self._identities:
+            await self._identities.close()
         await self._close_pools()
         await self.secrets.close()
 
@@ -138,3 +188,7 @@ class Egress:
     async def _close_pools(self, idle_since: float | None = None) -> None:
         for pool in self._webs, self._redises, self._amqps:
             await pool.close(idle_since)
+
+
+def _is_outage(error: BaseException) -> bool:
+    return isinstance(error, Refusal) and error.problem.reason is Reason.BACKEND_UNAVAILABLE

@@ -136,6 +136,10 @@ class Guard:
             return addresses
         raise Refusal(next(filter(None, verdicts.values())))
 
+    def leaves_the_cluster(self, address: str) -> bool:
+        """Whether the way to an address leads over the internet. Does no I/O."""
+        return self._is_public(_unwrap(ip_address(address)))
+
     async def addresses_in_pod(self, name: str) -> Sequence[str]:
         """What the operator's own resolver says of a name, unjudged. Nothing if it runs outside a Pod."""
         with suppress(ResolverDown):

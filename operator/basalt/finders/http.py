@@ -16,7 +16,7 @@ import orjson
 from basalt.api.finders.find import HttpFind
 from basalt.api.reasons import Reason
 from basalt.api.status.run import Item
-from basalt.core.identity import item_key
+from basalt.core.identity import Owner, item_key
 from basalt.egress import Egress, Refusal
 from basalt.finders.finder import MAX_ID_BYTES, PAGE_SECONDS, FindError, Page, fits
 
@@ -61,20 +61,22 @@ class _Digits(str):
 class Service:
     """The URL that lists the items."""
 
-    def __init__(self, spec: HttpFind, namespace: str, egress: Egress) -> None:
+    def __init__(self, spec: HttpFind, owner: Owner, egress: Egress) -> None:
         self._spec = spec
-        self._namespace = namespace
+        self._owner = owner
         self._egress = egress
 
     async def verify(self) -> None:
-        target, _ = await self._egress.endpoint(self._namespace, self._spec)
-        await self._egress.resolve(target)
+        target, _ = await self._egress.endpoint(self._owner.namespace, self._spec)
+        await self._egress.check(self._owner, self._spec, target)
 
     async def close(self) -> None:
         """The connection belongs to the namespace's pool."""
 
     async def get(self, cursor: str | None) -> bytes:
-        target, headers = await self._egress.endpoint(self._namespace, self._spec)
+        target, headers = await self._egress.endpoint(self._owner.namespace, self._spec)
+        if self._spec.identity:
+            headers |= await self._egress.bearer(self._owner, self._spec, target)
         if cursor is not None:
             target = replace(
                 target, url=target.url.without_query_params("cursor").extend_query(cursor=cursor)
@@ -94,6 +96,8 @@ class Service:
             if refusal.maybe_sent and refusal.problem.reason is not Reason.DESTINATION_REFUSED:
                 raise FindError(refusal.problem.message) from None
             raise
+        if reply.status == 401 and self._spec.identity:
+            await self._egress.identities.doubt(self._owner, self._spec)
         if not 200 <= reply.status < 300:
             hint = "; redirects are not followed" if 300 <= reply.status < 400 else ""
             raise FindError(f"{target.label} answered with status {reply.status}{hint}")

@@ -2,6 +2,7 @@
 
 from basalt.api.finders.find import Postgres
 from basalt.api.status.run import Item
+from basalt.core.identity import Owner
 from basalt.egress import Egress
 from basalt.finders.finder import MAX_ID_BYTES, FindError, Page, fits, item_at, place_after
 from basalt.finders.postgres_pages import Query, ScanFunction
@@ -15,8 +16,8 @@ _TOO_LONG = f"an id or a tenant_id is longer than {MAX_ID_BYTES} bytes"
 
 
 class PostgresFinder(Session):
-    def __init__(self, spec: Postgres, namespace: str, egress: Egress) -> None:
-        super().__init__(spec, namespace, egress)
+    def __init__(self, spec: Postgres, owner: Owner, egress: Egress) -> None:
+        super().__init__(spec, owner, egress)
         self._source = (
             ScanFunction(spec.scan_function) if spec.scan_function else Query(spec.query or "", self.seconds)
         )

@@ -10,6 +10,7 @@ from basalt.api.finders.find import Postgres
 from basalt.api.status.rows import MAX_NAMED
 from basalt.api.status.run import Item
 from basalt.cadence.rows import minutes_shown
+from basalt.core.identity import Owner
 from basalt.core.row_requests import Checked
 from basalt.core.row_slots import Verdict
 from basalt.egress import Egress
@@ -46,8 +47,8 @@ def too_many() -> TooManyRows:
 class QueryRows(Session):
     _timings: Timings
 
-    def __init__(self, spec: Postgres, namespace: str, egress: Egress) -> None:
-        super().__init__(spec, namespace, egress)
+    def __init__(self, spec: Postgres, owner: Owner, egress: Egress) -> None:
+        super().__init__(spec, owner, egress)
         self._query = Query(spec.query or "", self.seconds)
         self._texts: list[str] | None = None
         """The timings that are due, if they are few enough to list."""

@@ -11,8 +11,9 @@ import asyncpg
 
 from basalt.api.actions.url_parameters import BadUrl
 from basalt.api.finders.find import Postgres
-from basalt.api.finders.postgres_url import PostgresUrl, read_url
+from basalt.api.finders.postgres_url import PostgresUrl
 from basalt.egress import Destination, Egress
+from basalt.egress.aws import AwsKeys, signer
 from basalt.egress.refusal import unavailable
 from basalt.egress.secrets import unusable
 from basalt.finders.finder import FindError, Unreachable
@@ -20,12 +21,20 @@ from basalt.finders.postgres_faults import worded
 from basalt.finders.postgres_wire import Wire
 
 CONNECT_SECONDS = 15
+_FOR_IAM = "the database user needs the role rds_iam, and the IAM role needs rds-db:connect for that user"
 
 
 @dataclass(frozen=True, slots=True)
 class PostgresServer:
     target: Destination
     url: PostgresUrl
+    is_signed: bool = False
+
+    async def signed_by(self, keys: AwsKeys, region: str) -> "PostgresServer":
+        """The same server, with an RDS IAM login as the password."""
+        url = self.url
+        login = (await signer()).rds_login(keys, region, url.host, url.port, url.user)
+        return PostgresServer(self.target, replace(url, password=login), is_signed=True)
 
     async def connect(self, egress: Egress) -> tuple[asyncpg.Connection, Wire]:
         """Raises Unreachable, or the guard's Refusal."""
@@ -67,6 +76,8 @@ class PostgresServer:
             if isinstance(error, asyncpg.PostgresError):
                 egress.distrust(self.target)
                 message = str(worded(error, f"connecting to {label}", CONNECT_SECONDS))
+                if self.is_signed and error.sqlstate in ("28000", "28P01"):
+                    message = f"{label} refused the IAM login; {_FOR_IAM} (SQLSTATE {error.sqlstate})"
             elif isinstance(error, asyncpg.TargetServerAttributeNotMatched):
                 message = f"the server at {label} does not match target_session_attrs={url.session_attrs}"
             elif isinstance(error, FindError):
@@ -102,7 +113,7 @@ async def read_server(spec: Postgres, namespace: str, egress: Egress) -> Postgre
     source = spec.url_from
     text = await egress.secrets.text(namespace, source) if source else spec.url or ""
     try:
-        url = read_url(text, has_ca=spec.ca_from is not None)
+        url = spec.read_url(text)
     except BadUrl as fault:
         assert source, "the model has already read an inline URL"
         raise unusable(source, f"holds a URL that {fault}") from None

@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, suppress
 import asyncpg
 
 from basalt.api.finders.find import Postgres
+from basalt.core.identity import Owner
 from basalt.egress import Egress
 from basalt.finders.finder import PAGE_SECONDS, FindError
 from basalt.finders.postgres_faults import worded
@@ -26,9 +27,9 @@ SURE_TO_FIT = 40
 
 
 class Session:
-    def __init__(self, spec: Postgres, namespace: str, egress: Egress) -> None:
+    def __init__(self, spec: Postgres, owner: Owner, egress: Egress) -> None:
         self._spec = spec
-        self._namespace = namespace
+        self._owner = owner
         self._egress = egress
         self.seconds = spec.timeout or PAGE_SECONDS
         self._subject = "the scan function" if spec.scan_function else "the query"
@@ -37,8 +38,8 @@ class Session:
         self._likely_to_fit = 400
 
     async def verify(self) -> None:
-        server = await read_server(self._spec, self._namespace, self._egress)
-        await self._egress.resolve(server.target)
+        server = await read_server(self._spec, self._owner.namespace, self._egress)
+        await self._egress.check(self._owner, self._spec, server.target)
 
     async def close(self) -> None:
         if self._open:
@@ -52,7 +53,10 @@ class Session:
         """For up to three statements. Whatever goes wrong inside comes out as a FindError."""
         # A server or a pooler may have dropped the connection while slow items went out.
         if self._open is None or self._open[0].is_closed():
-            server = await read_server(self._spec, self._namespace, self._egress)
+            server = await read_server(self._spec, self._owner.namespace, self._egress)
+            if self._spec.identity:
+                keys = await self._egress.identities.keys(self._owner, self._spec)
+                server = await server.signed_by(keys, self._spec.aws_region)
             self._open, self._settings = await server.connect(self._egress), server.url.local_settings
         connection, wire = self._open
         wire.expect_page()

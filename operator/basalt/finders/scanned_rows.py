@@ -7,6 +7,7 @@ import asyncpg
 
 from basalt.api.finders.find import Postgres
 from basalt.api.status.run import Item
+from basalt.core.identity import Owner
 from basalt.core.row_requests import Checked
 from basalt.egress import Egress
 from basalt.finders.postgres_columns import OF_FOR_EACH
@@ -19,8 +20,8 @@ PAGE = 5000
 
 
 class ScannedRows(Session):
-    def __init__(self, spec: Postgres, namespace: str, egress: Egress) -> None:
-        super().__init__(spec, namespace, egress)
+    def __init__(self, spec: Postgres, owner: Owner, egress: Egress) -> None:
+        super().__init__(spec, owner, egress)
         self._function = ScanFunction(spec.scan_function or "", OF_FOR_EACH)
 
     async def _describe(self) -> None:

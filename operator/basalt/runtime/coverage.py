@@ -19,7 +19,8 @@ from basalt.api.names import Kind
 from basalt.cluster.informer import STALE, Informer
 from basalt.cluster.lease import Lease
 from basalt.cluster.peers import Peers
-from basalt.cluster.resources import CALENDARS, GROUPS, KINDS, REFERENCED
+from basalt.cluster.resources import CALENDARS, GROUPS, KINDS, REFERENCED, custom
+from basalt.core.identity import Owner
 from basalt.core.state import Handover
 from basalt.runtime.controller import Controller
 
@@ -99,6 +100,13 @@ class Coverage:
         """How many seconds old the view of an object that is being served may be, at worst."""
         current = (each.current_at for each in self._all() if _halts(each) and each not in self._stale)
         return time.monotonic() - min(current, default=-math.inf)
+
+    def current_at(self, owner: Owner) -> float:
+        """Up to when the cache has every change to this object, on the monotonic clock."""
+        for informer in self.informers:
+            if informer.resource == custom(owner.kind) and informer.namespace in (None, owner.namespace):
+                return informer.apart.get(owner.namespace, informer).current_at
+        return -math.inf
 
     @property
     def failing(self) -> list[Informer]:

@@ -27,12 +27,16 @@ from basalt.cluster.watches import Watches
 from basalt.core.effects import Effect
 from basalt.core.state import State
 from basalt.egress import Egress, Guard, Secrets
+from basalt.egress.identities import Sts
 from basalt.runtime.cache.entry import Entry
 from basalt.runtime.calendars.worker import CalendarWorker
 from basalt.runtime.controller import Controller
 from basalt.runtime.coverage import Coverage
 from basalt.runtime.cron_jobs.unserved import UnservedCronJobs
+from basalt.runtime.egress.accounts import ServiceAccounts
+from basalt.runtime.egress.admitted import Admitted
 from basalt.runtime.egress.cluster_ranges import ClusterRanges
+from basalt.runtime.egress.ready_identities import ReadyIdentities
 from basalt.runtime.egress.secrets import read_secret
 from basalt.runtime.garbage import collect_when_calm, tune_garbage_collector
 from basalt.runtime.groups.namespaces import NamespaceReader
@@ -72,8 +76,16 @@ class Replica:
         servers = (urlsplit(login.credentials.server).hostname, os.environ.get("KUBERNETES_SERVICE_HOST"))
         guard = Guard(settings.allowed_destinations, [server for server in servers if server])
         self._ranges = ClusterRanges(self._api, guard, settings.cluster_cidrs)
-        self._egress = egress = Egress(guard, Secrets(partial(read_secret, self._api)))
+        admitted = Admitted(self._api, self.coverage.current_at)
+        controller.cache.on_read = admitted.see
+        self._egress = egress = Egress(
+            guard,
+            Secrets(partial(read_secret, self._api)),
+            ServiceAccounts(self._api, admitted),
+            Sts(settings.lease_namespace, settings.sts_endpoint),
+        )
         permit = self.lease.is_held
+        self._identities = ReadyIdentities(admitted, egress.identities, controller.cache.entries, permit)
         self._calendars = CalendarWorker(self._api, controller.cache, informers, permit)
         self._unserved = UnservedCronJobs(self._api, controller.cache, permit)
         jobs = JobLauncher(self._api, permit, controller.cache.workloads.job_store.put)
@@ -167,6 +179,7 @@ class Replica:
             group.create_task(collect_when_calm(self._calm_for))
             group.create_task(self._ranges.run())
             group.create_task(NamespaceReader(self._api, self.controller.cache.groups).run())
+            group.create_task(self._identities.run())
             group.create_task(self._calendars.run())
             group.create_task(self._unserved.run())
             group.create_task(self._loop.run())

@@ -21,6 +21,7 @@ class Settings:
     stage_herds: bool = True
     cluster_name: str | None = None
     duty: Duty | None = None
+    sts_endpoint: str | None = None
 
     @property
     def lease_name(self) -> str:

@@ -26,6 +26,7 @@ from basalt.core.launch import NO_MARK, Launch, Mark, Receipt, Refused
 from basalt.core.queue_requests import Progress
 from basalt.core.row_requests import Elsewhere, Step, Stepped
 from basalt.egress import Egress, Refusal
+from basalt.egress.aws import AwsKeys
 from basalt.egress.broker import find_broker
 from basalt.egress.destination import read_url
 from basalt.egress.refusal import Permit
@@ -161,7 +162,7 @@ class _OnSqs(Sqs):
 
     async def _destination(self, namespace: str, queue: Queue) -> SqsQueue:
         broker = await find_broker(self._egress.secrets, namespace, queue, SqsUrl)
-        return SqsQueue(broker.target, broker.url.region, [broker.url.user, broker.url.password])
+        return SqsQueue(broker.target, broker.url.region, AwsKeys(broker.url.user, broker.url.password))
 
 
 class Celery(BaseLauncher):

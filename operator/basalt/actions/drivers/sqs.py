@@ -1,16 +1,10 @@
-"""The `sqs` driver: at least once, and on a FIFO queue once within SQS's five minutes.
+"""The `sqs` driver: at least once, and on a FIFO queue once within SQS's five minutes."""
 
-botocore only signs. Its clients would block, dial round the guard, and look for the operator's own identity.
-"""
-
-import asyncio
 import json
-import logging
 import re
 import time
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from importlib import import_module
+from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
@@ -27,17 +21,13 @@ from basalt.api.secret import SecretKey
 from basalt.core.identity import Owner, is_shared, item_key, prefix_of
 from basalt.core.launch import Accepted, Launch, Receipt, Refused
 from basalt.egress import Destination, Refusal
-from basalt.egress.broker import DEFAULT_REGION
+from basalt.egress.aws import AwsKeys, signer
 from basalt.egress.refusal import unavailable
 
 TIMEOUT = 5.0
 MAX_REPLY = 256 * 1024
 MAX_BATCH_BYTES = 256 * 1024
 
-_REGION = re.compile(
-    r"(?:^|\.)sqs(?:-fips|\.mnq)?\.([a-z]+-[-a-z0-9]+)\.(?!svc\b)|^([a-z]+-[-a-z0-9]+)\.queue\."
-)
-"""As in sqs.REGION.amazonaws.com, its private and FIPS forms, Scaleway's, and the older REGION.queue."""
 _KNOWN_ERRORS = re.compile(
     r"QueueDoesNotExist|NonExistentQueue|AccessDenied|InvalidClientTokenId|SignatureDoesNotMatch|ExpiredToken"
     r"|InvalidSignature|UnrecognizedClient|InvalidSecurity|InvalidAddress|RequestThrottled|Throttling"
@@ -46,8 +36,7 @@ _KNOWN_ERRORS = re.compile(
 )
 """The only words of a reply that are repeated."""
 
-# At DEBUG the signer logs each request's headers, the session token among them.
-logging.getLogger("botocore.auth").setLevel(logging.INFO)
+_STALE_KEYS = re.compile(r"ExpiredToken|InvalidClientTokenId|UnrecognizedClient|AccessDenied")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +45,7 @@ class SqsQueue:
 
     target: Destination
     region: str | None = None
-    credentials: list[str] = field(default_factory=list, repr=False)
-
-
-def region_of(host: str) -> str:
-    found = _REGION.search(host)
-    return (found[1] or found[2]) if found else DEFAULT_REGION
+    keys: AwsKeys | None = None
 
 
 class Sqs(BaseLauncher):
@@ -70,32 +54,58 @@ class Sqs(BaseLauncher):
     batch = 10
     parallel = 16
     _traits = sqs.Sqs()
-    _signer_loaded = False
 
     def route(self, owner: Owner, action: Action) -> Hashable:
         queue = queue_of(action)
         options = queue.options or NO_OPTIONS
-        return *address(owner, queue), self._name(queue), options.region, options.credentials_from
+        return (
+            *address(owner, queue),
+            self._name(queue),
+            options.region,
+            options.credentials_from,
+            queue.identity,
+        )
 
     async def launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
-        receipts: list[Receipt] = []
+        if queue_of(launches[0].action).identity is None:
+            return await self._launch(launches)
+        # A batch is signed as one, but each object in it must have the right to those keys.
+        refusals = [await self._refusal(each) for each in launches]
+        admitted = [each for each, refusal in zip(launches, refusals, strict=True) if refusal is None]
+        sent = iter(await self._launch(admitted) if admitted else ())
+        return [refusal or next(sent) for refusal in refusals]
+
+    async def _refusal(self, launch: Launch) -> Refused | None:
         try:
-            account = await self._account(launches[0].owner, launches[0].action)
+            await self._egress.identities.admit(launch.owner, queue_of(launch.action))
+        except Refusal as refusal:
+            return Refused(refusal.problem)
+        return None
+
+    async def _launch(self, launches: Sequence[Launch]) -> Sequence[Receipt]:
+        receipts: list[Receipt] = []
+        owner, queue = launches[0].owner, queue_of(launches[0].action)
+        try:
+            account = await self._account(owner, launches[0].action)
+            if queue.identity:
+                account = replace(account, keys=await self._egress.keys(owner, queue, account.target))
             url = str(account.target.url).rstrip("/")
             if account.target.url.path == "/":
-                name = self._name(queue_of(launches[0].action))
+                name = self._name(queue)
                 url = str((await self._call(account, "GetQueueUrl", {"QueueName": name})).get("QueueUrl"))
             fired_at = time.time()
             for entries in _batches([self._entry(launch, fired_at) for launch in launches]):
                 receipts += await self._send(account, url, entries)
         except Refusal as refusal:
             receipts += [Refused(refusal.problem)] * (len(launches) - len(receipts))
+        if queue.identity and any(map(_blames_the_keys, receipts)):
+            await self._egress.identities.doubt(owner, queue)
         return receipts
 
     async def check(self, owner: Owner, action: Action) -> None:
         if fault := self._traits.why_refused(queue_of(action)):
             raise Refusal(Problem(Reason.INVALID_DEFINITION, fault))
-        await self._egress.resolve((await self._account(owner, action)).target)
+        await self._egress.check(owner, queue_of(action), (await self._account(owner, action)).target)
 
     def _name(self, queue: Queue) -> str:
         return queue.name
@@ -117,18 +127,16 @@ class Sqs(BaseLauncher):
         """The destination, with the region and the credentials that the options give."""
         queue, namespace = queue_of(action), owner.namespace
         found, options = await self._destination(namespace, queue), queue.options or NO_OPTIONS
-        target, credentials = found.target, found.credentials
+        target, keys = found.target, found.keys
         if secret := options.credentials_from:
-            keys = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]
+            names = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]
             if (await self._egress.secrets.data(namespace, secret.name)).get("AWS_SESSION_TOKEN"):
-                keys.append("AWS_SESSION_TOKEN")
-            sources = tuple(SecretKey(name=secret.name, key=key) for key in keys)
-            credentials = [await self._egress.header(namespace, source) for source in sources]
+                names.append("AWS_SESSION_TOKEN")
+            sources = tuple(SecretKey(name=secret.name, key=key) for key in names)
+            keys = AwsKeys(*[await self._egress.header(namespace, source) for source in sources])
             target = replace(target, header_sources=sources)
-        if not self._signer_loaded:
-            await asyncio.to_thread(import_module, "botocore.auth")  # Too slow for the clock's thread.
-            self._signer_loaded = True
-        return SqsQueue(target, options.region or found.region or region_of(target.host), credentials)
+        await signer()  # A check loads it, so that the first slot need not.
+        return SqsQueue(target, options.region or found.region or sqs.region_of(target.host), keys)
 
     def _entry(self, launch: Launch, fired_at: float) -> dict[str, str]:
         return {"MessageBody": self._body(launch, fired_at), **ids_of(launch)}
@@ -148,24 +156,22 @@ class Sqs(BaseLauncher):
             return [refused(unavailable(account.target.label, error, maybe_sent=True))] * len(entries)
 
     async def _call(self, account: SqsQueue, operation: str, request: dict[str, Any]) -> dict[str, Any]:
-        from botocore.auth import SigV4Auth
-        from botocore.awsrequest import AWSRequest
-        from botocore.credentials import Credentials
-
+        assert account.keys and account.region
         target, data = account.target, orjson.dumps(request)
         endpoint = Destination(target.namespace, target.url.origin(), target.source, target.ca)
         headers = {
             "Content-Type": "application/x-amz-json-1.0",
             "X-Amz-Target": f"AmazonSQS.{operation}",
         }
-        signed = AWSRequest("POST", f"{endpoint.url}/", headers, data)
-        SigV4Auth(Credentials(*account.credentials), "sqs", account.region).add_auth(signed)
+        signed = (await signer()).headers(
+            account.keys, "sqs", account.region, f"{endpoint.url}/", headers, data
+        )
         reply = await self._egress.request(
             "POST",
             endpoint,
             timeout=TIMEOUT,
             limit=MAX_REPLY,
-            headers=dict(signed.headers),
+            headers=signed,
             body=data,
             permit=self._permit,
         )
@@ -212,6 +218,10 @@ def _batches(entries: Sequence[dict[str, str]]) -> Iterator[list[dict[str, str]]
         batch.append({"Id": str(len(batch)), **entry})
         size += length
     yield batch
+
+
+def _blames_the_keys(receipt: Receipt) -> bool:
+    return isinstance(receipt, Refused) and bool(_STALE_KEYS.search(receipt.problem.message))
 
 
 def _problem(target: Destination, status: int, text: str) -> Problem:

@@ -6,10 +6,12 @@ from functools import lru_cache
 from typing import Annotated, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
+from pydantic.alias_generators import to_snake
 
 from basalt.api.actions.formats import RECEIVERS, Format, format_at
 from basalt.api.base import Document, Model, PositiveDuration, Rule
-from basalt.api.conflicts import Conflict, exactly_one, has, is_in, share_a_key
+from basalt.api.conflicts import Condition, Conflict, exactly_one, has, is_in, share_a_key
+from basalt.api.identity import URL_IN_SPEC, BearerIdentity
 from basalt.api.secret import SecretKey
 from basalt.cadence.errors import quoted
 
@@ -57,6 +59,14 @@ Headers = Annotated[dict[str, _Value], Field(max_length=MAX_HEADERS), AfterValid
 HeadersFrom = Annotated[dict[str, SecretKey], Field(max_length=MAX_HEADERS), AfterValidator(_headers)]
 
 
+def _sets(field: str, *names: str) -> Condition:
+    """The mapping has one of these headers, in any letter case."""
+    return has(field) & Condition(
+        f"self.{field}.exists(h, h.lowerAscii() in {list(names)})",
+        lambda model: any(name.lower() in names for name in getattr(model, to_snake(field))),
+    )
+
+
 class Addressed(Model):
     """Something that is reached at a URL."""
 
@@ -79,6 +89,8 @@ class Endpoint(Addressed):
     """Headers to send, by name."""
     headers_from: HeadersFrom | None = None
     """Headers to send, by name, each with the Secret key that holds its whole value."""
+    identity: BearerIdentity | None = None
+    """Send a ServiceAccount's token as the bearer token."""
 
     rules: ClassVar[tuple[Rule, ...]] = (
         Rule(_GOOD_NAMES, _BAD_NAME, "headers"),
@@ -88,7 +100,20 @@ class Endpoint(Addressed):
         Conflict(
             share_a_key("headers", "headersFrom"), "a header is in both headers and headersFrom; keep one"
         ),
+        URL_IN_SPEC,
+        # Behind a shared proxy, a Host from a Secret would choose who gets the token.
+        Conflict(
+            has("identity")
+            & (_sets("headers", "authorization") | _sets("headersFrom", "authorization", "host")),
+            "identity takes no Authorization header, and no Host in headersFrom",
+        ),
     )
+
+    @model_validator(mode="after")
+    def _has_one_login(self) -> Self:
+        if self.identity and re.match(r"https?://[^/?#]*@", self.url or ""):
+            raise ValueError("url has credentials, though identity is set too; remove them")
+        return self
 
 
 class Http(Endpoint):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
@@ -18,6 +19,8 @@ from basalt.api.base import MAX_DOCUMENT_BYTES, Document
 from basalt.api.conflicts import Conflict, has, matches
 from basalt.api.drivers import DRIVERS
 from basalt.api.drivers.driver import DEFAULT, Driver, driver_is
+from basalt.api.drivers.sqs import region_of
+from basalt.api.identity import AwsIdentity
 from basalt.api.secret import SecretName
 from basalt.cadence.errors import Code, Invalid
 
@@ -73,6 +76,8 @@ class Queue(Addressed):
     """The queue's name as its workers know it. For a stream, its key."""
     client_cert_from: SecretName | None = None
     """The Secret with tls.crt and tls.key, the client certificate to show to Redis or RabbitMQ."""
+    identity: AwsIdentity | None = None
+    """On SQS: sign with a ServiceAccount's IAM role."""
     task: str | None = Field(default=None, min_length=1, max_length=512)
     """The Celery task (required), the BullMQ job's name (by default the object's), or the field `task`."""
     payload: Document | None = None
@@ -92,6 +97,10 @@ class Queue(Addressed):
             "write only one of options.resultUrl and options.resultUrlFrom",
         ),
         *_option_conflicts(),
+        Conflict(
+            has("identity") & (has("options.credentialsFrom") | ~matches("url", "^(sqs|http)")),
+            "identity needs an SQS url, not urlFrom or options.credentialsFrom",
+        ),
     )
 
     @property
@@ -120,7 +129,15 @@ class Queue(Addressed):
             return self
         address = {"url": options.result_url, "url_from": options.result_url_from}
         options = options.model_copy(update={"exchange": None, "routing_key": None})
-        return self.model_copy(update={**address, "driver": DEFAULT, "options": options})
+        return self.model_copy(update={**address, "driver": DEFAULT, "options": options, "identity": None})
+
+    @property
+    def aws_region(self) -> str:
+        """That of a queue on SQS whose URL is in the spec."""
+        text = self.url or ""
+        url = self.read_url(text) if self.scheme in SQS else None
+        in_url = url.region if isinstance(url, SqsUrl) else None
+        return (self.options or NO_OPTIONS).region or in_url or region_of(urlsplit(text).hostname or "")
 
     @property
     def size(self) -> int:
@@ -189,6 +206,8 @@ class Queue(Addressed):
             return "is not RabbitMQ's, which options.exchange and routingKey are for"
         if self.await_result and not (isinstance(url, RedisUrl) or options.has_result_url):
             return "is not that of a Redis, so a result can be awaited only with options.resultUrl"
+        if self.identity:
+            return "has an access key, though identity is set too" if url.user or url.password else None
         if isinstance(url, SqsUrl) and not (options.credentials_from or (url.user and url.password)):
-            return "has no access key, so it needs options.credentialsFrom"
+            return "has no access key, so it needs options.credentialsFrom or identity"
         return None

@@ -1,14 +1,26 @@
 """The `sqs` driver: Amazon SQS."""
 
+import re
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from basalt.api.actions.url_parameters import BadUrl
 from basalt.api.conflicts import Conflict, has
 from basalt.api.drivers.driver import Driver, driver_is
+from basalt.api.identity import DEFAULT_REGION
 
 if TYPE_CHECKING:
     from basalt.api.actions.queue import Queue
+
+_REGION = re.compile(
+    r"(?:^|\.)sqs(?:-fips|\.mnq)?\.([a-z]+-[-a-z0-9]+)\.(?!svc\b)|^([a-z]+-[-a-z0-9]+)\.queue\."
+)
+"""As in sqs.REGION.amazonaws.com, its private and FIPS forms, Scaleway's, and the older REGION.queue."""
+
+
+def region_of(host: str) -> str:
+    found = _REGION.search(host)
+    return (found[1] or found[2]) if found else DEFAULT_REGION
 
 
 class Sqs(Driver):
@@ -17,8 +29,8 @@ class Sqs(Driver):
     shared_options = ("credentials_from", "region", "message_group_id")
     needs = (
         Conflict(
-            driver_is(name) & ~has("options.credentialsFrom"),
-            "driver sqs needs options.credentialsFrom; the operator's own identity is never used",
+            driver_is(name) & ~has("options.credentialsFrom", "identity"),
+            "driver sqs needs options.credentialsFrom or identity; the operator lends no keys",
         ),
         Conflict(driver_is(name) & has("clientCertFrom"), "clientCertFrom means nothing to SQS; remove it"),
     )

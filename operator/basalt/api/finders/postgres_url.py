@@ -88,8 +88,8 @@ class PostgresUrl:
     """To set in each transaction, because a pooler would refuse them at start-up or lose them."""
 
 
-def read_url(text: str, *, has_ca: bool) -> PostgresUrl:
-    """`has_ca` says whether caFrom is set. Raises BadUrl."""
+def read_url(text: str, *, has_ca: bool, has_identity: bool = False) -> PostgresUrl:
+    """The flags say whether caFrom and identity are set. Raises BadUrl."""
     if len(text) > MAX_URL:
         raise BadUrl(f"is longer than {MAX_URL} characters")
     scheme = re.match(SCHEME, text)
@@ -117,13 +117,15 @@ def read_url(text: str, *, has_ca: bool) -> PostgresUrl:
     if not values["user"]:
         raise BadUrl("has no user name")
     _check(values)
+    if has_identity and (values["password"] or values.get("channel_binding") == "require"):
+        raise BadUrl("has a password or requires channel_binding, though identity is set; remove that")
     return PostgresUrl(
         host=_host(values["host"]),
         port=_port(values["port"]),
         user=values["user"],
         password=values["password"],
         database=values["dbname"] or values["user"],
-        sslmode=_sslmode(values, has_ca),
+        sslmode=_sslmode(values, has_ca, has_identity),
         binds_channel=values.get("channel_binding") == "require",
         session_attrs=values.get("target_session_attrs", "any"),
         startup_settings={"application_name": "basalt"} | _pick(values, "application_name", "options"),
@@ -173,7 +175,7 @@ def _port(port: str) -> int:
     return int(port or 5432)
 
 
-def _sslmode(values: Mapping[str, str], has_ca: bool) -> str:
+def _sslmode(values: Mapping[str, str], has_ca: bool, has_identity: bool) -> str:
     """The strongest mode that any parameter asks for."""
     flag, root = values.get("ssl", ""), values.get("sslrootcert")
     chosen = _MODE_OF.get(values.get("sslmode", "")) or _MODE_OF.get(flag)
@@ -198,6 +200,9 @@ def _sslmode(values: Mapping[str, str], has_ca: bool) -> str:
         demands["sslnegotiation"] = "require"
     if has_ca:
         demands["caFrom"] = "require"
+    if has_identity:
+        # The login is sent as it is. So the server must prove its name, unless the URL says how far to check.
+        demands["identity"] = "require" if chosen in _INSISTS_ON_TLS else "verify-full"
     mode = chosen or ("disable" if flag in ("false", "0") else "verify-full" if has_ca else "prefer")
     if mode == "disable" and demands:
         raise BadUrl(f"has sslmode=disable, though {next(iter(demands))} is set")

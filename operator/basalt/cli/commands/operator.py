@@ -33,6 +33,13 @@ def _cluster_name(_context: click.Context, _parameter: click.Parameter, text: st
     return text or None
 
 
+def _endpoint(_context: click.Context, _parameter: click.Parameter, text: str | None) -> str | None:
+    found = re.fullmatch(r"https?://[-A-Za-z0-9.]+(?::([0-9]{1,5}))?/?", text or "")
+    if text and not (found and int(found[1] or 0) < 65536):
+        raise click.BadParameter("write a URL with no path, such as https://sts.eu-west-1.amazonaws.com")
+    return text or None
+
+
 @click.command("operator")
 @click.option(
     "-n", "--namespace", "namespaces", multiple=True, help="Serve this namespace. Repeatable. Default: all."
@@ -70,6 +77,14 @@ def _cluster_name(_context: click.Context, _parameter: click.Parameter, text: st
     metavar="CIDR",
     callback=_cidrs,
     help="A Service or Pod range to treat as private, beside those that the cluster reports. Repeatable.",
+)
+@click.option(
+    "--sts-endpoint",
+    metavar="URL",
+    envvar="AWS_ENDPOINT_URL_STS",
+    show_envvar=True,
+    callback=_endpoint,
+    help="Where an identity's token is exchanged for its IAM role. Default: STS in the destination's region.",
 )
 @click.option(
     "--routine-status-rate",

@@ -1,7 +1,7 @@
 """What a replica remembers of the cluster. A standby keeps it too, so that it can take over at once."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import Protocol
@@ -70,6 +70,8 @@ class Cache:
         self.cluster_name: str | None = None
         self.duty: Duty | None = None
         self.calendars = Calendars(self.wake_readers)
+        self.on_read: Callable[[Definition, Body, bool], None] = lambda *_: None
+        """Is given each version of an object, its metadata, and whether its spec has just been edited."""
 
     @property
     def namespaces(self) -> Collection[str]:
@@ -155,6 +157,7 @@ class Cache:
             self._listener.read(entry, error)
             definition = self._within_share(entry, definition, _size(body))
             entry.partial = error is not None or not entry.admitted
+        self.on_read(definition, body["metadata"], definition.generation > entry.definition.generation)
         return entry, self._redefine(entry, definition) or new
 
     def _within_share(self, entry: Entry, definition: Definition, size: int) -> Definition:

@@ -128,9 +128,7 @@ class Operations:
         for hook, action in operation.actions:
             if problem := await self._dispatcher.launcher(action).verify(owner, action):
                 return Fault(problem, hook)
-        problem = (
-            await finders.verify(operation.find, owner.namespace, self._egress) if operation.find else None
-        )
+        problem = await finders.verify(operation.find, owner, self._egress) if operation.find else None
         return Fault(problem) if problem else None
 
     async def _relist(self, owner: Owner, resource: Resource, store: Store, expected: list[str]) -> None:

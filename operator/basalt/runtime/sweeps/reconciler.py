@@ -32,7 +32,7 @@ async def sweep(order: Sweep, egress: Egress, port: Port) -> Swept:
     clock = asyncio.timeout(order.timeout)
     try:
         async with clock:
-            finder = await finder_for(order.find, order.launch.owner.namespace, egress)
+            finder = await finder_for(order.find, order.launch.owner, egress)
             await run.through(finder)
     except Exception as error:
         stop = run.time_out() if clock.expired() else problem_of(error)

@@ -105,7 +105,7 @@ class Sweeps:
 
     async def serve(self, owner: Owner, order: RowRequest, report: Callable[[Answer], object]) -> Answer:
         """`report` takes the answers that come before the last."""
-        source = await rows_of(order.source, owner.namespace, self._egress)
+        source = await rows_of(order.source, owner, self._egress)
         with self._port(owner) as port:
             if isinstance(order, FanOut):
                 return await fan_out(order, source, port, self._lanes.setdefault(owner.uid, Lane()), report)
