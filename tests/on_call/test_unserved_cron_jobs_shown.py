@@ -1,11 +1,13 @@
 """`basalt status` and the page show a handed-over CronJob that no Schedule serves."""
 
 import json
+import time
 from urllib.parse import urlencode, urljoin
 from urllib.request import urlopen
 
 import pytest
 
+from basalt.api.instant import stamp
 from rig import scenes
 from rig.browser import basalt_ui
 from rig.eventually import eventually
@@ -26,6 +28,13 @@ def test_status_names_it_and_the_way_back(pruned, basalt, selector):
     out = basalt("status", *selector, code=1).stdout
     assert out.startswith("1 needs a person") and "basalt hand-back backup -n shop" in out
     assert "dump" not in out
+
+
+def test_there_is_no_all_clear_just_after_an_apply_that_lacks_the_schedule(room, pruned, basalt):
+    metadata = {"namespace": "shop", "name": "backup", "annotations": {"basalt/handed-over": "true"}}
+    metadata["creationTimestamp"] = stamp(int(time.time()))
+    room.put({"kind": "CronJob", "metadata": metadata, "spec": {"suspend": True}})
+    assert "basalt hand-back backup -n shop" in basalt("status", code=1).stdout
 
 
 def test_a_user_who_may_not_list_cron_jobs_still_gets_the_rest(room, pruned, basalt):

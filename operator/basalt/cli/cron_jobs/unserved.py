@@ -1,11 +1,9 @@
 """The CronJobs that are handed over and that no Schedule serves, in the form that triage reads."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
 
-from basalt.api import names
 from basalt.api.cron_jobs.from_cron_job import (
     NO_SCHEDULE,
     NO_SCHEDULE_MESSAGE,
@@ -18,25 +16,14 @@ from basalt.cli.live.bodies import CRON_JOB
 from basalt.cli.live.connection import Cluster
 from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import CRON_JOBS, KINDS
-from basalt.core import annotations
 
 POLL = 30
-SYNC = 30
-"""For this many seconds after a hand-over, the same sync may still bring the Schedule."""
 
 _Key = tuple[str, str]
 
 
 def served_by(schedule: Json) -> list[_Key]:
     return [(schedule["metadata"]["namespace"], name) for name in sorted(names_served_by(schedule))]
-
-
-def _is_in_a_sync(cron_job: Json) -> bool:
-    metadata = cron_job["metadata"]
-    if any(each.get("manager", "").startswith("basalt") for each in metadata.get("managedFields", ())):
-        return False  # It has had a Schedule.
-    annotation = annotations.read(metadata, names.HANDED_OVER)
-    return time.time() < ((annotation and annotation.at) or instant(metadata["creationTimestamp"])) + SYNC
 
 
 def _described(cron_job: Json) -> Json:
@@ -57,7 +44,7 @@ async def find(
         async for page in api.pages(CRON_JOBS.path(namespace), labelSelector=selector):
             for each in filter(is_handed_over, page["items"]):
                 key = each["metadata"]["namespace"], each["metadata"]["name"]
-                if not (key in known or _is_in_a_sync(each) or "deletionTimestamp" in each["metadata"]):
+                if key not in known and "deletionTimestamp" not in each["metadata"]:
                     found[key] = _described(each)
         if found:  # With no selector, as a Schedule need not have its CronJob's labels.
             async for page in api.pages(KINDS[Kind.SCHEDULE].path(namespace)):
