@@ -45,8 +45,9 @@ async def _pods_of(api: Api, body: Json, run: Json) -> list[Json]:
     metadata, run_id = body["metadata"], run.get("runId")
     owner = identity.Owner(Kind(body["kind"]), metadata["namespace"], metadata["name"], metadata["uid"])
     spec, path = body.get("spec", {}), PODS.path(owner.namespace)
-    if "jobName" not in run and ("queue" in spec or "http" in spec):
-        action, place = ("sends messages", "worker") if "queue" in spec else ("makes calls", "service")
+    launches = spec.get("redispatch", spec)
+    if "jobName" not in run and ("queue" in launches or "http" in launches):
+        action, place = ("sends messages", "worker") if "queue" in launches else ("makes calls", "service")
         raise NoLog(f"it {action} and starts no Pod; look for {run_id or 'the slot'} in the {place}'s log")
     if run.get("outcome") in ("Missed", "Skipped"):
         raise NoLog(f"the run was {run['outcome'].lower()}, so it had no Pod")
