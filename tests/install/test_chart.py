@@ -12,6 +12,7 @@ from basalt.cluster.resources import (
     OWN_LABEL_PERMISSIONS,
     PERMISSIONS,
     RANGE_PERMISSIONS,
+    UNSERVED_HOME_PERMISSIONS,
 )
 from basalt.sandbox.programs import program
 from rig.chart import CHART, ROOT, helm, of_kind, render
@@ -67,9 +68,10 @@ def needed(permissions):
 def test_the_roles_grant_exactly_what_the_operator_needs(default, scoped):
     work, lease = needed(PERMISSIONS), needed(LEASE_PERMISSIONS)
     everywhere = work | needed(RANGE_PERMISSIONS) | needed(LABEL_PERMISSIONS)
+    at_home = lease | needed(UNSERVED_HOME_PERMISSIONS)
     in_each = work | needed(OWN_LABEL_PERMISSIONS)
     assert granted(default) == {None: everywhere, "basalt-system": lease}
-    assert granted(scoped) == {"shop": in_each, "2027": in_each, "basalt-system": lease}
+    assert granted(scoped) == {"shop": in_each, "2027": in_each, "basalt-system": at_home}
 
 
 def test_a_namespace_scoped_release_has_no_cluster_role_and_no_flow_schema(default, scoped):

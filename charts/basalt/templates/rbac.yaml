@@ -102,6 +102,15 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, list, watch, create, update]
+  {{- if and .Values.namespaces (not (has .Release.Namespace (toStrings .Values.namespaces))) }}
+  # These two let it tell a ScheduleGroup here that this namespace is not served.
+  - apiGroups: [basalt.dev]
+    resources: [schedulegroups]
+    verbs: [list]
+  - apiGroups: [basalt.dev]
+    resources: [schedulegroups/status]
+    verbs: [patch]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

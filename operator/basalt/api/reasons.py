@@ -257,7 +257,8 @@ class Reason(StrEnum):
 
     Grant the permission that the message names, or select by `kubernetes.io/metadata.name` alone."""
     OUT_OF_REACH = "OutOfReach"
-    """The condition `ReachesAll`: A ScheduleGroup selects namespaces that this operator does not serve.
+    """Stalled, and the condition `ReachesAll`: This operator does not serve the namespace of a ScheduleGroup,
+    or some that the group selects.
 
     Serve them, or leave them out of `namespaceSelector`."""
     BAD_ROWS = "BadRows"

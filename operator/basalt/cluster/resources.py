@@ -76,5 +76,11 @@ LABEL_PERMISSIONS: dict[Resource, tuple[str, ...]] = {NAMESPACES: ("list",)}
 OWN_LABEL_PERMISSIONS: dict[Resource, tuple[str, ...]] = {NAMESPACES: ("get",)}
 """With all namespaces, and in each of some. Only a group that selects namespaces by their labels needs it."""
 
+UNSERVED_HOME_PERMISSIONS: dict[Resource, tuple[str, ...]] = {
+    GROUPS: ("list",),
+    Resource(names.GROUP, names.VERSION, f"{GROUPS.plural}/status"): ("patch",),
+}
+"""Optional. In the Lease's namespace, if the operator does not serve it."""
+
 LEASE_PERMISSIONS: dict[Resource, tuple[str, ...]] = {LEASES: ("get", "list", "watch", "create", "update")}
 """In the Lease's namespace."""

@@ -40,6 +40,7 @@ from basalt.runtime.egress.ready_identities import ReadyIdentities
 from basalt.runtime.egress.secrets import read_secret
 from basalt.runtime.garbage import collect_when_calm, tune_garbage_collector
 from basalt.runtime.groups.namespaces import NamespaceReader
+from basalt.runtime.groups.unserved import keep_telling
 from basalt.runtime.launch.dispatch import JOB, Dispatcher
 from basalt.runtime.launch.executor import Executor
 from basalt.runtime.launch.operations import Operations
@@ -180,6 +181,7 @@ class Replica:
             group.create_task(self._ranges.run())
             group.create_task(NamespaceReader(self._api, self.controller.cache.groups).run())
             group.create_task(self._identities.run())
+            group.create_task(keep_telling(self._api, self.controller.cache.groups.reach, self.lease.is_held))
             group.create_task(self._calendars.run())
             group.create_task(self._unserved.run())
             group.create_task(self._loop.run())

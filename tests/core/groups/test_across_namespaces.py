@@ -190,6 +190,18 @@ def test_namespaces_take_turns_however_many_members_one_has_waiting():
     assert order_of_starts(at(group, "02:30:00")) == ["s0", *foretold]
 
 
+def test_namespaces_get_equal_shares_when_several_places_come_free_at_once():
+    group = platform(2)
+    group.world.job_time = 60
+    for number in range(12):
+        add(group, f"{('shop', 'billing', 'search')[number % 3]}/m{number % 3}x{number}")
+    at(group, "01:00:10").edit(maxActive=4)
+    starts = [name[:2] for name in order_of_starts(at(group, "01:10:00"))]
+
+    assert len(starts) == 12
+    assert all(len(set(starts[at : at + 6])) == 3 for at in range(7))
+
+
 def test_groups_of_its_own_give_a_team_no_further_turns():
     group = platform()
     group.world.job_time = 600
@@ -358,6 +370,20 @@ def test_the_limit_holds_through_a_failover(action, seconds):
     at(group, "01:00:00").wait(seconds).outage(10)
 
     assert len(group.wait(120).world.executions) == 1
+
+
+@pytest.mark.parametrize("refused", [False, True], ids=["slow", "refused"])
+def test_a_leader_that_has_yet_to_read_the_labels_resolves_no_incident(refused):
+    group = platform(onFailure={"http": {"format": "pagerduty", "keyFrom": {"name": "pager", "key": "key"}}})
+    a = add(group, "shop/a")
+    at(group, "01:01:00")
+    finish(a, "Failed", then=60)
+    (incident,) = group.status["ledger"]["incidents"]
+    group.world.refuses_namespaces, group.world.api_time = refused, 2
+    group.outage(10)
+    group.wait(900).world.refuses_namespaces = False
+
+    assert group.wait(900).status["ledger"]["incidents"] == [incident]
 
 
 def test_a_halted_namespace_keeps_its_places_stops_no_other_and_is_named():

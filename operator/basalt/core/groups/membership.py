@@ -260,6 +260,7 @@ def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
     if state.resuming and member.spans and _may_be_estimated(view):
         # Its takeover may be waiting for its team's own database, which must not hold other namespaces up.
         stand_in(member, state.status, state.launching, seen.jobs, seen.pods, now)
+        places.hold(member, max(held, member.held))
     if member.limits:
         places.set_use(member, any(map(making_up.makes_up, making_up.under_way(view))), _is_uncounted(view))
     if run and state.status.waiting and member.limits:

@@ -135,7 +135,8 @@ def _take_turn(group: Group, namespace: str, new_round: bool) -> None:
 def hold(member: Member, held: int) -> None:
     for group in member.groups if held != member.held else ():
         group.held += held - member.held
-        if held > member.held and group.policy.spans:  # It may have walked in, or be found by a new leader.
+        if group.policy.spans and held > member.held and not (member.bid and member.bid.granted):
+            # It has walked in, or a new leader has found it.
             _take_turn(group, member.namespace, new_round=not group.lines)
         if held:
             group.holders[member] = None
@@ -254,7 +255,7 @@ def _heads_near(groups: Iterable[Group]) -> list[tuple[bool, Bid]]:
 
 def _had_turn(needed: tuple[Group, ...]) -> set[str]:
     """Groups across namespaces come first in `needed`."""
-    if len(needed) == 1 or not needed[1].had_turn:
+    if len(needed) == 1 or not needed[1].policy.spans:
         return needed[0].had_turn
     return set[str]().union(*(group.had_turn for group in needed))
 

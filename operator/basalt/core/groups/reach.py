@@ -1,6 +1,7 @@
 """What keeps a group with a `namespaceSelector` from holding, in whole or in part."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from basalt.api.reasons import Problem, Reason
 from basalt.api.selector import Terms
@@ -19,6 +20,8 @@ class Reach:
     namespaces: tuple[str, ...] = ()
     """Empty for all."""
     shard: Terms = ()
+    labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By name, those of the namespaces that are in use, while a group needs them."""
     unreadable: str | None = None
     """Why it cannot read the labels of namespaces."""
 

@@ -35,17 +35,23 @@ def decide(
     before = summary.fingerprint(turn)
     memory = turn.memory[GroupMemory]
     take_replies(turn, replies)
-    failures.tell(turn, group, memory)
+    # Until the labels have been read it has no members, and would take them all to have left.
+    is_blind = state.resuming and group.policy.reads_namespaces and not served.labels
+    if is_blind and not served.unreadable:
+        return turn
+    if not is_blind:
+        failures.tell(turn, group, memory)
     if not requesters.awaits_policy(turn):
         requesters.finish(turn)
-    state.finish_takeover()
+    if not is_blind:
+        state.finish_takeover()
+        _tidy_pause(turn, group)
     outbox.send(turn)
     errands.follow_notices(turn)
     errands.watch(turn)
     history.prune(turn)
     obstacles.verify(turn)
     _measure(turn, group, memory)
-    _tidy_pause(turn, group)
     if state.status.observed_generation == seen.definition.generation:
         _describe(turn, group, served)
     turn.save(summary.urgency_since(turn, before))

@@ -46,7 +46,6 @@ class Groups:
         """`entries` and `wake` go by an object's uid, and `entries_in` by its namespace."""
         self._listener, self._entries, self._entries_in, self._wake = listener, entries, entries_in, wake
         self._workloads, self._leavers = workloads, Leavers(workloads)
-        self._namespace_labels: dict[str, Mapping[str, str]] = {}
         self.reach = Reach()
         self.by_namespace: dict[str, dict[str, Group]] = {}
         self.spanning: dict[str, Group] = {}
@@ -68,7 +67,7 @@ class Groups:
         return (own | self.spanning if self.spanning else own).values()
 
     def _covers(self, policy: Policy, namespace: str) -> bool | None:
-        if (covers := policy.covers(namespace, self._namespace_labels.get(namespace))) is None:
+        if (covers := policy.covers(namespace, self.reach.labels.get(namespace))) is None:
             self.on_unknown_namespace()
         return covers
 
@@ -89,7 +88,7 @@ class Groups:
         homes = {name.rpartition("/")[0] for name in named} if self.unseen else ()
         if not self.unseen.isdisjoint((None, namespace, *homes)):
             seen.groups_unseen = membership.UNSEEN
-        elif namespace not in self._namespace_labels and _can_be_a_member(entry):
+        elif namespace not in self.reach.labels and _can_be_a_member(entry):
             for group in self.spanning.values():
                 policy = group.policy
                 if policy.reads_namespaces and policy.selects(entry.labels or {}):
@@ -135,6 +134,8 @@ class Groups:
         self.spanning.pop(group.uid, None)
         if policy.spans:
             self.spanning[group.uid] = group
+        else:
+            group.had_turn.clear()
         for entry in affected:
             others = [each for each in entry.member.groups if each is not group] if entry.member else []
             touched |= dict.fromkeys(others)
@@ -157,9 +158,9 @@ class Groups:
 
     def put_namespaces(self, found: Mapping[str, Mapping[str, str]], unreadable: str | None) -> None:
         """Take the labels that have been read. Those of other namespaces stay as they were last known."""
-        wanted, earlier = self.namespaces_to_read(), self._namespace_labels
-        self._namespace_labels = {name: each for name, each in {**earlier, **found}.items() if name in wanted}
-        changed = [name for name, each in self._namespace_labels.items() if each != earlier.get(name)]
+        wanted, earlier = self.namespaces_to_read(), self.reach.labels
+        self.reach.labels = {name: each for name, each in {**earlier, **found}.items() if name in wanted}
+        changed = [name for name, each in self.reach.labels.items() if each != earlier.get(name)]
         if not changed and unreadable == self.reach.unreadable:
             return
         self.reach.unreadable, touched = unreadable, dict.fromkeys(self.spanning.values())
@@ -173,9 +174,7 @@ class Groups:
         self._settle(touched)
 
     def _wake_the_undecided(self) -> None:
-        for entry in self._members_to_be(
-            each for each in self._entries_in if each not in self._namespace_labels
-        ):
+        for entry in self._members_to_be(each for each in self._entries_in if each not in self.reach.labels):
             self._wake(entry.definition.owner.uid)
 
     # Members come, change and go.
