@@ -86,7 +86,7 @@ class Replica:
             Sts(settings.lease_namespace, settings.sts_endpoint),
         )
         permit = self.lease.is_held
-        self._identities = ReadyIdentities(admitted, egress.identities, controller.cache.entries, permit)
+        self._identities = ReadyIdentities(admitted, egress.identities, controller)
         self._calendars = CalendarWorker(self._api, controller.cache, informers, permit)
         self._unserved = UnservedCronJobs(self._api, controller.cache, permit)
         jobs = JobLauncher(self._api, permit, controller.cache.workloads.job_store.put)

@@ -9,6 +9,8 @@ from basalt.api.identity import APPROVED
 from basalt.api.names import Kind
 from basalt.api.reasons import Reason
 from basalt.cluster.client import ApiError
+from basalt.core.effects import Verify
+from basalt.core.state import Handover
 from basalt.egress import Egress, Guard, Refusal, Secrets
 from basalt.runtime.controller import Controller
 from basalt.runtime.egress.accounts import ServiceAccounts
@@ -58,14 +60,20 @@ class Replica:
     """A real cache, which has every change up to `lag` seconds ago."""
 
     def __init__(self, server):
-        self.server, self.lag, self.leads = server, 0, True
+        self.server, self.lag = server, 0
         self.admitted = Admitted(server, lambda owner: time.monotonic() - self.lag)
-        self.cache = Controller(self, time.time, "a").cache
+        self.controller = Controller(self, time.time, "a")
+        self.cache = self.controller.cache
         self.cache.on_read = self.admitted.see
-        self._version = 0
+        self._version = self.checks = 0
 
     def wake(self):
         pass
+
+    def carry_out(self, entry, state, effect):
+        if isinstance(effect, Verify):
+            self.checks += 1
+            self.controller.answer(entry, state, effect, None)
 
     def put(
         self, name="a", generation=1, age=0, url="http://receiver", audience="shop", notes=None, ns="shop"
@@ -182,20 +190,24 @@ async def test_only_the_leader_keeps_tokens_ready_and_it_notices_that_the_policy
     monkeypatch.setattr("basalt.runtime.egress.ready_identities.TICK", 0.001)
     monkeypatch.setattr("basalt.runtime.egress.ready_identities.ROUND", 0.01)
     monkeypatch.setattr("basalt.runtime.egress.accounts.TOKEN_SECONDS", 0.1)
-    server, replica.leads, schedule = replica.server, False, replica.put()
+    server, controller, schedule = replica.server, replica.controller, replica.put()
     egress = Egress(Guard(), Secrets(None), ServiceAccounts(server, replica.admitted))
-    ready = ReadyIdentities(replica.admitted, egress.identities, replica.cache.entries, lambda: replica.leads)
+    ready = ReadyIdentities(replica.admitted, egress.identities, controller)
     running = asyncio.create_task(ready.run())
     try:
         await asyncio.sleep(0.05)
         assert (server.probes, server.tokens) == (0, [])
-        replica.leads = True
+        controller.lead(Handover(*[time.time()] * 3))
         async with asyncio.timeout(60):
             while len(server.tokens) < 3:
+                controller.work(10)
                 await asyncio.sleep(0.01)
+            assert replica.checks == 1
             server.answer = None
-            while not await replica.fault(*schedule):
+            while replica.checks == 1:
+                controller.work(10)
                 await asyncio.sleep(0.01)
+        assert "no admission policy" in await replica.fault(*schedule)
     finally:
         running.cancel()
         await egress.close()

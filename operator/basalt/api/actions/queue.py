@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
@@ -19,7 +18,6 @@ from basalt.api.base import MAX_DOCUMENT_BYTES, Document
 from basalt.api.conflicts import Conflict, has, matches
 from basalt.api.drivers import DRIVERS
 from basalt.api.drivers.driver import DEFAULT, Driver, driver_is
-from basalt.api.drivers.sqs import region_of
 from basalt.api.identity import AwsIdentity
 from basalt.api.secret import SecretName
 from basalt.cadence.errors import Code, Invalid
@@ -134,10 +132,7 @@ class Queue(Addressed):
     @property
     def aws_region(self) -> str:
         """That of a queue on SQS whose URL is in the spec."""
-        text = self.url or ""
-        url = self.read_url(text) if self.scheme in SQS else None
-        in_url = url.region if isinstance(url, SqsUrl) else None
-        return (self.options or NO_OPTIONS).region or in_url or region_of(urlsplit(text).hostname or "")
+        return (self.options or NO_OPTIONS).region or self.traits.region_in_url(self)
 
     @property
     def size(self) -> int:

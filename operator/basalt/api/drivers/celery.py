@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from basalt.api.actions.broker_url import AMQP, SQS
+from basalt.api.actions.broker_url import AMQP, SQS, SqsUrl
 from basalt.api.conflicts import Conflict, has, matches
 from basalt.api.drivers.amqp import Amqp
 from basalt.api.drivers.driver import OnRedis, driver_is
@@ -54,6 +54,10 @@ class Celery(OnRedis):
         ),
     )
     hides_running_work = has_python_workers = True
+
+    def region_in_url(self, queue: "Queue") -> str:
+        url = queue.read_url(queue.url or "")
+        return (isinstance(url, SqsUrl) and url.region) or OnSqs().region_in_url(queue)
 
     def why_refused(self, queue: "Queue") -> str | None:
         if queue.scheme in AMQP:

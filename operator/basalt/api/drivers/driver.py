@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from basalt.api.actions.broker_url import REDIS, SENTINEL
 from basalt.api.conflicts import Condition, Conflict, is_in
+from basalt.api.identity import DEFAULT_REGION
 
 if TYPE_CHECKING:
     from basalt.api.actions.queue import Queue
@@ -50,6 +51,10 @@ class Driver:
     def why_refused(self, queue: "Queue") -> str | None:
         """Why the broker would refuse every message."""
         return None
+
+    def region_in_url(self, queue: "Queue") -> str:
+        """The AWS region of the spec's own URL, where an identity's token is exchanged."""
+        return DEFAULT_REGION
 
     def retention_advice(self, options: Any) -> str | None:
         """What to set, if the queue keeps every finished message."""

@@ -46,6 +46,9 @@ class Sqs(Driver):
         if not is_plain or unquote(url.path.rstrip("/").rpartition("/")[2]) not in ("", queue.name):
             raise BadUrl("is neither the URL of the queue that name gives, nor a bare SQS endpoint")
 
+    def region_in_url(self, queue: "Queue") -> str:
+        return region_of(urlsplit(queue.url or "").hostname or "")
+
     def why_refused(self, queue: "Queue") -> str | None:
         if (size := queue.size) > (limit := self.max_payload):
             return f"payload is {size} bytes as JSON; with the tick, an SQS message has room for {limit}"

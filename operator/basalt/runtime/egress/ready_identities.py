@@ -5,11 +5,13 @@ import logging
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Container
 from contextlib import suppress
 
+from basalt.api.reasons import NEEDS_A_PERSON
+from basalt.core.runs import obstacles
 from basalt.egress import Refusal
 from basalt.egress.identities import Identities
+from basalt.runtime.controller import Controller
 from basalt.runtime.egress.admitted import Admitted, Subject
 from basalt.runtime.metrics.logs import crash_fields
 
@@ -23,14 +25,8 @@ _log = logging.getLogger(__name__)
 
 
 class ReadyIdentities:
-    def __init__(
-        self,
-        admitted: Admitted,
-        identities: Identities,
-        existing: Container[str],
-        leads: Callable[[], bool],
-    ) -> None:
-        self._admitted, self._identities, self._existing, self._leads = admitted, identities, existing, leads
+    def __init__(self, admitted: Admitted, identities: Identities, controller: Controller) -> None:
+        self._admitted, self._identities, self._controller = admitted, identities, controller
 
     async def run(self) -> None:
         await asyncio.gather(self._renew(), self._go_round())
@@ -38,7 +34,7 @@ class ReadyIdentities:
     async def _renew(self) -> None:
         while True:
             await asyncio.sleep(TICK)
-            if self._leads():
+            if self._controller.leading:
                 self._identities.renew()
 
     async def _go_round(self) -> None:
@@ -46,9 +42,9 @@ class ReadyIdentities:
         began, led = -math.inf, False
         while True:
             await asyncio.sleep(TICK)
-            leads, now = self._leads(), time.monotonic()
+            leads, now = self._controller.leading, time.monotonic()
             if now >= began + ROUND or (leads and not led):
-                began, subjects = now, self._admitted.present(self._existing)
+                began, subjects = now, self._admitted.present(self._controller.cache.entries)
                 if leads:
                     await self._prepare(subjects, began)
             led = leads
@@ -70,10 +66,18 @@ class ReadyIdentities:
         await asyncio.gather(*map(prepare_all, by_namespace.values()))
 
     async def _prepare_one(self, subject: Subject, since: float) -> None:
-        """The object's own check, or its launch, reports any fault."""
         with suppress(Refusal):
             await self._admitted.binding(subject, since)
         for spec in subject.specs:
-            with suppress(Refusal):
+            try:
                 await self._identities.check(subject.owner, spec)
+            except Refusal as refusal:
+                if refusal.problem.reason in NEEDS_A_PERSON:
+                    self._check_again(subject)
         await self._admitted.record(subject)
+
+    def _check_again(self, subject: Subject) -> None:
+        """So that the object is `Stalled` now, and not only once its slot has come."""
+        if (entry := self._controller.cache.entries.get(subject.owner.uid)) and entry.state:
+            obstacles.recheck_at(entry.state, self._controller.now())
+            self._controller.changed(entry)
