@@ -13,7 +13,7 @@ from basalt.cli.live.bodies import salvaging, title
 from basalt.cli.live.connection import connect
 from basalt.cli.manifests.objects import printable
 from basalt.cli.scope import Scope, any_namespace, selecting
-from basalt.cli.triage import runs
+from basalt.cli.triage import absence, runs
 from basalt.cli.triage.concerns import calm_state, concerns_of, next_launch
 from basalt.cli.triage.states import RECENT, Concern, Outlook, State
 from basalt.cluster import decoding
@@ -34,7 +34,7 @@ _YIELDING = (
 
 def _wait(concern: Concern, now: float) -> str | None:
     """For how long and for what a run has been waiting, or whom the object holds up."""
-    if concern.state is State.BLOCKING:
+    if concern.state in (State.BLOCKING, State.RETRYING):
         return concern.message
     if concern.state is State.WAITING or (
         concern.state is State.STUCK and concern.run and "startedAt" not in concern.run
@@ -49,7 +49,7 @@ def _row(body: Json, outlook: Outlook) -> list[str]:
     status, last = body.get("status") or {}, "-"
     concerns = concerns_of(body, outlook)
     worst = next((each for each in concerns if each.needs_a_person), None)
-    in_line = concerns and concerns[0].state in (State.WAITING, State.BLOCKING)
+    in_line = concerns and concerns[0].state in (State.RETRYING, State.WAITING, State.BLOCKING)
     calm = concerns[0].state if in_line else calm_state(body)
     if recent := status.get("recentRuns"):
         age = outlook.now - instant(recent[0].get("finishedAt") or recent[0]["scheduledAt"])
@@ -112,14 +112,14 @@ def command(scope: Scope, form: str | None) -> None:
         for body in companions:
             if concerns_of(body, outlook):
                 rows.append(_row(body, outlook))
+        if not (rows or bodies):
+            absence.say_none_was_found(cluster, scope.selector, quietly=as_data)
     shown = slice(0 if scope.everywhere else 1, None if any(row[-1] != "-" for row in rows) else -1)
     if form and as_data:
         output.data({"apiVersion": "v1", "kind": "List", "items": bodies}, form)
-    elif not rows:
-        click.echo(f"No Schedule or Reconciler was found in {cluster.where}.", err=True)
-    elif form:
+    elif rows and form:
         output.table(_HEADS[shown], [row[shown] for row in rows])
-    else:
+    elif rows:
         output.fitted(_HEADS[shown], [row[shown] for row in rows], _YIELDING)
     if sign := late or (leading is False and leases.NO_LEASE):
         output.warn(f"no operator seems to be leading: {sign}")

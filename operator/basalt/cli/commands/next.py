@@ -1,13 +1,12 @@
 """`basalt next`: the coming slots, by the operator's own arithmetic."""
 
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from textwrap import wrap
 
 import click
 from click.core import ParameterSource
 
 from basalt.api.instant import instant, stamp
-from basalt.cadence.slots import HORIZON
 from basalt.cadence.zones import local_time
 from basalt.cli import options, output
 from basalt.cli.manifests.objects import printable
@@ -24,20 +23,11 @@ Coming = list[tuple[Entry, list[int]]]
 Row = tuple[str, ...]
 
 
-def _slots(entry: Entry, after: int, until: int, count: int) -> list[int]:
-    slots: list[int] = []
-    while not entry.suspended and len(slots) < count:
-        if (slot := entry.cadence.next_after(after)) is None or slot > until:
-            break
-        slots.append(after := slot)
-    return slots
-
-
 def _within(entries: list[Entry], start: int, span: float, count: int | None) -> Coming:
     """The objects with a slot in that time, soonest first."""
     coming, room = [], MOST_SLOTS
     for entry in entries:
-        if slots := _slots(entry, start, start + int(span), count or room + 1):
+        if slots := list(islice(entry.slots(start, start + int(span)), count or room + 1)):
             coming.append((entry, slots))
         if (room := room - len(slots)) < 0:
             raise click.UsageError(
@@ -54,7 +44,9 @@ def _words(entry: Entry) -> str:
     after = (
         f", after {', '.join(entry.spec.after)}" if entry.spec.after and not entry.spec.follows_only else ""
     )
-    return entry.cadence.words + after + (f", launched {entry.offset}s later" if entry.offset else "")
+    later = f", launched {entry.offset}s later" if entry.offset else ""
+    paused = f"paused until {stamp(entry.paused_until)}, then " if entry.paused_until else ""
+    return paused + entry.cadence.words + after + later
 
 
 def _by_time(coming: Coming) -> list[Row]:
@@ -127,7 +119,7 @@ def command(
     count: int | None,
     form: str | None,
 ) -> None:
-    """Show the coming slots of each Schedule and Reconciler. A suspended one has none.
+    """Show the coming slots of each Schedule and Reconciler, less those that a pause or a skip drops.
 
     With NAME and --item, ask the operator when that row of the Schedule is next due.
     """
@@ -145,7 +137,7 @@ def command(
         coming = _within(entries, start, within, count)
     else:
         note_rows(entries)
-        coming = [(entry, _slots(entry, start, HORIZON, count or 5)) for entry in entries]
+        coming = [(entry, list(islice(entry.slots(start), count or 5))) for entry in entries]
     if form:
         output.data([entry.as_json() | {"next": list(map(stamp, slots))} for entry, slots in coming], form)
     elif coming:

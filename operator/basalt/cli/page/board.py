@@ -2,45 +2,23 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from basalt.api import names
-from basalt.api.instant import instant
 from basalt.cli.groups import line
-from basalt.cli.live.bodies import GROUP, PREFIXES, WITHOUT_RUNS, salvaging
+from basalt.cli.live.bodies import CALENDAR, GROUP
 from basalt.cli.live.leases import Leadership
-from basalt.cli.triage import rows, runs
-from basalt.cli.triage.concerns import calm_state, concerns_of, next_launch, summed_up
-from basalt.cli.triage.states import RANK, Outlook
+from basalt.cli.page.rows import row_of
+from basalt.cli.triage import links
+from basalt.cli.triage.states import Outlook
 from basalt.cluster.client import Json
+
+if TYPE_CHECKING:
+    from basalt.cli.triage.sources import Sources
 
 REJUDGE = 15
 """Time alone can make a run overdue, so every object is judged again after this many seconds."""
-
-
-def key_of(body: Json) -> str:
-    return f"{body['kind']}/{body['metadata']['namespace']}/{body['metadata']['name']}"
-
-
-@salvaging
-def row_of(body: Json, outlook: Outlook) -> Json:
-    metadata, status = body["metadata"], body.get("status") or {}
-    row = {"key": key_of(body), "version": metadata["resourceVersion"], "labels": metadata.get("labels")}
-    if concerns := concerns_of(body, outlook):
-        worst = concerns[0]
-        row |= {"state": worst.state.value, "rank": RANK[worst.state], "needs": worst.needs_a_person}
-        row |= {"cause": summed_up(concerns), "at": worst.at}
-    else:
-        row |= {"state": calm_state(body), "rank": len(RANK)}
-        if row["state"] == "WaitingForCronJob":
-            row["cause"] = next(each["message"] for each in status["conditions"] if each["type"] == "Ready")
-    if last := (status.get("active") or status.get("recentRuns") or [None])[0]:
-        at = last.get("finishedAt") or last.get("startedAt") or last["scheduledAt"]
-        row["last"] = runs.state_of(last), instant(at)
-    if going := rows.going_out(body):
-        row["rows"] = going[0]["summary"]
-    if following := next_launch(body, outlook):
-        row["next"] = following
-    return row | {"cadence": status.get("cadence"), "zone": status.get("timeZone")}
 
 
 def _trimmed(body: Json) -> Json:
@@ -48,7 +26,7 @@ def _trimmed(body: Json) -> Json:
     metadata = body["metadata"]
     annotations = metadata.get("annotations", {})
     annotations.pop("kubectl.kubernetes.io/last-applied-configuration", None)
-    if names.RUN_CLAIMED not in annotations:
+    if names.RUN_CLAIMED not in annotations and names.PAUSED_UNTIL not in annotations:
         metadata.pop("managedFields", None)
     body.get("spec", {}).pop("jobTemplate", None)
     return body
@@ -58,50 +36,70 @@ class Board:
     def __init__(self, window: float) -> None:
         self._window = window
         self.bodies: dict[str, Json] = {}
+        self.dependants = links.Dependants()
+        self._sources: Sources | None = None
         self.revision = 0
         self._rows: dict[str, tuple[int, Json | None]] = {}
         """Each row and the revision that last changed it, in that order. None is one that has gone."""
         self._judged_at = time.time()
         self.leadership = Leadership()
-        self._groups: dict[str, line.Holders] = {}
-        """For each group in which members wait, the holders of its places."""
+        self._stale: set[str] = set()
+        """The objects that are to be judged again, because another has changed."""
+        self._lines: dict[str, Json] = {}
+        """The groups in which members wait."""
         self._holders: line.Holders = {}
         self.heard_at: float | None = None
         """While the cluster is out of reach, when it last was not. Objects are judged as of then."""
 
     @property
     def outlook(self) -> Outlook:
-        return Outlook.of(self.leadership, self.heard_at or time.time(), self._window, self._holders)
+        outlook = Outlook.of(self.leadership, self.heard_at or time.time(), self._window, self._holders)
+        return replace(outlook, dependants=self.dependants, sources=self._sources)
+
+    def row(self, key: str) -> Json | None:
+        return self._rows.get(key, (0, None))[1]
 
     def put(self, bodies: Iterable[Json]) -> None:
+        keys = []
         for body in bodies:
-            key = key_of(body)
+            keys.append(key := links.key_of(body))
+            self._note_line(self.bodies.get(key), body)
             self.bodies[key] = _trimmed(body)
-            row = row_of(body, self.outlook)
-            self._set(key, row if "cause" in row or body["kind"] not in WITHOUT_RUNS else None)
-            if body["kind"] == GROUP:
-                self._note_line(key, line.holders_in([body]))
+            self.dependants.put(body)
+        self._judge(keys)
 
     def remove(self, keys: Iterable[str]) -> None:
         for key in keys:
-            self.bodies.pop(key, None)
+            self._note_line(self.bodies.pop(key, None), None)
+            self.dependants.remove(key)
             self._set(key, None)
-            self._note_line(key, {})
 
-    def _note_line(self, key: str, holders: line.Holders) -> None:
+    def _note_line(self, before: Json | None, now: Json | None) -> None:
         """A holder's row says whom it keeps waiting, though its own status has not changed."""
-        if holders == (before := self._groups.get(key, {})):
+        if (group := now or before) is None or group["kind"] != GROUP:
             return
-        self._groups = {name: each for name, each in (self._groups | {key: holders}).items() if each}
-        self._holders = line.holders_in(self.bodies[name] for name in self._groups)
-        for namespace, title in {*before, *holders}:
-            prefix, _, name = title.rpartition(":")
-            body = self.bodies.get(f"{PREFIXES.get(prefix)}/{namespace}/{name}")
-            if body and body["kind"] not in WITHOUT_RUNS:
-                self._set(key_of(body), row_of(body, self.outlook))
+        self._lines.pop(key := links.key_of(group), None)
+        if now and links.listed_in(now, "waitingMembers"):
+            self._lines[key] = now
+        self._holders = line.holders_in(self._lines.values())
+        for each in filter(None, (before, now)):
+            self._stale.update(links.listed_in(each, "activeMembers"))
+
+    def note_sources(self, sources: "Sources") -> None:
+        self._sources = sources
+        self._stale.update(key for key in self.bodies if key.startswith(f"{CALENDAR}/"))
+        for key in self.dependants.named():
+            if key.startswith(f"{CALENDAR}/"):
+                self._stale.update(self.dependants.of(key))
+
+    def _judge(self, keys: Iterable[str]) -> None:
+        outlook = self.outlook
+        for key in keys:
+            if body := self.bodies.get(key):
+                self._set(key, row_of(body, outlook, self.bodies))
 
     def _set(self, key: str, row: Json | None) -> None:
-        if self._rows.get(key, (0, None))[1] != row:
+        if self.row(key) != row:
             self.revision += 1
             self._rows.pop(key, None)
             self._rows[key] = self.revision, row
@@ -114,7 +112,9 @@ class Board:
     def changes(self, since: int) -> Json:
         if time.time() > self._judged_at + REJUDGE:
             self._judged_at = time.time()
-            self.put(list(self.bodies.values()))
+            self._stale.update(self.bodies)
+        self._judge(self._stale)
+        self._stale.clear()
         changed, gone = [], []
         for key, (revision, row) in reversed(self._rows.items()):
             if revision <= since:

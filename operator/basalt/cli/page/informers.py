@@ -7,9 +7,11 @@ from contextlib import aclosing
 from basalt.api.names import Kind
 from basalt.cli.cron_jobs import unserved
 from basalt.cli.live import leases, streams
-from basalt.cli.live.bodies import COMPANIONS, CRON_JOB, RESOURCES, typed
+from basalt.cli.live.bodies import CALENDAR, COMPANIONS, CRON_JOB, RESOURCES, typed
 from basalt.cli.live.connection import explain, not_installed
-from basalt.cli.page.board import Board, key_of
+from basalt.cli.page.board import Board
+from basalt.cli.triage import absence
+from basalt.cli.triage.links import key_of
 from basalt.cluster.client import Api, ApiError, Json
 
 WATCH = 20
@@ -17,17 +19,22 @@ WATCH = 20
 RETRY = 2
 RETRY_REFUSED = 30
 LEASE_POLL = 5
+SOURCES_POLL = 30
+"""A Calendar in another namespace, or without the page's labels, is not watched. It is read this often."""
 
 
 class Informers:
     def __init__(self, api: Api, board: Board, namespace: str | None, selector: str | None) -> None:
-        self._api, self._board, self.namespace, self._selector = api, board, namespace, selector
+        self._api, self._board, self.namespace, self.selector = api, board, namespace, selector
         self._errors: dict[str, ApiError | None] = {}
         """For each kind that has been tried, why it is not being followed."""
+        self._namespace_exists: bool | None = True
 
     async def run(self) -> None:
         await self._read_leases()
-        await asyncio.gather(self._poll_leases(), self._poll_cron_jobs(), *map(self._follow, RESOURCES))
+        await asyncio.gather(
+            self._poll_leases(), self._poll_cron_jobs(), self._poll_sources(), *map(self._follow, RESOURCES)
+        )
 
     def state(self) -> Json:
         """`phase` is loading, live, forbidden, missing or disconnected. `why` goes with the last three."""
@@ -38,11 +45,13 @@ class Informers:
             return {"phase": "loading", "read": len(self._board.bodies)}
         refusal = next((explain(error) for error in errors if error.status == 403), None)
         if len(errors) < len(Kind):
-            return {"phase": "live", "why": refusal}
+            return {"phase": "live", "why": refusal, "namespaceExists": self._namespace_exists}
         return {"phase": "forbidden" if refusal else "missing", "why": refusal or not_installed(self._api)}
 
     async def _read_leases(self) -> None:
         self._board.note_leadership(await leases.leadership(self._api, self.namespace))
+        if self.namespace and not self._board.bodies:
+            self._namespace_exists = await absence.namespace_exists(self._api, self.namespace)
 
     async def _poll_leases(self) -> None:
         while True:
@@ -50,9 +59,28 @@ class Informers:
             await self._read_leases()
 
     async def _poll_cron_jobs(self) -> None:
-        async for bodies in unserved.polled(self._api, self.namespace, self._selector):
+        async for bodies in unserved.polled(self._api, self.namespace, self.selector):
             self._board.put(bodies)
             self._keep_only(CRON_JOB, set(map(key_of, bodies)))
+
+    async def _poll_sources(self) -> None:
+        """Keeps the Calendars current, which the rows need for their closed days."""
+        board, last, read_at = self._board, None, 0.0
+        while True:
+            await asyncio.sleep(0.5)
+            named = [key for key in board.dependants.named() if key.startswith(f"{CALENDAR}/")]
+            own = [body for key, body in board.bodies.items() if key.startswith(f"{CALENDAR}/")]
+            seen = set(named), [body["metadata"]["resourceVersion"] for body in own]
+            if (
+                (named or own)
+                and not board.heard_at
+                and (seen != last or time.monotonic() > read_at + SOURCES_POLL)
+            ):
+                from basalt.cli.triage.sources import sources_for  # Slow to import.
+
+                users = [body for key in named for body in board.dependants.of(key).values()]
+                board.note_sources(await sources_for(self._api, users, own))
+                last, read_at = seen, time.monotonic()
 
     def _note(self, kind: str, error: ApiError | None) -> None:
         self._errors[kind] = error
@@ -81,7 +109,7 @@ class Informers:
 
     async def _list(self, kind: str) -> str:
         keys, version = set[str](), ""
-        async for page in self._api.pages(RESOURCES[kind].path(self.namespace), labelSelector=self._selector):
+        async for page in self._api.pages(RESOURCES[kind].path(self.namespace), labelSelector=self.selector):
             bodies = typed(RESOURCES[kind], page["items"])
             self._board.put(bodies)
             keys.update(map(key_of, bodies))
@@ -94,7 +122,7 @@ class Informers:
         query = {
             "resourceVersion": version,
             "allowWatchBookmarks": "true",
-            "labelSelector": self._selector or "",
+            "labelSelector": self.selector or "",
         }
         events = streams.events(self._api, RESOURCES[kind].path(self.namespace), query, WATCH, WATCH + 5)
         try:

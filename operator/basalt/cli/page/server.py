@@ -2,24 +2,24 @@
 
 import time
 from contextlib import aclosing
+from dataclasses import replace
 from importlib.resources import files
 
 import orjson
 from aiohttp import web
 
-from basalt.api.instant import instant
 from basalt.cli.live import pod_logs, streams
-from basalt.cli.live.bodies import WITHOUT_RUNS, salvaged, salvaging
+from basalt.cli.live.bodies import CALENDAR, WITHOUT_RUNS, salvaged
 from basalt.cli.live.connection import TIMEOUT, explain
+from basalt.cli.page import details, neighbours
 from basalt.cli.page.access import Access
-from basalt.cli.page.board import Board, row_of
+from basalt.cli.page.board import Board
 from basalt.cli.page.informers import Informers
-from basalt.cli.triage import advice, rows, runs
-from basalt.cli.triage.checks import is_blocked
-from basalt.cli.triage.concerns import in_detail
+from basalt.cli.page.look_up import Absent, look_up
+from basalt.cli.page.rows import on_screen
+from basalt.cli.triage import advice, runs
 from basalt.cluster.client import Api, ApiError, Json
 
-STRIP = 30
 LOG_LINES = 1000
 LOG_BYTES = 512 * 1024
 _LOG_READ = 16 * 1024 * 1024
@@ -29,28 +29,6 @@ _FILES = {each.name: each for each in files(__package__).joinpath("static").iter
 
 def _json(value: object) -> web.Response:
     return web.Response(body=orjson.dumps(value), content_type="application/json")
-
-
-def _brief(run: Json, now: float) -> Json:
-    return {
-        "id": run.get("runId") or run["scheduledAt"],
-        "slot": instant(run["scheduledAt"]),
-        "state": "Stuck" if is_blocked(run) else runs.state_of(run),
-        "reason": runs.cause_of(run),
-        "took": runs.duration_of(run, now),
-    }
-
-
-def _of_rows(run: Json) -> Json:
-    if "rows" not in run:
-        return {}
-    (done, total), faults = rows.progress(run), rows.faults(run["rows"].get("failures", []))
-    return {"rows": {"summary": rows.summed_up(run), "done": done, "total": total, "faults": faults}}
-
-
-@salvaging
-def _strip(body: Json, now: float) -> list[Json]:
-    return [_brief(run, now) for run in runs.all_runs(body.get("status") or {})[:STRIP]]
 
 
 class Server:
@@ -68,6 +46,7 @@ class Server:
             "{name}": self._file,
             "api/rows": self._rows,
             "api/strips": self._strips,
+            "api/search": self._search,
             "api/day": self._day,
             "api/object": self._object,
             "api/log": self._log,
@@ -99,60 +78,49 @@ class Server:
         return _json(state | changes | facts)
 
     async def _strips(self, request: web.Request) -> web.Response:
-        bodies, now = self._board.bodies, self._board.outlook.now
-        return _json(
-            {key: _strip(bodies[key], now) for key in request.query.getall("key", ()) if key in bodies}
-        )
+        board, outlook = self._board, self._board.outlook
+        rows = filter(None, map(board.row, request.query.getall("key", ())))
+        return _json({row["key"]: on_screen(board.bodies[row["key"]], row["state"], outlook) for row in rows})
+
+    async def _search(self, request: web.Request) -> web.Response:
+        from basalt.cli.page import search  # Slow to import.
+
+        return _json(search.read(request.query.get("text", "")))
 
     async def _day(self, request: web.Request) -> web.Response:
-        """Objects that launch alike share one pattern."""
-        from basalt.cli.triage import coming, sources  # Slow to import.
+        from basalt.cli.page import day  # Slow to import.
 
-        start = int(time.time()) // coming.STEP * coming.STEP
-        known = await sources.sources_for(self._api, self._board.bodies.values())
-        patterns: dict[coming.Launches, int] = {}
-        objects = {
-            key: patterns.setdefault(launches, len(patterns))
-            for key, body in self._board.bodies.items()
-            if (launches := coming.launches(body, start, known))
-        }
-        return _json({"start": start, "step": coming.STEP, "patterns": list(patterns), "objects": objects})
+        return _json(await day.of(self._api, self._board))
 
-    def _body(self, request: web.Request) -> Json:
-        if body := self._board.bodies.get(request.query.get("key", "")):
-            return body
-        raise web.HTTPNotFound
+    async def _body(self, request: web.Request) -> Json:
+        key, informers = request.query.get("key", ""), self._informers
+        return await look_up(self._api, self._board, key, informers.namespace, informers.selector)
 
     async def _object(self, request: web.Request) -> web.Response:
-        body, outlook = self._body(request), self._board.outlook
-        status, concerns = salvaged(body)["status"], in_detail(body, outlook)
-        setting = await advice.setting_for(
-            self._api, self._context, [body] if any(each.slots > 1 for each in concerns) else []
-        )
-        known = runs.all_runs(status)
-        # The run that failed may be older than the last ten, and its Job is still kept.
-        ids = {run.get("runId") for run in known}
-        known += [
-            each.run
-            for each in concerns
-            if each.run and each.run.get("runId") not in ids and "lastTime" in each.run
-        ]
-        return _json(
-            {
-                "row": row_of(body, outlook),
-                "hasRuns": body["kind"] not in WITHOUT_RUNS,
-                "concerns": [advice.described(body, each, setting) for each in concerns],
-                "runs": [run | _brief(run, outlook.now) | _of_rows(run) for run in known],
-                "counters": status["counters"],
-                "lastSuccess": status.get("lastSuccessfulTime"),
-                "pausedBy": status.get("pausedBy"),
-            }
-        )
+        board, key = self._board, request.query.get("key", "")
+        try:
+            body, outlook = await self._body(request), board.outlook
+        except Absent as why:
+            listed = details.listed(neighbours.of_absent(key, board.outlook), board)
+            return _json({"absent": why.args, "neighbours": listed})
+        is_needy = (board.row(key) or {}).get("needs")
+        if body["kind"] == CALENDAR or (is_needy and "fromCronJob" in body.get("spec", {})):
+            from basalt.cli.triage.sources import sources_for  # Slow to import.
+
+            known = [body] if body["kind"] == CALENDAR else []
+            outlook = replace(outlook, sources=await sources_for(self._api, [body], known))
+        return _json(details.of(body, board, outlook, advice.Setting(self._context)))
 
     async def _log(self, request: web.Request) -> web.Response:
-        body, tail = salvaged(self._body(request)), bytearray()
-        if (run := runs.find_run(body["status"], request.query.get("run", ""))) is None:
+        try:
+            body, tail = salvaged(await self._body(request)), bytearray()
+        except Absent:
+            raise web.HTTPNotFound from None
+        wanted = request.query.get("run", "")
+        if body["kind"] in WITHOUT_RUNS or (run := runs.find_run(body["status"], wanted)) is None:
             return _json({"why": "status no longer has that run"})
+        if (earlier := runs.failed_try(run)) and earlier["runId"] == wanted:
+            run = earlier
         try:
             source = await pod_logs.locate(self._api, body, run, request.query.get("container"))
             query = source.query | {"tailLines": str(LOG_LINES), "limitBytes": str(_LOG_READ)}

@@ -1,23 +1,27 @@
 """When each object launches, whether it comes from a file or from a cluster."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from basalt.api import selector
-from basalt.api.names import Kind
+from basalt.api.instant import stamp
+from basalt.api.names import Kind, SharedKind
 from basalt.api.schedule import ScheduleSpec
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence
+from basalt.cadence.slots import HORIZON
 from basalt.cli import output
 from basalt.cli.cron_jobs.links import linked
-from basalt.cli.manifests.checks import check
+from basalt.cli.manifests.checks import check, check_any_kind
 from basalt.cli.manifests.objects import Finding, Manifest
 from basalt.cli.scope import Scope
 from basalt.cli.timetable.calendars import Calendars, Unusable
-from basalt.core.annotations import read_pause
+from basalt.cli.timetable.holds import Groups, Holds
+from basalt.cli.timetable.served import as_served
+from basalt.cluster.resources import GROUPS
 from basalt.core.identity import spread_offset
 
 if TYPE_CHECKING:
@@ -33,6 +37,15 @@ class Entry:
     suspended: bool
     offset: int
     """How many seconds after each slot it launches."""
+    holds: Holds
+
+    def slots(self, after: int, until: int = HORIZON) -> Iterator[int]:
+        """Those in (after, until] that will be served."""
+        return self.holds.slots(self.cadence, self.offset, after, until)
+
+    @property
+    def paused_until(self) -> int | None:
+        return self.holds.resumes if self.suspended and self.holds.resumes < HORIZON else None
 
     @property
     def name(self) -> str:
@@ -65,6 +78,7 @@ class Entry:
             "namespace": self.manifest.metadata.get("namespace"),
             "kind": self._sweeps and Kind.RECONCILER.value,
             "suspended": self.suspended,
+            "pausedUntil": self.paused_until and stamp(self.paused_until),
             "after": list(self.spec.after or ()),
             "forEach": self.has_rows,
             "spreadSeconds": self.offset,
@@ -76,16 +90,44 @@ def _has_rows(spec: When) -> bool:
     return isinstance(spec, ScheduleSpec) and spec.for_each is not None
 
 
-def _entry(manifest: Manifest, spec: When, namespace: str, calendars: Calendars, at: int) -> Entry:
-    # A file's managedFields have not been checked, so only its annotations are read.
-    in_file = {"annotations": manifest.metadata.get("annotations") or {}}
-    pause = read_pause(in_file if manifest.file else manifest.metadata)
-    by_itself = not manifest.file and "selfPaused" in (manifest.body.get("status") or {})
-    paused = by_itself or (pause is not None and pause.holds_at(at))
+def _read(manifest: Manifest, namespace: str) -> dict[str, Any]:
+    """A file's managedFields and status have not been checked, so they are not read."""
+    if not manifest.file:
+        return manifest.body
+    metadata = {key: manifest.metadata.get(key) or {} for key in ("name", "labels", "annotations")}
+    spec = manifest.body["spec"]
+    return {"kind": manifest.body["kind"], "metadata": metadata | {"namespace": namespace}, "spec": spec}
+
+
+def _groups(
+    source: Iterable[Manifest | Finding], default_namespace: str, cluster: "Cluster | None"
+) -> Groups:
+    if cluster:
+        from basalt.cli.live.connection import ignoring
+
+        with ignoring(403, 404):
+            return Groups(cluster.of_kind(GROUPS))
+    found = (
+        each for each in source if isinstance(each, Manifest) and each.body.get("kind") == SharedKind.GROUP
+    )
+    return Groups(_read(each, each.key(default_namespace)[0]) for each in found if check_any_kind(each)[0])
+
+
+def _entry(
+    manifest: Manifest, spec: When, namespace: str, calendars: Calendars, groups: Groups, at: int
+) -> Entry:
+    body = _read(manifest, namespace)
+    try:
+        calendar = calendars.spec(spec.calendar, namespace) if spec.calendar else None
+    except Unusable:
+        if (cadence := as_served(body, spec, None)) is None:
+            raise
+    else:
+        cadence = as_served(body, spec, calendar) or spec.cadence
     # With rows, spread paces a slot and does not delay it.
     offset = 0 if _has_rows(spec) else int(spread_offset(namespace, manifest.metadata["name"], spec.spread))
-    cadence, suspended = calendars.cadence(spec, namespace), spec.suspend or paused
-    return Entry(manifest, spec, namespace, cadence, suspended, offset)
+    holds = groups.holds_on(body, spec.suspend)
+    return Entry(manifest, spec, namespace, cadence, at < holds.resumes, offset, holds)
 
 
 def timetable(
@@ -93,16 +135,16 @@ def timetable(
 ) -> list[Entry]:
     """The objects of `source`. Prints every fault, and exits with 1 if one is in a file.
 
-    Calendars come from `source`, or from the `cluster`. A pause counts if it is in force at `at`.
+    Calendars and groups come from `source`, or from the `cluster`. `suspended` is as of `at`.
     """
     source = linked(source, default_namespace)
     calendars = Calendars((each for each in source if isinstance(each, Manifest)), cluster)
-    entries, faulty = [], False
+    groups, entries, faulty = _groups(source, default_namespace, cluster), [], False
     for each in source:
         spec, findings = check(each) if isinstance(each, Manifest) else (None, [each])
         if spec and isinstance(each, Manifest):
             try:
-                entries.append(_entry(each, spec, each.key(default_namespace)[0], calendars, at))
+                entries.append(_entry(each, spec, each.key(default_namespace)[0], calendars, groups, at))
             except Unusable as error:
                 findings.append(each.finding(("spec", "calendar"), str(error)))
         live = isinstance(each, Manifest) and each.file is None  # One bad object must not hide the rest.
@@ -132,9 +174,13 @@ def timetable_of(scope: Scope, at: int) -> list[Entry]:
         return selected
     from basalt.cli.cron_jobs.lookups import with_cron_jobs
     from basalt.cli.live.connection import connect
+    from basalt.cli.triage import absence
 
     with connect(scope.context, scope.namespace, scope.everywhere) as cluster:
-        return timetable(with_cron_jobs(cluster, cluster.each(scope.selector)), "", at, cluster)
+        if not (found := with_cron_jobs(cluster, cluster.each(scope.selector))):
+            absence.say_none_was_found(cluster, scope.selector)
+            return []
+        return timetable(found, "", at, cluster)
 
 
 def note_rows(entries: Iterable[Entry]) -> None:

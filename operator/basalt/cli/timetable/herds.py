@@ -8,6 +8,7 @@ from itertools import pairwise
 from basalt.cadence import Cadence, duration
 from basalt.cadence.zones import DAY
 from basalt.cli.timetable.entries import Entry
+from basalt.cli.timetable.holds import Holds
 from basalt.core.herds import PODS_A_SECOND
 from basalt.core.identity import spread_offset
 
@@ -40,13 +41,14 @@ class Herd:
 
 def groups(entries: Iterable[Entry], after: int) -> list[Group]:
     """The launches of the 24 hours that follow `after`."""
-    alike: dict[tuple[Cadence, int], list[Entry]] = defaultdict(list)
+    alike: dict[tuple[Cadence, int, Holds], list[Entry]] = defaultdict(list)
     for entry in entries:
-        if not entry.suspended:
-            alike[entry.cadence, entry.offset].append(entry)
+        if entry.holds.resumes <= after + DAY:
+            alike[entry.cadence, entry.offset, entry.holds].append(entry)
     found = []
-    for (cadence, offset), members in alike.items():
-        launches = [slot + offset for slot in cadence.newest(after - offset, after - offset + DAY, DAY)]
+    for (cadence, offset, holds), members in alike.items():
+        slots = cadence.newest(max(after - offset, holds.resumes - 1), after - offset + DAY, DAY)
+        launches = [slot + offset for slot in slots if not holds.skips(slot, offset)]
         found.append(Group(members, launches, min((b - a for a, b in pairwise(launches)), default=DAY)))
     return found
 

@@ -1,23 +1,22 @@
 """The steps that put a concern right. docs/reference/reasons.md has the same advice at more length."""
 
 import shlex
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from basalt.api.cron_jobs.from_cron_job import NO_SCHEDULE, source_name
-from basalt.api.instant import instant, stamp
+from basalt.api.instant import stamp
 from basalt.api.names import OPERATOR_SELECTOR, Kind
 from basalt.cli.live import appliers, leases
 from basalt.cli.live.bodies import RESOURCES, salvaging, title
-from basalt.cli.output import context_option
-from basalt.cli.triage import rows, runs
+from basalt.cli.output import context_option, counted
+from basalt.cli.triage import links, rows, runs
 from basalt.cli.triage.checks import is_blocked
+from basalt.cli.triage.gaps import Gap
 from basalt.cli.triage.states import Concern, State
-from basalt.cluster.client import Api, Json
+from basalt.cluster.client import Json
 
-if TYPE_CHECKING:
-    from basalt.cli.triage.sources import Sources
-
+_MOST_GAPS = 3
 _SHORT_NAMES: dict[str, str] = {Kind.SCHEDULE: "bsched", Kind.RECONCILER: "brec"}
 _EDITS = {
     "InvalidDefinition": "correct the spec",
@@ -67,14 +66,13 @@ class Setting(NamedTuple):
     """What the steps depend on, besides the object."""
 
     context: str | None = None
-    sources: "Sources | None" = None
 
 
 class _Commands:
     """Spells out commands for one object, so that they work whatever the current namespace is."""
 
     def __init__(self, body: Json, setting: Setting) -> None:
-        self.body, self.sources = body, setting.sources
+        self.body = body
         self._context = context_option(setting.context)
 
     def line(self, *words: str, then: tuple[str, ...] = ()) -> str:
@@ -107,13 +105,32 @@ def let_see_leases(context: str | None) -> list[str]:
     return [shlex.join(("kubectl", "create", *each, *where)) for each in (role, binding)]
 
 
-def _first_of(commands: _Commands, last: str, count: int) -> str | None:
-    """The first of `count` slots in a row. Status keeps only the last."""
-    from basalt.cli.triage.coming import cadence_of  # Slow to import.
+def _backfills(commands: _Commands, gaps: list[Gap], remark: str = "") -> Iterator[Step]:
+    for gap in gaps[-_MOST_GAPS:]:
+        if gap.first is not None and gap.slots > 1:
+            yield Step(
+                commands.basalt("backfill", "--from", stamp(gap.first), "--to", stamp(gap.last)), remark
+            )
+        else:
+            rest = f"`basalt backfill` runs the {gap.slots - 1:,} before it" if gap.slots > 1 else remark
+            yield Step(commands.basalt("retry", "--run", stamp(gap.last)), rest)
+    if earlier := sum(gap.slots for gap in gaps[:-_MOST_GAPS]):
+        yield Step(remark=f"Then look here again, for {counted(earlier, 'earlier slot')}.")
 
-    cadence, slot = cadence_of(commands.body, commands.sources), int(instant(last))
-    slots = cadence.newest(0, slot, count) if cadence else []
-    return stamp(slots[0]) if slots[-1:] == [slot] else None
+
+def _make_up(commands: _Commands, concern: Concern) -> Iterator[Step]:
+    """The commands that run the concern's slots again."""
+    undone = concern.undone
+    if undone is None or commands.body["kind"] == Kind.RECONCILER:
+        yield from _again(commands, concern.run)
+    elif not undone.to_run:
+        yield Step(remark=f"The {'slots are' if undone.slots > 1 else 'slot is'} being run again.")
+    elif concern.state is State.FAILED and undone.slots > 1:
+        # One run shows whether the cause has gone.
+        yield from _again(commands, concern.run)
+        yield from _backfills(commands, undone.earlier, "if the earlier slots are still needed")
+    else:
+        yield from _backfills(commands, undone.to_run)
 
 
 def _again(commands: _Commands, run: Json | None) -> Iterator[Step]:
@@ -132,8 +149,6 @@ def _again(commands: _Commands, run: Json | None) -> Iterator[Step]:
     going = runs.unfinished(body.get("status", {}))
     if any(each["scheduledAt"] == slot and each["runId"] != run.get("runId") for each in going):
         yield Step(remark="The slot is being run again.")
-    elif count > 1 and (first := _first_of(commands, slot, count)):
-        yield Step(commands.basalt("backfill", "--from", first, "--to", slot))
     else:
         remark = f"`basalt backfill` runs the {count - 1:,} before it" if count > 1 else ""
         yield Step(commands.basalt("retry", "--run", slot), remark)
@@ -154,6 +169,12 @@ def _stuck(commands: _Commands, concern: Concern, run: Json) -> Iterator[Step]:
                 yield Step(commands.basalt("logs", "--run", run["runId"]))
             yield Step(cancel, "if it hangs")
         case "WaitingForGroup":
+            shared = (key.split("/")[1] for key in concern.waits_for)
+            if home := next(
+                (each for each in shared if each != commands.body["metadata"]["namespace"]), None
+            ):
+                ask = f"Another team may have the place. An admin sees that with `basalt status -n {home}`."
+                yield Step(remark=ask)
             look = commands.line("basalt", "status")
             yield Step(look, "see whether the run that has the group's place hangs")
         case "Late":
@@ -190,7 +211,7 @@ def _after_a_failed_job(commands: _Commands, run: Json) -> Iterator[Step]:
 def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
     commands, run, found = _Commands(body, setting), concern.run, list[Step]()
     if concern.state is State.PAUSED:
-        by_group = concern.message.startswith("by ScheduleGroup")
+        by_group = concern.message.startswith(links.BY_GROUP)
         return [] if by_group else [Step(commands.basalt("resume"))]
     if not concern.needs_a_person:
         return []
@@ -203,7 +224,7 @@ def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
         look = Step(
             commands.line("kubectl", "get", "cronjobs"), "create it again, or correct fromCronJob.name"
         )
-        return [look, *(_again(commands, run) if concern.state is State.MISSED else ())]
+        return [look, *(_make_up(commands, concern) if concern.state is State.MISSED else ())]
     if concern.state is State.UNSERVED:
         return [Step(find_operator(setting.context), "is one ready, and does it cover the object?")]
     if run and run.get("reason") == "JobFailed":  # A Job that was stopped instead has no Pods left.
@@ -218,7 +239,7 @@ def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
     elif concern.state in (State.STUCK, State.LATE) and run and "runId" in run:
         found += _stuck(commands, concern, run)
     if concern.state in (State.FAILED, State.MISSED, State.UNKNOWN):
-        found += _again(commands, run)
+        found += _make_up(commands, concern)
     elif concern.state is State.HALTED:
         found.append(Step(commands.basalt("retry"), "its success lifts the pause"))
         found.append(Step(commands.basalt("resume"), "or go on with the next slot"))
@@ -234,18 +255,11 @@ def described(body: Json, concern: Concern, setting: Setting) -> Json:
         "reason": concern.reason,
         "message": concern.cause,
         "at": concern.at and stamp(concern.at),
+        "slots": concern.slots if concern.slots > 1 else None,
+        "firstSlot": concern.first_slot and stamp(concern.first_slot),
+        "waitsFor": list(concern.waits_for) or None,
         "runId": run.get("runId"),
         "scheduledAt": run.get("scheduledAt"),
         "steps": [step._asdict() for step in steps(body, concern, setting)],
     }
     return {key: value for key, value in facts.items() if value is not None}
-
-
-async def setting_for(api: Api, context: str | None, bodies: Iterable[Json]) -> Setting:
-    """`bodies` are the objects that may be advised to backfill."""
-    borrowing = [body for body in bodies if body.get("spec", {}).keys() & {"fromCronJob", "calendar"}]
-    if not borrowing:
-        return Setting(context)
-    from basalt.cli.triage.sources import sources_for  # Slow to import.
-
-    return Setting(context, await sources_for(api, borrowing))

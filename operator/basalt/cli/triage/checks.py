@@ -1,58 +1,31 @@
 """The checks that find what is wrong with an object. `CHECKS` lists them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
-from basalt.api import names
 from basalt.api.cron_jobs.from_cron_job import GOES_ON
-from basalt.api.instant import instant
+from basalt.api.instant import instant, stamp
 from basalt.api.names import Kind
+from basalt.api.reasons import Reason
 from basalt.cli import output
 from basalt.cli.groups import line
 from basalt.cli.live import leader
-from basalt.cli.live.bodies import GROUP, title
-from basalt.cli.triage import rows, runs, waits
-from basalt.cli.triage.states import Concern, Outlook, State
+from basalt.cli.live.bodies import CALENDAR, GROUP, WITHOUT_RUNS, title
+from basalt.cli.triage import links, rows, runs, undone, waits
+from basalt.cli.triage.states import Concern, State
+from basalt.cli.triage.subject import Subject, of_condition, of_run
 from basalt.cluster.client import Json
 
 SHORTEST_HANG = 15 * 60
 UNUSUAL = 3
 """A run seems to hang once it has taken this many times as long as the longest recent success."""
 _SERVED = frozenset(Kind)
-_NO_OBSTACLES = ("RunningLong", "StagingRefused", "Late", "SelfPaused")
 _POINTLESS = ("NoMembers", "AlreadyPassed", "HolidaysUnknown")
-
-
-@dataclass(slots=True)
-class Subject:
-    body: Json
-    status: Json
-    conditions: dict[str, Json]
-    problems: list[Json]
-    """Those of `recentProblems` that are recent enough."""
-    outlook: Outlook
-
-
-def _of_condition(state: State, condition: Json) -> Concern:
-    at = instant(condition["lastTransitionTime"])
-    return Concern(state, condition["reason"], condition.get("message", ""), at)
-
-
-def _of_run(state: State, run: Json) -> Concern:
-    """`run` may also be an entry of `recentProblems`."""
-    at = run.get("lastTime") or run.get("finishedAt") or run.get("startedAt") or run["scheduledAt"]
-    if "lastTime" in run:  # Its count covers all repeats of the reason, and not one range of slots.
-        run = run | {"count": 1}
-    return Concern(state, runs.cause_of(run), run.get("message", ""), instant(at), run)
-
-
-def succeeded_at(status: Json) -> float:
-    return instant(status["lastSuccessfulTime"]) if status.get("lastSuccessfulTime") else 0
 
 
 def stalled(subject: Subject) -> Iterator[Concern]:
     if (ready := subject.conditions.get("Ready")) and ready["status"] == "False":
-        yield _of_condition(State.STALLED, ready)
+        yield of_condition(State.STALLED, ready)
 
 
 def unserved(subject: Subject) -> Iterator[Concern]:
@@ -75,9 +48,23 @@ def is_blocked(run: Json) -> bool:
     )
 
 
+def _with_the_slots_behind(concern: Concern, subject: Subject) -> Concern:
+    """In an outage each slot takes the place of the last, or queues. The outage began with the first."""
+    status = subject.status
+    more = [f"{count:,} runs wait"] if (count := len(status["waiting"])) > 1 else []
+    if unconfirmed := status.get("ledger", {}).get("unconfirmed"):
+        earlier = output.counted(unconfirmed.get("count", 1), "earlier slot")
+        more.append(f"it cannot be told yet whether {earlier} went out")
+    at = min(filter(None, (concern.at, undone.first_held_slot(subject))), default=None)
+    return replace(concern, at=at, message="; ".join((concern.message, *more)))
+
+
 def blocked(subject: Subject) -> Iterator[Concern]:
     if run := next(filter(is_blocked, runs.unfinished(subject.status)), None):
-        yield _of_run(State.STUCK, run)
+        concern = of_run(State.STUCK, run)
+        if "startedAt" not in run:
+            concern = _with_the_slots_behind(concern, subject)
+        yield concern
 
 
 def self_paused(subject: Subject) -> Iterator[Concern]:
@@ -135,11 +122,29 @@ def overdue(subject: Subject) -> Iterator[Concern]:
         yield Concern(State.STUCK, late.get("reason") or "Overdue", message, since, late)
 
 
+def awaits_its_next_try(run: Json) -> bool:
+    return run.get("reason") == Reason.WAITING_TO_RETRY
+
+
+def retrying(subject: Subject) -> Iterator[Concern]:
+    """A try has failed, and the next is due or under way. Nobody is needed before the last."""
+    for run in runs.unfinished(subject.status):
+        if (last := run.get("lastTry")) and not run.get("cancelled"):
+            spec, cause = subject.body.get("spec", {}), runs.explained(last["reason"], last["message"])
+            limit = f" of {spec['retry']['attempts']}" if "attempts" in spec.get("retry", {}) else ""
+            when = "is active" if "startedAt" in run else f"is due at {stamp(int(instant(run['retryAt'])))}"
+            message = f"try {run['attempt']}{limit} {when}, after {cause}"
+            yield Concern(
+                State.RETRYING, Reason.WAITING_TO_RETRY.value, message, instant(last["finishedAt"]), run
+            )
+            return
+
+
 def waiting(subject: Subject) -> Iterator[Concern]:
     """A run that waits for its turn needs nobody. But its work has not been done, so it is shown."""
     status, now = subject.status, subject.outlook.now
     for run in status.get("waiting", ()):
-        if is_blocked(run) or run.get("overdue") or run.get("cancelled"):
+        if is_blocked(run) or run.get("overdue") or run.get("cancelled") or awaits_its_next_try(run):
             continue
         since = waits.since(subject.body, run)
         if "reason" in run:
@@ -157,6 +162,10 @@ def blocking(subject: Subject) -> Iterator[Concern]:
     body, holders = subject.body, subject.outlook.holders
     if body["kind"] == GROUP:
         message = line.line_of(subject.status)
+    elif body["kind"] in WITHOUT_RUNS:
+        keys, home = subject.outlook.dependants.held_up_by(links.key_of(body)), body["metadata"]["namespace"]
+        names = [links.title_of_key(key, home) for key in keys[: line.NAMED]]
+        message = f"holds up {output.listed(names, line.NAMED, len(keys))}" if keys else None
     else:
         in_groups = holders.get((body["metadata"]["namespace"], title(body)), ()) if holders else ()
         message = (
@@ -168,18 +177,7 @@ def blocking(subject: Subject) -> Iterator[Concern]:
 
 def unconsumed(subject: Subject) -> Iterator[Concern]:
     if (consumed := subject.conditions.get("QueueConsumed")) and consumed["status"] == "False":
-        yield _of_condition(State.STUCK, consumed)
-
-
-def _slot_with_rows_left(subject: Subject) -> Json | None:
-    """A later slot's success may be that of other rows. Only a rerun then makes up for those that failed."""
-    if not rows.have_own_times(subject.body):
-        return None
-    for entry in reversed(subject.status.get("ledger", {}).get("unfinished", ())):
-        run = instant(entry["slot"]) >= subject.outlook.since and runs.find_run(subject.status, entry["slot"])
-        if run and runs.state_of(run) == "Failed":
-            return run
-    return None
+        yield of_condition(State.STUCK, consumed)
 
 
 def unusable_rows(subject: Subject) -> Iterator[Concern]:
@@ -187,107 +185,6 @@ def unusable_rows(subject: Subject) -> Iterator[Concern]:
         yield Concern(State.STUCK, "FindFailed", why)
     if message := rows.bad_rows(subject.status):
         yield Concern(State.WARNING, "BadRows", message)
-
-
-def failed(subject: Subject) -> Iterator[Concern]:
-    """A failure counts until a run succeeds, however old it is, unless the object has been turned off."""
-    last = subject.conditions.get("LastRunSucceeded")
-    if last is None or (last["status"] == "True" and not subject.problems):
-        return
-    if last["status"] == "True":
-        if run := _slot_with_rows_left(subject):
-            yield _of_run(State.FAILED, run)
-        elif earlier := next((each for each in subject.problems if runs.state_of(each) == "Failed"), None):
-            yield _of_run(State.RECOVERED, earlier)
-        return
-    candidates = (*subject.status.get("recentRuns", ()), *subject.status.get("recentProblems", ()))
-    since = instant(last["lastTransitionTime"]) - 60  # A Job ends a little before status says so.
-    failures = (each for each in candidates if runs.state_of(each) == "Failed")
-    concern = next((_of_run(State.FAILED, each) for each in failures), None)
-    if concern is None or (
-        (concern.at or 0) < since and concern.run and concern.run["reason"] != last["reason"]
-    ):
-        if any(lost(subject)):
-            return
-        missed = next((each for each in candidates if each.get("outcome") == "Missed"), None)
-        concern = _of_run(State.MISSED, missed) if missed else _of_condition(State.FAILED, last)
-    if not subject.body.get("spec", {}).get("suspend") or (concern.at or 0) >= subject.outlook.since:
-        yield concern
-
-
-def lost(subject: Subject) -> Iterator[Concern]:
-    """A slot that was missed, or may have been, counts until it is run again. Later slots do not mend it."""
-    for state in (State.MISSED, State.UNKNOWN):
-        problems = [each for each in subject.problems if each.get("outcome") == state]
-        if not problems:
-            continue
-        status = subject.status
-        if subject.body["kind"] == Kind.RECONCILER:  # Its next run finds whatever was left.
-            if succeeded_at(status) < instant(problems[0]["lastTime"]):
-                yield _of_run(state, problems[0])
-            continue
-        # Only a request runs a slot again. Without one, the long history cannot change the verdict.
-        annotations = subject.body["metadata"].get("annotations", {})
-        asked = names.RETRY in annotations or "backfill" in status
-        known = runs.finished(status) if asked or subject.outlook.thorough else status.get("recentRuns", ())
-        mended = {run["scheduledAt"] for run in known if _is_successful_rerun(run)}
-        for entry in (*(run for run in known if run.get("outcome") == state), *problems):
-            slot = entry.get("scheduledAt", "")
-            if "message" not in entry:  # The history has only the reason.
-                same = (each for each in problems if each["reason"] == entry.get("reason"))
-                entry = entry | {"message": next(same, {}).get("message", "")}
-            concern = _of_run(state, entry)
-            whole = slot in mended and sum(each <= slot for each in mended) >= concern.slots
-            if not whole and (
-                (concern.at or 0) >= subject.outlook.since or slot == problems[0].get("scheduledAt")
-            ):
-                yield concern
-                break
-
-
-def abandoned(subject: Subject) -> Iterator[Concern]:
-    """A run that could not start and was cancelled has left its slot undone, until that is run again."""
-    status, body = subject.status, subject.body
-    if not status.get("counters", {}).get("cancelled"):
-        return
-    obstacles = {
-        each["scheduledAt"]: each
-        for each in status.get("recentProblems", ())
-        if "runId" in each and "outcome" not in each and each["reason"] not in _NO_OBSTACLES
-    }
-    known = runs.finished(status) if obstacles else []
-    mended = {run["scheduledAt"] for run in known if run.get("outcome") == "Succeeded"}
-    cancelled = [run for run in known if run.get("reason") == "Cancelled"]
-    for named in (run for run in cancelled if run["scheduledAt"] in obstacles):
-        obstacle = obstacles[named["scheduledAt"]]
-        at = instant(named.get("finishedAt") or obstacle["lastTime"])
-        superseded = succeeded_at(status) > at
-        if at < subject.outlook.since and (superseded or body.get("spec", {}).get("suspend")):
-            continue
-        # A problem names only one run. The slots that were cancelled with it stood in the same line.
-        together = (
-            run
-            for run in cancelled
-            if run["trigger"] == "schedule"
-            and "finishedAt" in run
-            and abs(instant(run["finishedAt"]) - at) < 60
-        )
-        for run in (named, *together):
-            # A later run does the work of a Reconciler's run, and of a manual one that retried no slot.
-            no_slot = body["kind"] == Kind.RECONCILER or (
-                run["trigger"] == "manual" and "requestedAt" not in run
-            )
-            if run["scheduledAt"] not in mended and not (superseded and no_slot):
-                why = runs.explained(obstacle["reason"], obstacle["message"])
-                message = (
-                    f"a run was cancelled before it could start, and has not run since; it had met {why}"
-                )
-                yield Concern(State.MISSED, "Cancelled", message, at, run)
-                return
-
-
-def _is_successful_rerun(run: Json) -> bool:
-    return run.get("outcome") == "Succeeded" and run.get("trigger") != "schedule"
 
 
 def _is_over(problem: Json, status: Json) -> bool:
@@ -317,9 +214,10 @@ def warned(subject: Subject) -> Iterator[Concern]:
 def pointless(subject: Subject) -> Iterator[Concern]:
     """A valid object that cannot do what it is for is a mistake."""
     if (ready := subject.conditions.get("Ready")) and ready["reason"] in _POINTLESS:
-        yield _of_condition(State.WARNING, ready)
-    if (limit := subject.conditions.get("LimitApplies")) and limit["status"] == "False":
-        yield _of_condition(State.WARNING, limit)
+        yield of_condition(State.WARNING, ready)
+    for kind in "LimitApplies", "ReachesAll":
+        if (condition := subject.conditions.get(kind)) and condition["status"] == "False":
+            yield of_condition(State.WARNING, condition)
 
 
 def not_stopped(subject: Subject) -> Iterator[Concern]:
@@ -334,6 +232,16 @@ def paused(subject: Subject) -> Iterator[Concern]:
         yield Concern(State.PAUSED, "Paused", ready.get("message", "").removeprefix("paused: "))
 
 
+def closed(subject: Subject) -> Iterator[Concern]:
+    body, sources = subject.body, subject.outlook.sources
+    if sources and (body["kind"] == CALENDAR or "calendar" in body.get("spec", {})):
+        from basalt.cli.triage import closed_days  # Slow to import.
+
+        yield from (closed_days.of_calendar if body["kind"] == CALENDAR else closed_days.of_user)(
+            subject, sources
+        )
+
+
 CHECKS = (
     stalled,
     unserved,
@@ -343,14 +251,16 @@ CHECKS = (
     hanging,
     overdue,
     unconsumed,
-    failed,
-    lost,
-    abandoned,
+    undone.failed,
+    undone.lost,
+    undone.abandoned,
     unusable_rows,
     warned,
     pointless,
     not_stopped,
     paused,
+    retrying,
     waiting,
     blocking,
+    closed,
 )

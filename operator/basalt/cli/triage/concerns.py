@@ -5,12 +5,15 @@ from dataclasses import replace
 from basalt.api.instant import instant
 from basalt.cli.live import leader
 from basalt.cli.live.bodies import salvaging
-from basalt.cli.triage.checks import CHECKS, Subject, succeeded_at
+from basalt.cli.triage import links
+from basalt.cli.triage.checks import CHECKS
 from basalt.cli.triage.states import RANK, Concern, Outlook, State
+from basalt.cli.triage.subject import Subject, succeeded_at
 from basalt.cluster.client import Json
 
 ALL_WELL = ("Scheduled", "Following")
 """The calm states of an object whose work is being done."""
+_OVER = (State.FAILED, State.MISSED, State.UNKNOWN, State.RECOVERED)
 
 
 def _still_counts(problem: Json, body: Json, outlook: Outlook) -> bool:
@@ -29,13 +32,20 @@ def concerns_of(body: Json, outlook: Outlook) -> list[Concern]:
     problems = [each for each in status.get("recentProblems", ()) if _still_counts(each, body, outlook)]
     subject = Subject(body, status, conditions, problems, outlook)
     found = [concern for check in CHECKS for concern in check(subject)]
+    for concern in found:
+        if concern.state not in _OVER and not concern.waits_for:
+            why = concern.run if concern.state is State.LATE and concern.run else {}
+            message = why.get("message", concern.message)
+            concern.waits_for = links.awaited(body, why.get("reason", concern.reason), message)
     return sorted(found, key=lambda concern: RANK[concern.state]) if found else found
 
 
 def summed_up(concerns: list[Concern]) -> str:
-    """The worst concern's cause, and whom the object holds up."""
-    others = (each.cause for each in concerns[1:] if each.state is State.BLOCKING)
-    return "; it ".join((concerns[0].cause, *others))
+    """The worst concern's cause, the slots that were lost besides, and whom the object holds up."""
+    worst, *others = concerns
+    lost = (f"has missed {each.extent}" for each in others if each.state is State.MISSED and each.slots > 1)
+    holds_up = (each.cause for each in others if each.state is State.BLOCKING)
+    return "; it ".join((worst.cause, *lost, *holds_up))
 
 
 def in_detail(body: Json, outlook: Outlook) -> list[Concern]:
@@ -55,11 +65,13 @@ def calm_state(body: Json) -> str:
 
 @salvaging
 def next_launch(body: Json, outlook: Outlook) -> float | None:
-    """`nextRunTime`, or if status merely lags, what it would say by now."""
-    if not (written := (body.get("status") or {}).get("nextRunTime")):
+    """`nextRunTime`, or what it would say if status did not lag, or once a timed pause has ended."""
+    status = body.get("status") or {}
+    due = instant(status["nextRunTime"]) if status.get("nextRunTime") else None
+    if due is None and "pausedUntil" not in status.get("ledger", ()):
         return None
-    if (due := instant(written)) > outlook.now - leader.LATE or outlook.leading is False:
+    if due and (due > outlook.now - leader.LATE or outlook.leading is False):
         return due
-    from basalt.cli.triage import coming  # Slow to import.
+    from basalt.cli.triage import coming, sources  # Slow to import.
 
-    return coming.launch_after(body, outlook.now) or due
+    return coming.launch_after(body, outlook.now, outlook.sources or sources.Sources()) or due

@@ -64,6 +64,11 @@ def trigger_of(run: Json) -> str:
     return "retry" if "requestedAt" in run else str(run.get("trigger", "-"))
 
 
+def has_a_slot(run: Json) -> bool:
+    """A manual run has the time of its request in place of one, unless it is a retry."""
+    return trigger_of(run) != "manual"
+
+
 def people_of(run: Json) -> str:
     """Who asked for the run and who cancelled it, or an empty string."""
     who = Requester(run.get("requestedBy"), run.get("requestReason"), run.get("requestManager"))

@@ -16,7 +16,7 @@ def since(body: Json, run: Json) -> float | None:
         return None
     due = instant(run.get("requestedAt") or run.get("dueAt") or run["scheduledAt"])
     if run.get("trigger") == "schedule" and "spread" in body.get("spec", {}):
-        from basalt.cli.triage.coming import offset_of  # Slow to import.
+        from basalt.cli.triage.sources import offset_of  # Slow to import.
 
         return due + offset_of(body)
     return due

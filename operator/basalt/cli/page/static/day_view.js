@@ -1,64 +1,93 @@
 // The coming 24 hours: how many launches each quarter of an hour has, and whose they are.
 
+import { changed, chosen, toObject } from "./address.js";
+import { nameCell } from "./cells.js";
+import { bars, hours, startOf, stepOf, track } from "./day_chart.js";
 import { el, fill } from "./dom.js";
 import { filters, nothingFound } from "./filters.js";
 import { longList } from "./long_list.js";
-import { clock, counted, zone } from "./parts.js";
-import { nameCell, nextCell } from "./runs_view.js";
 import { ask, now, store } from "./store.js";
+import { clock, counted, moment, number, relative, weekday, zone } from "./words.js";
 
-const STEPS = 96;
 const REFRESH = 20;
+const NAMED = 3;
 
-function hours(day) {
-  const marks = [];
-  for (let step = 0; step < STEPS - 3; step++) {
-    const at = new Date((day.start + step * day.step) * 1000);
-    if (at.getMinutes() || at.getHours() % 3) continue;
-    marks.push(el(at.getHours() % 6 ? "span.minor" : "span", { "--at": step / STEPS }, clock(at / 1000)));
-  }
-  return el("div.hours", {}, marks);
-}
-
-function track(pattern) {
-  const d = pattern.map(([step]) => `M${step}.15 0h.7v1h-.7z`).join("");
-  const label = counted(pattern.reduce((sum, [, count]) => sum + count, 0), "run");
-  const attributes = { viewBox: `0 0 ${STEPS} 1`, preserveAspectRatio: "none", role: "img", "aria-label": label };
-  return el("svg.track", attributes, el("path", { d }));
+/** A sentence that names the first few rows. */
+function remark(lead, rows) {
+  const links = rows.slice(0, NAMED).map((row, index) => [index > 0 && ", ", el("a", { href: toObject(row.key) }, row.name)]);
+  return rows.length > 0 && el("p", {}, lead, links, rows.length > NAMED && ` and ${number(rows.length - NAMED)} more`, ".");
 }
 
 export function dayView() {
-  let [day, askedAt] = [null, 0];
+  let [day, dueAt, open] = [null, 0, null];
   const patternOf = (row) => day.patterns[day.objects[row.key]] ?? [];
-  const list = longList("Objects, soonest first", (row) => [nameCell(row), track(patternOf(row)), nextCell(row)]);
-  const [head, controls, end] = [el("section.verdict"), filters(), el("div")];
-  const [chart, axis] = [el("div.load"), el("div.heads", { "aria-hidden": "true" })];
+  /** The object's first quarter of an hour, or the one that is open. */
+  const quarterOf = (row) => patternOf(row).find(([first]) => open === null || stepOf(day, first) === open);
+
+  function draw(row) {
+    const [first, count] = quarterOf(row);
+    const below = open !== null && count > 1 ? `and ${number(count - 1)} more` : first > now() ? relative(first) : "due";
+    const when = el("div.next", { title: moment(first) }, el("b", {}, weekday(first)), el("small", {}, below));
+    return [nameCell(row), track(day, patternOf(row), open), when];
+  }
+
+  const list = longList("Objects, soonest first", draw);
+  const [head, controls, end] = [el("section.verdict"), filters(update), el("div")];
+  const [chart, axis, opened] = [el("div.load"), el("div.heads", { "aria-hidden": "true" }), el("nav.quarter", { "aria-label": "Quarters of an hour" })];
 
   async function refresh() {
-    askedAt = now();
+    dueAt = now() + REFRESH;
     day = await ask("day").catch(() => day);
+    // The count is taken again once a launch in it has passed, but not for each of a stream of them.
+    const soonest = day?.patterns.reduce((least, [[first]]) => Math.min(least, first), dueAt);
+    dueAt = Math.max(soonest ?? dueAt, now() + REFRESH / 4);
     update();
   }
 
-  function update() {
-    if (now() > askedAt + REFRESH && store.phase !== "stopped") refresh();
-    const passing = controls.apply();
-    if (!day) return fill(head, el("div", {}, el("h1", {}, "The coming day"), el("p", {}, "Working out the slots…")));
-    const rows = passing.filter((row) => row.key in day.objects).sort((a, b) => a.next - b.next);
-    const totals = new Array(STEPS).fill(0);
-    for (const row of rows) for (const [step, count] of patternOf(row)) totals[step] += count;
+  const toStep = (step, text) => step >= 0 && el("a", { href: changed({ at: startOf(day, step) }), "data-focus": text }, text);
+
+  function openQuarter(totals, objects) {
+    const words = `${weekday(startOf(day, open))} to ${clock(startOf(day, open + 1))}`;
+    return [
+      el("h2", {}, `${words}: ${counted(totals[open] ?? 0, "run")} of ${counted(objects, "object")}`),
+      toStep(totals.findLastIndex((count, step) => count && step < open), "Earlier"),
+      toStep(totals.findIndex((count, step) => count && step > open), "Later"),
+      el("a", { href: changed({ at: null }) }, "Whole day"),
+    ];
+  }
+
+  function summary(totals, passing) {
     const [all, most] = [totals.reduce((a, b) => a + b), Math.max(...totals)];
-    const from = (step) => clock(day.start + step * day.step);
-    const peak = most ? `The busiest quarter of an hour begins at ${from(totals.indexOf(most))}, with ${counted(most, "run")}. ` : "";
-    const title = el("h1", {}, `${counted(all, "run")} in the coming day`);
-    fill(head, el("div", {}, title, el("p", {}, `${peak}Times are in ${zone}.`)));
-    const bar = (count, step) => el("i", { "--height": count / most, title: `${from(step)} · ${counted(count, "run")}` });
-    fill(chart, most > 0 && [el("span.faint", {}, "Runs in each 15 minutes"), el("div.bars", {}, totals.map(bar))]);
-    fill(axis, el("span", {}, "Name"), hours(day), el("span", {}, "Next"));
-    fill(end, !rows.length && nothingFound("Nothing is due in the coming day."));
+    const busiest = totals.indexOf(most);
+    const peak = most > 0 && ["The busiest quarter of an hour begins at ", toStep(busiest, clock(startOf(day, busiest))), `, with ${counted(most, "run")}. `];
+    const leftOut = new Set(day.leftOut);
+    return el(
+      "div",
+      {},
+      el("h1", {}, `${counted(all, "run")} in the coming day`),
+      el("p", {}, peak, `Times are in ${zone}.`),
+      remark("Closed today: ", passing.filter((row) => row.state === "Closed")),
+      remark("Runs whose times cannot be told here are left out, of ", passing.filter((row) => leftOut.has(row.key))),
+    );
+  }
+
+  function update() {
+    if (now() > dueAt && store.phase !== "stopped") refresh();
+    const { rows: passing, fault, pending } = controls.apply();
+    if (!day || pending) return fill(head, el("div", {}, el("h1", {}, "The coming day"), el("p", {}, "Working out the slots…")));
+    open = Number(chosen("at")) > 0 && Number(chosen("at")) < 2 ** 32 ? stepOf(day, Number(chosen("at"))) : null;
+    const totals = new Array(day.steps).fill(0);
+    for (const row of passing) for (const [first, count] of patternOf(row)) totals[stepOf(day, first)] += count;
+    const timed = passing.map((row) => [row, quarterOf(row)]).filter(([, quarter]) => quarter);
+    const rows = timed.sort((a, b) => a[1][0] - b[1][0]).map(([row]) => row);
+    fill(head, summary(totals, passing));
+    fill(chart, totals.some(Boolean) && [el("span.faint", {}, "Runs in each 15 minutes. Choose a bar to see whose they are."), bars(day, totals, open)]);
+    fill(opened, open !== null && openQuarter(totals, rows.length));
+    fill(axis, el("span", {}, "Name"), hours(day), el("span", {}, open === null ? "Next" : "At"));
+    fill(end, !rows.length && nothingFound(`Nothing is due in ${open === null ? "the coming day" : "that quarter of an hour"}.`, fault));
     list.show(rows);
   }
 
-  const grid = el("section.card.grid.day", {}, chart, axis, list.node, end);
+  const grid = el("section.card.grid.day", {}, opened, chart, axis, list.node, end);
   return { node: el("div", {}, el("div.intro", {}, head, controls.nodes), grid), update, list };
 }

@@ -19,7 +19,7 @@ export function el(selector, attributes = {}, ...children) {
 }
 
 function present(children) {
-  return children.flat(2).filter((child) => child != null && child !== false && child !== "");
+  return children.flat(3).filter((child) => child != null && child !== false && child !== "");
 }
 
 /** Make `parent` hold `children`, but leave alone whatever is unchanged, so that focus and selection stay. */

@@ -1,19 +1,15 @@
-// One object: what is wrong and what to do, its runs, and the chosen run's cause and log.
+// One object: what is wrong and what to do, the objects that it is tied to, and its runs.
 
+import { back, path } from "./address.js";
+import { causeCell, nameCell } from "./cells.js";
 import { el, fill } from "./dom.js";
-import { query } from "./filters.js";
-import { logPanel } from "./log_panel.js";
-import {
-  age, badge, command, icon, moment, notice, number, objectLink, relative, seconds, strip, toneOf, took, zone,
-} from "./parts.js";
+import { badge, command, facts, icon, linked, notice, progress, toneOf } from "./parts.js";
+import { runPanel } from "./run_panel.js";
 import { ask, store } from "./store.js";
+import { age, moment, number, relative, seconds } from "./words.js";
 
-function facts(entries) {
-  const known = Object.entries(entries).filter(([, value]) => value || value === 0);
-  return el("dl.facts", {}, known.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))));
-}
-
-function summary(key, { row, counters, lastSuccess, hasRuns, pausedBy }) {
+function summary(key, detail) {
+  const { row, counters, lastSuccess, hasRuns, pausedBy } = detail;
   const [kind, namespace, name] = key.split("/");
   const heading = el("h1", {}, el("span.faint", {}, `${namespace} / `), name);
   const totals = ["succeeded", "failed", "missed"].map((each) => `${number(counters[each])} ${each}`).join(", ");
@@ -21,6 +17,7 @@ function summary(key, { row, counters, lastSuccess, hasRuns, pausedBy }) {
     el("div.title", {}, heading, badge(row.state)),
     facts({
       Kind: kind,
+      ...detail.facts,
       Cadence: row.cadence && `${row.cadence} (${row.zone})`,
       "Next run": row.next && `${moment(row.next)}, ${relative(row.next)}`,
       "Last success": hasRuns && (lastSuccess ? relative(seconds(lastSuccess)) : "never"),
@@ -30,105 +27,57 @@ function summary(key, { row, counters, lastSuccess, hasRuns, pausedBy }) {
   ];
 }
 
-function concern({ state, message, at, steps }) {
+function concern({ state, message, age: since, steps = [] }, links) {
   const step = (each) => el("li", {}, each.command && command(each.command), each.remark && el("span", {}, each.remark));
   return el(
     `section.card.concern.${toneOf(state)}`,
     {},
-    el("h2", {}, icon(state), state, at && el("span.faint", {}, age(state, seconds(at)))),
-    el("p", {}, message),
+    el("h2", {}, icon(state), state, since && el("span.faint", {}, age(since))),
+    el("p", {}, linked(message, links)),
     steps.length > 0 && el("ol", { "aria-label": "What to do" }, steps.map(step)),
   );
 }
 
-function runLine(key, run, chosen) {
-  const attributes = { href: objectLink(key, run.id), "aria-current": run === chosen && "true" };
-  const state = el(`span.${toneOf(run.state)}`, {}, icon(run.state), run.reason || run.state);
-  const cells = [el("span", {}, moment(run.slot)), state, el("span.faint", {}, took(run.took))];
-  return el("a", { ...attributes, "data-focus": run.id, "aria-description": run.state }, cells);
+function concerns({ row, concerns: found }) {
+  const all = found.length || !row.cause ? found : [{ state: row.state, message: row.cause }];
+  const going = row.rows && el("section.card.concern.busy", {}, el("h2", {}, icon("Active"), "Going out"), el("p", {}, `Rows: ${row.rows.summary}`), progress(row.rows));
+  return [going, all.map((each) => concern(each, row.links))];
 }
 
-function runFacts(run) {
-  const { result, rows } = run;
-  return [
-    el("div.title", {}, el("h2", {}, `Run of ${moment(run.slot)}`), badge(run.state)),
-    (run.message || run.reason) && el("p.message", {}, run.message ?? run.reason),
-    rows?.total > 0 && !run.outcome && el("progress", { max: rows.total, value: rows.done, "aria-label": "Rows" }),
-    facts({
-      Reason: run.reason,
-      "Exit code": run.exitCode,
-      Container: run.container,
-      Took: took(run.took),
-      Trigger: run.requestedAt ? "retry" : run.trigger,
-      "Requested by": run.requestedBy,
-      Why: run.requestReason,
-      "Field manager (a hint)": run.requestManager,
-      "Cancelled by": run.cancelledBy,
-      Try: run.attempt,
-      Due: run.state === "Waiting" && run.retryAt && relative(seconds(run.retryAt)),
-      "Try before": run.lastTry && `${run.lastTry.reason}, ${relative(seconds(run.lastTry.finishedAt))}`,
-      Slots: run.count > 1 && number(run.count),
-      Rows: rows?.summary,
-      Items: !rows && result && `${result.found} found, ${result.redispatched} redispatched, ${result.failed} failed`,
-      Parameters: Object.entries(run.parameters ?? {}).map((pair) => pair.join("=")).join(", "),
-      Job: run.jobName,
-      Id: run.runId,
-    }),
-    rows?.faults.length > 0 && el("ul.faults", { "aria-label": "Rows that failed" }, rows.faults.map((each) => el("li", {}, each))),
-  ];
+function neighbours({ heading, rows, more }) {
+  const line = (row) => el("li", {}, nameCell(row), row.state && badge(row.state), row.state && causeCell(row));
+  const rest = more > 0 && el("p.faint", {}, `and ${number(more)} more`);
+  return el("section.card.neighbours", { "aria-label": heading }, el("h2", {}, heading), el("ol", {}, rows.map(line)), rest);
 }
 
-export function objectView(key, back) {
+function closedDays(days) {
+  const line = ([day, name]) => el("li", {}, el("span", {}, day), el("span", {}, name));
+  const none = !days.length && el("p.faint", {}, "It closes no day but its weekends.");
+  return el("section.card.neighbours.days", {}, el("h2", {}, "Next closed days"), el("ol", {}, days.map(line)), none);
+}
+
+export function objectView(key) {
   let detail;
-  const [head, concerns, chart, about] = [el("section.summary"), el("div"), el("div.chart"), el("div")];
-  const lines = el("nav.runs", { "aria-label": "Runs, newest first", onkeydown: move });
-  const log = logPanel(key);
-  const caption = el("p.faint", {}, `Oldest first. A bar's height is the run's duration. Times are in ${zone}.`);
-  const runs = el(
-    "section.card.history",
-    {},
-    el("div.top", {}, el("h2", {}, "Runs"), caption, chart),
-    lines,
-    el("section.chosen", {}, about, log.node),
-  );
-  const body = el("div");
-
-  function move(event) {
-    const { nextSibling: below, previousSibling: above } = event.target;
-    const next = { ArrowDown: below, j: below, ArrowUp: above, k: above }[event.key];
-    if (!next || event.target === lines) return;
-    event.preventDefault();
-    next.focus();
-    location.replace(next.hash);
-  }
+  const [head, cards, tied, end] = [el("section.summary"), el("div"), el("div.tied"), el("div")];
+  const [link, runs] = [el("a.back", {}, "← All objects"), runPanel(key)];
 
   function draw() {
-    if (detail === undefined) {
-      return fill(body, notice(store.phase === "stopped" ? "This object has not been loaded" : "Loading…"));
-    }
-    if (detail === null) {
-      return fill(body, notice("No such object", `${key} is not here. It may have been deleted.`));
-    }
-    const wanted = query().get("run");
-    const named = (id) => id && detail.runs.find((run) => run.id === id || run.scheduledAt === id);
-    const blamed = detail.concerns.map((each) => named(each.runId ?? each.scheduledAt)).find(Boolean);
-    const chosen = wanted ? named(wanted) : (blamed ?? detail.runs[0]);
-    fill(head, summary(key, detail));
-    fill(concerns, detail.concerns.map(concern));
-    fill(chart, strip(key, detail.runs, chosen));
-    fill(lines, detail.runs.map((run) => runLine(key, run, chosen)));
-    fill(about, chosen ? runFacts(chosen) : el("p.message", {}, "Status no longer has that run."));
-    const none = detail.hasRuns && el("p.card.nothing", {}, "It has had no run yet.");
-    if (body.firstChild !== head) body.replaceChildren(head, concerns);
-    fill(body, head, concerns, detail.runs.length ? runs : none);
-    log.show(chosen);
+    link.href = back();
+    if (!detail) return fill(head, notice(store.phase === "stopped" ? "This object has not been loaded" : "Loading…"));
+    fill(head, detail.absent ? notice(...detail.absent) : summary(key, detail));
+    fill(cards, !detail.absent && concerns(detail));
+    fill(tied, detail.closedDays && closedDays(detail.closedDays), detail.neighbours.map(neighbours));
+    runs.node.hidden = !detail.runs?.length;
+    fill(end, detail.hasRuns && runs.node.hidden && el("p.card.nothing", {}, "It has had no run yet."));
+    if (!runs.node.hidden) runs.show(detail);
   }
 
   async function update() {
     draw();
     detail = await ask("object", { key }).catch(() => detail);
-    draw();
+    if (path() === key) draw();
   }
 
-  return { node: el("div", {}, el("a.back", { href: back }, "← All objects"), body), update };
+  runs.node.hidden = true;
+  return { node: el("div", {}, link, head, cards, tied, runs.node, end), update };
 }

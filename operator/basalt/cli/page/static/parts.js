@@ -1,7 +1,8 @@
 // Small pieces that several views share. Each state has a word and a shape as well as a colour.
 
+import { toObject } from "./address.js";
 import { el } from "./dom.js";
-import { now } from "./store.js";
+import { counted, local, moment, took } from "./words.js";
 
 const SHAPES = {
   check: "M3.5 8.5l3 3 6-7",
@@ -12,6 +13,9 @@ const SHAPES = {
   query: "M5.5 5.5a2.5 2.5 0 114 2C8.5 8.2 8 8.6 8 10M8 13v.1",
   pause: "M5.5 4v8M10.5 4v8",
   play: "M5 3.5v9L12.5 8z",
+  again: "M12.5 8a4.5 4.5 0 11-1.6-3.4M11.5 2v3h-3",
+  sheet: "M3 4.5h10V13H3zM3 7.5h10M6 2.5v2M10 2.5v2",
+  moon: "M12.5 9.5a5 5 0 11-6-6 4.5 4.5 0 006 6z",
   dash: "M4 8h8",
   dots: "M3.5 8h.1M8 8h.1M12.5 8h.1",
 };
@@ -33,7 +37,9 @@ const LOOKS = {
   Succeeded: ["good", "check"],
   Active: ["busy", "play"],
   Waiting: ["busy", "dots"],
-  Retrying: ["busy", "play"],
+  Retrying: ["warn", "again"],
+  Closed: ["calm", "sheet"],
+  Standby: ["calm", "moon"],
   Blocking: ["busy", "glass"],
   Skipped: ["calm", "dash"],
   Cancelled: ["calm", "cross"],
@@ -50,40 +56,25 @@ export function badge(state) {
   return el(`span.badge.${toneOf(state)}`, { title: state }, icon(state), el("span", {}, state));
 }
 
-export const number = (value) => value.toLocaleString("en");
-export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-export const seconds = (stamp) => Date.parse(stamp) / 1000;
-export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
-
-function span(length) {
-  const [size, unit] = [[86400, "d"], [3600, "h"], [60, "m"]].find(([each]) => length >= 2 * each) ?? [1, "s"];
-  return `${Math.floor(length / size)}${unit}`;
+export function facts(entries) {
+  const known = Object.entries(entries).filter(([, value]) => value || value === 0);
+  return el("dl.facts", {}, known.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))));
 }
 
-export const relative = (at) => (at > now() ? `in ${span(at - now())}` : `${span(now() - at)} ago`);
-
-/** When a concern arose, or for one that goes on, for how long it has. */
-export const age = (state, at) => (["Waiting", "Stuck"].includes(state) ? `for ${span(Math.max(now() - at, 0))}` : relative(at));
-
-export function took(length) {
-  if (length == null) return "";
-  const whole = Math.round(length);
-  if (whole >= 3600) return `${Math.floor(whole / 3600)}h ${Math.floor(whole / 60) % 60}m`;
-  return whole >= 60 ? `${Math.floor(whole / 60)}m ${whole % 60}s` : `${whole}s`;
+/** How far a slot has got with its rows. Until their number is known, the bar has no value. */
+export function progress({ done, total }) {
+  return el("progress", { max: total || null, value: total ? done : null, "aria-label": "Rows" });
 }
 
-function formatter(options) {
-  const format = new Intl.DateTimeFormat(undefined, { hourCycle: "h23", ...options });
-  return (at) => format.format(at * 1000);
-}
-
-const HOURS = { hour: "2-digit", minute: "2-digit" };
-export const clock = formatter(HOURS);
-export const moment = formatter({ month: "short", day: "numeric", ...HOURS, second: "2-digit" });
-export const zone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
-
-export function objectLink(key, run) {
-  return `#/${key}${run ? `?${new URLSearchParams({ run })}` : ""}`;
+/** A cause in which each name of the objects with those keys leads to that object. */
+export function linked(text, keys = []) {
+  const unused = new Set(keys);
+  if (!unused.size) return local(text);
+  return local(text).split(/((?:[a-z]+:)?[a-z0-9](?:[-a-z0-9./]*[a-z0-9])?)/).map((word, index) => {
+    const name = word.split(":").at(-1);
+    const key = index % 2 && [...unused].find((each) => each.endsWith(`/${name}`));
+    return unused.delete(key) ? el("a.named", { href: toObject(key) }, word) : word;
+  });
 }
 
 /** Runs as bars, oldest first. A bar's height is the run's duration, and any outcome but success has a mark. */
@@ -93,7 +84,7 @@ export function strip(key, newestFirst, chosen) {
     el(
       `a.run.${toneOf(run.state)}`,
       {
-        href: objectLink(key, run.id),
+        href: toObject(key, run),
         tabindex: -1,
         title: [moment(run.slot), run.state, run.reason, took(run.took)].filter(Boolean).join(" · "),
         "data-state": run.state,

@@ -27,7 +27,7 @@ export async function ask(route, query = {}) {
 }
 
 function take({ rows = [], gone = [], now: serverTime, ...facts }) {
-  Object.assign(store, { why: null }, facts, { skew: serverTime - Date.now() / 1000, answeredAt: serverTime });
+  Object.assign(store, { why: null, duty: null }, facts, { skew: serverTime - Date.now() / 1000, answeredAt: serverTime });
   for (const key of gone) store.rows.delete(key);
   for (const row of rows) {
     [row.kind, row.namespace, row.name] = row.key.split("/");
