@@ -1,10 +1,11 @@
-"""A stand-in cluster that the tests of one file share, and commands that run against it."""
+"""A stand-in cluster that the tests of one file share, and commands and a browser that look at it."""
 
 import pytest
 from click.testing import CliRunner
 
 from basalt.cli import main
 from rig import scenes
+from rig.browser import chromium
 from rig.showroom import showroom
 
 
@@ -34,3 +35,16 @@ def basalt(room):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("chromium")) as tab:
+        yield tab
+
+
+@pytest.fixture
+def tab(browser):
+    yield browser
+    errors, browser.errors, browser.requests = browser.errors, [], []
+    assert not errors

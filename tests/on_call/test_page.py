@@ -7,44 +7,12 @@ from urllib.parse import urlsplit
 import pytest
 
 from rig import scenes
-from rig.browser import basalt_ui, chromium
+from rig.browser import CONTRAST, basalt_ui
 from rig.eventually import eventually
 from rig.showroom import showroom
 
 MARKUP = '<img src=x onerror="document.title=1">'
 FIRST_ROWS = "[...document.querySelectorAll('.row .open')].map((each) => each.title)"
-CONTRAST = """(() => {
-  const paint = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
-  const light = (colour) => {
-    paint.fillStyle = colour;
-    paint.fillRect(0, 0, 1, 1);
-    const pixel = [...paint.getImageData(0, 0, 1, 1).data];
-    const [r, g, b] = pixel.map((each) => ((each / 255 + 0.055) / 1.055) ** 2.4);
-    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-  };
-  const behind = (node) => {
-    const colour = getComputedStyle(node).backgroundColor;
-    return colour === "rgba(0, 0, 0, 0)" ? behind(node.parentElement) : colour;
-  };
-  const texts = [...document.querySelectorAll("body *")].filter((node) => node.firstChild instanceof Text);
-  return Math.min(...texts.map((node) => {
-    const ratio = light(getComputedStyle(node).color) / light(behind(node));
-    return Math.max(ratio, 1 / ratio);
-  }));
-})()"""
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("chromium")) as tab:
-        yield tab
-
-
-@pytest.fixture
-def tab(browser):
-    yield browser
-    errors, browser.errors, browser.requests = browser.errors, [], []
-    assert not errors
 
 
 @pytest.fixture(scope="module")
@@ -128,8 +96,8 @@ def test_the_keyboard_reaches_every_row_a_run_and_the_way_back(tab, page):
 def test_the_coming_day_counts_every_slot(tab, page):
     tab.open(f"{page}#/day?namespace=billing")
     tab.shows("runs in the coming day")
-    # Two Schedules have a slot in each quarter of an hour. That of the present one is usually over.
-    assert tab.texts("h1")[0].split()[0] in ("190", "192")
+    # Two Schedules have a slot in each quarter of an hour.
+    assert tab.texts("h1")[0].split()[0] == "192"
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(360, "light"), (1280, "dark")])

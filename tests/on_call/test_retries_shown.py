@@ -1,7 +1,7 @@
 """What the commands and the page show of a run that waits to be retried."""
 
 from basalt.cli.commands import history, logs
-from basalt.cli.page import server
+from basalt.cli.page import rows
 from basalt.cli.triage import runs
 from basalt.cli.triage.concerns import in_detail
 from basalt.cli.triage.states import Outlook
@@ -21,7 +21,7 @@ def test_status_shows_the_wait_and_its_cause_and_calls_nobody():
     schedule, _ = failed_once()
     now = schedule.world.now
     (wait,) = in_detail(schedule.body, Outlook(now, now - 3600, True))
-    assert (wait.state, wait.needs_a_person, round(now - wait.at, -1)) == ("Waiting", False, 120)
+    assert (wait.state, wait.needs_a_person, round(now - wait.at, -1)) == ("Retrying", False, 120)
     assert "exit code 1" in wait.cause and "try 2 of 3 is due at 2027-03-01T01:1" in wait.cause
 
 
@@ -29,8 +29,11 @@ def test_history_and_the_page_show_which_try_it_is():
     schedule, _ = failed_once()
     (run,) = runs.all_runs(schedule.status)
     assert history._row(run, schedule.world.now)[3] == "Waiting (try 2)"
-    assert server._brief(run, schedule.world.now)["state"] == "Waiting"
-    at(schedule, "01:20:00")
+    assert rows.bar_of(run, schedule.world.now)["state"] == "Retrying"
+    now = at(schedule, "01:20:00").world.now
+    assert in_detail(schedule.body, Outlook(now, now - 3600, True))[0].cause.startswith(
+        "try 2 of 3 is active"
+    )
     finish(schedule, then=5)
     assert history._row(runs.all_runs(schedule.status)[0], schedule.world.now)[3] == "Succeeded (try 2)"
 

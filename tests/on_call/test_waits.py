@@ -93,10 +93,12 @@ def test_later_successes_do_not_stand_in_for_slots_that_were_cancelled_while_the
     schedule.disturb("queue", "refused", 800)
     schedule.wait(700).annotate({names.CANCEL: "all/a"})
     schedule.wait(1200)
-    for slot in ("2027-03-01T00:10:00Z", "2027-03-01T00:20:00Z"):
-        assert commands(schedule) == [f"basalt retry x -n ns --run {slot}"]
-        schedule.annotate({names.RETRY: f"{slot}/{slot}"})
-        schedule.wait(60)
+    first, last = "2027-03-01T00:10:00Z", "2027-03-01T00:20:00Z"
+    assert commands(schedule) == [f"basalt backfill x -n ns --from {first} --to {last}"]
+    schedule.annotate({names.RETRY: f"{first}/a"})
+    assert commands(schedule.wait(60)) == [f"basalt retry x -n ns --run {last}"]
+    schedule.annotate({names.RETRY: f"{last}/a"})
+    schedule.wait(60)
     assert shown(schedule) == []
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from rig.files import as_list, basalt, called
 
+TOMORROW = "2027-03-02T00:00:00Z"
 FROM = "--from=2027-03-01T00:00:00Z"
 
 
@@ -80,16 +81,16 @@ def test_a_follower_is_shown_as_such_or_named_as_left_out():
 
 
 @pytest.mark.parametrize(
-    ("annotations", "is_paused"),
+    ("annotations", "is_paused", "first"),
     [
-        ({"basalt/paused": "failover"}, True),
-        ({"basalt/paused": "false"}, False),
-        ({"basalt/paused": "failover", "basalt/paused-until": "2027-02-28T00:00:00Z"}, False),
-        ({"basalt/paused": "failover", "basalt/paused-until": "soon"}, True),
-        ({"basalt/paused-until": "2027-03-02T00:00:00Z"}, True),
+        ({"basalt/paused": "failover"}, True, []),
+        ({"basalt/paused": "false"}, False, [TOMORROW]),
+        ({"basalt/paused": "failover", "basalt/paused-until": "2027-02-28T00:00:00Z"}, False, [TOMORROW]),
+        ({"basalt/paused": "failover", "basalt/paused-until": "soon"}, True, []),
+        ({"basalt/paused-until": "2027-03-04T00:00:00Z"}, True, ["2027-03-04T00:00:00Z"]),
     ],
 )
-def test_a_pause_is_read_as_the_operator_reads_it(annotations, is_paused):
+def test_a_pause_is_read_as_the_operator_reads_it(annotations, is_paused, first):
     body = called(every="day") | {"metadata": {"name": "a", "annotations": annotations}}
     (entry,) = json.loads(basalt("next", FROM, "-ojson", stdin=as_list([body])).stdout)
-    assert (entry.get("suspended", False), not entry["next"]) == (is_paused, is_paused)
+    assert (entry.get("suspended", False), entry["next"][:1]) == (is_paused, first)
