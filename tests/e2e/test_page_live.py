@@ -34,13 +34,17 @@ def create(site, kind, name, **spec):
     return declared
 
 
+def soon():
+    return stamp(time.time() + 5)
+
+
 @contextmanager
 def waiting_objects(site):
     with webhook_receiver() as accounts:
         always(accounts, page(*map(str, range(200))))
         rows, nobody = {"http": {"url": accounts.url}}, f"127.0.0.1:{free_port()}"
         hangs, fails = job_template("exec sleep 600"), job_template("echo out of paper; exit 3")
-        today, soon = datetime.now(UTC).date(), stamp(time.time() + 4)
+        today = datetime.now(UTC).date()
         site.create(
             "reminders", every="1s", queue={"name": site.stream("reminders"), "url": f"redis://{nobody}"}
         )
@@ -53,14 +57,14 @@ def waiting_objects(site):
         create(site, "Schedule", "legacy", fromCronJob={})
         in_db = {"labels": {"uses": "db"}}
         dump, vacuum = (site.create(name, in_db, **RARELY, jobTemplate=hangs) for name in ("dump", "vacuum"))
-        site.create("extract", once=soon, jobTemplate=hangs)
-        site.create("report", once=soon, after=["extract"])
+        site.create("extract", once=(slot := soon()), jobTemplate=hangs)
+        site.create("report", once=slot, after=["extract"])
         site.create("payroll", every="hour", calendar="office")
         site.create("audit", **RARELY, calendar="exchange")
-        site.create("invoices", once=soon, retry={"attempts": 3, "delay": "30m"}, jobTemplate=fails)
-        site.create("payout", once=soon, pauseAfterFailures=1, jobTemplate=fails)
-        site.create("digest", once=soon, spread="10m", forEach=rows)
-        site.create("renewals", once=soon, forEach=rows)
+        site.create("invoices", once=soon(), retry={"attempts": 3, "delay": "30m"}, jobTemplate=fails)
+        site.create("payout", every="2s", concurrencyPolicy="Forbid", pauseAfterFailures=1, jobTemplate=fails)
+        site.create("digest", once=soon(), spread="10m", forEach=rows)
+        site.create("renewals", once=soon(), forEach=rows)
         site.create("sync", every="15m")
         site.create("search", every="hour").annotate("basalt/paused-until", stamp(time.time() + 5 * 3600))
         orders = {"find": {"http": {"url": f"http://{nobody}"}}, "redispatch": {"jobTemplate": fails}}

@@ -50,7 +50,7 @@ def of_user(subject: Subject, sources: Sources) -> Iterator[Concern]:
     if open_.has(days.number(today)) or not _has_a_slot_on(with_calendar(when.cadence, None), today):
         return
     calendar = sources.calendar(when.calendar, body["metadata"]["namespace"])
-    day = _in_words(today, calendar and why_closed(calendar, today))
+    day = _in_words(today, why_closed(calendar, today) if calendar else None)
     message = f"no slot today, as Calendar {when.calendar} closes {day}"
     yield Concern(State.CLOSED, _REASON, message, waits_for=links.awaited(body, Reason.CALENDAR_UNUSABLE, ""))
 

@@ -71,4 +71,4 @@ def launches(body: Json, now: int, sources: Sources) -> tuple[Quarter, ...] | No
     if (holds := sources.holds(body, when)).resumes > now + DAY:
         return ()
     cadence = sources.cadence(body, when)
-    return cadence and _quarters(cadence, offset_of(body), holds, now)
+    return _quarters(cadence, offset_of(body), holds, now) if cadence else None

@@ -57,7 +57,7 @@ def _gap(run: Json, cadence: Cadence | None) -> Gap:
     last, count = slot_of(run), run.get("count", 1)
     if count == 1:
         return Gap(last, last, 1)
-    slots = cadence.newest(0, last, count) if cadence and cadence.holds(last) else ()
+    slots = cadence.newest(0, last, count) if cadence and cadence.holds(last) else []
     return Gap(slots[0] if len(slots) == count else None, last, count)
 
 

@@ -74,7 +74,7 @@ class Concern:
     def age(self) -> tuple[str, float] | None:
         """A pattern for its age, and the moment from which that is counted."""
         if self.first_slot:
-            return "since {} ago", self.first_slot
+            return "began {} ago", self.first_slot
         return ("for {}" if self.state in _GOING_ON else "{} ago", self.at) if self.at else None
 
     @property
