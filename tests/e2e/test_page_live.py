@@ -112,7 +112,7 @@ def test_retries_a_self_pause_and_a_closed_day_are_plain_in_the_list_and_in_stat
     status = run(site, "basalt status").stdout
     for name, (state, words) in said.items():
         assert re.search(rf"(?m)^{state} +{name}\b.*{words}", status), status
-    assert "It holds up audit" not in status and "Going out: digest at" in status
+    assert "handed over: legacy." in status and "Going out: digest at" in status
 
 
 @pytest.mark.parametrize(

@@ -46,5 +46,6 @@ def browser(tmp_path_factory):
 @pytest.fixture
 def tab(browser):
     yield browser
+    browser.open("about:blank")
     errors, browser.errors, browser.requests = browser.errors, [], []
     assert not errors

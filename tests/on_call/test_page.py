@@ -193,7 +193,8 @@ def test_it_shows_who_waits_for_whom_and_gives_no_all_clear_without_a_lease_in_v
         tab.shows("1 waiting", ".verdict")
         assert tab.texts(".row .badge") == ["Waiting", "Blocking", "Blocking", "Scheduled"]
         waits, holds, *_ = tab.texts(".row .cause")
-        assert "a place in ScheduleGroup x · for " in waits and holds == "holds up vacuum"
+        assert "a place in ScheduleGroup x" in waits and holds == "holds up vacuum"
+        tab.shows("Waitingfor ", ".row .state")
         tab.click('a[title="shop/x"]')
         tab.shows("its places are taken by dump", ".concern")
         tab.press("Escape")

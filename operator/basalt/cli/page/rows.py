@@ -60,6 +60,8 @@ def row_of(body: Json, outlook: Outlook, known: Mapping[str, Json]) -> Json:
         row["last"] = runs.state_of(last), instant(at)
     if going := rows.going_out(body):
         row["rows"] = progress_of(going[0])
+        if not concerns:
+            row["state"] = "GoingOut"
     if following := next_launch(body, outlook):
         row["next"] = following
     return row | {"cadence": status.get("cadence"), "zone": status.get("timeZone")}

@@ -229,7 +229,10 @@ def not_stopped(subject: Subject) -> Iterator[Concern]:
 
 def paused(subject: Subject) -> Iterator[Concern]:
     if (ready := subject.conditions.get("Ready")) and ready["reason"] == "Paused":
-        yield Concern(State.PAUSED, "Paused", ready.get("message", "").removeprefix("paused: "))
+        why = ready.get("message", "").removeprefix("paused: ")
+        yield Concern(
+            State.PAUSED, "Paused", why if why[:1] not in "(" else f"no reason was given {why}".strip()
+        )
 
 
 def closed(subject: Subject) -> Iterator[Concern]:

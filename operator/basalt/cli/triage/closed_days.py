@@ -23,7 +23,7 @@ def why_closed(calendar: CalendarSpec, day: date) -> str | None:
     if calendar.open_days.has(days.number(day)):
         return None
     name = next((each.name for each in calendar.next_closed_days(day) if each.day == str(day)), "weekend")
-    return "listed in `closed`" if name == "closed" else name
+    return "listed as closed" if name == "closed" else name
 
 
 def _in_words(day: date, name: str | None) -> str:

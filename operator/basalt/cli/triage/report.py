@@ -142,6 +142,12 @@ def report(survey: Survey, scope: Scope, where: str) -> Iterator[str]:
         behind = f"{output.counted(len(lagging), 'object')} is up to {output.span(now - min(lagging))} behind"
         usual = "That is usual under load, and is no missed run."
         yield f"The status of {behind}. {'No operator may be running.' if survey.doubt else usual}"
+    if survey.deferring:
+        lead, names = (
+            "Waiting for a CronJob to be handed over: ",
+            [title(each, scope.everywhere) for each in survey.deferring[:20]],
+        )
+        yield f"{lead}{_some(names, len(survey.deferring), output.width() - len(lead) - 1)}."
     for body, run in survey.going[:IN_FULL]:
         slot = f"{title(body, scope.everywhere)} at {run['scheduledAt']}"
         yield printable(f"Going out: {slot}, {'' if 'item' in run else 'rows: '}{run['summary']}.")

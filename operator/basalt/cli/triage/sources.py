@@ -11,7 +11,7 @@ from basalt.api.calendar import CalendarSpec
 from basalt.api.cron_jobs import from_cron_job
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence, duration
-from basalt.cli.cron_jobs.links import linker
+from basalt.cli.cron_jobs.links import cron_job_findings, linker
 from basalt.cli.live.bodies import CALENDAR, CRON_JOB, typed
 from basalt.cli.manifests.objects import Manifest
 from basalt.cli.timetable.calendars import Calendars, Unusable
@@ -58,7 +58,8 @@ class Sources:
         """None if the spec is invalid, or if it lies in a CronJob that is not at hand."""
         spec: Json = body.get("spec", {})
         if "fromCronJob" in spec:
-            if (cron_job := self._link(Manifest(body)).cron_job) is None:
+            cron_job = self._link(Manifest(body)).cron_job
+            if cron_job is None or cron_job_findings(cron_job):
                 return None
             spec = from_cron_job.merged_spec(spec, cron_job.body)
         return _read(orjson.dumps({key: each for key, each in spec.items() if key in _FIELDS}))

@@ -51,6 +51,8 @@ class Survey:
     """When each is next launched, with its kind, namespace and name."""
     going: list[tuple[Json, Json]] = field(default_factory=list)
     """Each run whose rows are going out, after its Schedule."""
+    deferring: list[Json] = field(default_factory=list)
+    """The Schedules whose CronJob still has the slots."""
 
     def add(self, body: Json) -> None:
         outlook = self.outlook
@@ -62,6 +64,7 @@ class Survey:
             self.going += [(body, run) for run in rows.going_out(body)]
             if not concerns and (state := calm_state(body)) not in ALL_WELL:
                 self.idle[state] += 1
+                self.deferring += [body] * (state == "WaitingForCronJob")
             elif concerns and concerns[0].state in _COUNTED:
                 self.idle[concerns[0].state] += 1
             if outlook.now - leader.LATE <= (when := next_launch(body, outlook) or 0) <= outlook.now + HOUR:

@@ -2,7 +2,7 @@
 
 import { toObject } from "./address.js";
 import { el } from "./dom.js";
-import { linked, progress } from "./parts.js";
+import { badge, linked, progress } from "./parts.js";
 import { now } from "./store.js";
 import { age, moment, relative, shortened } from "./words.js";
 
@@ -15,11 +15,15 @@ export function nameCell(row) {
 }
 
 /** `said` has the cause and its age, if they are known better than the row has them. */
+export function stateCell(row, said = row) {
+  return el("div.state", {}, badge(row.state), said.age && el("small", {}, age(said.age)));
+}
+
 export function causeCell(row, said = row) {
   const last = row.last && `${row.last[0] === "Active" ? "Running, started" : row.last[0]} ${relative(row.last[1])}`;
   const going = row.rows && el("span.going", {}, progress(row.rows), `Rows: ${row.rows.summary}`);
   if (!said.cause) return el("p.cause.faint", {}, going, row.note ?? last ?? (row.state && "No run yet"));
-  return el("p.cause", {}, going, linked(said.cause, row.links), said.age && el("span.faint", {}, ` · ${age(said.age)}`));
+  return el("p.cause", {}, going, linked(said.cause, row.links));
 }
 
 export function nextCell(row) {

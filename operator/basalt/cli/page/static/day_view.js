@@ -18,6 +18,14 @@ function remark(lead, rows) {
   return rows.length > 0 && el("p", {}, lead, links, rows.length > NAMED && ` and ${number(rows.length - NAMED)} more`, ".");
 }
 
+/** The Calendars that are closed today. Where none is in the list, the objects that have lost their slots say so. */
+function closedDays(rows) {
+  const closed = rows.filter((row) => row.state === "Closed");
+  const calendars = closed.filter((row) => row.kind === "Calendar");
+  const line = (row) => el("p", {}, el("a", { href: toObject(row.key) }, row.name), `: ${row.cause}.`);
+  return (calendars.length ? calendars : closed).slice(0, NAMED).map(line);
+}
+
 export function dayView() {
   let [day, dueAt, open] = [null, 0, null];
   const patternOf = (row) => day.patterns[day.objects[row.key]] ?? [];
@@ -66,8 +74,8 @@ export function dayView() {
       {},
       el("h1", {}, `${counted(all, "run")} in the coming day`),
       el("p", {}, peak, `Times are in ${zone}.`),
-      remark("Closed today: ", passing.filter((row) => row.state === "Closed")),
-      remark("Runs whose times cannot be told here are left out, of ", passing.filter((row) => leftOut.has(row.key))),
+      closedDays(passing),
+      remark("Left out, where their times are not known here: ", passing.filter((row) => leftOut.has(row.key))),
     );
   }
 

@@ -22,6 +22,18 @@ function present(children) {
   return children.flat(3).filter((child) => child != null && child !== false && child !== "");
 }
 
+/** An element that stands for the same thing is changed in place. A click on one that is replaced would be lost. */
+function renew(old, node) {
+  const identity = (each) => [each.nodeName, each.getAttribute?.("href"), each.dataset?.focus].join(" ");
+  if (!(old instanceof HTMLAnchorElement || old.querySelector?.("a")) || identity(old) !== identity(node)) return old.replaceWith(node);
+  for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of node.attributes) {
+    if (name === "style") old.style.cssText = value; // The security policy refuses the attribute.
+    else old.setAttribute(name, value);
+  }
+  fill(old, [...node.childNodes]);
+}
+
 /** Make `parent` hold `children`, but leave alone whatever is unchanged, so that focus and selection stay. */
 export function fill(parent, ...children) {
   const wanted = present(children).map((each) => (each instanceof Node ? each : new Text(each)));
@@ -29,7 +41,7 @@ export function fill(parent, ...children) {
   wanted.forEach((node, index) => {
     const old = parent.childNodes[index];
     if (!old) parent.append(node);
-    else if (old !== node && !old.isEqualNode(node)) old.replaceWith(node);
+    else if (old !== node && !old.isEqualNode(node)) renew(old, node);
   });
   while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
   if (focused && !parent.contains(document.activeElement)) {

@@ -1,7 +1,7 @@
 // One object: what is wrong and what to do, the objects that it is tied to, and its runs.
 
 import { back, path } from "./address.js";
-import { causeCell, nameCell } from "./cells.js";
+import { causeCell, nameCell, stateCell } from "./cells.js";
 import { el, fill } from "./dom.js";
 import { badge, command, facts, icon, linked, notice, progress, toneOf } from "./parts.js";
 import { runPanel } from "./run_panel.js";
@@ -45,7 +45,7 @@ function concerns({ row, concerns: found }) {
 }
 
 function neighbours({ heading, rows, more }) {
-  const line = (row) => el("li", {}, nameCell(row), row.state && badge(row.state), row.state && causeCell(row));
+  const line = (row) => el("li", {}, nameCell(row), row.state && stateCell(row), row.state && causeCell(row));
   const rest = more > 0 && el("p.faint", {}, `and ${number(more)} more`);
   return el("section.card.neighbours", { "aria-label": heading }, el("h2", {}, heading), el("ol", {}, rows.map(line)), rest);
 }

@@ -36,6 +36,7 @@ const LOOKS = {
   Following: ["good", "check"],
   Succeeded: ["good", "check"],
   Active: ["busy", "play"],
+  GoingOut: ["busy", "play"],
   Waiting: ["busy", "dots"],
   Retrying: ["warn", "again"],
   Closed: ["calm", "sheet"],

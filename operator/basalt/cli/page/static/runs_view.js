@@ -1,10 +1,10 @@
 // The first view: whether anything needs a person, and a grid of objects by their recent runs.
 
-import { causeCell, nameCell, nextCell } from "./cells.js";
+import { causeCell, nameCell, nextCell, stateCell } from "./cells.js";
 import { el, fill } from "./dom.js";
 import { filters, nothingFound } from "./filters.js";
 import { longList } from "./long_list.js";
-import { badge, strip } from "./parts.js";
+import { strip } from "./parts.js";
 import { ask, store } from "./store.js";
 import { verdict } from "./verdict.js";
 
@@ -29,8 +29,9 @@ export function runsView() {
 
   function draw(row) {
     const known = strips.get(row.key);
-    const cause = causeCell(row, known?.state === row.state ? known : row);
-    return [badge(row.state), nameCell(row), cause, known?.runs?.length ? strip(row.key, known.runs) : el("div.strip"), nextCell(row)];
+    const said = known?.state === row.state ? known : row;
+    const runs = known?.runs?.length ? strip(row.key, known.runs) : el("div.strip");
+    return [stateCell(row, said), nameCell(row), causeCell(row, said), runs, nextCell(row)];
   }
 
   const list = longList("Objects, worst first", draw, fetchStrips);

@@ -32,9 +32,9 @@ export function verdict(found) {
     `${counted(objects.length, "object")} in ${counted(namespaces, "namespace")}`,
     `${number(count((row) => row.last?.[0] === "Active"))} running`,
   ];
-  for (const state of ["Retrying", "Waiting"]) {
+  for (const [state, word] of [["GoingOut", "going out"], ["Retrying", "retrying"], ["Waiting", "waiting"]]) {
     const some = count((row) => row.state === state);
-    if (some) facts.push(`${number(some)} ${state.toLowerCase()}`);
+    if (some) facts.push(`${number(some)} ${word}`);
   }
   const elsewhere = count((row) => row.needs, store.sorted) - needy;
   const more = elsewhere > 0 && [" · ", el("a", { href: `#/?state=${NEEDY}` }, `${needing(elsewhere)} elsewhere`)];
