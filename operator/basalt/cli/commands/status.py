@@ -6,7 +6,7 @@ from basalt.cli import options, output
 from basalt.cli.live.connection import connect
 from basalt.cli.scope import Scope, any_namespace, selecting
 from basalt.cli.triage import absence, survey
-from basalt.cli.triage.report import report
+from basalt.cli.triage.report import of_the_duty, report
 
 
 @click.command("status")
@@ -27,5 +27,7 @@ def command(scope: Scope, since: float, form: str | None) -> None:
         output.data(survey.as_json(found), form)
     elif found.total or found.cases:
         click.echo("\n".join(report(found, scope, cluster.where.replace("any namespace", "all namespaces"))))
-    if (found.total and not found.outlook.leading) or any(case.worst.needs_a_person for case in found.cases):
+    elif found.duty:
+        click.echo("\n".join(of_the_duty(found.duty)))
+    if found.needs_a_person:
         raise click.exceptions.Exit(1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from basalt.api.duty import STANDBY
 from basalt.api.instant import instant
 from basalt.cli.live.bodies import CALENDAR, CRON_JOB, GROUP, WITHOUT_RUNS, salvaging
 from basalt.cli.page import neighbours
@@ -35,7 +36,7 @@ def _calm(body: Json) -> Json:
         row["note"] = next(coming, "It closes no day but its weekends")
     elif body["kind"] == CRON_JOB:
         row["state"] = neighbours.state_of_cron_job(body)
-    elif state in ("WaitingForCronJob", "Standby"):
+    elif state in ("WaitingForCronJob", STANDBY):
         row["cause"] = next(each["message"] for each in status["conditions"] if each["type"] == "Ready")
     return row
 

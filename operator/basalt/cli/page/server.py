@@ -73,6 +73,7 @@ class Server:
             "about": self._about,
             "leading": seen.leading,
             "doubt": seen.doubt,
+            "duty": self._informers.duty() if state["phase"] == "live" else None,
             "findOperator": advice.find_operator(self._context),
         }
         return _json(state | changes | facts)

@@ -15,11 +15,12 @@ from basalt.cadence import Cadence
 from basalt.cadence.slots import HORIZON
 from basalt.cli import output
 from basalt.cli.cron_jobs.links import linked
+from basalt.cli.groups.selection import Selection
 from basalt.cli.manifests.checks import check, check_any_kind
 from basalt.cli.manifests.objects import Finding, Manifest
 from basalt.cli.scope import Scope
 from basalt.cli.timetable.calendars import Calendars, Unusable
-from basalt.cli.timetable.holds import Groups, Holds
+from basalt.cli.timetable.holds import Holds, holds_on
 from basalt.cli.timetable.served import as_served
 from basalt.cluster.resources import GROUPS
 from basalt.core.identity import spread_offset
@@ -60,7 +61,14 @@ class Entry:
         return _has_rows(self.spec)
 
     @property
+    def leaves_duty(self) -> bool:
+        """Whether this cluster stands by, or has an end to its duty."""
+        return self.holds.duty[1] < HORIZON
+
+    @property
     def why_no_slot(self) -> str:
+        if self.leaves_duty:
+            return "another cluster's"
         if self.has_rows and self.cadence.fields.no_frequency and not self.suspended:
             return "when its rows say"
         return (
@@ -101,20 +109,22 @@ def _read(manifest: Manifest, namespace: str) -> dict[str, Any]:
 
 def _groups(
     source: Iterable[Manifest | Finding], default_namespace: str, cluster: "Cluster | None"
-) -> Groups:
+) -> Selection:
     if cluster:
         from basalt.cli.live.connection import ignoring
 
         with ignoring(403, 404):
-            return Groups(cluster.of_kind(GROUPS))
-    found = (
-        each for each in source if isinstance(each, Manifest) and each.body.get("kind") == SharedKind.GROUP
+            return Selection(cluster.of_kind(GROUPS))
+    manifests = [each for each in source if isinstance(each, Manifest)]
+    groups = (
+        each for each in manifests if each.body.get("kind") == SharedKind.GROUP and check_any_kind(each)[0]
     )
-    return Groups(_read(each, each.key(default_namespace)[0]) for each in found if check_any_kind(each)[0])
+    namespaces = (each.body for each in manifests if each.body.get("kind") == "Namespace")
+    return Selection([*namespaces, *(_read(each, each.key(default_namespace)[0]) for each in groups)])
 
 
 def _entry(
-    manifest: Manifest, spec: When, namespace: str, calendars: Calendars, groups: Groups, at: int
+    manifest: Manifest, spec: When, namespace: str, calendars: Calendars, groups: Selection, at: int
 ) -> Entry:
     body = _read(manifest, namespace)
     try:
@@ -126,7 +136,7 @@ def _entry(
         cadence = as_served(body, spec, calendar) or spec.cadence
     # With rows, spread paces a slot and does not delay it.
     offset = 0 if _has_rows(spec) else int(spread_offset(namespace, manifest.metadata["name"], spec.spread))
-    holds = groups.holds_on(body, spec.suspend)
+    holds = holds_on(body, spec.suspend, groups)
     return Entry(manifest, spec, namespace, cadence, at < holds.resumes, offset, holds)
 
 

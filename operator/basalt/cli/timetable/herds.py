@@ -43,12 +43,13 @@ def groups(entries: Iterable[Entry], after: int) -> list[Group]:
     """The launches of the 24 hours that follow `after`."""
     alike: dict[tuple[Cadence, int, Holds], list[Entry]] = defaultdict(list)
     for entry in entries:
-        if entry.holds.resumes <= after + DAY:
-            alike[entry.cadence, entry.offset, entry.holds].append(entry)
+        alike[entry.cadence, entry.offset, entry.holds].append(entry)
     found = []
     for (cadence, offset, holds), members in alike.items():
-        slots = cadence.newest(max(after - offset, holds.resumes - 1), after - offset + DAY, DAY)
+        slots = cadence.newest(*holds.part_of(after - offset, after - offset + DAY), DAY)
         launches = [slot + offset for slot in slots if not holds.skips(slot, offset)]
+        if not launches:
+            continue
         found.append(Group(members, launches, min((b - a for a, b in pairwise(launches)), default=DAY)))
     return found
 

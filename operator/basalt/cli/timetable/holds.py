@@ -1,8 +1,7 @@
-"""What keeps an object's coming slots from being served: a suspension, pauses and skips."""
+"""What keeps an object's coming slots from being served: a suspension, pauses, skips and a standby."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -13,8 +12,8 @@ from basalt.api.requests import answer_to
 from basalt.api.status import summary
 from basalt.cadence import Cadence
 from basalt.cadence.slots import HORIZON
+from basalt.cli.groups.selection import Selecting, Selection
 from basalt.core.annotations import Pause, read_pause, skipped_slots
-from basalt.core.groups.policy import Policy, read_policy
 
 
 class Holds(NamedTuple):
@@ -22,13 +21,20 @@ class Holds(NamedTuple):
     """No slot before this is served. It is `HORIZON` if no end is set."""
     skipped: frozenset[float] = frozenset()
     """Slots, or the times of their launches, that `basalt/skip` names."""
+    duty: tuple[int, int] = (0, HORIZON)
+    """The first and the last moment whose slots are this cluster's."""
+
+    def part_of(self, after: int, until: int) -> tuple[int, int]:
+        """Narrow (after, until] to the time in which slots are served. It may then be empty."""
+        after = max(after, self.resumes - 1, self.duty[0] - 1)
+        return min(after, until), max(min(until, self.duty[1]), min(after, until))
 
     def skips(self, slot: int, offset: int) -> bool:
         return slot in self.skipped or slot + offset in self.skipped
 
     def slots(self, cadence: Cadence, offset: int, after: int, until: int = HORIZON) -> Iterator[int]:
         """The slots in (after, until] that will be served."""
-        after = max(after, self.resumes - 1)
+        after, until = self.part_of(after, until)
         while after < min(until, HORIZON - 1) and (slot := cadence.next_after(after)) and slot <= until:
             if not self.skips(after := slot, offset):
                 yield slot
@@ -46,7 +52,7 @@ def _skipped(value: str, stored: Any) -> frozenset[float]:
     return frozenset()
 
 
-def _end_of_unseen_pauses(stored: Any, seen: list[Policy]) -> float:
+def _end_of_unseen_pauses(stored: Any, seen: list[Selecting]) -> float:
     """The user may not be allowed to read every group. The member's status then says what they amount to."""
     status = summary.load(orjson.dumps(stored))
     if set(status.groups or ()) <= {group.name for group in seen}:
@@ -54,24 +60,25 @@ def _end_of_unseen_pauses(stored: Any, seen: list[Policy]) -> float:
     return (status.ledger and status.ledger.paused_until) or HORIZON
 
 
-class Groups:
-    """The ScheduleGroups among `bodies`, whose pauses hold their members back."""
+def _duty(body: Mapping[str, Any]) -> tuple[int, int]:
+    match body:
+        case {"status": {"ledger": {"duty": {"fleet": str()}}}}:
+            ledger = summary.load(orjson.dumps(body["status"])).ledger
+            if ledger and ledger.duty:
+                after, until = ledger.duty.part_of(-1, HORIZON)
+                return (after + 1, until) if after < until else (HORIZON, 0)
+    return 0, HORIZON
 
-    def __init__(self, bodies: Iterable[Mapping[str, Any]] = ()) -> None:
-        self._by_namespace: dict[str, list[Policy]] = defaultdict(list)
-        for body in bodies:
-            if body["kind"] == names.SharedKind.GROUP:
-                self._by_namespace[body["metadata"]["namespace"]].append(read_policy(body, ()))
 
-    def holds_on(self, body: Mapping[str, Any], suspend: bool) -> Holds:
-        """`suspend` is that of the whole spec, which for `fromCronJob` includes the CronJob's."""
-        metadata, status = body["metadata"], body.get("status") or {}
-        if suspend or "selfPaused" in status:
-            return Holds(HORIZON)
-        groups, labels = self._by_namespace.get(metadata["namespace"], []), metadata.get("labels") or {}
-        ends = [_end(group.pause) for group in groups if group.pause and group.selects(labels)]
-        if status.get("suspended") and status.get("groups"):
-            ends.append(_end_of_unseen_pauses(status, groups))
-        resumes = min(math.ceil(max([_end(read_pause(metadata)), *ends])), HORIZON)
-        skip = metadata.get("annotations", {}).get(names.SKIP)
-        return Holds(resumes, _skipped(skip, status) if skip else frozenset())
+def holds_on(body: Mapping[str, Any], suspend: bool, selection: Selection) -> Holds:
+    """`suspend` is that of the whole spec, which for `fromCronJob` includes the CronJob's."""
+    metadata, status = body["metadata"], body.get("status") or {}
+    if suspend or "selfPaused" in status:
+        return Holds(HORIZON)
+    groups = [group for group in selection.of(body) if group.certain]
+    ends = [_end(read_pause(metadata)), *(_end(group.policy.pause) for group in groups)]
+    if status.get("suspended") and status.get("groups"):
+        ends.append(_end_of_unseen_pauses(status, groups))
+    skip = metadata.get("annotations", {}).get(names.SKIP)
+    skipped = _skipped(skip, status) if skip else frozenset()
+    return Holds(min(math.ceil(max(ends)), HORIZON), skipped, _duty(body))

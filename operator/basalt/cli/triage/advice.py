@@ -1,12 +1,14 @@
 """The steps that put a concern right. docs/reference/reasons.md has the same advice at more length."""
 
 import shlex
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from basalt.api.cron_jobs.from_cron_job import NO_SCHEDULE, source_name
 from basalt.api.instant import stamp
 from basalt.api.names import OPERATOR_SELECTOR, Kind
+from basalt.cli.duty.standby import stands_by
 from basalt.cli.live import appliers, leases
 from basalt.cli.live.bodies import RESOURCES, salvaging, title
 from basalt.cli.output import context_option, counted
@@ -50,6 +52,7 @@ _WORDS = {
     "JobDeleted": "The audit log says what deleted the Job.",
     "NotConsumed": "Start the queue's workers, or find what holds them up.",
     "UpstreamFailed": "Put right the Schedule that it names. This run then starts by itself.",
+    "IdentityUnusable": "Follow the message, which names what the ServiceAccount or its role lacks.",
     "BadRows": "Correct those rows in the source. The others are being served.",
     "BackfillRefused": "Correct the request, and ask again.",
 }
@@ -79,7 +82,8 @@ class _Commands:
         return shlex.join((*words, "-n", self.body["metadata"]["namespace"], *self._context, *then))
 
     def basalt(self, verb: str, *options: str) -> str:
-        return self.line("basalt", verb, title(self.body), then=options)
+        is_forced = verb in ("run", "retry", "backfill") and stands_by(self.body, time.time())
+        return self.line("basalt", verb, title(self.body), then=(*options, *["--force"] * is_forced))
 
     def kubectl(self, verb: str) -> str:
         kind = self.body["kind"]
@@ -177,6 +181,11 @@ def _stuck(commands: _Commands, concern: Concern, run: Json) -> Iterator[Step]:
                 yield Step(remark=ask)
             look = commands.line("basalt", "status")
             yield Step(look, "see whether the run that has the group's place hangs")
+        case "UpstreamNotDone" if "another cluster's" in concern.message:
+            for key in concern.waits_for:
+                yield Step(
+                    commands.line("basalt", "run", key.rpartition("/")[2]), "its success releases this run"
+                )
         case "Late":
             yield Step(commands.line("basalt", "status"), "see how what it waits for is doing")
         case "BackendUnavailable":
@@ -211,8 +220,7 @@ def _after_a_failed_job(commands: _Commands, run: Json) -> Iterator[Step]:
 def steps(body: Json, concern: Concern, setting: Setting) -> list[Step]:
     commands, run, found = _Commands(body, setting), concern.run, list[Step]()
     if concern.state is State.PAUSED:
-        by_group = concern.message.startswith(links.BY_GROUP)
-        return [] if by_group else [Step(commands.basalt("resume"))]
+        return [] if concern.message.startswith(links.BY_GROUP) else [Step(commands.basalt("resume"))]
     if not concern.needs_a_person:
         return []
     if concern.state is State.LATE and run and is_blocked(run):

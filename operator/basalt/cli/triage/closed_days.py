@@ -5,6 +5,7 @@ from datetime import date
 from functools import lru_cache
 
 from basalt.api.calendar import CalendarSpec
+from basalt.api.duty import STANDBY
 from basalt.api.reasons import Reason
 from basalt.cadence import Cadence, days, with_calendar, zones
 from basalt.cadence.zones import DAY, local_time
@@ -42,7 +43,8 @@ def _has_a_slot_on(cadence: Cadence, day: date) -> bool:
 def of_user(subject: Subject, sources: Sources) -> Iterator[Concern]:
     """An object that would have had a slot today."""
     body = subject.body
-    if subject.status.get("suspended") or not (when := sources.when(body)) or not when.calendar:
+    stands_by = subject.conditions.get("Ready", {}).get("reason") == STANDBY
+    if stands_by or subject.status.get("suspended") or not (when := sources.when(body)) or not when.calendar:
         return
     if (cadence := sources.cadence(body, when)) is None or (open_ := cadence.fields.open_days) is None:
         return

@@ -53,10 +53,10 @@ def _counted(cadence: Cadence, offset: int, holds: Holds, after: int, until: int
 
 @lru_cache(maxsize=16384)
 def _quarters(cadence: Cadence, offset: int, holds: Holds, now: int) -> tuple[Quarter, ...]:
-    after, until = now - offset, now - offset + DAY
-    if len(slots := _slots(cadence, after // _HOUR)) > _LISTED:
+    after, until = holds.part_of(now - offset, now - offset + DAY)
+    if len(slots := _slots(cadence, (now - offset) // _HOUR)) > _LISTED:
         return tuple(_counted(cadence, offset, holds, after, until))
-    slots = slots[bisect_right(slots, max(after, holds.resumes - 1)) : bisect_right(slots, until)]
+    slots = slots[bisect_right(slots, after) : bisect_right(slots, until)]
     if holds.skipped:
         slots = [slot for slot in slots if not holds.skips(slot, offset)]
     steps = (list(together) for _, together in groupby(slots, lambda slot: (slot + offset) // STEP))
@@ -68,7 +68,9 @@ def launches(body: Json, now: int, sources: Sources) -> tuple[Quarter, ...] | No
     """Those of the 24 hours after `now`, or None if the clock alone does not tell them."""
     if (when := sources.when(body)) is None:
         return None
-    if (holds := sources.holds(body, when)).resumes > now + DAY:
+    holds, offset = sources.holds(body, when), offset_of(body)
+    after, until = holds.part_of(now - offset, now - offset + DAY)
+    if after >= until:
         return ()
     cadence = sources.cadence(body, when)
-    return _quarters(cadence, offset_of(body), holds, now) if cadence else None
+    return _quarters(cadence, offset, holds, now) if cadence else None

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import click
 
 from basalt.cli import output
+from basalt.cli.duty.report import Told
 from basalt.cli.live import leases
 from basalt.cli.live.bodies import title
 from basalt.cli.manifests.objects import printable
@@ -108,18 +109,27 @@ def _entry(cases: list[Case], survey: Survey, scope: Scope, in_full: bool) -> It
             yield from _steps(case, each, survey, room)
 
 
+def of_the_duty(duty: Told) -> Iterator[str]:
+    colour = "red" if duty.needs_a_person else None if duty.on_duty else "yellow"
+    yield click.style(duty.headline, colour, bold=True)
+    yield from (f"  {line}" for line in duty.lines)
+
+
 def report(survey: Survey, scope: Scope, where: str) -> Iterator[str]:
     now = survey.outlook.now
     needy = sum(case.worst.needs_a_person for case in survey.cases)
     verdict = f"{needy:,} {'needs' if needy == 1 else 'need'} a person" if needy else "Nothing needs a person"
     idle = "".join(f", {count:,} {printable(state)}" for state, count in survey.idle.most_common(3))
     among = f"({output.counted(survey.total, 'object')} in {where}{idle})"
+    if survey.duty:
+        yield from of_the_duty(survey.duty)
+        verdict = verdict.replace("Nothing", "Nothing else") if survey.duty.needs_a_person else verdict
     if survey.outlook.leading is False:
         yield click.style(
             f"No operator is leading, so nothing is launched: {leases.NO_LEASE}.", "red", bold=True
         )
         yield f"{_INDENT}  {click.style(advice.find_operator(scope.context), fg='cyan')}"
-        verdict = verdict.replace("Nothing", "Nothing else")
+        verdict = verdict.replace("Nothing needs", "Nothing else needs")
     elif survey.doubt:
         doubt = printable(f"It cannot be told whether an operator is serving, as {survey.doubt}.")
         yield click.style(doubt, "yellow", bold=True)

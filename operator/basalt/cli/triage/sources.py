@@ -12,10 +12,11 @@ from basalt.api.cron_jobs import from_cron_job
 from basalt.api.when.fields import When
 from basalt.cadence import Cadence, duration
 from basalt.cli.cron_jobs.links import cron_job_findings, linker
+from basalt.cli.groups.selection import Selection
 from basalt.cli.live.bodies import CALENDAR, CRON_JOB, typed
 from basalt.cli.manifests.objects import Manifest
 from basalt.cli.timetable.calendars import Calendars, Unusable
-from basalt.cli.timetable.holds import Groups, Holds
+from basalt.cli.timetable.holds import Holds, holds_on
 from basalt.cli.timetable.served import as_served
 from basalt.cli.triage import links, rows
 from basalt.cluster.client import Api, ApiError, Json
@@ -47,11 +48,11 @@ def offset_of(body: Json) -> int:
 
 class Sources:
     def __init__(self, bodies: Collection[Json] = ()) -> None:
-        self.bodies, manifests = bodies, list(map(Manifest, bodies))
+        manifests = list(map(Manifest, bodies))
         self._link, self._calendars, self._groups = (
             linker(manifests, ""),
             Calendars(manifests),
-            Groups(bodies),
+            Selection(bodies),
         )
 
     def when(self, body: Json) -> When | None:
@@ -78,7 +79,7 @@ class Sources:
         return as_served(body, when, calendar or None)
 
     def holds(self, body: Json, when: When) -> Holds:
-        return self._groups.holds_on(body, when.suspend)
+        return holds_on(body, when.suspend, self._groups)
 
 
 async def listed(api: Api, resource: Resource, keys: Iterable[str]) -> list[Json]:

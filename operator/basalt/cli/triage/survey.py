@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from basalt.api.instant import stamp
 from basalt.cli.cron_jobs import unserved
+from basalt.cli.duty.replicas import Replicas
+from basalt.cli.duty.report import Report, Told, look
 from basalt.cli.groups import line
 from basalt.cli.live import leader, leases
 from basalt.cli.live.bodies import CALENDAR, WITHOUT_RUNS
@@ -14,7 +16,7 @@ from basalt.cli.scope import Scope
 from basalt.cli.triage import advice, links, rows
 from basalt.cli.triage.concerns import ALL_WELL, calm_state, concerns_of, in_detail, next_launch
 from basalt.cli.triage.states import RANK, Concern, Outlook, State
-from basalt.cluster.client import Json
+from basalt.cluster.client import Api, Json
 
 HOUR = 3600
 _COUNTED = (State.RETRYING, State.WAITING, State.CLOSED)
@@ -43,6 +45,8 @@ class Survey:
     doubt: str | None = None
     """Why it cannot be told whether an operator is serving."""
     setting: advice.Setting = field(default_factory=advice.Setting)
+    duty: Told | None = None
+    """None outside a fleet."""
     total: int = 0
     cases: list[Case] = field(default_factory=list)
     idle: Counter[str] = field(default_factory=Counter)
@@ -53,6 +57,15 @@ class Survey:
     """Each run whose rows are going out, after its Schedule."""
     deferring: list[Json] = field(default_factory=list)
     """The Schedules whose CronJob still has the slots."""
+
+    @property
+    def needs_a_person(self) -> bool:
+        unserved = self.total > 0 and not self.outlook.leading
+        return (
+            unserved
+            or bool(self.duty and self.duty.needs_a_person)
+            or any(case.worst.needs_a_person for case in self.cases)
+        )
 
     def add(self, body: Json) -> None:
         outlook = self.outlook
@@ -79,12 +92,23 @@ def _needs_sources(body: Json) -> bool:
     return "calendar" in spec or ("fromCronJob" in spec and bool((body.get("status") or {}).get("suspended")))
 
 
+async def look_at_the_duty(api: Api, namespace: str | None, seen: leases.Leadership) -> Report:
+    """A cluster whose Leases show no fleet is asked nothing more."""
+    if seen.doubt or any(each for _, each in seen.duties):
+        return await look(api, namespace)
+    return Report([], Replicas())
+
+
 def take(cluster: Cluster, scope: Scope, window: float) -> Survey:
     seen = cluster.run(leases.leadership(cluster.api, cluster.namespace))
     companions = list(cluster.companions(scope.selector))
     outlook = Outlook.of(seen, time.time(), window, line.holders_in(companions))
     survey, later = Survey(outlook, seen.doubt, advice.Setting(scope.context)), list[Json]()
+    on_duty = cluster.run(look_at_the_duty(cluster.api, cluster.namespace, seen))
+    for body in companions:
+        on_duty.see(body)
     for body in unserved.added_to(cluster.each(scope.selector), cluster, scope.selector):
+        on_duty.see(body)
         (later.append if _needs_sources(body) else survey.add)(body)
     needy = (case.body for case in survey.cases if case.worst.needs_a_person)
     wanting = [*later, *(body for body in needy if "fromCronJob" in body.get("spec", {}))]
@@ -97,6 +121,7 @@ def take(cluster: Cluster, scope: Scope, window: float) -> Survey:
         survey.add(body)
     survey.cases.sort(key=lambda case: case.place)
     survey.due.sort()
+    survey.duty = on_duty.told(outlook.now, scope.everywhere)
     return survey
 
 
@@ -120,5 +145,11 @@ def as_json(survey: Survey) -> Json:
         | {"scheduledAt": run["scheduledAt"], **dict(zip(("done", "total"), rows.progress(run), strict=True))}
         for body, run in survey.going
     ]
-    facts = {"objects": survey.total, "leading": survey.outlook.leading, "concerns": concerns, "due": due}
+    facts: Json = {
+        "objects": survey.total,
+        "leading": survey.outlook.leading,
+        "concerns": concerns,
+        "due": due,
+    }
+    facts |= {"duty": survey.duty.as_json()} if survey.duty else {}
     return facts | ({"goingOut": going} if going else {})
