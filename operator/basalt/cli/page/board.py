@@ -26,7 +26,7 @@ def _trimmed(body: Json) -> Json:
     metadata = body["metadata"]
     annotations = metadata.get("annotations", {})
     annotations.pop("kubectl.kubernetes.io/last-applied-configuration", None)
-    if annotations.keys().isdisjoint((names.RUN_CLAIMED, names.PAUSED, names.PAUSED_UNTIL)):
+    if annotations.keys().isdisjoint((names.RUN_CLAIMED, names.PAUSED, names.PAUSED_UNTIL, names.SKIP)):
         metadata.pop("managedFields", None)
     body.get("spec", {}).pop("jobTemplate", None)
     return body
