@@ -8,6 +8,7 @@ import yaml
 from basalt.cli import main
 from rig.manual import ROOT
 
+SOURCE = ROOT / "operator/basalt"
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 
 
@@ -35,7 +36,8 @@ def test_every_command_and_flag_that_is_shown_exists():
 
 
 def test_every_alert_is_listed_with_its_severity():
-    groups = yaml.safe_load((ROOT / "charts/basalt/monitoring/rules.yaml").read_text())["groups"]
+    files = ROOT.glob("charts/basalt/monitoring/*rules.yaml")
+    groups = [group for each in files for group in yaml.safe_load(each.read_text())["groups"]]
     alerts = {(rule["alert"], rule["labels"]["severity"]) for each in groups for rule in each["rules"]}
     page = (ROOT / "docs/admin/monitoring.md").read_text()
     assert set(re.findall(r"^\| `(Basalt\w+)` \| (\w+)", page, re.MULTILINE)) == alerts
@@ -43,5 +45,12 @@ def test_every_alert_is_listed_with_its_severity():
 
 def test_no_metric_is_declared_outside_the_catalog():
     declaration = re.compile(r"MetricFamily\(|(?:Counter|Gauge|Histogram|Summary)\(\s*f?\"basalt_")
-    sources = (ROOT / "operator").rglob("*.py")
+    sources = SOURCE.rglob("*.py")
     assert [each.name for each in sources if declaration.search(each.read_text())] == ["catalog.py"]
+
+
+def test_every_source_file_that_is_named_exists():
+    pages = ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/internals/*.md")
+    named = [each for page in pages for each in re.findall(r"`([a-z_]+/[a-z_/.-]+)`", page.read_text())]
+    missing = [each for each in named if not any((top / each).exists() for top in (ROOT, SOURCE))]
+    assert named and [each for each in missing if not each.startswith("basalt/")] == []  # Those are labels.
