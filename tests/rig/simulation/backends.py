@@ -100,5 +100,5 @@ class Backends:
     async def endpoint(self, namespace, spec):
         return None, {}
 
-    async def resolve(self, target):
+    async def check(self, owner, spec, target):
         """Every address is open."""
