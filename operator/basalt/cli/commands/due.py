@@ -17,7 +17,7 @@ def command(files: tuple[str, ...], namespace: str, at: int, form: str | None) -
     """Show what has a slot in exactly that second. Spread delays a launch, but does not move its slot."""
     entries = timetable(read_files(files), namespace, at)
     note_unplaced(entries)
-    due = [entry for entry in entries if not entry.suspended and entry.cadence.holds(at)]
+    due = [entry for entry in entries if any(entry.slots(at - 1, at))]
     if form:
         output.data([entry.as_json() for entry in due], form)
     elif due:
