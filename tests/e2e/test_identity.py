@@ -2,6 +2,7 @@
 
 import itertools
 import shlex
+from pathlib import Path
 from types import SimpleNamespace
 
 import boto3
@@ -21,6 +22,7 @@ from rig.identities import (
     sts_error,
     turned_on,
 )
+from rig.postgres import running_postgres
 from rig.schedules import RARELY, served, until
 from rig.webhook import Answer, answer_by, page, webhook_receiver
 
@@ -124,6 +126,24 @@ def test_sqs_and_celery_share_one_exchange_and_a_refused_role_stalls_only_its_ow
     assert [each.run()["outcome"] for each in both] == ["Succeeded"] * 2
     assert len(parties.sqs.receive_message(QueueUrl=url, MaxNumberOfMessages=10)["Messages"]) == 2
     assert [form_of(each)["RoleArn"] for each in parties.sts.requests].count(ROLE) == 1
+
+
+async def test_rows_go_from_rds_to_sqs_under_one_role(site, parties):
+    """This server takes any login. tests/finders/test_rds_login.py checks the login itself."""
+    role, url = ROLE.replace("billing", "digest"), parties.sqs.create_queue(QueueName="mail")["QueueUrl"]
+    identity = {**AS_BILLING, "roleArn": role}
+    with running_postgres() as db:
+        ((rules,),) = await db.fetch("show hba_file")
+        Path(rules).write_text(f"hostssl all digest 127.0.0.1/32 trust\n{Path(rules).read_text()}")
+        await db.execute("create role digest login; select pg_reload_conf()")
+        source = {"url": f"postgresql://digest@127.0.0.1:{db.port}/postgres", "identity": identity}
+        source |= {"caFrom": site.secret("rds", ca=db.ca), "query": "select generate_series(1, 3) as id"}
+        queue = {"driver": "sqs", "name": "mail", "url": url, "identity": identity}
+        digest = site.create("digest", **RARELY, forEach={"postgres": source}, queue=queue)
+        assert digest.run()["outcome"] == "Succeeded"
+        digest.delete()
+    assert len(parties.sqs.receive_message(QueueUrl=url, MaxNumberOfMessages=10)["Messages"]) == 3
+    assert [form_of(each)["RoleArn"] for each in parties.sts.requests].count(role) == 1
 
 
 def test_an_identity_that_cannot_be_had_says_why(site, parties):
