@@ -50,6 +50,17 @@ def _render(name: str, copy: Path, output: Path) -> list[Manifest | Finding]:
     return [replace(each, file=name + RENDERED) if isinstance(each, Manifest) else each for each in found]
 
 
+def _hand_overs(included: set[Path]) -> list[Path]:
+    return [each for each in included if each.is_file() and MARK.encode() in each.read_bytes()]
+
+
+def includes_a_hand_over(folder: str) -> bool:
+    _add_included(Path(os.path.realpath(folder)), included := set[Path]())
+    with suppress(OSError):  # kustomize will say why.
+        return bool(_hand_overs(included))
+    return False
+
+
 def read(name: str) -> Iterator[Manifest | Finding]:
     """As `read_files`, but a kustomization that includes a hand-over is rendered and checked."""
     folder, included = Path(os.path.realpath(name)), set[Path]()
@@ -58,8 +69,7 @@ def read(name: str) -> Iterator[Manifest | Finding]:
     with TemporaryDirectory() as scratch:
         copies = {each: Path(scratch, *each.parts[1:]) for each in included}
         try:
-            hand_overs = [each for each in included if each.is_file() and MARK.encode() in each.read_bytes()]
-            if not hand_overs:
+            if not (hand_overs := _hand_overs(included)):
                 yield from read_files([name])
                 return
             for each in included:
