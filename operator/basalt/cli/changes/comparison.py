@@ -1,7 +1,8 @@
 """Pairs the objects of two fleets, and says of each what the change does to its runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from basalt.api.group import GroupSpec
 from basalt.api.hooks import hooks_of
 from basalt.api.names import Kind, SharedKind
 from basalt.api.policy import ConcurrencyPolicy
@@ -19,18 +20,20 @@ _GIVE_THE_SLOTS = frozenset({
     "crons", "once", "time_zone", "not_before", "not_after", "except_",
 })  # fmt: skip
 _APPLY_A_CALENDAR = frozenset({"calendar", "on_closed_day"})
-_TOLD_IN_WORDS = frozenset({"after", "suspend", "from_cron_job", "replaces_cron_job"})
+_TOLD_IN_WORDS = frozenset({"after", "suspend", "from_cron_job"})
 _CHANGE_NO_RUN = frozenset({"job_history"})
 
 
-def _accounted_for(old: Work, new: Work) -> set[str]:
-    found = {*_TOLD_IN_WORDS, *_CHANGE_NO_RUN}
+def _accounted_for(old: Work, new: Work, fleets: Sequence[Fleet]) -> set[str]:
+    found, is_stopped = {*_TOLD_IN_WORDS, *_CHANGE_NO_RUN}, bool(old.stop or new.stop)
     if not (old.has_rows or new.has_rows):
         found.add("spread")
-    if old.stop or new.stop or (old.cadence and new.cadence) or (new.spec and new.spec.follows_only):
+    if is_stopped or (old.cadence and new.cadence):
         found |= _GIVE_THE_SLOTS
-        if old.stop or new.stop or not (old.calendar in old.absent or new.calendar in new.absent):
+        if is_stopped or not (old.calendar in old.absent or new.calendar in new.absent):
             found |= _APPLY_A_CALENDAR
+    if not new.cron_jobs or any(key in fleet.work for key in new.cron_jobs for fleet in fleets):
+        found.add("replaces_cron_job")
     if new.key.kind != CRON_JOB:
         hooks = [getattr(new.spec, hook.attribute) for hook in hooks_of(Kind(new.key.kind))]
         if not (any(hooks) or any(group.spec.on_failure for group in new.groups)):
@@ -78,9 +81,10 @@ class Comparison:
         now = self._now
         if new is None:
             assert old
-            removed = say(Gravity.STOPS, "is removed")
-            if not (old.stop and old.key.kind == CRON_JOB):
-                yield removed if old.stop else timing.ending(old, removed, now)
+            if not (old.stop or timing.is_over(old)):
+                yield timing.ending(old, say(Gravity.STOPS, "is removed"), now)
+            elif old.key.kind != CRON_JOB:
+                yield say(Gravity.SETTING, "is removed, and had no slot to come")
             return
         if old is None:
             yield from self._of_a_new_object(new)
@@ -95,60 +99,62 @@ class Comparison:
             yield herd
 
     def _of_a_new_object(self, new: Work) -> Iterator[Change]:
-        added = say(Gravity.STARTS, "is added")
+        added, is_ours = say(Gravity.STARTS, "is added"), new.key.kind != CRON_JOB
         if new.stop is ORPHANED:
             yield ORPHANED
         elif new.stop is None:
             yield timing.beginning(new, added, self._now)
-            if new.spec and not new.spec.follows_only:
-                yield from (
-                    say(Gravity.SETTING, "waits for the upstream {}", key.name) for key in new.upstreams
-                )
-        elif new.key.kind != CRON_JOB:
+        elif is_ours:
             yield added.then(f", but {new.stop.words}", *new.stop.values)
+        if is_ours and new.spec and not new.stop:
+            yield from shared.of_membership(None, new, self._now)
+            yield from requests.of_settings({}, new.annotations)
+            for key in () if new.spec.follows_only else new.upstreams:
+                yield say(Gravity.SETTING, "waits for the upstream {}", key.name)
 
     def _of_slots(self, old: Work, new: Work) -> Iterator[Change]:
         now = self._now
         if old.key != new.key:
             yield say(Gravity.STARTS, f"takes over the slots of {old.key.kind} {{}}", old.key.name)
-        if old.stop and new.stop:
-            yield from [ORPHANED] if new.stop is ORPHANED and old.stop is not ORPHANED else ()
-        elif new.stop:
-            yield from () if timing.is_over(old) else [timing.ending(old, new.stop, now)]
-        elif old.stop:
-            yield from (
-                () if timing.is_over(new) else [timing.beginning(new, say(Gravity.STARTS, "starts"), now)]
-            )
-        else:
+        if new.stop:
+            if not (old.stop or timing.is_over(old)):
+                yield timing.ending(old, new.stop, now, new.stops_after)
+            elif new.stop is ORPHANED and old.stop is not ORPHANED:
+                yield ORPHANED
+            return
+        if not old.stop:
             yield from timing.changes(old, new, now)
-            yield from timing.of_rounds(old, new, (self._old, self._new)) if new.upstreams else ()
-        if not new.stop and old.spec is not new.spec:
+            yield from timing.of_rounds(old, new, (self._old, self._new))
+        elif not timing.is_over(new):
+            yield timing.beginning(new, say(Gravity.STARTS, "starts to run"), now)
+        if old.spec is not new.spec:
             for one, other, words in (old, new, "loses its upstream {}"), (new, old, "gains the upstream {}"):
                 changed = (key for key in one.upstreams if key not in other.upstreams)
                 yield from (say(Gravity.SLOTS, words, key.name) for key in changed)
 
     def _of_launches(self, old: Work, new: Work) -> Iterator[Change]:
         """These count even while the slots are stopped, since a manual run still works."""
-        was, will_be = old.spec, new.spec
-        are_cron_jobs = old.key.kind == new.key.kind == CRON_JOB
-        if was is None or will_be is None:
-            yield from (
-                values.differences("spec", old.manifest.spec, new.manifest.spec) if are_cron_jobs else ()
+        if old.spec is None or new.spec is None:
+            yield from values.differences("spec", old.manifest.spec, new.manifest.spec)
+        elif old.key.kind == new.key.kind == CRON_JOB:
+            specs = _in_its_own_terms(old.spec), _in_its_own_terms(new.spec)
+            yield from fields.differences(*specs, _accounted_for(old, new, ()))
+        elif old.spec is not new.spec:
+            yield from self._of_specs(old, old.spec, new, new.spec)
+        if old.key == new.key and new.key.kind != CRON_JOB and old.annotations != new.annotations:
+            yield from requests.changes(old, new, self._now)
+        if old.groups or new.groups:
+            yield from shared.of_membership(old, new, self._now)
+        yield from self._inputs.changes(new.spec, new.key.namespace)
+
+    def _of_specs(self, old: Work, was: When, new: Work, will_be: When) -> Iterator[Change]:
+        if (old.stop or new.stop) and was.borrows_its_frequency() != will_be.borrows_its_frequency():
+            return  # One side has lost its CronJob, and with it every field.
+        yield from fields.differences(was, will_be, _accounted_for(old, new, (self._old, self._new)))
+        if old.cadence and new.cadence and old.cadence.zone != new.cadence.zone:
+            yield say(
+                Gravity.SETTING, "the tick's timeZone: {} becomes {}", old.cadence.zone, new.cadence.zone
             )
-        elif was is not will_be and was.borrows_its_frequency() == will_be.borrows_its_frequency():
-            if are_cron_jobs:
-                was, will_be = _in_its_own_terms(was), _in_its_own_terms(will_be)
-            yield from fields.differences(was, will_be, _accounted_for(old, new))
-            zones = [
-                work.cadence.zone if work.cadence else spec.time_zone or "UTC"
-                for work, spec in ((old, was), (new, will_be))
-            ]
-            if zones[0] != zones[1] and not are_cron_jobs:
-                yield say(Gravity.SETTING, "the tick's timeZone: {} becomes {}", *zones)
-        if old.key == new.key and not are_cron_jobs:
-            yield from requests.changes(old, new, self._now) if old.annotations != new.annotations else ()
-        yield from shared.of_membership(old, new) if old.groups or new.groups else ()
-        yield from self._inputs.changes(new)
 
     def _of_shared_kinds(self) -> Iterator[tuple[Reference, list[Change]]]:
         old, new = self._old, self._new
@@ -157,13 +163,15 @@ class Comparison:
             each for fleet in (old, new) for each in fleet.work.values() if keys and each.key.kind != CRON_JOB
         ]
         inhabited = {each.key.namespace for each in work}
-        joined = {
-            Reference(SharedKind.GROUP, group.namespace, group.name) for each in work for group in each.groups
-        }
+        joined = {group.key for each in work for group in each.groups}
         for key in keys:
+            pair = old.defined.get(key), new.defined.get(key)
+            spans = any(
+                each and isinstance(each.spec, GroupSpec) and each.spec.namespace_selector for each in pair
+            )
             # A namespace that has a Schedule or a Reconciler in the files is taken to have all of them there.
-            used_elsewhere = key.namespace not in inhabited
+            used_elsewhere = spans or key.namespace not in inhabited
             if used_elsewhere or key.kind != SharedKind.GROUP or key in joined:
-                pair = old.defined.get(key), new.defined.get(key)
-                if found := list(shared.changes(*pair, self._now, used_elsewhere=used_elsewhere)):
+                found = list(shared.changes(*pair, self._now, used_elsewhere=used_elsewhere))
+                if found := [*found, *self._inputs.changes(pair[1] and pair[1].spec, key.namespace)]:
                     yield key, found

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from basalt.api.actions.action import ActionFields
 from basalt.api.actions.formats import Format
-from basalt.api.actions.http import Http
+from basalt.api.actions.http import DEFAULT_TIMEOUT, Http
 from basalt.api.actions.queue import Queue
 from basalt.api.finders.find import HttpFind, Postgres
 from basalt.api.finders.for_each import DEFAULT_CALLS, DEFAULT_JOBS, ForEach
@@ -58,6 +58,8 @@ def _in_effect(model: BaseModel, name: str, spec: BaseModel) -> object:
             return value or float(PAGE_SECONDS)
         case Http(), "format" if isinstance(spec, ScheduleSpec) and model is spec.http:
             return value or Format.BASALT
+        case Http(), "timeout" if isinstance(spec, ScheduleSpec) and model is spec.http:
+            return value or spec.timeout or DEFAULT_TIMEOUT
         case ForEach(), "parallelism" if isinstance(spec, ScheduleSpec) and not spec.queue:
             return value or (DEFAULT_JOBS if spec.job_template else DEFAULT_CALLS)
     return value
@@ -77,7 +79,7 @@ def _of_models(
         was, will_be = _in_effect(old, name, specs[0]), _in_effect(new, name, specs[1])
         if was == will_be:
             continue
-        if name == "options":  # Leaving them out is the same as leaving each of them out.
+        if name in ("options", "notices"):  # Leaving them out is the same as leaving each of them out.
             was, will_be = (each or type(was or will_be)() for each in (was, will_be))
         if isinstance(was, BaseModel) and isinstance(will_be, BaseModel) and not isinstance(was, SecretName):
             yield from _of_models(f"{prefix}{alias}.", was, will_be, specs)

@@ -47,6 +47,8 @@ class Work:
     groups: tuple[Group, ...] = ()
     stop: Change | None = None
     """Why none of its slots is served."""
+    stops_after: int = 0
+    """A follower can still run until the first slot that its stopped upstream leaves out."""
     served_after: int = 0
     """The present, or the end of its pause."""
     offset: int = 0
@@ -119,7 +121,7 @@ class Fleet:
         for manifest in review.manifests:
             if is_cron_job(manifest.body):
                 self._add_cron_job(key_of(manifest, namespace), manifest)
-        self.memberships = Memberships(review)
+        self._memberships = Memberships(review)
         self._visited: set[Reference] = set()
         for each in self.work.values():
             self._complete(each)
@@ -151,7 +153,7 @@ class Fleet:
     def _settle(self, work: Work) -> None:
         spec, key = work.spec, work.key
         assert spec is not None
-        work.groups = self.memberships.of(work.manifest)
+        work.groups = self._memberships.of(work.manifest)
         work.absent = [each for each in work.upstreams if each not in self.work]
         if spec.borrows_its_frequency():
             work.absent += work.cron_jobs
@@ -161,7 +163,10 @@ class Fleet:
             work.offset = int(spread_offset(key.namespace, key.name, spec.spread))
         work.served_after, work.stop = self.now, _stop("is suspended") if spec.suspend else None
         own = read_pause({"annotations": work.annotations}) if work.annotations else None
-        for pause, by in ((own, None), *((each.policy.pause, each.name) for each in work.groups)):
+        for pause, by in (
+            (own, None),
+            *((each.policy.pause, each.name) for each in work.groups if each.certain),
+        ):
             if pause and pause.until is not None:
                 work.served_after = max(work.served_after, math.ceil(pause.until) - 1)
             elif pause:
@@ -195,7 +200,9 @@ class Fleet:
                 what = "upstream" if key.kind == Kind.SCHEDULE else key.kind
                 return _stop(f"loses its {what} {{}}", key.name)
         for key in work.upstreams:
-            if key in self.work and self.work[key].stop:
+            if (upstream := self.work.get(key)) and upstream.stop:
+                slot = upstream.cadence and upstream.cadence.next_after(max(upstream.stops_after, self.now))
+                work.stops_after = slot - 1 if slot else 0
                 return _stop("waits for its upstream {}, which does not run", key.name)
         for key in work.cron_jobs:
             if key in self.work and not self.work[key].stop:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from basalt.api.secret import SecretKey, SecretName
 from basalt.cli.changes.change import Change, Gravity, say
-from basalt.cli.changes.fleet import Work, key_of
+from basalt.cli.changes.fleet import key_of
 from basalt.cli.manifests.review import Review
 from basalt.cli.output import listed
 from basalt.core.identity import Reference
@@ -55,9 +55,10 @@ def _uses(value: Any) -> Iterator[_Use]:
 def _in_template(value: Any) -> Iterator[_Use]:
     for name, each in value.items() if isinstance(value, dict) else enumerate(value):
         if name in _KINDS and isinstance(each, dict):
-            keys = [item.get("key") for item in each.get("items") or () if isinstance(item, dict)]
+            items = each["items"] if isinstance(each.get("items"), list) else ()
+            keys = [item.get("key") for item in items if isinstance(item, dict)]
             for key in keys or [each.get("key")]:
-                yield _KINDS[name], str(each.get("name") or each.get("secretName")), key and str(key)
+                yield _KINDS[name], str(each.get("name") or each.get("secretName")), str(key) if key else None
         elif isinstance(each, dict | list):
             yield from _in_template(each)
 
@@ -73,12 +74,12 @@ class Inputs:
         }
         self._namespaces = {key.namespace for key in (*self._removed, *self._changed)}
 
-    def changes(self, work: Work) -> Iterator[Change]:
-        if work.key.namespace not in self._namespaces:
+    def changes(self, spec: BaseModel | None, namespace: str) -> Iterator[Change]:
+        if namespace not in self._namespaces:
             return
         read: dict[Reference, set[str | None]] = {}
-        for kind, name, key in _uses(work.spec):
-            read.setdefault(Reference(kind, work.key.namespace, name), set()).add(key)
+        for kind, name, key in _uses(spec):
+            read.setdefault(Reference(kind, namespace, name), set()).add(key)
         for source, keys in read.items():
             if source in self._removed:
                 yield say(Gravity.STOPS, f"reads {source.kind} {{}}, which is removed", source.name)

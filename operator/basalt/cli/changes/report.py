@@ -1,5 +1,6 @@
 """The changes as text for a terminal, or as Markdown for a pull request."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -51,8 +52,10 @@ def as_text(listing: Sequence[Entry]) -> Iterator[str]:
 
 def code(text: str) -> str:
     """A code span, in which Markdown reads no markup and GitHub finds no mention, link or issue."""
-    text = printable(cut(text, 1000))
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    text = cut(printable(text), 500)
+    # GitHub takes no more than 80 backticks for a fence, so it is the shortest run that the text lacks.
+    runs = set(re.findall("`+", text))
+    fence = next(each for length in itertools.count(1) if (each := "`" * length) not in runs)
     padding = " " if not text or {text[0], text[-1]} & {"`", " "} else ""
     return f"{fence}{padding}{text}{padding}{fence}"
 

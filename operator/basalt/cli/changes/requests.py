@@ -24,7 +24,12 @@ def _changed(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
 
 def of_settings(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Change]:
     for key in _changed(old, new):
-        if key not in (names.RUN_NOW, names.BACKFILL, *ANSWERED):
+        if key == names.EVERY_CLUSTER:
+            if new.get(key) == "true":
+                yield say(Gravity.SLOTS, "runs in every cluster of a fleet, standbys included")
+            elif old.get(key) == "true":
+                yield say(Gravity.SLOTS, "no longer runs in a fleet's standby clusters")
+        elif key not in (names.RUN_NOW, names.BACKFILL, *ANSWERED):
             yield difference(key, old.get(key, ABSENT), new.get(key, ABSENT))
 
 

@@ -9,10 +9,10 @@ from functools import lru_cache
 from heapq import merge
 from itertools import islice
 
-from basalt.cadence import Cadence, day_sets
+from basalt.cadence import Cadence, bits, day_sets
 from basalt.cadence.rounds import Rounds
 from basalt.cadence.sources import Interval, Source
-from basalt.cadence.zones import DAY, era_at
+from basalt.cadence.zones import DAY, Era, era_at
 
 DAYS_OF_A_CLASS = 400
 """The days of a class differ only in their clock changes, and this many include a whole year's."""
@@ -25,7 +25,7 @@ _MARGIN = 3 * 3600
 def lacking(cadence: Cadence, other: Cadence, after: int) -> Iterator[int]:
     """The slots of `cadence` after that instant which `other` does not have, in order."""
     cadence, other = _plain(cadence), _plain(other)
-    if cadence.key == other.key and cadence.end == other.end:
+    if _meaning(cadence) == _meaning(other):
         return
     if isinstance(cadence, Rounds) or isinstance(other, Rounds):
         yield from (slot for slot in islice(coming(cadence, after), ROUNDS) if not other.holds(slot))
@@ -46,6 +46,11 @@ def coming(cadence: Cadence, after: int) -> Iterator[int]:
         yield (after := slot)
 
 
+def _meaning(cadence: Cadence) -> tuple[object, ...]:
+    """The key alone will not do, as the cadence of a row borrows its key."""
+    return cadence.key, cadence.zone, cadence.sources, cadence.end
+
+
 def _plain(cadence: Cadence) -> Cadence:
     """The rounds of a lone upstream are its slots."""
     return cadence.pace if isinstance(cadence, Rounds) and not cadence.others else cadence
@@ -62,12 +67,12 @@ def _between(cadence: Cadence, other: Cadence, after: int, until: int) -> Iterat
     )
 
 
-def members(bits: int) -> Iterator[int]:
-    """The members of a bit set, lowest first."""
+def members(rest: int) -> Iterator[int]:
+    """Those of a bit set, lowest first."""
     position = -1
-    while bits:
-        step = (bits & -bits).bit_length()
-        bits, position = bits >> step, position + step
+    while rest:
+        step = (rest & -rest).bit_length()
+        rest, position = rest >> step, position + step
         yield position
 
 
@@ -88,25 +93,39 @@ def _doubtful(cadence: Cadence, other: Cadence, after: int) -> Iterator[int]:
             outside = [(days & ~picked, active) for days, active in classes]
             classes = [each for each in (*inside, *outside) if each[0]]
         classes = [each for each in classes if each[1]]
-    same_clock = _have_one_clock(cadence.zone, other.zone, first)
+    today = max(after // DAY - 1, 0)
+    same_clock, shifted = _have_one_clock(cadence.zone, other.zone, today), _shifted(cadence.zone, today)
     for days, active in classes:
         ours, theirs = ([source for side, source in active if side is wanted] for wanted in (True, False))
-        if not (same_clock and all(_is_covered(source, theirs) for source in ours)):
+        if not (same_clock and all(_is_covered(source, theirs, shifted) for source in ours)):
             yield days
 
 
-def _is_covered(source: Source, others: list[Source]) -> bool:
+def _is_covered(source: Source, others: list[Source], shifted: int) -> bool:
     """True only if the others are sure to have each of its slots, on any day."""
     if isinstance(source, Interval):
         return any(isinstance(each, Interval) and source.seconds % each.seconds == 0 for each in others)
     minutes = source.times.minutes
     for each in others:
-        if not isinstance(each, Interval) and each.fixed == source.fixed:
-            minutes &= -1 if source.times.seconds & ~each.times.seconds else ~each.times.minutes
+        if not (isinstance(each, Interval) or source.times.seconds & ~each.times.seconds):
+            minutes &= ~each.times.minutes | (0 if each.fixed == source.fixed else shifted)
     return not minutes
 
 
-@lru_cache(maxsize=256)
+def _eras(zone: str, day: int) -> Iterator[Era]:
+    t = day * DAY
+    while t < (day + 2 * DAYS_OF_A_CLASS) * DAY:
+        yield (era := era_at(zone, t))
+        t = era.end
+
+
+@lru_cache(maxsize=1024)
 def _have_one_clock(zone: str, other: str, day: int) -> bool:
-    moments = range(day * DAY, (day + 2 * DAYS_OF_A_CLASS) * DAY, 7 * DAY)
-    return zone == other or all(era_at(zone, t) == era_at(other, t) for t in moments)
+    return zone == other or list(_eras(zone, day)) == list(_eras(other, day))
+
+
+@lru_cache(maxsize=1024)
+def _shifted(zone: str, day: int) -> int:
+    """The minutes of the day that a clock change skips or repeats, as a bit set."""
+    spans = (sorted((era.unseen, era.start + era.offset)) for era in _eras(zone, day))
+    return bits.pack({wall % DAY // 60 for first, end in spans for wall in range(first, end, 60)})

@@ -22,7 +22,7 @@ _DEFAULTS: dict[str, object] = {
 _USERS_KEYS = frozenset(
     {"labels", "annotations", "nodeSelector", "matchLabels", "volumeAttributes", "options"}
 )
-_SELECTS_ALL_IF_EMPTY = frozenset({"labelSelector", "namespaceSelector"})
+_COUNT_IF_EMPTY = frozenset({"labelSelector", "namespaceSelector", "storageClassName"})
 _IN_ANY_ORDER = frozenset(
     {"containers", "env", "imagePullSecrets", "ports", "tolerations", "volumes", "volumeMounts"}
 )
@@ -49,9 +49,7 @@ def _name(prefix: str, path: _Path) -> str:
 
 def _is_empty(value: Any) -> bool:
     if isinstance(value, dict):
-        return all(
-            each is None or (each == {} and key not in _SELECTS_ALL_IF_EMPTY) for key, each in value.items()
-        )
+        return all(each is None or (each == {} and key not in _COUNT_IF_EMPTY) for key, each in value.items())
     return value is None or value in ("", [])
 
 
@@ -59,7 +57,7 @@ def _field(parent: dict[str, Any], key: str, path: _Path) -> Any:
     value = parent.get(key)
     if path and path[-1] in _USERS_KEYS:
         return ABSENT if value is None else value
-    if not _is_empty(value) or (value is not None and key in _SELECTS_ALL_IF_EMPTY):
+    if not _is_empty(value) or (value is not None and key in _COUNT_IF_EMPTY):
         return value
     if key == "imagePullPolicy":
         name, _, digest = str(parent.get("image")).partition("@")
@@ -81,7 +79,7 @@ def _by_name(entries: list[Any], key: str) -> dict[str, Any] | None:
 def _walk(prefix: str, path: _Path, old: Any, new: Any) -> Iterator[Change]:
     if old == new:
         return
-    is_whole = bool(path) and (path[-1].startswith("[") or path[-1] in _SELECTS_ALL_IF_EMPTY)
+    is_whole = bool(path) and (path[-1].startswith("[") or path[-1] in _COUNT_IF_EMPTY)
     if not is_whole:
         old, new = (type(other)() if one is ABSENT and isinstance(other, dict | list) else one
                     for one, other in ((old, new), (new, old)))  # fmt: skip
@@ -101,6 +99,10 @@ def _of_lists(prefix: str, path: _Path, old: list[Any], new: list[Any]) -> Itera
     # A variable can refer only to those before it.
     is_ordered = path[-1] not in _IN_ANY_ORDER or (path[-1] == "env" and "$(" in json.dumps([old, new]))
     if was is not None and will_be is not None:
+        if path[-1] in ("containers", "initContainers") and len(was) == len(will_be):
+            # One that is renamed in its place is still compared field by field.
+            pairs = zip(was.items(), will_be, strict=True)
+            was = {b if a not in will_be and b not in was else a: each for (a, each), b in pairs}
         for name in {**was, **will_be}:
             yield from _walk(prefix, (*path, name), was.get(name, ABSENT), will_be.get(name, ABSENT))
         if is_ordered and [each for each in was if each in will_be] != [

@@ -7,7 +7,8 @@ from itertools import filterfalse, islice
 from basalt.api.instant import stamp
 from basalt.cadence import Cadence, duration, rounds
 from basalt.cadence.rows import RowCadences
-from basalt.cadence.zones import DAY, local_time
+from basalt.cadence.sources import Pattern
+from basalt.cadence.zones import DAY, era_at, local_time
 from basalt.cli.changes.change import Change, Gravity, say
 from basalt.cli.changes.fleet import Fleet, Work
 from basalt.cli.changes.slots import coming, lacking
@@ -17,6 +18,7 @@ NAMED = 3
 _COUNTED_DAYS, _COUNTED_SLOTS = 16, 5000
 _YEAR = 364 * DAY
 """Whole weeks, so that each weekday counts the same."""
+_SHORT_DAY = DAY - 2 * 3600
 _NIGHT_ENDS, _NIGHT_BEGINS = 6, 18
 
 
@@ -33,14 +35,26 @@ def slot_in_words(slot: int, zone: str, now: int) -> str:
     return f"{time} on {local:%a %Y-%m-%d}"
 
 
+def _count(cadence: Cadence, first: int, length: int) -> int:
+    """Most cadences are one pattern, whose slots need no walk through the year's clock changes."""
+    if isinstance(cadence, rounds.Rounds):
+        return _count(cadence.pace, first, length)
+    match cadence.sources:
+        case [Pattern(_, times) as pattern]:
+            span = (first + era_at(cadence.zone, first).offset) // DAY, length // DAY
+            days = pattern.picked.among(*span) & cadence.closed.open_among(*span)
+            return days.bit_count() * times.minutes.bit_count() * times.seconds.bit_count()
+    return cadence.count(first - 1, first - 1 + length)
+
+
 @lru_cache(maxsize=16384)
 def _rate(cadence: Cadence, after: int) -> tuple[int, str] | None:
     """How often it runs in the year from its next slot. None if it ends sooner."""
     if (first := cadence.next_after(after)) is None or cadence.end < first + _YEAR:
         return None
-    count = cadence.count(first - 1, first - 1 + _YEAR)
+    count = _count(cadence, first, _YEAR)
     for unit, length in ("day", DAY), ("week", 7 * DAY):
-        mean, sample = count * length / _YEAR, cadence.count(first - 1, first - 1 + length)
+        mean, sample = count * length / _YEAR, _count(cadence, first, length)
         # A clock change or a holiday may fall in the sample, so a round mean goes before it.
         if abs(mean - sample) <= mean / 20 or (unit == "week" and abs(mean - round(mean)) <= mean / 20):
             return sample if unit == "week" and abs(mean - sample) <= mean / 20 else round(mean), unit
@@ -65,9 +79,9 @@ def beginning(work: Work, change: Change, now: int) -> Change:
     return change if work.has_rows else change.then(", but it has no slot left")
 
 
-def ending(work: Work, change: Change, now: int) -> Change:
-    """The same sentence, with the slots that the object has had until now."""
-    if work.cadence is None or (first := _first(work)) is None:
+def ending(work: Work, change: Change, now: int, after: int = 0) -> Change:
+    """The same sentence, with the slots that the object would have had after that moment."""
+    if work.cadence is None or (first := _first(work, after)) is None:
         return change
     later = " and all later slots are" if work.cadence.next_after(first) else " is"
     return change.then(f", so {slot_in_words(first, work.cadence.zone, now)}{later} dropped")
@@ -77,9 +91,10 @@ def is_over(work: Work) -> bool:
     return work.cadence is not None and not work.has_rows and _first(work) is None
 
 
-def _first(work: Work) -> int | None:
+def _first(work: Work, after: int = 0) -> int | None:
     assert work.cadence
-    return next((each for each in coming(work.cadence, work.served_after) if each not in work.skipped), None)
+    slots = coming(work.cadence, max(work.served_after, after))
+    return next((each for each in slots if each not in work.skipped), None)
 
 
 def _listed(slots: list[int], verb: str, zone: str, now: int, *, goes_on: bool = False) -> Change:
@@ -140,12 +155,16 @@ def _of_cadences(
 
 def _of_the_seam(old: Cadence, new: Cadence, now: int) -> Iterator[Change]:
     """A moved slot runs twice or not at all, if the change is applied between its two times."""
-    last, first = old.last_before(now + 1), new.next_after(now)
-    usual, own_last = old.next_after(now), new.last_before(now + 1)
-    if last is None or first is None or usual is None or own_last is None or last == own_last:
+    usual, first = old.next_after(now), new.next_after(now)
+    if usual is None or first is None or (new_gap := (new.next_after(first) or first) - first) < _SHORT_DAY:
         return
-    gap, gaps = first - last, (usual - last, first - own_last)
-    if min(gaps) >= DAY - 2 * 3600 and not min(gaps) * 0.75 <= gap <= max(gaps) * 1.25:
+    if (old.next_after(usual) or usual) - usual < _SHORT_DAY:
+        return
+    recent = (slot for days in (1, 8, 32, 367) for slot in old.newest(now - days * DAY, now, 1))
+    if (last := next(recent, None)) is None or new.holds(last):
+        return
+    gap, gaps = first - last, (usual - last, new_gap)
+    if not min(gaps) * 0.75 <= gap <= max(gaps) * 1.25:
         length = f"{'only ' if gap < min(gaps) else ''}{_length(gap)}"
         yield say(Gravity.SLOTS, f"the next run comes {length} after the last, not {_length(gaps[0])}")
 
@@ -209,7 +228,7 @@ def changes(old: Work, new: Work, now: int) -> Iterator[Change]:
     if old.cadence and new.cadence and old.cadence is not new.cadence:
         found = _of_cadences(old.cadence, new.cadence, after, now, (old.skipped, new.skipped))
         yield from found
-        if not found and old.has_rows and new.has_rows:
+        if not found and old.has_rows and new.has_rows and not (old.upstreams or new.upstreams):
             yield from _of_rows(old.cadence, new.cadence, after, now)
         if not found and new.key.kind != CRON_JOB and (first := _first(new)):
             yield from _of_the_previous_slot(old.cadence.last_before(first), new.cadence.last_before(first))
@@ -227,7 +246,7 @@ def _of_the_previous_slot(old: int | None, new: int | None) -> Iterator[Change]:
 
 def of_rounds(old: Work, new: Work, fleets: tuple[Fleet, Fleet]) -> Iterator[Change]:
     """A follower with a frequency of its own keeps its slots, but may need another run of an upstream."""
-    if not (old.cadence and new.cadence) or isinstance(new.cadence, rounds.Rounds):
+    if not (new.upstreams and old.cadence and new.cadence) or isinstance(new.cadence, rounds.Rounds):
         return
     for key in new.upstreams:
         was, will_be = (

@@ -10,13 +10,15 @@ from basalt.cli.changes.change import Change, Gravity, say
 
 LONGEST = 100
 _CONTEXT = 20
-_PASSWORD = re.compile(r"(?<=://)([^/:@\s]*):[^/\s]*@")
+_PASSWORD = re.compile(
+    r"(://[^/:@\s]{0,256}:)(?![0-9]*/)[^\s\"]{0,512}(?=@)|([?&]\w{0,16}password=)[^&\s\"]*"
+)
 ABSENT = object()
 """In a payload, null is a value."""
 
 
 def hide_passwords(text: str) -> str:
-    return _PASSWORD.sub(r"\1:***@", text) if "@" in text else text
+    return _PASSWORD.sub(r"\1\2***", text)
 
 
 def _text(value: object, quoted: bool = False) -> str:

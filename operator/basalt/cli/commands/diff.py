@@ -9,7 +9,8 @@ from basalt.cli import options, output
 from basalt.cli.changes import report
 from basalt.cli.changes.comparison import Comparison
 from basalt.cli.changes.fleet import Fleet
-from basalt.cli.manifests.files import no_garbage_collection, read_as_applied
+from basalt.cli.manifests.applied import read_as_applied
+from basalt.cli.manifests.files import no_garbage_collection
 from basalt.cli.manifests.objects import Finding
 from basalt.cli.manifests.review import Review
 

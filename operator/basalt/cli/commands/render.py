@@ -12,8 +12,8 @@ from basalt.api.names import Kind
 from basalt.api.when.fields import When
 from basalt.cli import options, output
 from basalt.cli.changes.values import hide_passwords
-from basalt.cli.manifests import variables
-from basalt.cli.manifests.files import read_as_applied
+from basalt.cli.manifests import job_template, variables
+from basalt.cli.manifests.applied import read_as_applied
 from basalt.cli.manifests.launches import NoLaunch, launches, view_of
 from basalt.cli.manifests.memberships import Memberships
 from basalt.cli.manifests.objects import Manifest, printable
@@ -59,6 +59,14 @@ def _chosen(review: Review, name: str | None) -> list[Checked]:
         known = f"; they have {output.listed(titles, 10)}" if titles else ""
         raise click.ClickException(printable(f"The files have no {name or 'Schedule or Reconciler'}{known}."))
     return chosen
+
+
+def _check_borrowed_template(schedule: Manifest) -> None:
+    """`validate` leaves a CronJob's template to the API server."""
+    if cron_job := schedule.cron_job:
+        for each in job_template.mistakes(cron_job.spec["jobTemplate"], ("spec", "jobTemplate")):
+            if not each.warning:
+                raise NoLaunch(f"CronJob {cron_job.title}: {'.'.join(map(str, each.path))}: {each.message}")
 
 
 def _rendered(launch: Launch, view: View) -> dict[str, Any]:
@@ -112,6 +120,7 @@ def _printed(launch: Launch, view: View, form: str, container: str | None) -> It
 @click.option(
     "-c", "--container", help="With -o env, the container. Default: the one that kubectl would take."
 )
+@click.option("--duty-fleet", "fleet", help="The operator's, from which a slot's run id follows.")
 def command(
     name: str | None,
     files: tuple[str, ...],
@@ -120,6 +129,7 @@ def command(
     rows: list[Row],
     form: str,
     container: str | None,
+    fleet: str | None,
 ) -> None:
     """Print the Job, the message or the request that a slot would launch. No cluster or broker is needed.
 
@@ -145,7 +155,9 @@ def command(
             if not isinstance(spec, When):
                 raise NoLaunch(findings[-1].message)
             cadence = cadences.of(spec, manifest.key(namespace)[0])
-            view = view_of(manifest, namespace, cadence, [each.name for each in memberships.of(manifest)], at)
+            _check_borrowed_template(manifest)
+            groups = [each.name for each in memberships.of(manifest) if each.certain]
+            view = view_of(manifest, namespace, cadence, groups, fleet, at)
             takes_items |= view.plan.find is not None
             printed += (
                 "\n".join(_printed(each, view, form, container)) for each in launches(view, rows, at - 1)

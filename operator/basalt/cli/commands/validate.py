@@ -35,7 +35,7 @@ def _findings(review: Review, now: int) -> Iterator[Finding]:
         for warning in retries.warnings(spec, now) if isinstance(spec, ScheduleSpec) else ():
             yield each.finding(("spec", "retry"), warning, warning=True)
     yield from review.between_objects()
-    yield from limits.warnings(review.specs, namespace)
+    yield from limits.warnings(review.specs, namespace, review.manifests)
     yield from order.reversals(review.specs, namespace, calendars, now)
 
 
@@ -46,7 +46,7 @@ def _findings(review: Review, now: int) -> Iterator[Finding]:
 @click.pass_context
 def command(ctx: click.Context, files: tuple[str, ...], namespace: str, strict: bool) -> None:
     """Check Basalt's objects without a cluster. Prints every fault, and exits with 1 if any."""
-    review = Review((each for name in files for each in late_suspends.read(name)), namespace)
+    review = Review((each for name in files for each in late_suspends.read(name)), namespace, dialects=True)
     findings = list(_findings(review, int(time.time())))
     stalled = {id(manifest) for manifest, finding in review.out_of_order if not finding.warning}
     valid = [

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from basalt.cadence.errors import quoted
@@ -36,7 +35,7 @@ def _in_folder(folder: Path) -> Iterator[str | Finding]:
         return
     markers = [path for path in paths if path.name in renderers.MARKERS and path.is_file()]
     for marker in markers:
-        objects = (each.body for each in _read(str(marker)) if isinstance(each, Manifest))
+        objects = (each.body for each in read_file(str(marker)) if isinstance(each, Manifest))
         if not renderers.lists_whole_objects(marker, next(objects, None)):
             yield renderers.render_first(marker)
             return
@@ -73,7 +72,8 @@ def _objects(value: object, file: str, place: Place) -> Iterator[Manifest | Find
             yield Finding(f"{file}:{place.line}", "is no Kubernetes object; put --- between objects")
 
 
-def _read(name: str, rendered: bytes | None = None) -> Iterator[Manifest | Finding]:
+def read_file(name: str, rendered: bytes | None = None) -> Iterator[Manifest | Finding]:
+    """With `rendered`, the name is only what findings call the text."""
     file = "<stdin>" if name == "-" else name
     try:
         if len(data := _bytes(name) if rendered is None else rendered) > MAX_BYTES:
@@ -92,17 +92,7 @@ def read_files(names: Iterable[str]) -> Iterator[Manifest | Finding]:
     """Every object in order, with a finding in the place of whatever cannot be read."""
     with no_garbage_collection():
         for each in _files(names):
-            yield from _read(each) if isinstance(each, str) else [each]
-
-
-def read_as_applied(name: str) -> Iterator[Manifest | Finding]:
-    """Like `read_files`, for a command whose answer would be wrong if anything were left unrendered."""
-    if name != "-" and renderers.is_kustomization(Path(name)):
-        rendered = renderers.kustomize(name)
-        yield from [rendered] if isinstance(rendered, Finding) else _read(f"{name} (rendered)", rendered)
-        return
-    for each in read_files([name]):
-        yield replace(each, warning=False) if isinstance(each, Finding) and each.partial else each
+            yield from read_file(each) if isinstance(each, str) else [each]
 
 
 @contextmanager

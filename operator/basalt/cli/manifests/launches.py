@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from basalt.api.cron_jobs.from_cron_job import merged_spec
+from basalt.api.duty import Duty
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
 from basalt.api.status.rows import RowProgress
@@ -15,13 +16,14 @@ from basalt.cadence.errors import Invalid
 from basalt.cadence.rows import RowCadences
 from basalt.cli.manifests.objects import Manifest
 from basalt.core import definition
+from basalt.core.duty import assigning
 from basalt.core.identity import digest, item_key
 from basalt.core.launch import Launch, Origin
 from basalt.core.row_requests import Cursor, FanOut, Gate
 from basalt.core.row_slots import LOOK_AHEAD, Choice
 from basalt.core.state import Handover, Snapshot
 from basalt.core.takeover import take_over
-from basalt.core.turn import View
+from basalt.core.turn import Turn, View
 from basalt.finders.row_source import Row, Wanted
 from basalt.runtime.sweeps.parcels import Entry, Packer
 from basalt.runtime.sweeps.portions import Sorter
@@ -36,7 +38,9 @@ def stand_in_uid(kind: str, namespace: str, name: str) -> str:
     return f"00000000-0000-0000-0000-{digest(kind, namespace, name)}"
 
 
-def view_of(manifest: Manifest, namespace: str, cadence: Cadence, groups: Sequence[str], now: int) -> View:
+def view_of(
+    manifest: Manifest, namespace: str, cadence: Cadence, groups: Sequence[str], fleet: str | None, now: int
+) -> View:
     """The object as an operator has it just after its creation. `cadence` has its Calendar or its rounds."""
     home, name = manifest.key(namespace)
     uid = stand_in_uid(manifest.body["kind"], home, name)
@@ -46,7 +50,11 @@ def view_of(manifest: Manifest, namespace: str, cadence: Cadence, groups: Sequen
     read = definition.read(Kind(manifest.body["kind"]), body)
     read = replace(read, plan=replace(read.plan, cadence=cadence))
     state = take_over(read, Status(groups=list(groups) or None), Handover(now, now, now))
-    return View(state, Snapshot(read, "", {}, {}, ()), now)
+    seen = Snapshot(read, "", {}, {}, (), duty=Duty(fleet, "", start=now) if fleet else None)
+    turn = Turn(state, seen, now)
+    if assigning.is_used(state, seen):
+        assigning.begin(turn)
+    return turn
 
 
 def launches(view: View, rows: Sequence[Row], after: int) -> list[Launch]:
@@ -55,6 +63,7 @@ def launches(view: View, rows: Sequence[Row], after: int) -> list[Launch]:
     assert plan.cadence
     if plan.find and not rows:
         raise NoLaunch("launches once for each item, so give one with --item")
+    rows = sorted(rows, key=lambda row: row[0] or "")  # A source gives each tenant's rows together.
     if plan.rows:
         return list(_of_rows(view, plan.cadence, rows, after))
     if (slot := plan.cadence.next_after(after)) is None:

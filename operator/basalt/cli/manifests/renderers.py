@@ -31,7 +31,7 @@ def is_kustomization(folder: Path) -> bool:
 
 
 def kustomize(folder: str) -> bytes | Finding:
-    command = ["kubectl", "kustomize", os.path.abspath(folder)]
+    command = ["kubectl", "kustomize", "--enable-helm", os.path.abspath(folder)]
     try:
         return subprocess.run(command, capture_output=True, check=True).stdout
     except subprocess.CalledProcessError as error:

@@ -33,10 +33,15 @@ def is_same(one: object, other: object) -> bool:
 
 class Review:
     def __init__(
-        self, source: Iterable[Manifest | Finding], namespace: str, earlier: "Review | None" = None
+        self,
+        source: Iterable[Manifest | Finding],
+        namespace: str,
+        earlier: "Review | None" = None,
+        *,
+        dialects: bool = False,
     ) -> None:
         """An object that the `earlier` review found nothing to say about is not checked again."""
-        self.namespace = namespace
+        self.namespace, self._dialects = namespace, dialects
         items = links.linked(source, namespace)
         self.manifests = [each for each in items if isinstance(each, Manifest)]
         self.calendars = Calendars(self.manifests)
@@ -53,7 +58,7 @@ class Review:
         old = known.get(self._key(manifest)) if known else None
         if old and not old.findings and is_same(_bodies(old.manifest), _bodies(manifest)):
             return Checked(manifest, old.spec, [])
-        return Checked(manifest, *check_any_kind(manifest))
+        return Checked(manifest, *check_any_kind(manifest, dialects=self._dialects))
 
     @cached_property
     def specs(self) -> list[tuple[Manifest, object]]:
