@@ -10,7 +10,7 @@ from basalt.sandbox.client import Client
 from basalt.sandbox.credentials import Credentials
 from basalt.sandbox.kubelet import NODE
 from basalt.sandbox.parts import Part, free_port
-from basalt.sandbox.programs import kubernetes_program, program
+from basalt.sandbox.programs import GO_TUNING, kubernetes_program, program
 
 # No Deployment, ReplicaSet or StatefulSet controller: a chart can be installed without anything starting.
 CONTROLLERS = (
@@ -34,9 +34,6 @@ NODE_CONTROLLERS = (
     "root-ca-cert-publisher",
     "taint-eviction-controller",
 )
-
-# Fewer garbage collections and no preemption signals: under emulation, a write costs a fifth less CPU.
-GO_TUNING = {"GOGC": "800", "GOMEMLIMIT": "3GiB", "GODEBUG": "asyncpreemptoff=1"}
 
 
 def etcd(folder: Path, url: str, api: Client) -> Part:
