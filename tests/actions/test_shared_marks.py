@@ -9,7 +9,7 @@ from basalt.actions import once
 from basalt.actions.drivers.sqs import ids_of
 from basalt.api.status.run import Item
 from basalt.core.identity import fleet_prefix, item_id, shared_try_id, slot_id
-from basalt.core.launch import Mark, Origin
+from basalt.core.launch import Mark, Origin, Refused
 from basalt.core.row_requests import Cursor, Elsewhere, Step, Stepped
 from rig.launches import SLOT, launch_of, new_owner
 
@@ -20,8 +20,8 @@ def action_of(broker, driver="stream"):
 
 def slot(action, owner, number, **more):
     at = SLOT + 60 * number
-    launch = launch_of(action, owner, at, previous=at - 60, **more)
-    return replace(launch, run_id=slot_id(owner, at, fleet_prefix("shop", owner)))
+    launch = launch_of(action, owner, at, previous=at - 60, fleet=fleet_prefix("shop", owner), **more)
+    return replace(launch, run_id=slot_id(owner, at, launch.fleet))
 
 
 @pytest.mark.parametrize("driver", ["stream", "bullmq", "celery"])
@@ -88,7 +88,12 @@ async def test_the_clusters_share_the_cursor_of_each_slot_of_rows(outside, broke
     assert await step(west, 1) == Elsewhere(b"half")
     assert await step(west, 1, b"half", b"all") == Stepped(1)
 
+    broker.client.config_set("maxmemory", 1)
+    assert isinstance(await step(east, 2, b"half", b"all"), Refused)
+    broker.client.config_set("maxmemory", 0)
+
     (key,) = broker.client.scan_iter("*fleet-*")
+    assert broker.client.ttl(key) > 0
     broker.client.hset(key, mapping={f"rows:{SLOT + 60 * each}": "all" for each in range(10, 1210)})
     assert await step(east, 2000, open_before=[2]) == Stepped(1)
     assert broker.client.hlen(key) < once.MAX_SHARED_RUNS + 5
@@ -96,6 +101,7 @@ async def test_the_clusters_share_the_cursor_of_each_slot_of_rows(outside, broke
 
 
 def test_a_fifo_queue_gets_the_same_group_and_id_from_each_cluster():
-    action = {"queue": {"driver": "sqs", "name": "work.fifo", "url": "https://sqs.eu-west-1.amazonaws.com"}}
+    queue = {"driver": "sqs", "name": "work.fifo", "url": "https://sqs.eu-west-1.amazonaws.com"}
+    action = {"queue": queue | {"options": {"credentialsFrom": {"name": "aws"}}}}
     east, west = (ids_of(slot(action, new_owner(), 0)) for _ in range(2))
     assert east == west and east.keys() == {"MessageDeduplicationId", "MessageGroupId"}

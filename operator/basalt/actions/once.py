@@ -12,12 +12,10 @@ so it never covers one that was not sent, in whatever order the clusters send th
 from functools import cache
 from itertools import count
 
-from basalt.core.identity import prefix_of
-from basalt.core.launch import Launch
 from basalt.egress.redis import SLOTS, hashed_part, slot
 
 SHARED_SECONDS = 35 * 24 * 3600
-"""No cluster can tell that the others are done with a shared mark, so it expires after its last write."""
+"""No cluster can tell that the others are done with a shared mark, so it expires after its last run."""
 MAX_SPANS = 1000
 MAX_SHARED_RUNS = 1100
 """Both are at least as many as the slots that can be caught up."""
@@ -123,6 +121,7 @@ end
 _OPEN_SHARED_RUN = f"""
 if not call('HGET', mark, field) and tonumber(position) > tonumber(call('HGET', mark, 'over') or '-1') then
   call('HSET', mark, field, '')
+  redis.pcall('EXPIRE', mark, {SHARED_SECONDS})
   local fields = call('HKEYS', mark)
   if #fields > {MAX_SHARED_RUNS} + 100 then
     local open, runs = {{[position] = true}}, {{}}
@@ -140,7 +139,6 @@ if not call('HGET', mark, field) and tonumber(position) > tonumber(call('HGET', 
     end
   end
 end
-redis.pcall('EXPIRE', mark, {SHARED_SECONDS})
 """
 
 _STEP = """
@@ -210,9 +208,9 @@ def mark_key(uid: str, queue_key: str) -> str:
     return f"basalt:{{{tag}}}:{uid}:{queue_key}"
 
 
-def shared_mark_key(launch: Launch, queue_key: str) -> str:
+def shared_mark_key(prefix: str, attempt: int | None, queue_key: str) -> str:
     """The same in each cluster of a fleet. Each attempt has its own."""
-    return mark_key(f"fleet-{prefix_of(launch.run_id)}-{launch.attempt or 1}", queue_key)
+    return mark_key(f"fleet-{prefix}-{attempt or 1}", queue_key)
 
 
 @cache

@@ -14,7 +14,7 @@ from basalt.actions.message import queue_of, refused
 from basalt.api.actions.action import Action
 from basalt.api.actions.broker_url import RedisUrl
 from basalt.api.actions.queue import Queue
-from basalt.core.identity import Owner, is_shared
+from basalt.core.identity import Owner, is_shared, prefix_of
 from basalt.core.launch import Accepted, Launch, Mark, Origin, Receipt, Refused
 from basalt.core.row_requests import Elsewhere, Step, Stepped
 from basalt.egress import Destination, Egress, Refusal
@@ -65,8 +65,10 @@ class RedisQueue(BaseLauncher):
     ) -> Stepped | Elsewhere | Refused:
         queue, cursor = queue_of(run.action), step.cursor
         key, values, fired_at = self._sending.key(queue), self._sending.values, time.time()
-        shared = is_shared(run.owner, run.run_id)
-        mark = once.shared_mark_key(run, key) if shared else once.mark_key(run.owner.uid, key)
+        if shared := is_shared(run.owner, run.run_id):
+            mark = once.shared_mark_key(prefix_of(run.run_id), run.attempt, key)
+        else:
+            mark = once.mark_key(run.owner.uid, key)
         keys, script = (mark, key + self._sending.suffix(queue)), self._step_scripts[shared]
         named = cursor.series, cursor.position, " ".join(map(str, cursor.open_before))
         rows = orjson.dumps([[0, 0, 0, *values(launch, queue, fired_at)] for launch in launches])
@@ -130,9 +132,9 @@ class RedisQueue(BaseLauncher):
             queue = queue_of(launch.action)
             key = key_of(queue)
             item = launch.origin is item_origin and f"item:{launch.run_id}"
-            if not item and is_shared(launch.owner, launch.run_id):
-                at = int(launch.scheduled_at)
-                shared[len(rows)] = once.shared_mark_key(launch, key), str(at), str(launch.previous or at)
+            if launch.fleet and not item:
+                at, mark = int(launch.scheduled_at), once.shared_mark_key(launch.fleet, launch.attempt, key)
+                shared[len(rows)] = mark, str(at), str(launch.previous or at)
             marks.append(once.mark_key(launch.owner.uid, key))
             queues.append(key + self._sending.suffix(queue))
             rows.append([launch.origin, str(launch.position), item, *values(launch, queue, fired_at)])

@@ -95,6 +95,8 @@ class Launch:
     """An earlier try may have reached the backend."""
     attempt: int | None = None
     """Which try of its run this is, if the Schedule has `retry`."""
+    fleet: str | None = None
+    """Names the mark that the clusters of a fleet share, for a slot or a try of one."""
     on_sent: Callable[[], None] | None = field(default=None, compare=False)
     """The runtime sets this on a call, to learn when its first request is about to go out."""
 

@@ -124,6 +124,7 @@ class View:
             groups=tuple(self.status.groups or ()),
             maybe_sent=maybe_sent,
             attempt=run.attempt or (1 if self.plan.policy.retry else None),
+            fleet=self.ledger.duty.prefix if self.ledger.duty and run.trigger is Trigger.SCHEDULE else None,
         )
 
 

@@ -77,6 +77,22 @@ def test_a_standby_refuses_a_run_unless_it_is_forced(key):
     assert len(west.wait(5).world.executions) == west.status["counters"]["succeeded"] == 1
 
 
+def test_a_standby_refuses_a_plain_run_now_and_a_run_of_one_row():
+    west = Region("west", {"every": "minute", "queue": QUEUE, "forEach": SOURCE})
+    west.world.table.put(1)
+    west.wait(5).run_now()
+    west.wait(5).annotate({names.RUN_ITEM: '{"id":"1"}/a'})
+    assert west.wait(5).status["recentProblems"][0]["count"] == 2 and not west.world.table.deliveries
+
+
+def test_a_groups_incident_ends_with_its_members_duty():
+    east = Region("east", {"selector": {}, **PAGED}, LONG_AGO, MIDNIGHT + HOUR + 60)
+    east.add("member", {"every": "hour", "jobTemplate": JOB})
+    east.world.job_fails = True
+    assert ["resolvedAt" in each for each in at(east, "01:59:00").status["ledger"]["incidents"]] == [False]
+    assert ["resolvedAt" in each for each in at(east, "02:01:00").status["ledger"]["incidents"]] == [True]
+
+
 def test_a_run_that_git_asks_for_happens_in_the_cluster_on_duty_and_troubles_no_other():
     east, west = two_regions({"every": "day", "jobTemplate": JOB})
     for region in (east.wait(5), west):

@@ -1,5 +1,7 @@
 """A fleet of two clusters on virtual time: which of them serves each slot, and under which id."""
 
+from itertools import pairwise
+
 import pytest
 
 from basalt.api import names
@@ -16,6 +18,7 @@ ACTIONS = {
     "job": {"jobTemplate": JOB},
     "staged": {"jobTemplate": JOB, "stageAhead": "30s"},
     "redis": {"queue": QUEUE},
+    "amqp": {"queue": AMQP},
     "awaited": {"queue": AWAITED},
     "http": {"http": HTTP},
 }
@@ -240,6 +243,43 @@ def test_joining_a_fleet_repeats_no_slot_that_status_lacks(action):
     prefixes = [run_id.split("-")[0] for _, run_id in ids]
     assert prefixes[0] == prefixes[1] != prefixes[2] == prefixes[3]
     assert east.executions[-1].at - minute(4) < 1 and counters(east)["succeeded"] == 4
+
+
+@pytest.mark.parametrize("rows", [{}, {"forEach": SOURCE}])
+def test_a_cluster_that_has_only_just_joined_shares_its_mark(rows):
+    east, west = two_regions(MINUTELY | {"queue": QUEUE} | rows, rows=1)
+    at(east, "00:00:10").roll_out(joined=False)
+    at(east, "00:02:55").roll_out(LONG_AGO)
+    at(west, "00:03:30").roll_out(minute(3)).wait(10)
+    assert (len(minutes(east) or rows_got(east)), minutes(west), rows_got(west)) == (3, [], [])
+
+
+def test_rows_with_their_own_times_that_an_edit_in_the_standby_has_passed_are_told_of():
+    west = Region("west", {"forEach": SOURCE, "queue": QUEUE})
+    west.world.table.put(0, cron="2 * * * *")
+    at(west, "00:04:30").edit(timeZone="Europe/Berlin")
+    (problem,) = at(west, "00:05:30").roll_out(minute(1)).wait(10).status["recentProblems"]
+    assert problem["outcome"] == "Missed" and "any row that was due after" in problem["message"]
+
+
+def test_a_takeover_keeps_to_calendars_pauses_from_git_and_group_limits():
+    daily = {"at": "01:00", "jobTemplate": JOB, "catchUp": "All"}
+    west = Region("west", {"selector": {}, "maxActive": 1})
+    west.world.store(
+        "calendars", {"metadata": {"name": "office", "generation": 1}, "spec": {"closed": ["2027-03-03"]}}
+    )
+    office, paused = (
+        west.add("office", daily | {"calendar": "office"}),
+        west.add("paused", daily, {names.PAUSED: "git"}),
+    )
+    borrowed, cron_job = west.add("borrowed", {"fromCronJob": {}}), CronJob(west.world, "borrowed")
+    cron_job.edit({names.HANDED_OVER: "true"}, suspend=True, schedule="0 1 * * *")
+    cron_job._rest = lambda: None  # Its controller need not look at it for days on end.
+    at(west, "02:00:00", day=4).roll_out(MIDNIGHT + 86400).wait(60)
+    assert [slot[8:10] for slot in office.slots] == ["02", "04"]
+    assert ([slot[8:10] for slot in borrowed.slots], paused.slots, ready(paused)) == (["04"], [], "Paused")
+    starts = sorted(each.at for each in west.world.executions)
+    assert all(later - earlier >= west.world.job_time for earlier, later in pairwise(starts))
 
 
 def test_a_job_that_was_staged_before_the_fleet_is_staged_again_and_starts_on_time():

@@ -6,7 +6,7 @@ from functools import partial
 from basalt.api.duty import Duty
 from basalt.api.instant import instant
 from basalt.api.names import Kind
-from basalt.core.identity import is_shared, prefix_of
+from basalt.core.identity import is_shared
 from basalt.core.launch import RUN_ORIGINS, Mark
 from basalt.core.row_requests import Elsewhere, Stepped
 from rig.simulation.simulation import Simulation
@@ -60,9 +60,9 @@ class RegionalWorld(WorldWithTable):
     def push(self, launch):
         if launch.owner.kind is Kind.RECONCILER:
             return World.push(self, launch)  # Its items are no rows.
-        if launch.origin not in RUN_ORIGINS or not is_shared(launch.owner, launch.run_id):
+        if launch.origin not in RUN_ORIGINS or not launch.fleet:
             return super().push(launch)
-        place = prefix_of(launch.run_id), launch.attempt or 1, launch.scheduled_at
+        place = launch.fleet, launch.attempt or 1, launch.scheduled_at
         own, _ = self.marks.get(self.mark_key(launch.owner, launch.action, launch.origin), (Mark(0, 0), ()))
         if launch.position <= own.position:
             return super().push(launch)

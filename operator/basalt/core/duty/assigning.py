@@ -95,9 +95,8 @@ def _changed(view: View, old: Assignment) -> Assignment:
     if wanted.prefix == old.prefix:
         return new
     # The last leader may have launched slots that status lacks. They keep their ids, so none is repeated.
-    return replace(
-        new, prefix=wanted.prefix, former_prefix=old.prefix_of(now), renamed_at=int(now) + MAX_SKEW
-    )
+    renamed_at = view.ledger.through if view.target.records_first else int(now) + MAX_SKEW
+    return replace(new, prefix=wanted.prefix, former_prefix=old.prefix_of(now), renamed_at=renamed_at)
 
 
 def _adds_slots(old: Assignment, new: Assignment) -> bool:
@@ -125,6 +124,15 @@ class _Assigned:
         turn.save(Urgency.ROUTINE)
 
 
+def _lost(view: TurnView, after: int, until: int, problem: Problem) -> list[Lost]:
+    """Rows that have times of their own are not read again, so one entry stands for all their slots."""
+    if not has_own_times(view):
+        return lost_between(view, view.plan.cadence, after, until, problem)
+    after, until = view.own_part(after, until)
+    message = f"{problem.message}; that goes for any row that was due after {stamp(after)}"
+    return [Lost(view.slot_run(until), Problem(problem.reason, message))] if after < until else []
+
+
 def _left_unserved(view: TurnView, old: Assignment, new: Assignment) -> Findings:
     """The slots before the old `until` that no operator came to. The new flags forbid their launch."""
     if old.until is None or old.until > view.now or new.since == old.since:
@@ -132,11 +140,7 @@ def _left_unserved(view: TurnView, old: Assignment, new: Assignment) -> Findings
     after, until = old.part_of(int(view.ledger.through), math.ceil(new.since or view.now) - 1)
     if after < until and not (view.definition.halted or view.ledger.deferring):
         yield Passed(until)
-        if has_own_times(view):
-            why = f"the cluster's duty changed before the rows due after {stamp(after)} could be served"
-            yield Lost(view.slot_run(until), Problem(Reason.DEFINITION_CHANGED, why))
-        else:
-            yield from lost_between(view, view.plan.cadence, after, until, _UNSERVED)
+        yield from _lost(view, after, until, _UNSERVED)
 
 
 def _of_a_change(view: TurnView, old: Assignment) -> Findings:
@@ -148,7 +152,7 @@ def _of_a_change(view: TurnView, old: Assignment) -> Findings:
         return
     if not old.holds(view.now):
         settled = int(max(new.left or 0, view.definition.created))
-        yield from lost_between(view, cadence, settled, int(ledger.through), _EDITED)
+        yield from _lost(view, settled, int(ledger.through), _EDITED)
     # The rules of edits go by this slot, as they do after any outage.
     yield Expected(cadence.next_after(new.part_of(int(ledger.through), int(view.now))[0]))
 
