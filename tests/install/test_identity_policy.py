@@ -1,5 +1,6 @@
 """Who may name a ServiceAccount in `identity`, by the chart's policy on the real API server."""
 
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -71,6 +72,17 @@ def shop(cluster):
         with checked(cluster, namespace, objects):
             until(lambda: tried("Schedule", spec_with("Schedule", ["http"], "own")) == "")
             yield SimpleNamespace(writer=writer, create=create, tried=tried, policy=policy_of(objects)[0])
+
+
+def test_the_policy_works_again_once_it_is_installed_anew(cluster, namespace):
+    """For most built-in kinds of parameter, the API server stops reading them once no binding is left."""
+    objects, path = turned_on(namespace), f"/apis/basalt.dev/v1/namespaces/{namespace}/schedules"
+    plain = {"apiVersion": "basalt.dev/v1", "kind": "Schedule", "spec": PLAIN["Schedule"]}
+    plain["metadata"] = {"name": "plain"}
+    for _ in range(2):
+        with checked(cluster, namespace, objects):
+            assert refusal(cluster.create, path, plain, dryRun="All") == ""
+        time.sleep(1.5)  # The server notices within a second, and nothing shows that it has.
 
 
 def test_every_place_for_an_identity_takes_the_right_to_create_that_accounts_tokens(shop):

@@ -1,10 +1,13 @@
 """What the commands make of a group across namespaces, with no cluster."""
 
+import re
+
 import pytest
 
+from basalt.api.names import PAUSED, PAUSED_UNTIL
 from basalt.cli.groups import line, members
 from basalt.cli.groups.selection import Selection
-from rig.files import as_list, basalt, schedule
+from rig.files import as_list, basalt, called, schedule
 
 BY_LABEL = {"matchLabels": {"db": "shared"}}
 CELERY = {"driver": "celery", "name": "q", "task": "t", "url": "redis://r"}
@@ -84,3 +87,13 @@ def test_a_team_that_cannot_read_the_group_learns_of_its_pause_from_status():
 
 def test_a_pause_of_a_group_that_no_operator_serves_is_not_taken_to_hold():
     assert "no operator has taken the group up" in members.why_it_may_not_hold(shared({}))
+
+
+@pytest.mark.parametrize(("label", "year"), [("shared", "2091"), ("own", "2090")])
+def test_next_leaves_out_the_slots_of_a_freeze_in_a_selected_namespace(label, year):
+    frozen = shared(BY_LABEL)
+    frozen["metadata"]["annotations"] = {PAUSED: "migration", PAUSED_UNTIL: "2090-06-01T00:00:00Z"}
+    member = placed(called(cron="0 0 1 1 *", notBefore="2089-12-01T00:00:00Z"), "shop")
+    done = basalt("next", stdin=as_list([frozen, member, namespace(db=label)]))
+
+    assert re.search(r"209\d-01-01", done.stdout)[0] == f"{year}-01-01"

@@ -10,7 +10,10 @@ from basalt.api.names import Kind
 from basalt.core.effects import Report
 from basalt.core.state import Handover
 from rig.simulation.by_hand import at, cluster, finish, running
-from rig.simulation.simulation import HTTP, JOB, QUEUE
+from rig.simulation.fleet import MIDNIGHT, Region
+from rig.simulation.rows import SOURCE
+from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
+from rig.simulation.table import WorldWithTable
 
 SHARED = {"db": "shared"}
 BY_LABEL = {"matchLabels": SHARED}
@@ -527,3 +530,27 @@ def test_the_hook_hears_of_a_member_that_pauses_itself_and_a_freezes_end_does_no
 
     assert len(a.executions) == 1
     assert any(each.startswith("shop/a: ") and "pause" in each for each in heard)
+
+
+def test_the_jobs_of_a_teams_rows_hold_one_place_until_the_last_has_ended():
+    group = Simulation({"selector": {}, "namespaceSelector": {}, "maxActive": 1}, world=WorldWithTable)
+    group.world.job_time = 300
+    for number in range(3):
+        group.world.table.put(number)
+    rows = add(group, "shop/rows", forEach={**SOURCE, "parallelism": 2})
+    b = add(group, "billing/b", "01:01")
+
+    assert (at(group, "01:09:00").status["activeMembers"], b.executions) == (["shop/rows"], [])
+    at(group, "01:11:00")
+    assert (rows.status["counters"]["succeeded"], len(b.executions)) == (1, 1)
+
+
+def test_in_a_standby_the_group_is_silent_and_its_limit_holds_from_the_switch_on():
+    spec = {"selector": {}, "namespaceSelector": BY_LABEL, "maxActive": 1, "onFailure": CHAT}
+    west = Region("west", spec, start=MIDNIGHT + 3 * 3600)
+    west.world.namespaces, west.world.job_time = {"shop": SHARED, "billing": SHARED}, 10**7
+    for key in ("shop/a", "billing/b"):
+        add(west, key, None, cron="0 * * * *")
+
+    assert (at(west, "02:59:00").world.executions, west.status["waitingCount"]) == ([], 0)
+    assert (len(running(at(west, "03:05:00"))), west.status["waitingCount"]) == (1, 1)
