@@ -1,4 +1,4 @@
-"""Whatever points into the manual leads somewhere."""
+"""Whatever points into the manual leads somewhere, and no page is left out of it."""
 
 import re
 from pathlib import Path
@@ -45,3 +45,7 @@ def test_every_page_that_the_source_names_exists():
     ]
     found = [(file, link) for file in (*files, ROOT / "CONTRIBUTING.md") for link in mentions(file)]
     assert found and [(file.name, link) for file, link in found if not resolves(*link)] == []
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(MANUAL) - {path for path, _ in links(ROOT / "README.md")} == set()
