@@ -15,7 +15,7 @@ from basalt.api.names import API_VERSION
 from basalt.sandbox.parts import free_port
 from rig.browser import CONTRAST, basalt_ui, chromium
 from rig.operators import BASALT
-from rig.schedules import RARELY, Declared, every_slot, job_template, served, stamp, until
+from rig.schedules import RARELY, Declared, Site, every_slot, job_template, served, stamp, until
 from rig.webhook import always, page, webhook_receiver
 
 pytestmark = pytest.mark.stand_in_kubelet
@@ -77,7 +77,13 @@ def waiting_objects(site):
 
 @pytest.fixture(scope="module")
 def site(cluster, tmp_path_factory):
-    with served(cluster, tmp_path_factory.mktemp("operator"), replicas=1) as site, waiting_objects(site):
+    """The operator's own namespace. It also serves that of `site.team`."""
+    with (
+        cluster.fresh_namespace() as team,
+        served(cluster, tmp_path_factory.mktemp("operator"), f"--namespace={team}", replicas=1) as site,
+        waiting_objects(site),
+    ):
+        site.team = Site(cluster, team, site.operators, site.redis)
         yield site
 
 
@@ -183,3 +189,42 @@ def test_each_kind_of_view_fits_its_width_and_is_legible(tab, site, address, wid
         tab.open(f"{address}#/{view.format(site.namespace)}", width=width, scheme=scheme)
         tab.shows(text, "main")
         assert tab.js("document.documentElement.scrollWidth") <= width and tab.js(CONTRAST) >= 4.5
+
+
+def test_a_group_across_namespaces_shows_its_line_to_an_admin_and_a_team_only_its_own_place(tab, site):
+    team, labels = site.team, {"shared": site.namespace}
+    spec = {"selector": {"matchLabels": labels}, "namespaceSelector": {}, "maxActive": 1}
+    for declared in create(site, "ScheduleGroup", "disk", **spec), Declared(site, "extract"):
+        site.cluster.patch(declared.path, {"metadata": {"labels": labels}})
+    until(lambda: Declared(site, "disk", "ScheduleGroup").status()["activeMembers"] == ["extract"])
+    team.create("export", {"labels": labels}, **RARELY, jobTemplate=job_template()).ask()
+
+    to_the_group = f'{row(team, "export")} .cause a[href^="#/ScheduleGroup/{site.namespace}/disk"]'
+    with basalt_ui(site.cluster.kubeconfig, "-A", f"-lshared={site.namespace}") as process:
+        tab.open(process.url)
+        tab.shows(f"{team.namespace}/export", row(site, "extract"))
+        tab.click(to_the_group)
+        tab.shows("extract", '[aria-label="Holders"]')
+        tab.shows("export", '[aria-label="In line"]')
+    with basalt_ui(site.cluster.kubeconfig, "-n", team.namespace) as process:
+        tab.open(process.url)
+        tab.click(to_the_group)
+        tab.shows("number 1 in line", '[aria-label="Holds up"]')
+        assert "A group across namespaces" in tab.texts("main")[0] and "extract" not in tab.texts("main")[0]
+
+
+def test_a_standby_says_so_first_and_has_no_coming_day(tab, site, address):
+    """It leaves the operator standing by, so it comes last."""
+    site.operators.leader().dismiss()
+    site.operators.spawn("--cluster-name=eu-west", "--duty-fleet=shop")
+    Declared(site, "sync").condition("Ready", reason="Standby")
+
+    tab.open(f"{address}#/?q=sync")
+    tab.shows("Cluster eu-west of the fleet shop stands by.", "#banners")
+    tab.shows("Standing by", "h1")
+    tab.shows("Standby", f"{row(site, 'sync')} .badge")
+    tab.click("#to-day")
+    tab.shows("Nothing is due in the coming day", ".nothing")
+    status = run(site, "basalt status").stdout
+    assert status.startswith("Cluster eu-west of the fleet shop stands by.")
+    assert re.search(r"basalt run reconciler:orders .* --force", status)

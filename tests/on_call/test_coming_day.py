@@ -31,6 +31,7 @@ def group(name, **annotations):
 
 UNSEEN = {"suspended": True, "groups": ["basalt/freeze"]}
 LEDGER = {"uid": "a", "through": NOON, "generation": 1, "when": "", "target": ""}
+DUTY = {"fleet": "shop", "since": "2027-03-01T14:00:00Z", "until": "2027-03-01T20:00:00Z"}
 FLEET = [
     group("timed", paused_until="2027-03-01T15:00:00Z"),
     group("endless", paused="incident"),
@@ -48,6 +49,8 @@ FLEET = [
         every="hour",
         status=UNSEEN | {"ledger": LEDGER | {"pausedUntil": "2027-03-01T17:30:00Z"}},
     ),
+    live("on-duty", every="hour", status={"ledger": LEDGER | {"duty": DUTY}}),
+    live("standby", every="hour", status={"ledger": LEDGER | {"duty": {"fleet": "shop"}}}),
     live("in-unseen-endless", every="hour", status=UNSEEN),
 ]
 
@@ -69,8 +72,10 @@ def test_next_begins_where_the_last_pause_ends_and_leaves_out_a_skipped_slot(roo
         "in-timed": ["01T15:00"],
         "in-endless": [],
     }
-    assert first_slots(basalt(*options)) == expected | {"in-unseen": ["01T18:00"], "in-unseen-endless": []}
-    assert first_slots(files.basalt(*options, stdin=files.as_list(FLEET[:-2]))) == expected
+    by_status = {"in-unseen": ["01T18:00"], "in-unseen-endless": [], "on-duty": ["01T14:00"], "standby": []}
+    assert first_slots(basalt(*options)) == expected | by_status
+    assert first_slots(basalt(*options, "--count=9"))["on-duty"][-1] == "01T19:00"
+    assert first_slots(files.basalt(*options, stdin=files.as_list(FLEET[:-4]))) == expected
     assert "paused until 2027-03-01T15:00:00Z" in basalt(*options[:2]).stdout
 
 
@@ -83,7 +88,7 @@ def test_the_coming_day_has_the_launches_of_next(room, basalt, now):
         {each["metadata"]["name"]: each for each in FLEET},
     )
     listed = json.loads(basalt("next", f"--from={earlier}", "--within=25h", "-ojson").stdout)
-    assert len(listed) == 8
+    assert len(listed) == 9
     for each in listed:
         launches = [int(instant(slot)) + each.get("spreadSeconds", 0) for slot in each["next"]]
         launches = [at for at in launches if now < at <= now + DAY]

@@ -170,3 +170,21 @@ def test_what_is_mistyped_or_forbidden_is_not_called_empty_or_deleted(tab, room,
         }.items():
             tab.js(f"location.hash = '#/{key}'")
             tab.shows(words, "main")
+
+
+@pytest.mark.parametrize(
+    ("action", "run", "why"),
+    [
+        ("jobTemplate", {"outcome": "Succeeded", "result": {"redispatched": 0}}, "launched no item"),
+        ("queue", {"outcome": "Succeeded", "result": {"redispatched": 2}}, "starts no Pod"),
+        ("jobTemplate", {"outcome": "Cancelled"}, "was not launched"),
+    ],
+)
+def test_a_run_that_had_no_pod_is_not_said_to_have_lost_it(room, basalt, broken, action, run, why):
+    run = run | {"runId": "a-1", "trigger": "schedule", "scheduledAt": "2027-01-01T00:00:00Z"}
+    if "result" in run:
+        counts = {"name": "a", "found": 2, "failed": 0, "skipped": False, "truncated": False, "durationMs": 1}
+        run |= {"startedAt": run["scheduledAt"], "result": counts | run["result"]}
+    sweeper = {"kind": "Reconciler", "spec": {"redispatch": {action: {}}}, "status": {"recentRuns": [run]}}
+    room.put(broken[0] | sweeper)
+    assert why in basalt("logs", "reconciler:invoices", "-nbilling", "--run=a-1", code=1).stderr

@@ -42,22 +42,25 @@ def _runs(status: Json, concerns: list[Concern], now: float) -> list[Json]:
     return [_run(run, now) for run in known]
 
 
-@salvaging
-def _of_group(body: Json) -> Json:
-    spec, status = body.get("spec", {}), body.get("status") or {}
-    selector, limit = spec.get("selector", {}), spec.get("maxActive")
+def _in_words(selector: Json) -> str:
     terms = [f"{key}={value}" for key, value in selector.get("matchLabels", {}).items()]
     terms += [
         f"{each['key']} {each['operator']} {', '.join(each.get('values', ()))}".strip()
         for each in selector.get("matchExpressions", ())
     ]
+    return "; ".join(terms) or "all"
+
+
+@salvaging
+def _of_group(body: Json) -> Json:
+    spec, status = body.get("spec", {}), body.get("status") or {}
     return {
-        "Limit": f"{limit:,} at once" if limit else "none",
+        "Limit": f"{spec['maxActive']:,} at once" if "maxActive" in spec else "none",
         "Active": status.get("activeCount", 0),
         "In line": status.get("waitingCount", 0),
         "Members": status.get("memberCount", 0),
-        "Selects": ("; ".join(terms) or "every object")
-        + " in several namespaces" * ("namespaceSelector" in spec),
+        "Selects": _in_words(spec.get("selector", {})),
+        "In the namespaces": _in_words(spec["namespaceSelector"]) if "namespaceSelector" in spec else None,
     }
 
 
@@ -91,13 +94,13 @@ def _of_its_kind(body: Json, outlook: Outlook) -> Json:
     return {"facts": _of_group(body) if kind == GROUP else _of_cron_job(body) if kind == CRON_JOB else {}}
 
 
-def listed(sections: dict[str, list[str]], board: Board) -> list[Json]:
-    """Each heading, with the rows of the objects under it."""
+def listed(sections: dict[str, list[str]], board: Board, in_line: int = 0) -> list[Json]:
+    """Each heading, with the rows of the objects under it. A group names only the head of its line."""
     return [
         {
             "heading": heading,
             "rows": [board.row(key) or {"key": key} for key in keys[:LISTED]],
-            "more": max(len(keys) - LISTED, 0),
+            "more": max(len(keys), in_line * (heading == neighbours.IN_LINE)) - len(keys[:LISTED]),
         }
         for heading, keys in sections.items()
     ]
@@ -106,11 +109,13 @@ def listed(sections: dict[str, list[str]], board: Board) -> list[Json]:
 def of(body: Json, board: Board, outlook: Outlook, setting: advice.Setting) -> Json:
     status, concerns = salvaged(body)["status"], in_detail(body, outlook)
     has_runs = body["kind"] not in WITHOUT_RUNS
-    return _of_its_kind(body, outlook) | {
+    own = _of_its_kind(body, outlook)
+    in_line = own.get("facts", {}).get("In line", 0)
+    return own | {
         "row": row_of(body, outlook, board.bodies),
         "hasRuns": has_runs,
         "concerns": [advice.described(body, each, setting) | {"age": each.age} for each in concerns],
-        "neighbours": listed(neighbours.of(body, outlook, board.bodies), board),
+        "neighbours": listed(neighbours.of(body, outlook, board.bodies), board, in_line),
         "runs": _runs(status, concerns, outlook.now) if has_runs else [],
         "counters": status["counters"],
         "lastSuccess": status.get("lastSuccessfulTime"),

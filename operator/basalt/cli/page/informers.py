@@ -6,14 +6,13 @@ from contextlib import aclosing
 
 from basalt.api.names import Kind
 from basalt.cli.cron_jobs import unserved
-from basalt.cli.duty.report import Report
 from basalt.cli.live import leases, streams
 from basalt.cli.live.bodies import CALENDAR, COMPANIONS, CRON_JOB, RESOURCES, typed
 from basalt.cli.live.connection import explain, not_installed
 from basalt.cli.page.board import Board
 from basalt.cli.triage import absence
+from basalt.cli.triage.duty import DutyInquiry
 from basalt.cli.triage.links import key_of
-from basalt.cli.triage.survey import look_at_the_duty
 from basalt.cluster.client import Api, ApiError, Json
 
 WATCH = 20
@@ -31,7 +30,7 @@ class Informers:
         self._errors: dict[str, ApiError | None] = {}
         """For each kind that has been tried, why it is not being followed."""
         self._namespace_exists: bool | None = True
-        self._unread_duty: Report | None = None
+        self._inquiry: DutyInquiry | None = None
         self._duty: Json | None = None
 
     async def run(self) -> None:
@@ -54,11 +53,11 @@ class Informers:
 
     def duty(self) -> Json | None:
         """None outside a fleet. Ask only once the board is whole, as the leftovers are found on it."""
-        report, self._unread_duty = self._unread_duty, None
-        if report:
+        inquiry, self._inquiry = self._inquiry, None
+        if inquiry:
             for body in self._board.bodies.values():
-                report.see(body)
-            told = report.told(time.time(), self.namespace is None)
+                inquiry.see(body)
+            told = inquiry.told(time.time(), self.namespace is None)
             self._duty = (
                 {
                     "headline": told.headline,
@@ -73,7 +72,7 @@ class Informers:
 
     async def _read_leases(self) -> None:
         self._board.note_leadership(seen := await leases.leadership(self._api, self.namespace))
-        self._unread_duty = await look_at_the_duty(self._api, self.namespace, seen)
+        self._inquiry = await DutyInquiry.begin(self._api, self.namespace, seen)
         if self.namespace and not self._board.bodies:
             self._namespace_exists = await absence.namespace_exists(self._api, self.namespace)
 

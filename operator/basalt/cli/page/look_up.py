@@ -2,7 +2,7 @@
 
 import re
 
-from basalt.cli.live.bodies import CRON_JOB, RESOURCES
+from basalt.cli.live.bodies import CRON_JOB, GROUP, RESOURCES
 from basalt.cli.live.connection import explain
 from basalt.cli.page.board import Board
 from basalt.cluster.client import Api, ApiError, Json
@@ -24,6 +24,9 @@ async def look_up(api: Api, board: Board, key: str, shown: str | None, selector:
         raise Absent("No such object", "That address names no object.")
     kind, namespace, name = parts.groups()
     what, is_named = f"{kind} {namespace}/{name}", bool(board.dependants.of(key))
+    if shown not in (None, namespace) and kind == GROUP and is_named:
+        who = f"Its holders may be other teams'. An admin sees them with basalt status -n {namespace}."
+        raise Absent("A group across namespaces", f"{what} is shared with other namespaces. {who}")
     if shown not in (None, namespace) and not is_named:
         raise Absent("Not on this page", f"This page shows only the namespace {shown}, so it has no {what}.")
     try:

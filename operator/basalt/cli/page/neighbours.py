@@ -8,6 +8,8 @@ from basalt.cli.triage import links
 from basalt.cli.triage.states import Concern, Outlook
 from basalt.cluster.client import Json
 
+IN_LINE = "In line"
+
 Known = Mapping[str, Json]
 """Objects by key."""
 
@@ -64,7 +66,7 @@ def of(body: Json, outlook: Outlook, known: Known) -> dict[str, list[str]]:
     dependants = sorted(outlook.dependants.of(key))
     if body["kind"] == GROUP:  # A member may both have a place and wait for another.
         holders, line = (links.listed_in(body, field) for field in ("activeMembers", "waitingMembers"))
-        rest = {"In line": line, "Holds up": outlook.dependants.held_up_by(key)}
+        rest = {IN_LINE: line, "Holds up": outlook.dependants.held_up_by(key)}
         rest["Other members" if holders or line else "Members"] = [
             each for each in dependants if each not in holders
         ]

@@ -29,6 +29,7 @@ def _calm(body: Json) -> Json:
         row["note"] = (
             f"Members: {status.get('memberCount', 0):,} · active: {status.get('activeCount', 0):,}{limit}"
         )
+        row["note"] += " · across namespaces" * ("namespaceSelector" in body.get("spec", {}))
     elif body["kind"] == CALENDAR:
         coming = (
             f"Next closed on {each['day']} ({each['name']})" for each in status.get("nextClosedDays", ())

@@ -109,15 +109,16 @@ def undone(status: Json, known: list[Json], lost: Iterable[Json], cadence: Caden
     ordered = [by_slot[slot] for slot in sorted(by_slot)]
     if cadence and ordered and (whole := _before_the_history(status, known, ordered)):
         ordered = [whole]
-    done = [(slot_of(run), slot_of(run)) for run in known if run.get("outcome") == "Succeeded"]
+    # A rerun that ended in another way is a concern of its own, and may have done some of the work.
+    others = {"Succeeded", "Failed", "Unknown"} - {run.get("outcome") for run in ordered}
+    done = [(slot_of(run), slot_of(run)) for run in known if run.get("outcome") in others]
     done += backfilled(status, done=True)
     going = [(slot_of(run), slot_of(run)) for run in runs.unfinished(status)] + backfilled(status, done=False)
     following = dict(pairwise(sorted({slot_of(run) for run in known if runs.has_a_slot(run)})))
     gaps: list[Gap] = []
     for gap in (_gap(run, cadence) for run in reversed(ordered)):
-        if not gaps or gap.last < (
-            gaps[-1].first or gaps[-1].last
-        ):  # A rerun may have failed inside a range.
+        # A slot of a range has an entry of its own too, if its rerun was lost as well.
+        if not gaps or gap.last < (gaps[-1].first or gaps[-1].last):
             gaps.append(gap)
 
     def left(ranges: list[_Range]) -> list[Gap]:

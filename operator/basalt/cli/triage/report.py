@@ -3,11 +3,11 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import click
 
 from basalt.cli import output
-from basalt.cli.duty.report import Told
 from basalt.cli.live import leases
 from basalt.cli.live.bodies import title
 from basalt.cli.manifests.objects import printable
@@ -16,6 +16,9 @@ from basalt.cli.triage import advice
 from basalt.cli.triage.concerns import in_detail
 from basalt.cli.triage.states import RANK, Concern, State
 from basalt.cli.triage.survey import Case, Survey
+
+if TYPE_CHECKING:
+    from basalt.cli.duty.report import Told
 
 IN_FULL = 10
 """So many entries get their steps."""
@@ -109,7 +112,7 @@ def _entry(cases: list[Case], survey: Survey, scope: Scope, in_full: bool) -> It
             yield from _steps(case, each, survey, room)
 
 
-def of_the_duty(duty: Told) -> Iterator[str]:
+def of_the_duty(duty: "Told") -> Iterator[str]:
     colour = "red" if duty.needs_a_person else None if duty.on_duty else "yellow"
     yield click.style(duty.headline, colour, bold=True)
     yield from (f"  {line}" for line in duty.lines)

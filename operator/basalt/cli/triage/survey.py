@@ -3,11 +3,10 @@
 import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from basalt.api.instant import stamp
 from basalt.cli.cron_jobs import unserved
-from basalt.cli.duty.replicas import Replicas
-from basalt.cli.duty.report import Report, Told, look
 from basalt.cli.groups import line
 from basalt.cli.live import leader, leases
 from basalt.cli.live.bodies import CALENDAR, WITHOUT_RUNS
@@ -15,8 +14,12 @@ from basalt.cli.live.connection import Cluster
 from basalt.cli.scope import Scope
 from basalt.cli.triage import advice, links, rows
 from basalt.cli.triage.concerns import ALL_WELL, calm_state, concerns_of, in_detail, next_launch
+from basalt.cli.triage.duty import DutyInquiry
 from basalt.cli.triage.states import RANK, Concern, Outlook, State
-from basalt.cluster.client import Api, Json
+from basalt.cluster.client import Json
+
+if TYPE_CHECKING:
+    from basalt.cli.duty.report import Told
 
 HOUR = 3600
 _COUNTED = (State.RETRYING, State.WAITING, State.CLOSED)
@@ -45,7 +48,7 @@ class Survey:
     doubt: str | None = None
     """Why it cannot be told whether an operator is serving."""
     setting: advice.Setting = field(default_factory=advice.Setting)
-    duty: Told | None = None
+    duty: "Told | None" = None
     """None outside a fleet."""
     total: int = 0
     cases: list[Case] = field(default_factory=list)
@@ -82,7 +85,7 @@ class Survey:
                 self.idle[concerns[0].state] += 1
             if outlook.now - leader.LATE <= (when := next_launch(body, outlook) or 0) <= outlook.now + HOUR:
                 self.due.append((when, body["kind"], metadata["namespace"], metadata["name"]))
-        if concerns:
+        if concerns and body["kind"] not in WITHOUT_RUNS:
             metadata.pop("managedFields", None)
 
 
@@ -92,21 +95,12 @@ def _needs_sources(body: Json) -> bool:
     return "calendar" in spec or ("fromCronJob" in spec and bool((body.get("status") or {}).get("suspended")))
 
 
-async def look_at_the_duty(api: Api, namespace: str | None, seen: leases.Leadership) -> Report:
-    """A cluster whose Leases show no fleet is asked nothing more."""
-    if seen.doubt or any(each for _, each in seen.duties):
-        return await look(api, namespace)
-    return Report([], Replicas())
-
-
 def take(cluster: Cluster, scope: Scope, window: float) -> Survey:
     seen = cluster.run(leases.leadership(cluster.api, cluster.namespace))
     companions = list(cluster.companions(scope.selector))
     outlook = Outlook.of(seen, time.time(), window, line.holders_in(companions))
     survey, later = Survey(outlook, seen.doubt, advice.Setting(scope.context)), list[Json]()
-    on_duty = cluster.run(look_at_the_duty(cluster.api, cluster.namespace, seen))
-    for body in companions:
-        on_duty.see(body)
+    on_duty = cluster.run(DutyInquiry.begin(cluster.api, cluster.namespace, seen))
     for body in unserved.added_to(cluster.each(scope.selector), cluster, scope.selector):
         on_duty.see(body)
         (later.append if _needs_sources(body) else survey.add)(body)
@@ -119,6 +113,8 @@ def take(cluster: Cluster, scope: Scope, window: float) -> Survey:
         survey.outlook = replace(outlook, sources=sources, dependants=links.Dependants(later))
     for body in (*later, *companions):
         survey.add(body)
+    for body in companions:
+        on_duty.see(body)
     survey.cases.sort(key=lambda case: case.place)
     survey.due.sort()
     survey.duty = on_duty.told(outlook.now, scope.everywhere)
