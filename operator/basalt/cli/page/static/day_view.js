@@ -41,7 +41,8 @@ export function dayView() {
 
   const list = longList("Objects, soonest first", draw);
   const [head, controls, end] = [el("section.verdict"), filters(update), el("div")];
-  const [chart, axis, opened] = [el("div.load"), el("div.heads", { "aria-hidden": "true" }), el("nav.quarter", { "aria-label": "Quarters of an hour" })];
+  const [chart, axis] = [el("div.load"), el("div.heads", { "aria-hidden": "true" })];
+  const opened = el("nav.quarter", { "aria-label": "Quarters of an hour" });
 
   async function refresh() {
     dueAt = now() + REFRESH;
@@ -67,7 +68,8 @@ export function dayView() {
   function summary(totals, passing) {
     const [all, most] = [totals.reduce((a, b) => a + b), Math.max(...totals)];
     const busiest = totals.indexOf(most);
-    const peak = most > 0 && ["The busiest quarter of an hour begins at ", toStep(busiest, clock(startOf(day, busiest))), `, with ${counted(most, "run")}. `];
+    const begins = toStep(busiest, clock(startOf(day, busiest)));
+    const peak = most > 0 && ["The busiest quarter of an hour begins at ", begins, `, with ${counted(most, "run")}. `];
     const leftOut = new Set(day.leftOut);
     return el(
       "div",
@@ -82,17 +84,23 @@ export function dayView() {
   function update() {
     if (now() > dueAt && store.phase !== "stopped") refresh();
     const { rows: passing, fault, pending } = controls.apply();
-    if (!day || pending) return fill(head, el("div", {}, el("h1", {}, "The coming day"), el("p", {}, "Working out the slots…")));
-    open = Number(chosen("at")) > 0 && Number(chosen("at")) < 2 ** 32 ? stepOf(day, Number(chosen("at"))) : null;
+    if (!day || pending) {
+      fill(head, el("div", {}, el("h1", {}, "The coming day"), el("p", {}, "Working out the slots…")));
+      return list.show([]);
+    }
+    const at = Number(chosen("at"));
+    open = at > 0 && at < 2 ** 32 ? stepOf(day, at) : null;
     const totals = new Array(day.steps).fill(0);
     for (const row of passing) for (const [first, count] of patternOf(row)) totals[stepOf(day, first)] += count;
     const timed = passing.map((row) => [row, quarterOf(row)]).filter(([, quarter]) => quarter);
     const rows = timed.sort((a, b) => a[1][0] - b[1][0]).map(([row]) => row);
     fill(head, summary(totals, passing));
-    fill(chart, totals.some(Boolean) && [el("span.faint", {}, "Runs in each 15 minutes. Choose a bar to see whose they are."), bars(day, totals, open)]);
+    const caption = el("span.faint", {}, "Runs in each 15 minutes. Choose a bar to see whose they are.");
+    fill(chart, totals.some(Boolean) && [caption, bars(day, totals, open)]);
     fill(opened, open !== null && openQuarter(totals, rows.length));
     fill(axis, el("span", {}, "Name"), hours(day), el("span", {}, open === null ? "Next" : "At"));
-    fill(end, !rows.length && nothingFound(`Nothing is due in ${open === null ? "the coming day" : "that quarter of an hour"}.`, fault));
+    const span = open === null ? "the coming day" : "that quarter of an hour";
+    fill(end, !rows.length && nothingFound(`Nothing is due in ${span}.`, fault));
     list.show(rows);
   }
 

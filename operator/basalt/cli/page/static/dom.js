@@ -25,7 +25,8 @@ function present(children) {
 /** An element that stands for the same thing is changed in place. A click on one that is replaced would be lost. */
 function renew(old, node) {
   const identity = (each) => [each.nodeName, each.getAttribute?.("href"), each.dataset?.focus].join(" ");
-  if (!(old instanceof HTMLAnchorElement || old.querySelector?.("a")) || identity(old) !== identity(node)) return old.replaceWith(node);
+  const isClickable = old instanceof HTMLAnchorElement || old.querySelector?.("a");
+  if (!isClickable || identity(old) !== identity(node)) return old.replaceWith(node);
   for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of node.attributes) {
     if (name === "style") old.style.cssText = value; // The security policy refuses the attribute.

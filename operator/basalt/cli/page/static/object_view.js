@@ -40,8 +40,12 @@ function concern({ state, message, age: since, steps = [] }, links) {
 
 function concerns({ row, concerns: found }) {
   const all = found.length || !row.cause ? found : [{ state: row.state, message: row.cause }];
-  const going = row.rows && el("section.card.concern.busy", {}, el("h2", {}, icon("Active"), "Going out"), el("p", {}, `Rows: ${row.rows.summary}`), progress(row.rows));
-  return [going, all.map((each) => concern(each, row.links))];
+  return [row.rows && goingOut(row.rows), all.map((each) => concern(each, row.links))];
+}
+
+function goingOut(rows) {
+  const heading = el("h2", {}, icon("GoingOut"), "Going out");
+  return el("section.card.concern.busy", {}, heading, el("p", {}, `Rows: ${rows.summary}`), progress(rows));
 }
 
 function neighbours({ heading, rows, more }) {

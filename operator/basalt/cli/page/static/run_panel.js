@@ -9,7 +9,8 @@ import { local, moment, number, relative, seconds, took, zone } from "./words.js
 function runLine(key, run, current) {
   const attributes = { href: toObject(key, run), "aria-current": run === current && "true" };
   const words = run.state === "Retrying" ? run.state : run.reason || run.state;
-  const aside = run.attempt ? `try ${run.attempt}` : run.count > 1 ? `× ${number(run.count)}` : run.trigger !== "schedule" && run.trigger;
+  const trigger = run.trigger !== "schedule" && run.trigger;
+  const aside = run.attempt ? `try ${run.attempt}` : run.count > 1 ? `× ${number(run.count)}` : trigger;
   const state = el(`span.${toneOf(run.state)}`, {}, icon(run.state), words, aside && el("span.faint", {}, aside));
   const cells = [el("span", {}, moment(run.slot)), state, el("span.faint", {}, took(run.took))];
   return el("a", { ...attributes, "data-focus": run.id, "aria-description": run.state }, cells);

@@ -42,5 +42,7 @@ export const weekday = formatter({ weekday: "short", ...HOURS });
 export const moment = formatter({ month: "short", day: "numeric", ...HOURS, second: "2-digit" });
 export const zone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
 
+const INSTANT = /(?<![\w/])\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ(?![\w/])/g;
+
 /** A message with its instants in the browser's zone, as all other times are. */
-export const local = (text) => text.replace(/(?<![\w/])\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ(?![\w/])/g, (stamp) => (seconds(stamp) ? moment(seconds(stamp)) : stamp));
+export const local = (text) => text.replace(INSTANT, (stamp) => (seconds(stamp) ? moment(seconds(stamp)) : stamp));
