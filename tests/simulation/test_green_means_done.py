@@ -2,17 +2,21 @@
 
 import json
 import math
+from dataclasses import replace
 
 import pytest
 
+from basalt.api.status.rows import RowProgress, Span
 from basalt.api.status.run import Run
 from basalt.cadence import rounds
+from basalt.cadence.rows import RowCadences
 from basalt.cli.live import leases
 from basalt.core.groups import pages, places, standstill
-from basalt.core.notices import incidents, pager, routing, threshold
+from basalt.core.notices import hooks, incidents, pager, routing, threshold
 from basalt.core.order import by_hand, following
-from basalt.core.requests import pauses
-from basalt.core.runs import making_up
+from basalt.core.requests import answers, pauses, requesters, self_pause
+from basalt.core.rows import outcomes
+from basalt.core.runs import failed_slots, late_slots, making_up, retry_policy, tries
 from basalt.core.runs.target import Target
 from basalt.core.status import readiness
 from basalt.core.targets.job import errands, job_run
@@ -61,6 +65,30 @@ def every_holder(_, groups):
 
 async def a_leader_is_taken_for_granted(*_):
     return leases.Leadership(True, frozenset({leases.Reach(frozenset("*"), "")}))
+
+
+def a_minute_early(view, run, deadline=late_slots._deadline):
+    return deadline(view, run) - 60
+
+
+def forgetting_no_failure(turn, run):
+    if run.outcome == "Failed":
+        turn.status.consecutive_failures = (turn.status.consecutive_failures or 0) + 1
+
+
+def counting_no_retry(turn, run, count=failed_slots.count):
+    if run.trigger == "schedule":
+        count(turn, run)
+
+
+def with_every_row(progress, is_exact):
+    return RowProgress(to_do=(Span(),))
+
+
+def reusing_a_signature(turn, key, request, report=requesters.report):
+    signature = turn.definition.requests and turn.definition.requests.signatures.get(key)
+    who = report(turn, key, request)
+    return replace(who, name=signature.user, reason=signature.reason) if signature else who
 
 
 # What is broken, the family and the seed at which to start looking, and the breach that must be found.
@@ -114,6 +142,27 @@ BROKEN = [
     (*broken_in_place(by_hand.follow), "order", 23, "a chain that was tried by hand did not go on"),
     (Run, "is_trial", False, "order", 18, "before its upstreams had succeeded"),
     (Run, "is_trial", False, "hooks", 11, "onSuccess was told of what was no success"),
+    (*broken_in_place(tries.number_the_next), "retries", 0, "a try was lost"),
+    (retry_policy, "_pause_after", lambda *_: 1, "retries", 0, "before its pause was over"),
+    (job_run, "_why_unsafe", nothing, "retries", 8, "a Pod that nobody saw stop"),
+    (Target, "superseded_at", lambda *_: math.inf, "retries", 5, "after the next slot had come"),
+    (making_up, "mark", nothing, "retries", 14, "a slot that was on time was given up"),
+    (*broken_in_place(late_slots.report_unfinished), "deadlines", 2, "was late, and status did not say so"),
+    (late_slots, "_deadline", a_minute_early, "deadlines", 2, "what was in time was called late"),
+    (late_slots, "_hold_up", lambda *_: "", "deadlines", 2, "did not say what held it up"),
+    (hooks, "late_runs", lambda _: [], "deadlines", 7, "it needed a person, and no incident was open"),
+    (failed_slots, "count", nothing, "deadlines", 5, "it kept failing, and did not pause itself"),
+    (failed_slots, "count", forgetting_no_failure, "deadlines", 10, "it paused itself too soon"),
+    (failed_slots, "count", counting_no_retry, "deadlines", 74, "left its own pause"),
+    (*broken_in_place(self_pause.apply), "deadlines", 5, "it ran while"),
+    (hooks, "tell_at_once", nothing, "deadlines", 5, "it paused itself, and onFailure was not told"),
+    (answers, "_why_ignored", nothing, "deadlines", 5, "its own pause was lifted"),
+    (outcomes, "_rest", with_every_row, "retries", 0, "a try took a row that had not failed"),
+    (RowProgress, "summary", RowProgress(), "retries", 0, "a run miscounted its rows"),
+    (RowCadences, "last_before", nothing, "retries", 0, "a tick named the wrong previous slot"),
+    (requesters, "report", reusing_a_signature, "deadlines", 0, "a run did not name who asked for it"),
+    (requesters, "_unused", lambda _: {}, "pauses", 0, "a pause did not name who set it"),
+    (requesters, "_report_pauses", nothing, "pauses", 0, "a request was not told once"),
 ]
 
 

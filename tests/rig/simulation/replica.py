@@ -244,7 +244,7 @@ class Replica:
         else:
             if isinstance(effect, effects.Abandon):
                 self._rows.abandon(effect.run_id)
-            self._simulation.told.append(effect)
+            self._simulation.tell(owner, effect)
 
     def submit(self, launch, call):
         """As the dispatcher, for `Calls`."""

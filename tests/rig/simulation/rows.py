@@ -13,9 +13,8 @@ from basalt.api.instant import instant, stamp
 from basalt.api.status import history as run_history
 from basalt.api.status.summary import load
 from basalt.cadence import Fields, cadence_of
-from rig.simulation import histories
+from rig.simulation import histories, row_tries
 from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
-from rig.simulation.table import WorldWithTable
 
 SOURCE = {"http": {"url": "http://app/customers"}}
 AMQP = {"driver": "amqp", "name": "work", "url": "amqp://rabbit"}
@@ -74,12 +73,12 @@ def generate(seed, length):
     table = [_timing(rng) if has_own_times else ["", ""] for _ in range(11)]
     steps = [[round(rng.expovariate(1 / 20), 2), *_step(rng, has_own_times)] for _ in range(length // 2)]
     history = {"seed": seed, "start": rng.choice(_STARTS), "skew": rng.choice((0, 0, 1.5))}
-    return history | {"spec": _spec(rng), "table": table, "steps": steps}
+    return row_tries.add_to(history | {"spec": _spec(rng), "table": table, "steps": steps})
 
 
 def simulation_of(spec, table, start="2027-03-01T00:00:00.500Z", **options):
     """`table` has the fields of each row, whose id is its index."""
-    simulation = Simulation({"forEach": SOURCE, **spec}, start, world=WorldWithTable, **options)
+    simulation = Simulation({"forEach": SOURCE, **spec}, start, world=row_tries.WorldWithTries, **options)
     for number, fields in enumerate(table):
         simulation.world.table.put(number, **fields)
     return simulation
@@ -101,10 +100,17 @@ def replay(history, deduplicates=True):
                 world.table.delete(number)
             case ("cancel_all",):
                 simulation.annotate({names.CANCEL: f"all/{world.version}"})
+            case "fail", numbers:
+                world.failing = set(numbers)
+            case ("resume",):
+                row_tries.resume(simulation)
             case _:
                 histories.take(simulation, *step)
-    world.job_time, world.job_fails = 0.2, False
+    world.job_time, world.job_fails, world.failing = 0.2, False, set()
     simulation.heal()
+    if "pauseAfterFailures" in history["spec"]:
+        simulation.edit(pauseAfterFailures=None)
+        row_tries.resume(simulation)
     simulation.annotate({names.PAUSED: None})
     simulation.wait(200)
     facts = _Facts(simulation, history, began)
@@ -126,6 +132,18 @@ class _Facts:
         steps = sum(abs(step[2]) for step in self._steps if step[1] == "step_clock")
         self.clock_error = 2 * history["skew"] + steps
         self.is_once = self.spec.get("queue") == QUEUE or "jobTemplate" in self.spec
+
+    @property
+    def has_a_blurred_view(self):
+        return self.did(*_BLURS_THE_VIEW)
+
+    @property
+    def has_changed_its_leader(self):
+        return self.did("crash", "crash_after", "outage", "lapse", "freeze", "two_leaders")
+
+    @property
+    def paused_itself(self):
+        return any("selfPaused" in status for _, status in self.world.statuses)
 
     def did(self, *steps):
         return any(step[1] in steps for step in self._steps)
@@ -189,7 +207,7 @@ def green_means_every_row_went_out(facts):
         assert rows["sent"] <= len(got[slot]), f"{stamp(slot)} counts rows that never went out"
         if facts.spec.get("queue") == QUEUE and run["outcome"] != "Cancelled":
             assert rows["sent"] == len(got[slot]), f"{stamp(slot)} sent {got[slot]}, and counts {rows}"
-        if facts.is_once and run["outcome"] in ("Missed", "Skipped") and not facts.did(*_BLURS_THE_VIEW):
+        if facts.is_once and run["outcome"] in ("Missed", "Skipped") and not facts.has_a_blurred_view:
             assert not got[slot], f"{stamp(slot)} went out, and is {run['outcome']}"
 
 
@@ -197,7 +215,7 @@ def every_rows_slot_has_a_fate(facts):
     status = facts.simulation.status
     assert not (status["active"] or status["waiting"]), "a run never ended"
     got = {(number, slot) for number, _, slot, _ in facts.scheduled}
-    if facts.did("pause"):
+    if facts.did("pause") or facts.paused_itself:
         return
     entries = [each for each in run_history.entries(load(orjson.dumps(status))) if each.trigger == "schedule"]
     slots = sorted(each.slot for each in entries)
@@ -226,7 +244,7 @@ def stopped_is_stopped(facts):
 
 
 def limits_count_what_is_running(facts):
-    if "jobTemplate" in facts.spec and not facts.did(*_BLURS_THE_VIEW):
+    if "jobTemplate" in facts.spec and not facts.has_a_blurred_view:
         assert facts.world.most_jobs <= facts.spec["forEach"]["parallelism"], "too many Jobs at once"
         forbids = facts.spec["concurrencyPolicy"] == "Forbid"
         assert not forbids or facts.world.most_jobs_of_a_row <= 1, "a row had two Jobs at once"
@@ -245,4 +263,5 @@ CHECKS = (
     stopped_is_stopped,
     limits_count_what_is_running,
     the_mark_keeps_only_open_runs,
+    *row_tries.CHECKS,
 )

@@ -57,6 +57,9 @@ class Simulation(Subject):
         metadata = {"namespace": self.body["metadata"]["namespace"]}
         self.world.stores["resourcequotas"] = {"quota": {"metadata": metadata, "spec": {"hard": hard}}}
 
+    def tell(self, owner, effect):
+        self.told.append(effect)
+
     def wait(self, seconds):
         self.world.run(seconds)
         return self

@@ -1,5 +1,7 @@
 """The family of histories in which slots have a deadline, and Schedules pause themselves."""
 
+from rig.simulation.observed.notices import add_notices
+from rig.simulation.observed.rows import add_rows
 from rig.simulation.observed.script import PARAMETERS
 
 _FOLLOWED = ("job", "job", "awaited", "call")
@@ -48,4 +50,6 @@ def deadlines(script):
         lambda: script.pause(script.choice([*promising, *["team"] * is_grouped])),
         lambda: script.step(script.moment(), "cancel", script.choice(promising)),
     )
+    add_notices(script)
+    add_rows(script, 0.35)
     return script.done()

@@ -6,7 +6,8 @@ A step is the seconds since the start, a verb, and the verb's arguments.
 from basalt.api import names
 from basalt.api.instant import stamp
 from basalt.api.requests import write
-from rig.simulation.observed import terminal
+from basalt.core.effects import Requested
+from rig.simulation.observed import callers, rows, terminal
 from rig.simulation.observed.cron_job import HourlyCronJob
 from rig.simulation.observed.record import Conduct
 from rig.simulation.observed.world import ObservedWorld
@@ -29,10 +30,13 @@ class Play(Simulation):
         self.world.receivers["alertmanager"].replicas = history.get("alertmanagers", 1)
         for namespace, labels in history.get("namespaces", {}).items():
             self.world.label_namespace(namespace, labels)
+        self.world.checks_signatures = history.get("signatures") != "unchecked"
         if "calendar" in history:
             self._calendar(history["calendar"])
         for name, cast in history["objects"].items():
             self.world.usual[name, "run"] = Conduct(**cast.get("conduct", {}))
+            if "forEach" in cast["spec"]:
+                self.world.shares[name] = cast["share"]
             if "cronJob" in cast:
                 self._create_cron_job(name, cast["handedOver"])
             if not cast.get("later"):
@@ -44,7 +48,14 @@ class Play(Simulation):
             self.wait(self._began + at - self.world.now)
             if self._take(verb, *arguments) is not False:
                 self.record.steps.append((self.world.now, verb, *arguments))
-        return self.wait(self._began + self.history["seconds"] - self.world.now)
+        self.wait(self._began + self.history["seconds"] - self.world.now)
+        for work in [each for each in self.record.work if each.rows]:
+            rows.sum_up(work)
+        return self
+
+    def tell(self, owner, effect):
+        if isinstance(effect, Requested):
+            self.record.events.append((self.world.now, owner.name, effect))
 
     def _take(self, verb, *arguments):
         if verb in _LASTING:
@@ -130,6 +141,9 @@ class Play(Simulation):
         if self._key(name) not in self.world.stores["objects"]:
             self.add(name, cast["spec"], labels=cast.get("labels"), namespace=cast.get("namespace", "ns"))
 
+    def _ask(self, subject, key, value, beside=None):
+        callers.ask(subject, key, value, "signatures" in self.history, beside)
+
     def _on_delete(self, subject):
         subject.delete()
 
@@ -142,14 +156,14 @@ class Play(Simulation):
     def _on_pause(self, subject, until=None):
         end = stamp(self._began + until) if until else None
         for each in self._with_twin(subject):
-            each.annotate({names.PAUSED: "incident", names.PAUSED_UNTIL: end})
+            self._ask(each, names.PAUSED, "incident", {names.PAUSED_UNTIL: end})
 
     def _on_resume(self, subject):
         for each in self._with_twin(subject):
-            each.annotate({names.PAUSED: None, names.PAUSED_UNTIL: None})
+            self._ask(each, names.PAUSED, None, {names.PAUSED_UNTIL: None})
 
     def _on_lift(self, subject):
-        subject.annotate({names.RESUME: str(self.world.version)})
+        self._ask(subject, names.RESUME, str(self.world.version))
 
     def _on_sync(self, subject):
         """Git brings an edit, and a resume that somebody has committed."""
@@ -161,20 +175,20 @@ class Play(Simulation):
         return [subject, self.subjects[twin]] if twin else [subject]
 
     def _on_run_now(self, subject):
-        subject.run_now()
+        self._ask(subject, names.RUN_NOW, "true")
 
     def _on_try_out(self, subject):
-        subject.annotate({names.RUN_WITH: write({"mode": "dry"}, str(self.world.version))})
+        self._ask(subject, names.RUN_WITH, write({"mode": "dry"}, str(self.world.version)))
 
     def _on_retry(self, subject):
-        subject.annotate({names.RETRY: write("latest", str(self.world.version))})
+        self._ask(subject, names.RETRY, write("latest", str(self.world.version)))
 
     def _on_cancel(self, subject):
-        subject.annotate({names.CANCEL: write("all", str(self.world.version))})
+        self._ask(subject, names.CANCEL, write("all", str(self.world.version)))
 
     def _on_skip(self, subject, slot):
-        subject.annotate({names.SKIP: stamp(self._began + slot)})
+        self._ask(subject, names.SKIP, stamp(self._began + slot))
 
     def _on_backfill(self, subject, seconds):
         now = int(self.world.now)
-        subject.annotate({names.BACKFILL: f"{stamp(now - seconds)}/{stamp(now - 60)}/{self.world.version}"})
+        self._ask(subject, names.BACKFILL, f"{stamp(now - seconds)}/{stamp(now - 60)}/{self.world.version}")

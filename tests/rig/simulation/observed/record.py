@@ -63,6 +63,9 @@ class Work:
     """When it ceased to count against a limit."""
     stopped: float = math.inf
     """When it was told to stop."""
+    rows: list = field(default_factory=list)
+    """With forEach, the work of each row that this try began."""
+    row: int | None = None
 
     @property
     def attempt(self):
@@ -90,6 +93,18 @@ class Delivery:
     """Which pager took it, if one did."""
 
 
+@dataclass(frozen=True)
+class Request:
+    """An annotation that a person has set or removed. With bare kubectl, it has no user and no reason."""
+
+    name: str
+    at: float
+    key: str
+    value: str | None
+    user: str | None
+    reason: str | None
+
+
 @dataclass
 class Record:
     objects: dict = field(default_factory=lambda: defaultdict(Timeline))
@@ -101,6 +116,9 @@ class Record:
     cluster_names: Timeline = field(default_factory=Timeline)
     work: list = field(default_factory=list)
     deliveries: list = field(default_factory=list)
+    requests: list = field(default_factory=list)
+    events: list = field(default_factory=list)
+    """Each Event about a request, after its time and the name of its object."""
     steps: list = field(default_factory=list)
     """Each step that was taken, with its time first."""
     faults: list = field(default_factory=list)

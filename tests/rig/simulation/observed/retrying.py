@@ -1,6 +1,7 @@
 """The family of histories in which failed runs are tried again."""
 
 from rig.simulation.observed.notices import add_notices
+from rig.simulation.observed.rows import add_rows
 from rig.simulation.observed.script import PARAMETERS
 
 _FOLLOWED = ("job", "job", "awaited", "awaited", "call")
@@ -66,4 +67,5 @@ def retries(script):
     if not is_followed and script.random() < 0.3:
         script.step(fail()[1] - 30, "backfill", "extract", 2700)
     add_notices(script)
+    add_rows(script, 0.35)
     return script.done()

@@ -130,5 +130,7 @@ class Script(random.Random):
             beside_a_step = self.choice(steps)[0] - self.pick(0.5, 3, 12) if steps else 0
             self.fault(self.pick(None, max(beside_a_step, 15)), whole_faults)
         self.step(self.moment(), "look", self.random() < 0.7)
+        if signatures := self.pick(None, "checked", "checked", "unchecked"):
+            self.history["signatures"] = signatures
         steps.sort(key=lambda step: step[0])
         return self.history

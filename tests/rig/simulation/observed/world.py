@@ -13,7 +13,9 @@ from basalt.core.identity import item_key
 from rig.simulation.observed.nodes import JobAtWork, is_stopped
 from rig.simulation.observed.receivers import Alertmanager, Pager
 from rig.simulation.observed.record import Conduct, Delivery, Record, Work
+from rig.simulation.observed.rows import ROWS, add_row
 from rig.simulation.queues import Queues
+from rig.simulation.table import Table
 from rig.simulation.world import ITEMS, World
 
 _RECORDED = ("objects", "cronjobs", "calendars")
@@ -23,7 +25,7 @@ def role_of(origin):
     return "hook" if origin in tuple(Hook) else "item" if origin == "item" else "run"
 
 
-def _tick_of(job):
+def tick_of(job):
     given = {each["name"]: each["value"] for each in job["spec"]["template"]["spec"]["containers"][0]["env"]}
     return {
         "runId": given["BASALT_RUN_ID"],
@@ -32,7 +34,7 @@ def _tick_of(job):
         "trigger": given["BASALT_TRIGGER"],
         **{
             key: json.loads(given[variable])
-            for key in ("parameters", "failure", "attempt")
+            for key in ("parameters", "failure", "attempt", "item")
             if (variable := f"BASALT_{key.upper()}") in given
         },
     }
@@ -68,7 +70,12 @@ class ObservedWorld(World):
         """By name and role, how work goes."""
         self.unusual = defaultdict(deque)
         """By name and role, what differs for the next pieces of work."""
-        self.jobs, self._sweeps = {}, {}
+        self.shares = {}
+        """For each Schedule with forEach, the share of its rows that a try's trouble befalls."""
+        self.jobs, self._sweeps, self._tries = {}, {}, {}
+        self.table = Table(self)
+        for number in ROWS:
+            self.table.put(number)
 
     def store(self, resource, body, **parts):
         body = super().store(resource, body, **parts)
@@ -97,8 +104,20 @@ class ObservedWorld(World):
             self.record.deliveries.append(Delivery(name, origin, self.now, tick))
         return work
 
+    def _note_row(self, name, uid, means, tick):
+        run_id, number = tick["runId"].rpartition("-")[0], int(tick["item"]["id"])
+        if run_id not in self._tries:
+            self._tries[run_id] = self._note(name, uid, means, tick["trigger"], tick | {"runId": run_id})
+        is_spared = self.chance(f"spared {tick['runId']}") >= self.shares[name]
+        return add_row(self._tries[run_id], number, tick, self.now, is_spared)
+
+    def _begin(self, name, uid, means, origin, tick):
+        if origin == "item" and name in self.shares:
+            return self._note_row(name, uid, means, tick)
+        return self._note(name, uid, means, origin, tick)
+
     def begin(self, owner, means, origin, tick):
-        return self._note(owner.name, owner.uid, means, origin, tick)
+        return self._begin(owner.name, owner.uid, means, origin, tick)
 
     def call(self, launch):
         http, tick, pages = launch.action.http, launch.tick(0), ()
@@ -142,10 +161,10 @@ class ObservedWorld(World):
     def _start(self, job):
         if job is None or "conditions" in job["status"]:
             return
-        metadata, tick = job["metadata"], _tick_of(job)
+        metadata, tick = job["metadata"], tick_of(job)
         (owner,), origin = metadata["ownerReferences"], metadata["annotations"][names.ORIGIN]
         self.execute(owner["uid"], tick["runId"], origin, instant(tick["scheduledAt"]))
-        work = self._note(owner["name"], owner["uid"], "job", origin, tick)
+        work = self._begin(owner["name"], owner["uid"], "job", origin, tick)
         self.jobs[metadata["uid"]] = JobAtWork(self, job, work)
 
     def start_for_cron_job(self, name, job, slot):

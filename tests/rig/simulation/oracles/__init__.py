@@ -14,7 +14,9 @@ from rig.simulation.oracles.late import late_slots_are_reported
 from rig.simulation.oracles.limits import limits_count_what_is_running
 from rig.simulation.oracles.making_up import making_up_costs_nothing_live
 from rig.simulation.oracles.notices import no_notice_comes_early
+from rig.simulation.oracles.requesters import requests_name_who_made_them
 from rig.simulation.oracles.rounds import after_works_in_rounds
+from rig.simulation.oracles.rows import rows_are_tried_and_counted_one_by_one
 from rig.simulation.oracles.self_pauses import self_pauses_follow_their_rules
 from rig.simulation.oracles.stopped import stopped_is_stopped
 from rig.simulation.oracles.teams import teams_are_kept_apart
@@ -38,8 +40,10 @@ ORACLES = (
     green_means_done,
     after_works_in_rounds,
     tries_follow_their_rules,
+    rows_are_tried_and_counted_one_by_one,
     ticks_name_the_slot_before,
     teams_are_kept_apart,
+    requests_name_who_made_them,
 )
 
 

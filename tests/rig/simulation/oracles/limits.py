@@ -32,7 +32,7 @@ def _beside(facts, work, names):
 
 def _overlaps(facts, name):
     policy = facts.cast[name].get("cronJob", {}) | facts.spec(name)
-    if policy.get("concurrencyPolicy", "Allow") != "Allow":
+    if policy.get("concurrencyPolicy", "Allow") != "Allow" and "forEach" not in policy:
         for work in facts.runs(name):
             for other in _beside(facts, work, [name]):
                 whose = (

@@ -13,6 +13,11 @@ def _successful_retries(facts, name):
     return [each for each in runs if facts.is_retry(each)]
 
 
+def _served_a_row(facts, name, slot, possibly):
+    rows = (each for work in facts.ran(name, slot) for each in work.rows if each.succeeded)
+    return any(possibly or facts.was_seen_to_end(each) for each in rows)
+
+
 def _failures_in_a_row(facts, name, time, surely):
     """Since the last lifting. Status has the outcomes, which `fates` compares with the work."""
     since = max((end for _, end in facts.self_pauses(name) if end < time), default=0)
@@ -22,7 +27,7 @@ def _failures_in_a_row(facts, name, time, surely):
         if at > time or at < since or (at == since and surely):
             continue
         is_a_slot = entry.trigger == "schedule"
-        if entry.outcome == "Failed" and is_a_slot:
+        if entry.outcome == "Failed" and is_a_slot and not _served_a_row(facts, name, entry.slot, surely):
             count += 1
         elif entry.outcome == "Succeeded" and (is_a_slot or (surely and entry.slot in retried)):
             count = 0
