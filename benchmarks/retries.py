@@ -2,9 +2,9 @@
 
     python benchmarks/retries.py [SCHEDULES]
 
-The controller, the launchers, Redis and the BullMQ worker are real, and no cluster is needed. The worker
-fails every job, and each Schedule has a second try after the default delay. Twenty Schedules in another
-namespace fire every second. It takes about two minutes.
+The controller, the launchers, Redis and the BullMQ worker are real. A dictionary stands in for the API
+server, and takes 10 ms for a write. The worker fails every job, and each Schedule has a second try after the
+default delay. Twenty Schedules in another namespace fire every second. It takes about two minutes.
 """
 
 import asyncio
@@ -35,7 +35,7 @@ PATIENCE = 130
 class Tally:
     def __init__(self):
         self.lateness, self.ended = [], 0
-        self.launched, self.failed = {1: [], 2: []}, []
+        self.launched, self.failed, self.overdue = {1: [], 2: []}, [], []
 
     def hear(self, name, news):
         run = news.run
@@ -45,7 +45,9 @@ class Tally:
             )
         elif isinstance(news, Started):
             self.launched[run.attempt or 1].append(run.started_at)
-            self.failed += [run.last_try.finished_at] if run.last_try else []
+            if run.last_try:
+                self.failed.append(run.last_try.finished_at)
+                self.overdue.append(news.lateness)
         else:
             self.ended += 1
 
@@ -90,6 +92,7 @@ async def main(size):
         report_spread("First tries", tally.launched[1])
         report_spread("Their failures", tally.failed)
         report_spread("Second tries", tally.launched[2])
+        print(f"The latest began {max(tally.overdue):.1f} s after its pause had ended")
         tally.report_lateness("while they fail", slot, max(tally.failed))
         tally.report_lateness("while they are retried", min(tally.launched[2]), time.time())
         tally.report_lateness("throughout", slot, time.time())

@@ -57,6 +57,7 @@ OWNERS = {
         "launching maybe_sent calls": LIFECYCLE,
         "asked": "turn runs.replies",
         "rules": "decide",
+        "asked_about unused": "rulebook",
         "handover new resuming": "state takeover",
         "saved unsaved written": "turn takeover basalt.runtime",
     },

@@ -314,16 +314,21 @@ def read(kind: AnyKind, body: Mapping[str, Any], earlier: Definition | None = No
             plan = replace(plan, source=Source(name, own, _stored_spec(body)))
     pause = annotations.read_pause(metadata)
     paused = pause.reason if pause else None
+    written: dict[str, Any] = {
+        "paused": paused,
+        "requests": annotations.read_requests(metadata, pause),
+        "run_now": annotations.read(metadata, names.RUN_NOW),
+        "claim": annotations.read(metadata, names.RUN_CLAIMED),
+        "backfill": annotations.read(metadata, names.BACKFILL),
+        "edited_at": _edited_at(metadata) if plan.cadence and plan.cadence.fields.once else None,
+        "every_cluster": metadata.get("annotations", {}).get(names.EVERY_CLUSTER) == "true",
+    }
+    if earlier and plan is earlier.plan and attrgetter(*written)(earlier) == tuple(written.values()):
+        return earlier  # Most new versions differ only in status.
     return Definition(
         owner,
         generation=metadata["generation"],
         created=instant(metadata["creationTimestamp"]),
         **_following_from(plan, owner, paused),
-        paused=paused,
-        requests=annotations.read_requests(metadata, pause),
-        run_now=annotations.read(metadata, names.RUN_NOW),
-        claim=annotations.read(metadata, names.RUN_CLAIMED),
-        backfill=annotations.read(metadata, names.BACKFILL),
-        edited_at=_edited_at(metadata) if plan.cadence and plan.cadence.fields.once else None,
-        every_cluster=metadata.get("annotations", {}).get(names.EVERY_CLUSTER) == "true",
+        **written,
     )

@@ -51,10 +51,6 @@ FEATURES = (
     ("basalt.core.targets.job", records.is_used),
     ("basalt.core.notices", outbox.is_used),
     ("basalt.core.requests.pauses", pauses.is_used),
-    ("basalt.core.requests.requesters", requesters.is_used),
-    ("basalt.core.requests.self_pause", self_pause.is_used),
-    ("basalt.core.runs.late_slots", late_slots.is_used),
-    ("basalt.core.runs.tries", tries.is_used),
     ("basalt.core.calendars", applying.is_used),
     ("basalt.core.cron_jobs", cut_over.is_used),
     ("basalt.core.duty", assigning.is_used),
@@ -63,6 +59,13 @@ FEATURES = (
     ("basalt.core.rows", rows.is_used),
 )
 """Where each optional feature's rules are defined, and whether an object needs them."""
+FEATURES_BY_EDIT = (
+    ("basalt.core.requests.requesters", requesters.is_used),
+    ("basalt.core.requests.self_pause", self_pause.is_used),
+    ("basalt.core.runs.late_slots", late_slots.is_used),
+    ("basalt.core.runs.tries", tries.is_used),
+)
+"""As `FEATURES`, for those that only an edit can bring into use. They are asked once for each definition."""
 
 _HOLDS_FIRST: tuple[Hold, ...] = (
     admission.not_cancelled,
@@ -312,4 +315,7 @@ def _without(*unused: str) -> Rules:
 
 
 def rules_for(state: State, seen: Snapshot) -> Rules:
-    return _without(*[place for place, is_used in FEATURES if not is_used(state, seen)])
+    if state.asked_about is not seen.definition:
+        state.asked_about = seen.definition
+        state.unused = tuple(place for place, is_used in FEATURES_BY_EDIT if not is_used(state, seen))
+    return _without(*state.unused, *[place for place, is_used in FEATURES if not is_used(state, seen)])

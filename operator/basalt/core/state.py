@@ -134,6 +134,9 @@ class State:
     """Waiting runs that may have been launched already."""
     calls: tuple[str, ...] = ()
     """The active runs whose HTTP call or sweep this replica has going."""
+    asked_about: Definition | None = None
+    unused: tuple[str, ...] = ()
+    """The `FEATURES_BY_EDIT` that are not used under the definition `asked_about`."""
 
     def finish_takeover(self) -> None:
         self.resuming = self.new = False
