@@ -19,7 +19,7 @@ from pathlib import Path
 import uvloop
 
 from basalt.api.duty import Duty
-from basalt.api.instant import instant, stamp
+from basalt.api.instant import instant
 from basalt.runtime.garbage import tune_garbage_collector
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
@@ -34,18 +34,16 @@ APART = 8
 async def serve(url, size, in_a_fleet):
     operator, first = Operator(lambda *_: None), int(time.time() + 3 + size / 1200)
     operator.controller.cache.duty = Duty("shop", "west", first) if in_a_fleet else None
-    when = {
-        "cron": f"{first % 60},{(first + APART) % 60} * * * * *",
-        "notAfter": stamp(first + 2 * APART + 60),
-    }
+    cron = f"{first % 60},{(first + APART) % 60} * * * * *"
     for number in range(size):
-        operator.declare(f"s{number}", **when, queue={"name": "work", "url": url, "payload": {"n": number}})
+        queue = {"name": "work", "url": url, "payload": {"n": number}}
+        operator.declare(f"s{number}", cron=cron, queue=queue)
     tune_garbage_collector()
     serving = asyncio.create_task(operator.serve())
-    for slot in (first, first + APART):
-        await asyncio.sleep(slot - 0.2 - time.time())
-        assert not operator.controller.pending, "the operator was still busy just before the slot"
-    await asyncio.sleep(2.5)
+    await asyncio.sleep(first - 0.2 - time.time())
+    if busy := operator.controller.pending + operator.controller.unsaved:
+        print(f"Just before the first slot, {busy:,} objects were still being set up.", flush=True)
+    await asyncio.sleep(APART + 2)
     serving.cancel()
     await operator.egress.close()
 

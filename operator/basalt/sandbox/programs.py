@@ -22,7 +22,7 @@ from basalt.sandbox.versions import NEWEST, chosen_version
 
 QEMU = "qemu-x86_64-static"
 SYSROOT = "x86_64-conda-linux-gnu/sysroot"
-# Fewer garbage collections and no preemption signals: under emulation, a Go program needs up to a fifth less CPU.
+# Fewer garbage collections and no preemption signals save an emulated Go program up to a fifth of its CPU.
 GO_TUNING = {"GOGC": "800", "GOMEMLIMIT": "3GiB", "GODEBUG": "asyncpreemptoff=1"}
 
 
