@@ -363,9 +363,6 @@ spec:
         apiVersions: ["*"]
         resources: [schedules, reconcilers, schedulegroups]
         operations: [CREATE, UPDATE]
-  matchConditions:
-    - name: not-the-operators-status
-      expression: "!(request.userInfo.username == 'system:serviceaccount:basalt-system:basalt' && request.?subResource.orValue('') == 'status')"
   variables:
     # Each of these parts has at most one action or finder.
     - name: parts
@@ -393,7 +390,7 @@ spec:
         !variables.changedNotes.exists(key,
           key == 'basalt/run-with' ||
           key == 'basalt/retry' && variables.notes[key].contains('{') ||
-          key == 'basalt/identity-approved' && request.userInfo.username != 'system:serviceaccount:basalt-system:basalt')
+          key == 'basalt/identity-approved')
   validations:
     # The operator tries this annotation in a dry run, and reads the answer.
     - expression: "!('basalt/identity-probe' in variables.notes)"

@@ -3816,883 +3816,589 @@ spec:
                 description: The operator's own bookkeeping.
                 properties:
                   uid:
-                    description: The object that it belongs to. A restored object starts afresh.
                     type: string
                   through:
-                    description: Every slot up to here has been accepted or counted.
                     type: string
                   generation:
-                    description: The generation that was last acted on.
                     type: integer
                   when:
-                    description: A digest of the When fields, by which an edit is noticed.
                     type: string
                   target:
-                    description: A digest of where the action goes.
                     type: string
                   next:
                     type: string
-                    description: The first slot after `through`, if slots are being served.
                   writer:
                     type: string
-                    description: Tells one write of status from every other.
                   sequence:
-                    description: The latest number given to a run or a notice.
                     type: integer
                   pushed:
                     type: integer
-                    description: How many scheduled messages the mark in Redis had counted.
                   claim:
                     type: string
-                    description: The latest claim of a run-now that was accepted.
                   signatures:
                     additionalProperties:
                       type: string
                     type: object
-                    description: For each kind of request, a digest of the signature that has been used.
                   pause:
                     type: string
-                    description: A digest of the pause that was last reported.
                   skips:
-                    description: Overlap skips in a row.
                     type: integer
                   badSlots:
                     type: integer
-                    description: Slots and requested runs in a row that were failed, missed, unknown or skipped
-                      for an overlap.
                   unconfirmed:
-                    description: Slots that are missed unless the backend says that they were launched.
                     properties:
                       runId:
-                        description: Depends only on the object and the slot or request.
                         type: string
                       trigger:
                         type: string
-                        description: What asked for the run.
                       scheduledAt:
-                        description: The nominal slot, or when a manual run was asked for.
                         type: string
                       startedAt:
                         type: string
-                        description: When the action was launched.
                       finishedAt:
                         type: string
-                        description: When the run ended.
                       outcome:
                         type: string
-                        description: How the run ended.
                       reason:
-                        description: Why the run did not succeed, or has not started.
                         type: string
                       message:
                         type: string
-                        description: The reason, for a person.
                       jobName:
                         type: string
-                        description: The run's Job.
                       awaited:
                         type: string
-                        description: A digest of the queue from which the run's result is awaited.
                       count:
                         type: integer
-                        description: How many slots the entry stands for, if more than this one.
                       result:
-                        description: What the run did with its items.
                         properties:
                           name:
-                            description: The object's name.
                             type: string
                           found:
-                            description: Items found.
                             type: integer
                           redispatched:
-                            description: Items dispatched.
                             type: integer
                           failed:
-                            description: Items whose dispatch failed.
                             type: integer
                           skipped:
-                            description: Whether the whole run was skipped.
                             type: boolean
                           truncated:
-                            description: Whether the run stopped before the end, so that the next goes on from there.
                             type: boolean
                           durationMs:
-                            description: How long the run took.
                             type: integer
                           reason:
-                            description: Why the run did not succeed.
                             type: string
                           error:
                             type: string
-                            description: The first error.
                         type: object
                       rows:
-                        description: With forEach, how far the run has got with its rows.
                         properties:
                           sent:
-                            description: Rows whose Job was created, whose message the broker has, or whose call
-                              got a 2xx.
                             type: integer
                           failed:
-                            description: Rows with a bad id or payload, and rows whose call or Job failed.
                             type: integer
                           missed:
-                            description: Rows that were left out because their next slot had come.
                             type: integer
                           skipped:
-                            description: Rows that were left out under Forbid, because their last Job was still
-                              going.
                             type: integer
                           total:
                             type: integer
-                            description: How many rows are due. Unset until they have been counted.
                           failures:
                             items:
-                              description: A row, and what is wrong with it.
                               properties:
                                 id:
-                                  description: The row's id, cut short if it is long.
                                   type: string
                                 message:
-                                  description: What is wrong, for a person.
                                   type: string
                                 tenantId:
                                   type: string
-                                  description: The tenant that it belongs to.
                               type: object
                             type: array
-                            description: The first few rows that failed.
                           failedKeys:
                             type: string
-                            description: A digest of each row that failed, for a retry.
                           toDo:
                             items:
-                              description: The rows between two places in the source's order.
                               properties:
                                 after:
                                   type: string
-                                  description: It begins after this place. Unset at the beginning of the source.
                                 until:
                                   type: string
-                                  description: It ends with this place. Unset at the end of the source.
                                 only:
                                   type: string
-                                  description: For a retry, a digest of each of its rows that is to be taken. Unset
-                                    for all.
                               type: object
                             type: array
-                            description: The rows that are still to be dealt with.
                           order:
                             type: string
-                            description: A digest of how the source is sorted. The places in toDo mean nothing in
-                              another order.
                           cadence:
                             type: string
-                            description: A digest of the cadence by which the rows were due.
                           sentEarlier:
                             type: integer
-                            description: How many of `sent` were sent by the run's earlier tries.
                           unanswered:
                             type: boolean
-                            description: A call that failed may still be running.
                           target:
                             type: string
-                            description: A digest of where the rows go.
                           everyRow:
                             type: boolean
-                            description: The run takes every row, as a manual run does, and not those that are due
-                              at its slot.
                         type: object
                       item:
-                        description: The one row that a manual run is for.
                         properties:
                           id:
-                            description: The item's id.
                             type: string
                           tenantId:
                             type: string
-                            description: The tenant that it belongs to.
                         type: object
                       request:
                         type: string
-                        description: The token or claim that asked for a manual run.
                       requestedBy:
                         type: string
-                        description: The user who asked for the run. The name ends in (unverified) if no admission
-                          policy checked it.
                       requestReason:
                         type: string
-                        description: Why, in that user's words.
                       requestManager:
                         type: string
-                        description: The field manager of a request with no name. A caller can choose it, so it
-                          is only a hint.
                       cancelledBy:
                         type: string
-                        description: Who cancelled the run, and why.
                       sequence:
                         type: integer
-                        description: The order of a run that must be in status before it is launched.
                       caughtUp:
                         type: boolean
-                        description: The run is late through an outage, so it waits instead of being skipped.
                       gaveWay:
                         type: boolean
-                        description: The slot came on time and is late through a backfill, a catch-up or a retry,
-                          so it is not skipped.
                       overdue:
                         type: boolean
-                        description: The run has been reported as not started after 15 minutes.
                       dueAt:
                         type: string
-                        description: With `after`, when the slot had come and the upstreams had succeeded. Unset
-                          until then.
                       placed:
                         type: boolean
-                        description: The run has a place in its ScheduleGroups, which no Job would show to a new
-                          leader.
                       warned:
                         type: boolean
-                        description: The run has been reported as active for longer than warnAfter.
                       late:
                         type: boolean
-                        description: The slot had not succeeded within finishWithin.
                       cancelled:
                         type: boolean
-                        description: The run is being stopped on request.
                       requestedAt:
                         type: string
-                        description: When a retry was asked for. Its scheduledAt is that of the slot.
                       parameters:
                         additionalProperties:
                           type: string
                         type: object
-                        description: The values that a manual run used, if it overrode any.
                       mends:
                         type: boolean
-                        description: It is a retry of a slot with other parameters, so its success counts as that
-                          slot's.
                       exitCode:
                         type: integer
-                        description: The exit code of the container that failed.
                       container:
                         type: string
-                        description: The container that failed.
                       podReason:
                         type: string
-                        description: The kubelet's word for the failure, such as OOMKilled or Evicted.
                       podName:
                         type: string
-                        description: The Pod that failed last. It may have been deleted since.
                       podGone:
                         type: boolean
-                        description: When the run ended, Kubernetes had deleted that Pod and its log.
                       attempt:
                         type: integer
-                        description: Which try this is under `retry`, from the second on.
                       retryAt:
                         type: string
-                        description: When that try is due.
                       firstRunId:
                         type: string
-                        description: The id of the first try.
                       lastTry:
-                        description: The try before this one.
                         properties:
                           runId:
-                            description: The id that it had.
                             type: string
                           startedAt:
-                            description: When it was launched.
                             type: string
                           finishedAt:
-                            description: When it failed.
                             type: string
                           reason:
-                            description: Why it failed.
                             type: string
                           message:
-                            description: The reason, for a person.
                             type: string
                           jobName:
                             type: string
-                            description: Its Job.
                         type: object
                     type: object
                   outbox:
-                    description: Hooks still to be called.
                     items:
-                      description: A call of a hook.
                       properties:
                         hook:
                           type: string
-                          description: Which hook.
                         trigger:
                           type: string
-                          description: The trigger of the run that it is about.
                         scheduledAt:
-                          description: The slot of that run.
                           type: string
                         failure:
-                          description: What went wrong.
                           properties:
                             reason:
-                              description: One of a closed list.
                               type: string
                             message:
-                              description: The reason, for a person.
                               type: string
                             count:
-                              description: How many times it has happened since the last notice.
                               type: integer
                             runId:
-                              description: The run that it happened to.
                               type: string
                             outcome:
                               type: string
-                              description: That run's outcome, if it has one.
                             jobName:
                               type: string
-                              description: That run's Job.
                             exitCode:
                               type: integer
-                              description: The exit code of the container that failed.
                             container:
                               type: string
-                              description: The container that failed.
                             podReason:
                               type: string
-                              description: The kubelet's word for the failure, such as OOMKilled or Evicted.
                             podName:
                               type: string
-                              description: The Pod that failed last. It may have been deleted since.
                           type: object
                         item:
-                          description: The item that failed.
                           properties:
                             id:
-                              description: The item's id.
                               type: string
                             tenantId:
                               type: string
-                              description: The tenant that it belongs to.
                           type: object
                         result:
-                          description: What the run did.
                           properties:
                             name:
-                              description: The object's name.
                               type: string
                             found:
-                              description: Items found.
                               type: integer
                             redispatched:
-                              description: Items dispatched.
                               type: integer
                             failed:
-                              description: Items whose dispatch failed.
                               type: integer
                             skipped:
-                              description: Whether the whole run was skipped.
                               type: boolean
                             truncated:
-                              description: Whether the run stopped before the end, so that the next goes on from
-                                there.
                               type: boolean
                             durationMs:
-                              description: How long the run took.
                               type: integer
                             reason:
-                              description: Why the run did not succeed.
                               type: string
                             error:
                               type: string
-                              description: The first error.
                           type: object
                         sequence:
                           type: integer
-                          description: Its order, from which its id follows.
                         jobName:
                           type: string
-                          description: The hook's Job, once it exists.
                         failingSince:
                           type: string
-                          description: When the first try to deliver it failed.
                         recovered:
                           type: boolean
-                          description: The object has recovered, so the notice resolves an incident.
                         parameters:
                           additionalProperties:
                             type: string
                           type: object
-                          description: The parameters of the run, if it overrode any.
                       type: object
                     type: array
                   quiet:
-                    description: Reasons that gave a notice in the last hour.
                     items:
-                      description: An hour in which a reason gives no further notice.
                       properties:
                         reason:
-                          description: The reason.
                           type: string
                         until:
-                          description: The end of the hour.
                           type: string
                         held:
-                          description: The latest repeat, with their count, to be sent then.
                           properties:
                             hook:
                               type: string
-                              description: Which hook.
                             trigger:
                               type: string
-                              description: The trigger of the run that it is about.
                             scheduledAt:
-                              description: The slot of that run.
                               type: string
                             failure:
-                              description: What went wrong.
                               properties:
                                 reason:
-                                  description: One of a closed list.
                                   type: string
                                 message:
-                                  description: The reason, for a person.
                                   type: string
                                 count:
-                                  description: How many times it has happened since the last notice.
                                   type: integer
                                 runId:
-                                  description: The run that it happened to.
                                   type: string
                                 outcome:
                                   type: string
-                                  description: That run's outcome, if it has one.
                                 jobName:
                                   type: string
-                                  description: That run's Job.
                                 exitCode:
                                   type: integer
-                                  description: The exit code of the container that failed.
                                 container:
                                   type: string
-                                  description: The container that failed.
                                 podReason:
                                   type: string
-                                  description: The kubelet's word for the failure, such as OOMKilled or Evicted.
                                 podName:
                                   type: string
-                                  description: The Pod that failed last. It may have been deleted since.
                               type: object
                             item:
-                              description: The item that failed.
                               properties:
                                 id:
-                                  description: The item's id.
                                   type: string
                                 tenantId:
                                   type: string
-                                  description: The tenant that it belongs to.
                               type: object
                             result:
-                              description: What the run did.
                               properties:
                                 name:
-                                  description: The object's name.
                                   type: string
                                 found:
-                                  description: Items found.
                                   type: integer
                                 redispatched:
-                                  description: Items dispatched.
                                   type: integer
                                 failed:
-                                  description: Items whose dispatch failed.
                                   type: integer
                                 skipped:
-                                  description: Whether the whole run was skipped.
                                   type: boolean
                                 truncated:
-                                  description: Whether the run stopped before the end, so that the next goes on
-                                    from there.
                                   type: boolean
                                 durationMs:
-                                  description: How long the run took.
                                   type: integer
                                 reason:
-                                  description: Why the run did not succeed.
                                   type: string
                                 error:
                                   type: string
-                                  description: The first error.
                               type: object
                             sequence:
                               type: integer
-                              description: Its order, from which its id follows.
                             jobName:
                               type: string
-                              description: The hook's Job, once it exists.
                             failingSince:
                               type: string
-                              description: When the first try to deliver it failed.
                             recovered:
                               type: boolean
-                              description: The object has recovered, so the notice resolves an incident.
                             parameters:
                               additionalProperties:
                                 type: string
                               type: object
-                              description: The parameters of the run, if it overrode any.
                           type: object
                         recovered:
                           type: boolean
-                          description: A run has succeeded since the last notice, so the next failure is news.
                         relapses:
                           type: integer
-                          description: How many notices such failures have given in this hour.
                       type: object
                     type: array
                   resume:
                     type: string
-                    description: Where a Reconciler's next run begins.
                   finder:
                     type: string
-                    description: A digest of the finder that `resume` belongs to.
                   deferring:
-                    description: The CronJob being replaced still has the slots.
                     type: boolean
                   replaces:
                     type: string
-                    description: The CronJob that was last looked for.
                   neverSeen:
                     type: boolean
-                    description: That CronJob has never been seen.
                   sourceUid:
                     type: string
-                    description: The CronJob that `fromCronJob` last led to.
                   sourceGeneration:
                     type: integer
-                    description: The generation of that CronJob that was last acted on.
                   sourceSpec:
                     type: string
-                    description: Its cadence and policy as JSON, by which its slots are counted while it is absent.
                   calendar:
                     type: string
-                    description: The Calendar's open days around `next`, by which an edit of it is sorted out.
                   stoodFor:
                     type: string
-                    description: The latest slot that a Calendar placed, and the last day that it stood for.
                   failedSlot:
                     type: string
-                    description: The newest slot that has failed. The success of an older one is no recovery.
                   record:
-                    description: How its slots ended, while another object names it in `after`.
                     properties:
                       slots:
-                        description: Its latest slots, oldest first.
                         items:
-                          description: How a slot ended, and with it any others up to the next entry.
                           properties:
                             at:
-                              description: The slot.
                               type: string
                             outcome:
                               type: string
-                              description: Unset if it was not served, as in a suspension.
                             foreign:
                               type: boolean
-                              description: It was another cluster's.
                           type: object
                         type: array
                       manualSuccess:
                         type: string
-                        description: The newest scheduledAt of a manual run that succeeded. It mends the slot of
-                          the open round.
                     type: object
                   followed:
                     additionalProperties:
                       type: string
                     type: object
-                    description: Left by a release that had no rounds. It goes once the follower is in phase.
                   byHand:
                     additionalProperties:
                       type: string
                     type: object
-                    description: With `after` alone, each upstream's latest manual run that can start no further
-                      round.
                   cadence:
                     type: string
-                    description: A digest of its slots, while it has an upstream or a follower.
                   since:
                     type: string
-                    description: Since when it has had those slots.
                   incident:
                     type: boolean
-                    description: A hook has been told of a failure, and of no recovery since.
                   incidents:
                     items:
-                      description: What PagerDuty or an Alertmanager should show.
                       properties:
                         trigger:
                           type: string
-                          description: The trigger of the run that it is about.
                         scheduledAt:
-                          description: The slot of that run.
                           type: string
                         since:
-                          description: When it was opened.
                           type: string
                         changedAt:
-                          description: When there was last a failure, or a member recovered.
                           type: string
                         sequence:
-                          description: The number of the latest change that the pager must be told of.
                           type: integer
                         failure:
-                          description: What went wrong.
                           properties:
                             reason:
-                              description: One of a closed list.
                               type: string
                             message:
-                              description: The reason, for a person.
                               type: string
                             count:
-                              description: How many times it has happened since the last notice.
                               type: integer
                             runId:
-                              description: The run that it happened to.
                               type: string
                             outcome:
                               type: string
-                              description: That run's outcome, if it has one.
                             jobName:
                               type: string
-                              description: That run's Job.
                             exitCode:
                               type: integer
-                              description: The exit code of the container that failed.
                             container:
                               type: string
-                              description: The container that failed.
                             podReason:
                               type: string
-                              description: The kubelet's word for the failure, such as OOMKilled or Evicted.
                             podName:
                               type: string
-                              description: The Pod that failed last. It may have been deleted since.
                           type: object
                         item:
-                          description: The item that failed.
                           properties:
                             id:
-                              description: The item's id.
                               type: string
                             tenantId:
                               type: string
-                              description: The tenant that it belongs to.
                           type: object
                         number:
                           type: integer
-                          description: Tells the incidents of a group apart.
                         members:
                           additionalProperties:
-                            description: Why a run did not succeed, or has not started.
                             type: string
                           type: object
-                          description: The members of a group that keep it open. If this is unset, any member does.
                         resolvedAt:
                           type: string
-                          description: When it was resolved.
                         relapses:
                           type: integer
-                          description: How many times in a row it was opened again within an hour.
                         toldTo:
                           type: string
-                          description: A digest of the pager that has taken its latest change.
                         failingSince:
                           type: string
-                          description: Since when the pager has not taken it.
                       type: object
                     type: array
-                    description: What a pager has open, and what it has lately been told to resolve.
                   routing:
-                    description: What those incidents are sent with.
                     properties:
                       clusterName:
                         type: string
-                        description: The operator's --cluster-name.
                       severity:
                         type: string
-                        description: From `notices`.
                       runbook:
                         type: string
-                        description: From `notices`.
                       labels:
                         additionalProperties:
                           type: string
                         type: object
-                        description: From `notices`.
                       until:
                         type: string
-                        description: When another took its place.
                     type: object
                   formerRoutings:
                     items:
-                      description: What a receiver can route a notice by.
                       properties:
                         clusterName:
                           type: string
-                          description: The operator's --cluster-name.
                         severity:
                           type: string
-                          description: From `notices`.
                         runbook:
                           type: string
-                          description: From `notices`.
                         labels:
                           additionalProperties:
                             type: string
                           type: object
-                          description: From `notices`.
                         until:
                           type: string
-                          description: When another took its place.
                       type: object
                     type: array
-                    description: What they were sent with before, while an Alertmanager may still have those alerts.
                   pausedUntil:
                     type: string
-                    description: When the pause that is in force ends.
                   duty:
-                    description: In a fleet, which slots are this cluster's.
                     properties:
                       fleet:
                         type: string
-                        description: The operator's --duty-fleet. Unset while the object leaves its fleet.
                       start:
                         type: string
-                        description: The operator's --duty-from.
                       since:
                         type: string
-                        description: The first moment whose slot is this cluster's. It is later than `start` if
-                          duty was regained.
                       until:
                         type: string
-                        description: The operator's --duty-until.
                       begun:
                         type: string
-                        description: The latest --duty-from that has come. Only a later one catches anything up.
                       left:
                         type: string
-                        description: The slots up to here were settled under an earlier assignment.
                       standingBy:
                         type: boolean
-                        description: The cluster is off duty, and nothing is left of its own slots.
                       prefix:
                         type: string
-                        description: What the ids of its slots begin with in every cluster. Unset if they follow
-                          from the uid.
                       formerPrefix:
                         type: string
-                        description: The same for the slots up to `renamed_at`.
                       renamedAt:
                         type: string
-                        description: When the object last joined or left a fleet.
                       sequence:
                         type: integer
-                        description: No slot that a change has added or renamed is launched until status holds this
-                          number.
                     type: object
                   unfinished:
                     items:
-                      description: What a retry of a slot has to repeat.
                       properties:
                         slot:
-                          description: The slot.
                           type: string
                         rest:
-                          description: Where the retry begins. Unset if the rows that are left are not known.
                           properties:
                             sent:
-                              description: Rows whose Job was created, whose message the broker has, or whose call
-                                got a 2xx.
                               type: integer
                             failed:
-                              description: Rows with a bad id or payload, and rows whose call or Job failed.
                               type: integer
                             missed:
-                              description: Rows that were left out because their next slot had come.
                               type: integer
                             skipped:
-                              description: Rows that were left out under Forbid, because their last Job was still
-                                going.
                               type: integer
                             total:
                               type: integer
-                              description: How many rows are due. Unset until they have been counted.
                             failures:
                               items:
-                                description: A row, and what is wrong with it.
                                 properties:
                                   id:
-                                    description: The row's id, cut short if it is long.
                                     type: string
                                   message:
-                                    description: What is wrong, for a person.
                                     type: string
                                   tenantId:
                                     type: string
-                                    description: The tenant that it belongs to.
                                 type: object
                               type: array
-                              description: The first few rows that failed.
                             failedKeys:
                               type: string
-                              description: A digest of each row that failed, for a retry.
                             toDo:
                               items:
-                                description: The rows between two places in the source's order.
                                 properties:
                                   after:
                                     type: string
-                                    description: It begins after this place. Unset at the beginning of the source.
                                   until:
                                     type: string
-                                    description: It ends with this place. Unset at the end of the source.
                                   only:
                                     type: string
-                                    description: For a retry, a digest of each of its rows that is to be taken.
-                                      Unset for all.
                                 type: object
                               type: array
-                              description: The rows that are still to be dealt with.
                             order:
                               type: string
-                              description: A digest of how the source is sorted. The places in toDo mean nothing
-                                in another order.
                             cadence:
                               type: string
-                              description: A digest of the cadence by which the rows were due.
                             sentEarlier:
                               type: integer
-                              description: How many of `sent` were sent by the run's earlier tries.
                             unanswered:
                               type: boolean
-                              description: A call that failed may still be running.
                             target:
                               type: string
-                              description: A digest of where the rows go.
                             everyRow:
                               type: boolean
-                              description: The run takes every row, as a manual run does, and not those that are
-                                due at its slot.
                           type: object
                       type: object
                     type: array
-                    description: With forEach, what a retry has to repeat of the latest slots that did not succeed.
                 type: object
             type: object
             default:

@@ -32,6 +32,7 @@ class Replica:
 
     def __init__(self, name, namespaces=("a", "b"), selector=None, acquired="1"):
         self.name, self.acquired, self.halted, self.contested = name, acquired, set(), Counter()
+        self.annotations = {}
         self.informers = [
             Informer(each, where, None, None) for each in (*KINDS.values(), JOBS) for where in namespaces
         ]

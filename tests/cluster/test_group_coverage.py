@@ -15,6 +15,9 @@ from rig.simulation.simulation import JOB
 class Lease:
     term, namespace, name, acquired = None, "home", "basalt", "1"
 
+    def __init__(self):
+        self.annotations = {}
+
 
 def test_members_wait_while_the_watch_is_refused_and_run_once_the_crd_is_gone():
     group = cluster({"selector": {"matchLabels": {"in": "x"}}, "maxActive": 1})

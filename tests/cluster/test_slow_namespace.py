@@ -43,6 +43,7 @@ class Replica:
 
     def __init__(self, server, start, namespaces=(), patient=False):
         self.kept, self.halted, self.contested = set(), set(), Counter()
+        self.annotations = {}
         stores = {each: Store(self) for each in (*KINDS.values(), JOBS)}
         informers = [Informer(each, at, None, stores[each]) for each in stores for at in namespaces or [None]]
         self.schedules = informers[0]

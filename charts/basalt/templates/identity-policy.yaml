@@ -23,10 +23,10 @@ spec:
         apiVersions: ["*"]
         resources: [schedules/status, reconcilers/status, schedulegroups/status]
         operations: [UPDATE]
-      {{- end }}
   matchConditions:
     - name: not-the-operators-status
       expression: "!(request.userInfo.username == '{{ $operator }}' && request.?subResource.orValue('') == 'status')"
+      {{- end }}
   variables:
     # Each of these parts has at most one action or finder.
     - name: parts

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from basalt.api.actions.http import HEADER_VALUE
 from basalt.api.finders.find import QUALIFIED_NAME
 from basalt.api.finders.postgres_url import SCHEME
+from basalt.api.identity import ROLE_ARN
 from basalt.api.secret import OBJECT_NAME
 from basalt.cadence.errors import Invalid
 
@@ -41,6 +42,7 @@ _PATTERNS = {
     HEADER_VALUE: "write a header's value on one line, with no control characters",
     QUALIFIED_NAME: "write the name of a function, as in find_stuck or app.find_stuck",
     SCHEME: "write a URL that starts with postgres:// or postgresql://",
+    ROLE_ARN: "write a role's ARN, as in arn:aws:iam::123456789012:role/billing",
     r"^https?://": "write a URL that starts with http:// or https://",
     r"^[^\x00]*$": "write a text with no NUL character",
     r"^[-._a-zA-Z0-9]+$": "write a key of the Secret, in letters, digits, -, _ and .",

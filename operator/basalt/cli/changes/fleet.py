@@ -137,7 +137,7 @@ class Fleet:
                 work.stop = _stop("is handed over") if key in self.served_by else ORPHANED
         else:
             work.spec = _as_a_schedule(manifest)
-        work.cadence, work.served_after = work.spec and work.spec.cadence, self.now
+        work.cadence, work.served_after = work.spec.cadence if work.spec else None, self.now
 
     def _complete(self, first: Work) -> None:
         """Upstreams go before their followers. A chain can be longer than Python's stack is deep."""

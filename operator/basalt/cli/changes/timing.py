@@ -263,7 +263,7 @@ def _before(lead: int) -> str:
 
 def _lead(follower: Work, upstream: Work | None) -> int | None:
     """How long before the follower's next slot lies the upstream's slot that it needs."""
-    own, theirs = follower.cadence, upstream and upstream.cadence
+    own, theirs = follower.cadence, upstream.cadence if upstream else None
     if own is None or theirs is None or (slot := _first(follower)) is None:
         return None
     partner = rounds.latest(theirs, rounds.needed(own, theirs, slot))
