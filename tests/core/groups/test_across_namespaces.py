@@ -554,3 +554,14 @@ def test_in_a_standby_the_group_is_silent_and_its_limit_holds_from_the_switch_on
 
     assert (at(west, "02:59:00").world.executions, west.status["waitingCount"]) == ([], 0)
     assert (len(running(at(west, "03:05:00"))), west.status["waitingCount"]) == (1, 1)
+
+
+def test_a_backlog_of_rows_goes_on_when_a_slot_comes_while_it_waits_for_a_place():
+    group = Simulation({"selector": {}, "maxActive": 1}, world=WorldWithTable)
+    group.world.job_time = 400
+    group.world.table.put(0)
+    rows = add(group, "ns/rows", None, cron="*/10 * * * *", catchUp="All", forEach=SOURCE)
+    at(group, "00:05:00").outage(1800)
+
+    assert at(group, "02:08:00").status["waitingCount"] == 0
+    assert rows.status["counters"]["succeeded"] == 12

@@ -265,6 +265,7 @@ def _save_progress(turn: Turn) -> None:
 
 class Fanning(Target):
     records_first = True
+    backlog_goes_first = True
     awaits_items = True
 
     def launch(self, turn: Turn, run: Run) -> None:

@@ -326,6 +326,7 @@ def set_aside(turn: Turn, run: Run, problem: Problem) -> None:
     if earlier and earlier.reason and problem.reason in (*_ON_REQUEST, Reason.OVERLAP):
         # The slots share one reason, and those that were missed must still be told of.
         problem = Problem(earlier.reason, earlier.message or "")
+        run.cancelled_by = earlier.cancelled_by
     _move(turn.state, run, UNCONFIRMED)
     run.count = (run.count or 1) + ((earlier.count or 1) if earlier else 0)
     run.finished_at = earlier.finished_at if earlier else turn.now

@@ -45,10 +45,10 @@ def _backlog_goes_last(view: View) -> bool:
     policy = view.plan.policy
     if policy.concurrency_policy is ConcurrencyPolicy.REPLACE:
         return True
-    # `Wait` and `after` promise an order. A mark in Redis would refuse the slots that had been passed.
+    # `Wait` and `after` promise an order.
     if policy.concurrency_policy is ConcurrencyPolicy.WAIT or view.plan.after:
         return False
-    if policy.catch_up is not CatchUp.ALL or view.ledger.target.startswith(TargetKind.MARKED):
+    if policy.catch_up is not CatchUp.ALL or view.target.backlog_goes_first:
         return False
     return view.is_limited or policy.concurrency_policy is not ConcurrencyPolicy.ALLOW
 

@@ -51,6 +51,8 @@ class Target:
     """A slot that is late through an outage waits for earlier runs, instead of being skipped."""
     keeps_order: ClassVar[bool] = False
     """The backend refuses a slot once it has taken a later one."""
+    backlog_goes_first: ClassVar[bool] = False
+    """Under `catchUp: All`, no slot starts before those that are being caught up."""
     awaits_items: ClassVar[bool] = False
     """A run lasts until the Jobs of its items have ended, and tells itself of those that fail."""
 

@@ -7,7 +7,7 @@ In a fleet each cluster has such a mark. Beside them, Redis keeps which slots an
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from basalt.api.instant import stamp
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
@@ -129,7 +129,10 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
         if (missed := (unconfirmed.count or 1) - older) > 0:
             problem = Problem(unconfirmed.reason or Reason.SUPERSEDED, unconfirmed.message or "")
             outcome = Outcome.SKIPPED if problem.reason is Reason.OVERLAP else Outcome.MISSED
-            give_up(turn, turn.slot_run(unconfirmed.scheduled_at, missed), problem, outcome, final=True)
+            rest = replace(
+                turn.slot_run(unconfirmed.scheduled_at, missed), cancelled_by=unconfirmed.cancelled_by
+            )
+            give_up(turn, rest, problem, outcome, final=True)
     elif older and memory.seen:
         _reopen(turn, mark, older, turn.status.counters.missed)  # A request has landed late.
     if not memory.seen and not turn.memory[Edits].unsettled:
@@ -142,7 +145,7 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
             slot = min(slot, covered[0].scheduled_at - 1)
         _recover(turn, slot, older, slot == mark.position, at)
         if unconfirmed and unconfirmed.cancelled and (found := turn.active_run(unconfirmed.run_id)):
-            lifecycle.cancel(found)
+            lifecycle.cancel(found, unconfirmed.cancelled_by)
     for run in covered[:passed_over]:
         give_up(turn, run, *_why_passed_over(turn), final=True)
     for run in covered[passed_over:]:
@@ -240,6 +243,7 @@ def receive(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
 
 class MarkedMessage(Message):
     keeps_order = True
+    backlog_goes_first = True
 
     def launch(self, turn: Turn, run: Run) -> None:
         """The run waits while an earlier slot does, and while the mark may yet reveal an active run."""
