@@ -6,9 +6,11 @@ A run that cannot read its source or reach its backend stays active, says why, a
 import math
 from dataclasses import replace
 
+from basalt.api.instant import stamp
 from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
 from basalt.api.status.rows import NOT_KEPT, RowProgress, Span
 from basalt.api.status.run import Run, Trigger
+from basalt.cadence import Cadence, Fields, cadence_of
 from basalt.core.destinations import TargetKind, destination_of
 from basalt.core.effects import Abandon
 from basalt.core.identity import sequence_of, slot_of
@@ -61,6 +63,8 @@ def remember_cadences(turn: Turn) -> None:
     """A run that has been accepted is kept through an edit, and so are its rows."""
     memory, cadence = turn.memory[RowMemory], turn.plan.cadence
     known, memory.cadences = memory.cadences, {}
+    if turn.state.resuming and turn.status.active:
+        turn.wait_until(turn.now + 0.001)  # Those runs go on once the takeover is over.
     for run in (*turn.status.active, *turn.status.waiting):
         if _first_id(run) in known:
             memory.cadences[_first_id(run)] = known[_first_id(run)]
@@ -115,9 +119,16 @@ def _catching_up(view: View, run: Run, attempts: Attempts) -> CatchingUp | None:
     return CatchingUp(int(moment - (rows.spread or 0)), rows.keep)
 
 
+def _cadence_of(view: View, run: Run) -> Cadence | None:
+    """A round is for every row, even once an upstream has gone or has been edited."""
+    cadence = view.memory[RowMemory].cadences.get(_first_id(run), view.plan.cadence)
+    if cadence and view.plan.follows_only and not cadence.holds(int(run.scheduled_at)):
+        return replace(cadence_of(Fields(once=stamp(int(run.scheduled_at)))), zone=cadence.zone)
+    return cadence
+
+
 def _ask(turn: Turn, run: Run, attempts: Attempts) -> None:
-    rows, progress = turn.plan.rows, _progress(run)
-    cadence = turn.memory[RowMemory].cadences.get(_first_id(run), turn.plan.cadence)
+    rows, progress, cadence = turn.plan.rows, _progress(run), _cadence_of(turn, run)
     assert rows and cadence and turn.plan.action
     lifecycle.set_rows(run, progress := replace(progress, target=destination_of(turn.plan.action)))
     launch = turn.launch_of(run, maybe_sent=not attempts.is_first)
@@ -174,6 +185,8 @@ def _go_on(turn: Turn, run: Run, attempts: Attempts) -> None:
         return
     if turn.plan.fault:
         lifecycle.hold_up(turn, run, turn.plan.fault)
+    elif turn.state.resuming and not attempts.is_first:
+        return  # Its upstreams or its Calendar may be unknown yet, and with them which rows are due.
     elif not turn.wait_until(attempts.backoff.until):
         _ask(turn, run, attempts)
 
@@ -211,7 +224,8 @@ def _end(turn: Turn, run: Run, attempts: Attempts) -> None:
         progress, of_jobs = jobs.outcomes(turn, run, progress, attempts)
         unsafe = jobs.why_unsafe(turn, run, attempts)
     cadence = turn.memory[RowMemory].cadences.get(_first_id(run))
-    if cadence and progress.cadence not in (None, cadence.key) and not progress.every_row:
+    is_for_all = progress.every_row or turn.plan.follows_only
+    if cadence and progress.cadence not in (None, cadence.key) and not is_for_all:
         cut = cut or _OTHER_CADENCE
     del turn.memory[RowMemory].attempts[run.run_id]
     outcomes.finish(turn, run, progress, cut, of_jobs, attempts.is_exact, unsafe)

@@ -107,6 +107,8 @@ def _never_began(facts, name):
     begun = {each.tick["runId"]: each.began for each in facts.runs(name)}
     for time in facts.instants(100):
         for run in facts.status(name, time).get("active", ()):
+            if run.get("reason") == "Overlap":
+                continue  # It says that its rows wait for their earlier Jobs, as a run does under `Wait`.
             is_late = instant(run["startedAt"]) + 100 < time < begun.get(run["runId"], math.inf)
             if is_late and facts.ready(name, time)["reason"] in GREEN and "find" not in facts.spec(name):
                 yield "a run was active and green, and had not begun", f"{name} at {clock(time)}"
