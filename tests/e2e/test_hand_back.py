@@ -138,7 +138,11 @@ def test_status_names_a_cron_job_whose_schedule_has_gone_until_it_is_handed_back
         assert not unserved(1)  # No operator leads.
         pruned.delete()
         cron_job(site, "syncing")
-        assert unserved(1) == {"pruned": f"basalt hand-back pruned -n {site.namespace}"}
+        assert unserved(1) == {
+            name: f"basalt hand-back {name} -n {site.namespace}" for name in ("pruned", "syncing")
+        }
         assert "cronjob:pruned" in basalt(site, "status", code=1)
         basalt(site, "hand-back", "pruned")
-        assert suspended(site) == {"syncing"} and not unserved(0)
+        assert suspended(site) == {"syncing"} and [*unserved(1)] == ["syncing"]
+        basalt(site, "hand-back", "syncing")
+        assert not unserved(0)

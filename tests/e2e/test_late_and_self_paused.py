@@ -15,7 +15,6 @@ def basalt(site, *arguments):
 
 
 def test_a_slow_failing_call_is_late_and_pauses_its_schedule_until_a_resume(site):
-    site.let_slots_pass(1)  # A slot from before the leader began would get the benefit of the doubt.
     with webhook_receiver() as service, webhook_receiver() as pager:
         always(service, Answer(400, delay=2.5))
         spec = {
@@ -30,7 +29,10 @@ def test_a_slow_failing_call_is_late_and_pauses_its_schedule_until_a_resume(site
         def pages():
             return [each.json.get("payload", {}).get("class", "resolved") for each in pager.requests]
 
-        (payout,) = site.apply(site.manifest("payout", **spec))
+        # A slot from before the leader has seen the object would get the benefit of the doubt.
+        (payout,) = site.apply(site.manifest("payout", **spec, suspend=True))
+        payout.condition("Ready", reason="Suspended")
+        site.apply(site.manifest("payout", **spec))
         payout.condition("Ready", reason="SelfPaused")
         assert "Late" in [each["reason"] for each in payout.status()["recentProblems"]]
         until(lambda: pages()[-1:] == ["SelfPaused"])

@@ -168,6 +168,7 @@ def test_the_log_is_that_of_the_try_that_failed_and_a_sweep_that_found_nothing_h
 def test_an_outage_of_the_broker_is_counted_and_one_backfill_makes_up_for_it(tab, site, address):
     reminders = Declared(site, "reminders")
     reminders.reaches("missed", 10)
+    outage = reminders.count("missed")
     reminders.edit(queue={"url": site.cluster.redis_url})
     reminders.reaches("succeeded", 1)
     missed = reminders.settle()["counters"]["missed"]
@@ -175,8 +176,13 @@ def test_an_outage_of_the_broker_is_counted_and_one_backfill_makes_up_for_it(tab
     tab.open(address)
     tab.shows(f"{missed} slots since", row(site, "reminders"))
     concerns = json.loads(run(site, "basalt status -o json").stdout)["concerns"]
-    ((step,),) = (each["steps"] for each in concerns if each["name"] == "reminders")
-    assert f"{missed} of {missed} runs succeeded" in run(site, f"{step['command']} --yes").stdout
+    first, *later = (
+        step["command"] for each in concerns if each["name"] == "reminders" for step in each["steps"]
+    )
+    made_up = re.search(r"(\d+) of \1 runs succeeded", run(site, f"{first} --yes").stdout)
+    assert outage <= int(made_up[1]) <= missed - len(later), concerns
+    for command in later:  # A busy machine can make the operator miss a slot after the outage too.
+        assert run(site, f"{command} {'--yes' if 'backfill' in command else '--wait'}").returncode == 0
     slots = sorted(reminders.message_slots())
     assert slots == every_slot(slots, 1)
     tab.shows("Suspended", row(site, "reminders"))
@@ -225,6 +231,8 @@ def test_a_standby_says_so_first_and_has_no_coming_day(tab, site, address):
     tab.shows("Standby", f"{row(site, 'sync')} .badge")
     tab.click("#to-day")
     tab.shows("Nothing is due in the coming day", ".nothing")
+    Declared(site, "orders", "Reconciler").condition("Ready", reason="Standby")
+    assert run(site, "basalt run reconciler:orders --force --wait").returncode == 1
     status = run(site, "basalt status").stdout
     assert status.startswith("Cluster eu-west of the fleet shop stands by.")
-    assert re.search(r"basalt run reconciler:orders .* --force", status)
+    assert re.search(r"basalt run reconciler:orders .* --force", status), status

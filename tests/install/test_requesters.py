@@ -70,7 +70,7 @@ def test_a_request_has_its_own_users_name_or_none(cluster, tmp_path):
         until(lambda: len(events()) == 4)
         assert f"pause requested by {alice}: audit" in [each["message"] for each in events()]
         assert [
-            (each.get("requestedBy"), each["request"]) for each in site.operators[0].events("request")
+            (each.get("requestedBy"), each["request"]) for each in site.operators.all[0].events("request")
         ] == [
             (f"{alice} (unverified)", "run-now"),
             (alice, "run-now"),

@@ -117,7 +117,13 @@ class Tab:
         """With the mouse, so that whatever covers the element gets the click instead."""
         node = f"document.querySelector({json.dumps(selector)})"
         place = f"{node}.scrollIntoView({{block: 'nearest'}}), {node}.getBoundingClientRect().toJSON()"
-        box = eventually(lambda: self.js(place), 30, 0.05)
+
+        def at_rest():
+            box = self.js(place)
+            time.sleep(0.1)
+            return box == self.js(place) and box
+
+        box = eventually(at_rest, 30, 0.05)
         point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
         for step in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=step, button="left", clickCount=1, **point)
