@@ -19,6 +19,7 @@ jobs:
       matrix:
         include:
           - {suite: sandbox, command: ./scripts/test}
+          - {suite: long, command: ./scripts/test --long}
           - {suite: kind, command: ./scripts/test --kind}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

@@ -5,6 +5,7 @@ import pytest
 from rig.fleet import play
 
 
+@pytest.mark.long
 @pytest.mark.stand_in_kubelet
 @pytest.mark.timeout(600)
 def test_a_fleet_is_handed_over_and_back_with_no_slot_lost_or_repeated(cluster, tmp_path):

@@ -20,6 +20,8 @@ from rig.deployment import site, start_replica
 from rig.operators import BASALT
 from rig.schedules import RARELY, every_slot, job_template, seconds, stamp, until
 
+pytestmark = pytest.mark.long
+
 RUNBOOK = (chart.ROOT / "docs/admin/two-regions.md").read_text()
 HANDED_OVER = {"name": "old", "annotations": {"basalt/handed-over": "true"}}
 

@@ -9,7 +9,7 @@ from rig import chart
 from rig.deployment import container, site, start_replica
 from rig.schedules import every_slot, job_template, until
 
-pytestmark = pytest.mark.control_plane
+pytestmark = [pytest.mark.control_plane, pytest.mark.long]
 
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 FLOW_CONTROL = "/apis/flowcontrol.apiserver.k8s.io/v1"

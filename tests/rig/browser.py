@@ -6,6 +6,7 @@ import os
 import platform
 import signal
 import subprocess
+import time
 from contextlib import closing, contextmanager
 from itertools import count
 from urllib.request import urlopen
