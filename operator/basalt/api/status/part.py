@@ -3,10 +3,16 @@
 from functools import cache
 from typing import Any, cast
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, GetPydanticSchema
 from pydantic.alias_generators import to_camel
+from pydantic_core.core_schema import simple_ser_schema
 
 _camel = cache(to_camel)
+
+AS_TEXT = GetPydanticSchema(
+    lambda kind, handler: {**handler(kind), "serialization": simple_ser_schema("str")}
+)
+"""Writes a StrEnum as the text that it is. Pydantic would ask for its `value`, which runs Python code."""
 
 
 class Part:

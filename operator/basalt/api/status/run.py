@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Annotated
 
 from basalt.api.instant import Instant
 from basalt.api.reasons import Outcome, Reason
-from basalt.api.status.part import Part
+from basalt.api.status.part import AS_TEXT, Part
 from basalt.api.status.rows import RowProgress
 
 
@@ -93,7 +94,7 @@ class Run(Part):
 
     run_id: str
     """Depends only on the object and the slot or request."""
-    trigger: Trigger
+    trigger: Annotated[Trigger, AS_TEXT]
     """What asked for the run."""
     scheduled_at: Instant
     """The nominal slot, or when a manual run was asked for."""
@@ -101,7 +102,7 @@ class Run(Part):
     """When the action was launched."""
     finished_at: Instant | None = None
     """When the run ended."""
-    outcome: Outcome | None = None
+    outcome: Annotated[Outcome, AS_TEXT] | None = None
     """How the run ended."""
     reason: Reason | None = None
     """Why the run did not succeed, or has not started."""
