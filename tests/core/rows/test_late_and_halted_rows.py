@@ -39,3 +39,18 @@ def test_no_row_is_served_from_the_last_failure_until_a_resume():
     x.annotate({names.RESUME: "a"})
     counters = at(x, "01:15:00").status["counters"]
     assert (len(x.executions), counters["succeeded"], counters["failed"], counters["missed"]) == (6, 1, 2, 0)
+
+
+@pytest.mark.parametrize("limit", [{}, {"startingDeadline": "3m"}], ids=["superseded", "deadline"])
+def test_calls_that_were_under_way_in_a_failover_are_not_called_missed(limit):
+    x = simulation_of({"http": HTTP, **limit}, TABLE)
+    x.world.call_time = 60
+    at(x, "00:10:30").outage(600)
+    run = next(each for each in at(x, "00:25:00").status["recentRuns"] if "00:10:00" in each["scheduledAt"])
+    assert (run["outcome"], run["reason"]) == ("Unknown", "ReplyLost")
+
+
+def test_calls_that_the_starting_deadline_hangs_up_on_are_not_called_missed():
+    x = simulation_of({"http": HTTP, "startingDeadline": "20s"}, TABLE)
+    x.world.call_time = 60
+    assert at(x, "00:15:00").status["recentRuns"][0]["outcome"] == "Unknown"

@@ -5,8 +5,10 @@ from dataclasses import replace
 from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.rows import KEY_LENGTH, MAX_FAILED_KEYS, NOT_KEPT, RowProgress, Span, Unfinished
 from basalt.api.status.run import Item, Result, Run, Trigger
+from basalt.core.destinations import TargetKind
 from basalt.core.runs import lateness, lifecycle, obstacles
 from basalt.core.runs.retry_policy import MAY_BE_RUNNING
+from basalt.core.runs.unlaunched import reply_lost
 from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn, View
 
@@ -45,6 +47,11 @@ def _verdict(
     if progress.skipped and not progress.sent:
         return Outcome.SKIPPED, _overlap(progress)
     return Outcome.SUCCEEDED, None
+
+
+def _may_have_gone_out(progress: RowProgress, is_exact: bool) -> bool:
+    """A Job shows that its row was launched. A call or a message that was under way leaves no trace."""
+    return progress.target != TargetKind.JOB and bool(progress.unanswered or not is_exact)
 
 
 def _overlap(progress: RowProgress) -> Problem:
@@ -118,6 +125,8 @@ def finish(
     if run.attempt and not cut and (unmended := (progress.total or 0) - progress.done) > 0:
         progress, of_jobs = progress.plus(failed=unmended), of_jobs or _NO_LONGER_DUE
     outcome, problem = _verdict(progress, cut, of_jobs)
+    if problem and outcome is Outcome.MISSED and _may_have_gone_out(progress, is_exact):
+        outcome, problem = Outcome.UNKNOWN, reply_lost(problem.message)
     outcome = Outcome.FAILED if run.attempt and outcome is Outcome.MISSED else outcome
     rest = _rest(progress, is_exact)
     _keep_for_a_retry(turn, run, outcome, rest)
