@@ -122,7 +122,8 @@ def _catching_up(view: View, run: Run, attempts: Attempts) -> CatchingUp | None:
 def _cadence_of(view: View, run: Run) -> Cadence | None:
     """A round is for every row, even once an upstream has gone or has been edited."""
     cadence = view.memory[RowMemory].cadences.get(_first_id(run), view.plan.cadence)
-    if cadence and view.plan.follows_only and not cadence.holds(int(run.scheduled_at)):
+    is_a_round = view.plan.follows_only and not _progress(run).every_row
+    if cadence and is_a_round and not cadence.holds(int(run.scheduled_at)):
         return replace(cadence_of(Fields(once=stamp(int(run.scheduled_at)))), zone=cadence.zone)
     return cadence
 
