@@ -117,7 +117,7 @@ class Tab:
     def click(self, selector):
         """With the mouse, so that whatever covers the element gets the click instead."""
         node = f"document.querySelector({json.dumps(selector)})"
-        place = f"{node}.scrollIntoView({{block: 'nearest'}}), {node}.getBoundingClientRect().toJSON()"
+        place = f"{node}.scrollIntoView({{block: 'nearest'}}), {node}.getClientRects()[0].toJSON()"
 
         def at_rest():
             box = self.js(place)
