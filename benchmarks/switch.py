@@ -3,8 +3,8 @@
     python benchmarks/switch.py [SCHEDULES] [TRIALS]
 
 The controller, the launcher and Redis are real, and no cluster is needed. Redis's clock times each message.
-Each trial is a new process that serves two slots: as a standby whose duty begins with the first, or outside
-any fleet. It takes about two and a half minutes.
+Each trial is a new process that serves two slots: as a standby whose duty begins with the first, as a cluster
+that has long been on duty, or outside any fleet. It takes about three and a half minutes.
 """
 
 import asyncio
@@ -29,11 +29,15 @@ from suite.no_cluster import Operator
 from rig.brokers import redis_server
 
 APART = 8
+ON_DUTY_FOR = {"of a switch": 0, "long on duty": 86400, "outside a fleet": None}
+"""In seconds, at the first slot."""
 
 
-async def serve(url, size, in_a_fleet):
+async def serve(url, size, on_duty_for):
     operator, first = Operator(lambda *_: None), int(time.time() + 3 + size / 1200)
-    operator.controller.cache.duty = Duty("shop", "west", first) if in_a_fleet else None
+    operator.controller.cache.duty = (
+        None if on_duty_for is None else Duty("shop", "west", first - on_duty_for)
+    )
     cron = f"{first % 60},{(first + APART) % 60} * * * * *"
     for number in range(size):
         queue = {"name": "work", "url": url, "payload": {"n": number}}
@@ -52,10 +56,10 @@ def run(*arguments):
     uvloop.run(serve(*arguments))
 
 
-def trial(size, in_a_fleet):
+def trial(size, on_duty_for):
     """The p99 of each slot, in milliseconds."""
     with tempfile.TemporaryDirectory() as folder, redis_server(Path(folder)) as broker:
-        process = multiprocessing.Process(target=run, args=(broker.url, size, in_a_fleet))
+        process = multiprocessing.Process(target=run, args=(broker.url, size, on_duty_for))
         process.start()
         process.join()
         assert process.exitcode == 0
@@ -70,8 +74,8 @@ def trial(size, in_a_fleet):
 def main(size=10_000, trials=3):
     figures = defaultdict(list)
     for _ in range(trials):
-        for where, in_a_fleet in (("of a switch", True), ("outside a fleet", False)):
-            for which, p99 in zip(("First", "Second"), trial(size, in_a_fleet), strict=True):
+        for where, on_duty_for in ON_DUTY_FOR.items():
+            for which, p99 in zip(("First", "Second"), trial(size, on_duty_for), strict=True):
                 figures[f"{which} slot {where}"].append(p99)
     switch = statistics.median(figures["First slot of a switch"])
     for name, each in figures.items():
