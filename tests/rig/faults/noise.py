@@ -82,7 +82,7 @@ class Noise:
         eventually(lambda: self._kubectl("apply", "--server-side", "-f", "-", stdin=deep), PATIENCE, 1)
         persist(self._cluster.delete, f"/api/v1/namespaces/{self._site.doomed}")
         with ThreadPoolExecutor(2) as pool:
-            # Once the calls that hang have the namespace's share, its other calls wait half a minute for room.
+            # Once the calls that hang have the namespace's share, its other calls wait for room.
             list(pool.map(self._create_not_found, range(80)))
             list(pool.map(self._create_hanging, range(48)))
         for number in range(4):
