@@ -405,8 +405,10 @@ async def test_a_slot_goes_on_after_a_read_replica_has_cancelled_its_query(accou
         holder = await asyncpg.connect(db.url(port=port), ssl=False)
         await after_step(fanner, 2, lambda: holder.fetchval("select pg_advisory_lock(1)"))
         run = asyncio.create_task(fanner.run())
-        while not await holder.fetchval("select count(*) from pg_locks where not granted"):
+        onlooker = await asyncpg.connect(db.url(port=port), ssl=False)
+        while not await onlooker.fetchval("select count(*) from pg_locks where not granted"):
             await asyncio.sleep(0.02)
+        await onlooker.close()
         await db.execute("alter table accounts add column plan text")
         stopped = await run
         assert ("a read replica cancelled it" in stopped.problem.message, stopped.progress.sent) == (
