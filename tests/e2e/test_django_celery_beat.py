@@ -60,7 +60,11 @@ def test_each_entry_is_sent_as_beat_would_send_it_or_is_named(cluster, tmp_path)
             arguments = verb, "send-digest", f"--item={entry}", "-ojson", "-n", site.namespace, *more
             return CliRunner().invoke(main, arguments, env={"KUBECONFIG": str(cluster.kubeconfig)})
 
-        coming = [json.loads(basalt("next", entry).stdout)["nextRunTime"] for entry in (2, 3)]
+        def next_run(entry):
+            """A saturated API server may leave a request unanswered."""
+            return json.loads(until(lambda: basalt("next", entry).stdout))["nextRunTime"]
+
+        coming = [next_run(entry) for entry in (2, 3)]
         assert coming == ["2090-01-12T15:30:00Z", "2090-01-01T00:01:00Z"]
         assert "no row with the id '6'" in basalt("next", 6).stderr
         by_hand = json.loads(basalt("run", 3, "--wait").stdout)

@@ -21,6 +21,7 @@ from basalt.core.rows.memory import Attempts, Backoff, RowMemory, has_own_times
 from basalt.core.runs import admission, lateness, lifecycle, obstacles
 from basalt.core.runs.admission import Backlog
 from basalt.core.runs.making_up import makes_up
+from basalt.core.runs.retry_policy import tries_end_at
 from basalt.core.runs.target import TIMED_OUT, PastSlots, Target, timeout_at
 from basalt.core.runs.unlaunched import reply_lost
 from basalt.core.state import Urgency, open_ids
@@ -166,6 +167,9 @@ def _why_cut(turn: Turn, run: Run, attempts: Attempts) -> Problem | None:
         return _EDITED
     if not turn.wait_until(admission.deadline_of(run, turn) + (plan.rows.spread or 0)):
         return _TOO_LATE
+    is_a_held_try = run.attempt and run.reason is Reason.OVERLAP
+    if is_a_held_try and not turn.wait_until(tries_end_at(turn, run)):
+        return admission.SUPERSEDED
     destination = destination_of(plan.action)
     if attempts.going or progress.target in (None, destination):
         return None

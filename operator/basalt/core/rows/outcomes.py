@@ -131,12 +131,14 @@ def finish(
     rest = _rest(progress, is_exact)
     _keep_for_a_retry(turn, run, outcome, rest)
     total = progress.total if cut else progress.done
-    lifecycle.set_rows(run, replace(progress, total=total).summary)
+    # The rows that a try did not come to have still failed.
+    left_out = max((total or 0) - progress.done, 0) if run.attempt and cut else 0
+    lifecycle.set_rows(run, replace(progress, total=total).plus(failed=left_out).summary)
     result = Result(
         turn.definition.owner.name,
         found=max(total or 0, progress.done),
         redispatched=progress.sent,
-        failed=progress.failed,
+        failed=progress.failed + left_out,
         skipped=outcome is Outcome.SKIPPED,
         truncated=bool(progress.to_do),
         duration_ms=round((turn.now - (run.started_at or turn.now)) * 1000),
