@@ -24,6 +24,7 @@ EARLIER_RELEASE = "13557b8"
 BUILT = "BASALT_TEST_RELEASE"
 """The variable that names a folder which scripts/release has filled already."""
 BUILDAH = Package(("buildah",), debian="buildah", any_version=True)
+PATCHELF = Package(("patchelf",), debian="patchelf", any_version=True)
 MMDEBSTRAP = Package(("mmdebstrap",), debian="mmdebstrap", any_version=True)
 BASE_PACKAGES = "base-files,coreutils,dash,findutils,netbase,python3-venv"
 
@@ -41,10 +42,25 @@ exec unshare --map-user="${user%:*}" --map-group="${user#*:}" --root="$root" env
 """
 
 
+def _buildah():
+    """buildah starts itself again with no environment, so an unpacked one needs its libraries' path."""
+    launcher = program("buildah", BUILDAH)
+    files = launcher.parent.parent / "files"
+    if launcher.is_relative_to(cache_folder()):
+        libraries = os.pathsep.join(
+            map(str, [*files.glob("usr/lib/*-linux-gnu"), *files.glob("lib/*-linux-gnu")])
+        )
+        patchelf, binary = program("patchelf", PATCHELF), files / "usr/bin/buildah"
+        with locked(files):
+            if subprocess.check_output([patchelf, "--print-rpath", binary], text=True).strip() != libraries:
+                subprocess.run([patchelf, "--force-rpath", "--set-rpath", libraries, binary], check=True)
+    return launcher
+
+
 @contextmanager
 def _builder():
     """A scratch folder, and an environment in which buildah runs even if the machine lacks it."""
-    folder = program("buildah", BUILDAH).parent
+    folder = _buildah().parent
     with tempfile.TemporaryDirectory(prefix="basalt-image-", ignore_cleanup_errors=True) as name:
         policy = Path(name) / ".config/containers/policy.json"
         policy.parent.mkdir(parents=True)
