@@ -176,12 +176,21 @@ def test_an_outage_of_the_broker_is_counted_and_one_backfill_makes_up_for_it(tab
     tab.open(address)
     tab.shows(f"{missed} slots since", row(site, "reminders"))
     concerns = json.loads(run(site, "basalt status -o json").stdout)["concerns"]
-    first, *later = (
-        step["command"] for each in concerns if each["name"] == "reminders" for step in each["steps"]
-    )
+    steps = {
+        state: [
+            step["command"]
+            for each in concerns
+            if (each["name"], each["state"]) == ("reminders", state)
+            for step in each["steps"]
+            if step["command"]
+        ]
+        for state in ("Missed", "Unknown")
+    }
+    first, *later = steps["Missed"]
     made_up = re.search(r"(\d+) of \1 runs succeeded", run(site, f"{first} --yes").stdout)
     assert outage <= int(made_up[1]) <= missed - len(later), concerns
-    for command in later:  # A busy machine can make the operator miss a slot after the outage too.
+    # A busy machine can make the operator miss a slot after the outage too, or doubt the one at the edit.
+    for command in later + steps["Unknown"]:
         assert run(site, f"{command} {'--yes' if 'backfill' in command else '--wait'}").returncode == 0
     slots = sorted(reminders.message_slots())
     assert slots == every_slot(slots, 1)

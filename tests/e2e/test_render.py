@@ -16,7 +16,7 @@ from rig import identities
 from rig.before_the_merge import job, rendered
 from rig.brokers import sqs_server
 from rig.rabbitmq import rabbitmq_server
-from rig.schedules import served, stamp, until
+from rig.schedules import Declared, served, stamp, until
 from rig.webhook import Answer, always, webhook_receiver
 
 PAYLOAD = {"price": 19.99, "text": "é $HOME", "none": None, "list": [True]}
@@ -190,6 +190,17 @@ def of_a_job(body):
     return {"metadata": {key: body["metadata"][key] for key in kept}, "spec": body["spec"]}
 
 
+def with_one_slot(site, name, spec):
+    """Create an object whose only slot comes soon afterwards. Gives what is written, and what is stored."""
+    kind, slot = "Reconciler" if "find" in spec else "Schedule", int(time.time()) + 12
+    # The slot is the same in the zone of each row.
+    when = {"cron": f"{slot % 60} {slot // 60 % 60} * * * *", "notAfter": stamp(slot)}
+    written = site.manifest(name) | {"kind": kind, "spec": spec | when}
+    if name in ("job-rows", "get", "bullmq", "celery-sqs"):  # Their ids follow from the uid, not the fleet.
+        written["metadata"]["annotations"] = {"basalt/every-cluster": "true"}
+    return written, site.cluster.create(site.path.replace("schedules", f"{kind.lower()}s"), written)
+
+
 def test_each_action_and_driver_launches_what_was_rendered(at):
     site, cases = at.site, specs(at)
     own = {"matchLabels": {"kubernetes.io/metadata.name": site.namespace}}
@@ -199,29 +210,14 @@ def test_each_action_and_driver_launches_what_was_rendered(at):
     ]
     for group in groups:
         site.cluster.create(site.path.replace("schedules", "schedulegroups"), group)
-    slot = int(time.time()) + 10
-    # One slot is left, and it is the same in the zone of each row.
-    when = {"cron": f"{slot % 60} {slot // 60 % 60} * * * *", "notAfter": stamp(slot)}
-    kinds = {name: "Reconciler" if "find" in spec else "Schedule" for name, (spec, _) in cases.items()}
-    written = {
-        name: site.manifest(name) | {"kind": kinds[name], "spec": spec | when}
-        for name, (spec, _) in cases.items()
-    }
-    for name in (
-        "job-rows",
-        "get",
-        "bullmq",
-        "celery-sqs",
-    ):  # Their ids follow from the uid, and not from the fleet.
-        written[name]["metadata"]["annotations"] = {"basalt/every-cluster": "true"}
-    stored = {
-        name: site.cluster.create(site.path.replace("schedules", f"{kinds[name].lower()}s"), body)
-        for name, body in written.items()
-    }
+    made = {name: with_one_slot(site, name, spec) for name, (spec, _) in cases.items()}
     for name, (spec, read) in cases.items():
+        written, stored = made[name]
         items = ITEMS if spec.keys() & {"find", "forEach"} else ()
-        expected = rendered([*groups, written[name]], f"--at={stamp(slot)}", "--duty-fleet=shop", *items)
-        real = with_stand_ins(arrived(read, name, len(expected)), stored[name])
+        expected = rendered(
+            [*groups, written], f"--at={written['spec']['notAfter']}", "--duty-fleet=shop", *items
+        )
+        real = with_stand_ins(arrived(read, Declared(site, name, stored["kind"]), len(expected)), stored)
         if "jobTemplate" in spec:
             expected = [of_a_job(as_stored(site, *pair)) for pair in zip(expected, real, strict=True)]
             real = list(map(of_a_job, real))
@@ -230,10 +226,10 @@ def test_each_action_and_driver_launches_what_was_rendered(at):
         assert without_fired_at(real) == without_fired_at(expected), name
 
 
-def arrived(read, name, count):
+def arrived(read, declared, count):
     def launches():
-        found = list(read(name))
-        assert len(found) >= count, name
+        found = list(read(declared.name))
+        assert len(found) >= count, json.dumps(declared.get())
         return found
 
     return until(launches)
