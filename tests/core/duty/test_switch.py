@@ -327,3 +327,13 @@ def test_a_handed_over_cron_job_fires_in_neither_cluster_and_its_schedule_in_one
     at(east, "00:05:30")
     assert (minutes(east), minutes(west), [each.slots for each in cron_jobs]) == ([1, 2, 3], [4, 5], [[], []])
     assert instant(cron_jobs[1].body["status"]["lastScheduleTime"]) == minute(5)
+
+
+@every_action
+def test_slots_are_not_silent_if_the_end_of_a_duty_never_reached_status(action):
+    east, _ = two_regions(MINUTELY | action)
+    at(east, "00:01:20").go_down()
+    at(east, "00:09:20").roll_out(minute(11))
+    at(east, "00:11:30")
+    assert (minutes(east), counters(east)) == ([1, 11], {"started": 2, "succeeded": 2, "unknown": 1})
+    assert "no more are counted up to 2027-03-01T00:09:" in east.status["recentProblems"][0]["message"]

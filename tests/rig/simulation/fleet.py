@@ -75,6 +75,8 @@ class RegionalWorld(WorldWithTable):
 class Region(Simulation):
     """A cluster of the fleet `shop`. Without `joined`, its operator has no duty flags."""
 
+    lost_its_until = False
+
     def __init__(self, name, spec, start=None, until=None, joined=True, **how):
         self.duty = Duty("shop", name, start, until) if joined else None
         super().__init__(spec, cluster_name=name, **{"world": RegionalWorld, **how})

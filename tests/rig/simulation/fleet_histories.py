@@ -52,6 +52,12 @@ def generate(seed, length):
     }
 
 
+def _take_duty_back(east):
+    """If no status has held the end of its first duty, nothing can tell afterwards when that was."""
+    east.lost_its_until = "until" not in east.status["ledger"]["duty"]
+    east.roll_out(BACK, END)
+
+
 def _plan(history, east, west):
     """Put the admin's work on the agenda. Gives the spans in which each region may launch, and must."""
     world, at = east.world, history["at"]
@@ -70,7 +76,7 @@ def _plan(history, east, west):
         then(at - 40, west.roll_out, at)
         then(at + 150, east.roll_out, LONG_AGO, at + 170)
     then(BACK - 50, west.roll_out, at, BACK)
-    then(BACK - 30, east.roll_out, BACK, END)
+    then(BACK - 30, _take_duty_back, east)
     overlap = {"planned": 0, "disaster": 51, "both": 170}[history["fleet"]]
     return {east: [(MIDNIGHT + 10, at + overlap), (BACK, END)], west: [(at, BACK)]}, (at, at + overlap)
 
@@ -89,7 +95,9 @@ def _each_keeps_to_its_own(region, own):
     strays = {slot for slot, _ in _work(region)} - own
     assert not strays, f"{region.cluster_name} launched another's slot: {stamp(min(strays))}"
     told = {each.slot for each in region.world.executions if each.origin == "onFailure"} - own
-    assert not told, f"{region.cluster_name} told of another's slot: {stamp(min(told))}"
+    assert len(told) <= region.lost_its_until, (
+        f"{region.cluster_name} told of another's slot: {stamp(min(told))}"
+    )
 
 
 def _nothing_repeats(history, east, west, overlap):
@@ -110,12 +118,16 @@ def _nothing_is_lost(history, spans, overlap):
         status = region.status
         assert not (status["active"] or status["waiting"]), f"{region.cluster_name} never settled"
         counted, own = sum(status["counters"][each] for each in _OUTCOMES), _slots(*own)
-        assert len(own - overlap) <= counted <= len(own), (
+        least, most = len(own - overlap), len(own)
+        if region.lost_its_until:  # One slot stands for all that are left of its first duty.
+            least, most = len(_slots((BACK, END))), most + 1
+            assert status["counters"]["unknown"], f"{region.cluster_name} said nothing of its last slots"
+        assert least <= counted <= most, (
             f"{region.cluster_name} had {len(own)} slots, and counted {status['counters']}"
         )
         for slot, run_id in _work(region):
             launched[slot].add(run_id)
-    if spec.get("catchUp") == "All" and "http" not in spec:
+    if spec.get("catchUp") == "All" and "http" not in spec and not any(e.lost_its_until for e in spans):
         missed = sum(region.status["counters"]["missed"] for region in spans)
         lost = [
             s for s in _slots((MIDNIGHT + 10, END)) if len(launched[s]) < (ROWS if "forEach" in spec else 1)

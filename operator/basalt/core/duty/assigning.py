@@ -13,11 +13,12 @@ from dataclasses import dataclass, replace
 from basalt.api.duty import Assignment
 from basalt.api.instant import stamp
 from basalt.api.names import Kind
-from basalt.api.reasons import Problem, Reason
+from basalt.api.reasons import Outcome, Problem, Reason
 from basalt.api.status.run import Run
 from basalt.core.identity import fleet_prefix
 from basalt.core.rows import surveys
 from basalt.core.rows.memory import has_own_times
+from basalt.core.runs.unlaunched import reply_lost
 from basalt.core.slots.cursor import Expected, Findings, Foreign, Lost, Passed, lost_between
 from basalt.core.state import MAX_SKEW, Memory, Snapshot, State, Urgency
 from basalt.core.turn import Turn, TurnView, View
@@ -143,9 +144,22 @@ def _left_unserved(view: TurnView, old: Assignment, new: Assignment) -> Findings
         yield from _lost(view, after, until, _UNSERVED)
 
 
+def _left_at_an_unknown_time(view: TurnView, old: Assignment, new: Assignment) -> Findings:
+    """A later `from` has come, and status never held the `until` before it. One slot stands for the rest."""
+    if old.until or not (old.fleet and old.since and new.since) or new.since <= old.since:
+        return
+    after, until = old.part_of(int(view.ledger.through), int(min(math.ceil(new.since) - 1, view.now)))
+    first = view.plan.cadence.next_after(after) if view.plan.cadence else None
+    if first and first <= until and not (view.definition.halted or view.ledger.deferring):
+        why = f"status lacks the end of the cluster's last duty, so no more are counted up to {stamp(until)}"
+        yield Passed(first)
+        yield Lost(view.slot_run(first), reply_lost(why), Outcome.UNKNOWN)
+
+
 def _of_a_change(view: TurnView, old: Assignment) -> Findings:
     new, ledger, cadence = _changed(view, old), view.ledger, view.plan.cadence
     yield from _left_unserved(view, old, new)
+    yield from _left_at_an_unknown_time(view, old, new)
     yield _Assigned(new)
     yield from (Foreign(run) for run in view.waiting_slots() if run.scheduled_at >= (new.until or math.inf))
     if cadence is None or view.definition.halted or ledger.deferring or not _adds_slots(old, new):
