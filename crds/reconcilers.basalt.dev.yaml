@@ -2996,6 +2996,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3257,6 +3261,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3518,6 +3526,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3963,6 +3975,8 @@ spec:
                       dueAt:
                         type: string
                       placed:
+                        type: boolean
+                      inDoubt:
                         type: boolean
                       warned:
                         type: boolean

@@ -1075,6 +1075,8 @@ spec:
                         type: string
                       placed:
                         type: boolean
+                      inDoubt:
+                        type: boolean
                       warned:
                         type: boolean
                       late:

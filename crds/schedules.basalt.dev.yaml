@@ -3216,6 +3216,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3477,6 +3481,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3738,6 +3746,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -4183,6 +4195,8 @@ spec:
                       dueAt:
                         type: string
                       placed:
+                        type: boolean
+                      inDoubt:
                         type: boolean
                       warned:
                         type: boolean

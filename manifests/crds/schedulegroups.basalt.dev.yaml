@@ -1079,6 +1079,8 @@ spec:
                         type: string
                       placed:
                         type: boolean
+                      inDoubt:
+                        type: boolean
                       warned:
                         type: boolean
                       late:

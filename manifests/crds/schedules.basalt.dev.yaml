@@ -3220,6 +3220,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3481,6 +3485,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3742,6 +3750,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -4187,6 +4199,8 @@ spec:
                       dueAt:
                         type: string
                       placed:
+                        type: boolean
+                      inDoubt:
                         type: boolean
                       warned:
                         type: boolean

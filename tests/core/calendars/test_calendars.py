@@ -310,3 +310,15 @@ def test_a_new_leader_follows_an_awaited_run_while_its_calendar_is_missing():
 
     assert says(daily)[0] == "CalendarUnusable"
     assert (daily.status["active"], daily.status["counters"]["succeeded"]) == ([], 1)
+
+
+@pytest.mark.parametrize(("in_doubt", "counter"), [(False, "missed"), (True, "unknown")])
+def test_a_call_that_an_absent_calendar_kept_back_is_not_in_doubt_after_a_failover(in_doubt, counter):
+    payroll = using({}, every="hour", http=HTTP)
+    payroll.wait_until("2027-03-01T00:59:58Z")
+    if in_doubt:  # The slot comes while this leader may still be launching.
+        payroll.crash()
+    payroll.world.delete("calendars", "office")
+    payroll.wait_until("2027-03-01T01:10:00Z").crash()
+    counters = payroll.wait_until("2027-03-01T02:01:00Z").status["counters"]
+    assert {name: count for name, count in counters.items() if count} == {counter: 1}

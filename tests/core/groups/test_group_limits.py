@@ -2,6 +2,7 @@
 
 import pytest
 
+from basalt.api import names
 from basalt.cli.triage.concerns import in_detail
 from basalt.cli.triage.states import Outlook
 from rig.simulation.by_hand import at, cluster
@@ -98,3 +99,22 @@ def test_a_run_that_waits_through_two_standstills_is_told_of_each_holder():
         group.wait_until(f"2027-03-01T{time}:00Z")
         (told,) = last.status["recentProblems"]
         assert (told["message"].split(":")[0], told["count"]) == (f"held up by {holder}", count)
+
+
+@pytest.mark.parametrize("steps", range(8))
+def test_a_call_that_is_paused_after_a_crash_holds_no_place_and_stays_in_doubt(steps):
+    group = Simulation({"selector": {}, "maxActive": 1})
+    call = group.add("call", {"at": "01:00", "http": HTTP})
+    dump = group.add("dump", {"at": "01:05", "jobTemplate": JOB})
+    at(group, "00:59:59").crash_after(steps)
+    at(group, "01:00:02")
+    call.annotate({names.PAUSED: "incident"})
+    at(group, "01:05:10")
+    assert len(dump.executions) == 1
+
+    group.crash()
+    at(group, "01:10:00")
+    call.annotate({names.CANCEL: "all/1"})
+    at(group, "01:11:00")
+    counters = call.status["counters"]
+    assert not (call.executions and counters.get("cancelled")), counters

@@ -3001,6 +3001,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3262,6 +3266,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3523,6 +3531,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3968,6 +3980,8 @@ spec:
                       dueAt:
                         type: string
                       placed:
+                        type: boolean
+                      inDoubt:
                         type: boolean
                       warned:
                         type: boolean

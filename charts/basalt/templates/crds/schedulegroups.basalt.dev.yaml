@@ -1080,6 +1080,8 @@ spec:
                         type: string
                       placed:
                         type: boolean
+                      inDoubt:
+                        type: boolean
                       warned:
                         type: boolean
                       late:

@@ -3221,6 +3221,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3482,6 +3486,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -3743,6 +3751,10 @@ spec:
                     placed:
                       type: boolean
                       description: The run has a place in its ScheduleGroups, which no Job would show to a new leader.
+                    inDoubt:
+                      type: boolean
+                      description: Whether a waiting run may have been launched. It is set only where a new leader
+                        could not tell.
                     warned:
                       type: boolean
                       description: The run has been reported as active for longer than warnAfter.
@@ -4188,6 +4200,8 @@ spec:
                       dueAt:
                         type: string
                       placed:
+                        type: boolean
+                      inDoubt:
                         type: boolean
                       warned:
                         type: boolean

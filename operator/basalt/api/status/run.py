@@ -142,6 +142,8 @@ class Run(Part):
     """With `after`, when the slot had come and the upstreams had succeeded. Unset until then."""
     placed: bool | None = None
     """The run has a place in its ScheduleGroups, which no Job would show to a new leader."""
+    in_doubt: bool | None = None
+    """Whether a waiting run may have been launched. It is set only where a new leader could not tell."""
     warned: bool | None = None
     """The run has been reported as active for longer than warnAfter."""
     late: bool | None = None

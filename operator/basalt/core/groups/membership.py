@@ -64,7 +64,7 @@ def prepare(state: State, seen: Snapshot, now: float) -> None:
         # It made no call that status does not have as placed.
         state.rule_out_unrecorded_launches()
         for run in state.status.waiting:
-            if not run.placed:
+            if not (run.placed or run.in_doubt):
                 lifecycle.clear_doubt(state, run)
 
 
@@ -193,7 +193,8 @@ def reserve(turn: Turn, run: Run) -> Verdict:
         return START
     lifecycle.set_placed(run, True)
     # A run is launched only once status has it as placed, so no earlier leader has launched this one.
-    lifecycle.clear_doubt(turn.state, run)
+    if not run.in_doubt:
+        lifecycle.clear_doubt(turn.state, run)
     return START if turn.target.records_first else _PLACE_WRITE
 
 

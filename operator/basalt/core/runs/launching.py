@@ -81,6 +81,9 @@ def _wait(turn: Turn, run: Run, wait: Wait, view: Backlog) -> None:
         problem = line_up(turn, run, wait, view) or problem
     if not wait.brief and run.run_id not in turn.state.maybe_sent:
         lifecycle.set_placed(run, False)
+    elif run.placed and turn.target.ends_with_its_leader and admission.is_held(run, turn):
+        lifecycle.set_placed(run, False)
+        lifecycle.record_doubt(run, True)
     if problem and run.reason not in REFUSALS:
         lifecycle.explain(run, problem)
     elif run.reason in WAITS and not wait.brief:
@@ -92,6 +95,8 @@ def _wait(turn: Turn, run: Run, wait: Wait, view: Backlog) -> None:
 
 def _launch(turn: Turn, run: Run, view: Backlog) -> None:
     if turn.plan.fault:
+        if not turn.target.may_have_been_sent(turn, run):
+            lifecycle.record_doubt(run, False)
         _refuse(turn, run, Refused(turn.plan.fault))
     else:
         turn.target.launch(turn, run)

@@ -125,6 +125,7 @@ def withdraw(state: State, run: Run) -> None:
 
 def begin_launch(state: State, run: Run) -> None:
     _move(state, run, LAUNCHING)
+    run.in_doubt = None
 
 
 def end_launch(state: State, run_id: str) -> Run | None:
@@ -201,7 +202,7 @@ def _wait_to_retry(turn: Turn, run: Run, problem: Problem, failed_at: float, ret
         run.run_id = shared_try_id(run.first_run_id, run.attempt)
     else:
         run.run_id = request_id(owner, turn.next_sequence())
-    run.started_at = run.job_name = run.awaited = run.sequence = run.placed = None
+    run.started_at = run.job_name = run.awaited = run.sequence = run.placed = run.in_doubt = None
     run.caught_up = run.gave_way = run.overdue = run.warned = None
 
 
@@ -236,7 +237,7 @@ def _end(
     run.outcome, run.finished_at = outcome, at or turn.now
     run.reason, run.message = (problem.reason, problem.message) if problem else (None, None)
     cancelled, run.sequence, run.overdue, run.warned, run.cancelled = run.cancelled, None, None, None, None
-    run.placed = run.awaited = None
+    run.placed = run.awaited = run.in_doubt = None
     status.history = history.add(earlier, run)
     setattr(status.counters, counter, (getattr(status.counters, counter) or 0) + (run.count or 1))
     if run.trigger is Trigger.BACKFILL and status.backfill:
@@ -340,14 +341,15 @@ def take_unconfirmed(state: State) -> Run | None:
     return run
 
 
-def reopen(state: State, run_id: str) -> None:
-    """A slot that was counted as skipped or missed has been launched after all."""
+def reopen(state: State, run_id: str, outcome: Outcome | None = Outcome.MISSED) -> None:
+    """A slot that was given up has been launched after all. `outcome` applies if it is no longer recent."""
     entry = next((run for run in state.status.recent_runs if run.run_id == run_id and run.outcome), None)
     if entry:
+        outcome = entry.outcome
         _move(state, entry, NEW)
-    if entry and entry.outcome is Outcome.SKIPPED:
+    if outcome is Outcome.SKIPPED:
         state.status.counters.skipped_overlaps -= 1
-    elif entry and entry.outcome is Outcome.CANCELLED:
+    elif outcome is Outcome.CANCELLED:
         state.status.counters.cancelled = (state.status.counters.cancelled or 1) - 1
     else:
         reopen_missed(state, 1)
@@ -407,6 +409,11 @@ def doubt(state: State, run: Run) -> None:
 
 def clear_doubt(state: State, run: Run) -> None:
     state.maybe_sent -= {run.run_id}
+
+
+def record_doubt(run: Run, in_doubt: bool) -> None:
+    """Leave word for the next leader of whether a waiting run may have been launched."""
+    run.in_doubt = in_doubt
 
 
 def cancel(run: Run, by: str | None = None) -> None:

@@ -53,6 +53,8 @@ class Target:
     """The backend refuses a slot once it has taken a later one."""
     backlog_goes_first: ClassVar[bool] = False
     """Under `catchUp: All`, no slot starts before those that are being caught up."""
+    ends_with_its_leader: ClassVar[bool] = False
+    """A new leader cannot follow work that the last one began, so such work needs no place in a group."""
     awaits_items: ClassVar[bool] = False
     """A run lasts until the Jobs of its items have ended, and tells itself of those that fail."""
 
@@ -117,6 +119,8 @@ class Target:
 
     def may_have_been_sent(self, view: View, run: Run) -> bool:
         """Whether a run that status does not show as launched may have been."""
+        if run.in_doubt is False and view.plan.fault:
+            return False  # What kept the last leader from launching it still holds.
         doubted = run.run_id in view.state.maybe_sent or (
             run.is_first_of_a_slot and run.scheduled_at <= self.maybe_sent_until(view)
         )

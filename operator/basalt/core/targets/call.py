@@ -33,6 +33,8 @@ def recover(turn: Turn, request: Rejoin, _: None) -> None:
 
 
 class HttpCall(Target):
+    ends_with_its_leader = True
+
     def follow(self, turn: Turn, run: Run) -> None:
         if not turn.wait_until(timeout_at(turn, run)):
             self.stop(turn, run, TIMED_OUT)

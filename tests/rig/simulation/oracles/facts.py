@@ -244,9 +244,19 @@ class Facts:
         if "fromCronJob" in self.spec(name):
             if not any(self.record.cronjobs[name].during(self.around(life[0])[1], start)):
                 return False  # It has never seen the CronJob, and so has no cadence.
+            if self._cron_job_went_in_an_unseen_state(name, slot):
+                return False
             changes = [at for at in self.record.cronjobs[name].times if start - 15 <= at <= end + 15]
             return {self.cron_job_is(name, at) for at in (start - 15, *changes)} == {"handed over"}
         return self.day_is_open(name, slot) == {True}
+
+    def _cron_job_went_in_an_unseen_state(self, name, slot):
+        """It was handed over and then deleted within one fault, so no operator knows that it was."""
+        timeline = self.record.cronjobs[name]
+        if timeline.at(slot) is not None:
+            return False
+        gone = max(at for at in timeline.times if at <= slot)
+        return self.cron_job_is(name, self.around(gone)[0]) != "handed over"
 
     # Work, and what status says became of it.
 

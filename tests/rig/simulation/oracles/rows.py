@@ -46,7 +46,9 @@ def _miscounted(facts, name, tries):
     is_whole = facts.is_retry(first) or len(served) + counts.get("skipped", 0) >= len(ROWS)
     if run["outcome"] == "Succeeded" and not is_whole:
         yield "a run succeeded without one of its rows"
-    if last.ended <= instant(run["finishedAt"]) + 1 and facts.is_calm(first.began, last.ended):
+    # A cancel gives up the calls that are under way, however soon they would have been answered.
+    is_seen = last.ended <= instant(run["finishedAt"]) + (0 if run["outcome"] == "Cancelled" else 1)
+    if is_seen and facts.is_calm(first.began, last.ended):
         begun = {each.row for work in tries for each in work.rows}
         left = counts.get("failed", 0) + counts.get("missed", 0)
         if counts.get("sent") != len(served) or (run["outcome"] == "Failed" and left < len(begun - served)):

@@ -36,6 +36,8 @@ def _pause(facts, work):
 def _next_slot(facts, work):
     """When the tries of its run end."""
     spec = facts.spec(work.name)
+    if "forEach" in spec and facts.is_retry(work) and work.slot in facts.cadence(work.name):
+        return next(slot for slot in facts.cadence(work.name) if slot > work.slot)
     if work.origin != "schedule" or spec.get("catchUp") == "All" or spec.get("concurrencyPolicy") == "Wait":
         return math.inf
     slots = facts.cadence(work.name) or facts.cadence(spec["after"][0])

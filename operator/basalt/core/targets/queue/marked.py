@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from basalt.api.instant import stamp
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
 from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.status import history
 from basalt.api.status.run import Run, Trigger
 from basalt.core.effects import ReadMark, Report
 from basalt.core.launch import NO_MARK, Accepted, Mark
@@ -102,13 +103,13 @@ def _reopen(turn: Turn, mark: Mark, count: int, missed: int) -> None:
     """That many slots went out after they were given up. At most `missed` of them were counted as missed."""
     lifecycle.reopen_missed(turn.state, missed := max(min(count, missed), 0))
     skipped = [
-        run
-        for run in turn.status.recent_runs
-        if (run.outcome, run.trigger, run.count) == (Outcome.SKIPPED, Trigger.SCHEDULE, None)
-        and (turn.status.last_schedule_time or 0) < run.scheduled_at <= mark.position
+        each.slot
+        for each in history.entries(turn.status)
+        if (each.outcome, each.trigger, each.count) == (Outcome.SKIPPED, Trigger.SCHEDULE, 1)
+        and (turn.status.last_schedule_time or 0) < each.slot <= mark.position
     ]
-    for run in skipped[: max(count - missed, 0)]:
-        lifecycle.reopen(turn.state, run.run_id)
+    for slot in skipped[: max(count - missed, 0)]:
+        lifecycle.reopen(turn.state, turn.slot_run(slot).run_id, Outcome.SKIPPED)
 
 
 def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:

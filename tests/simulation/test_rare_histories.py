@@ -1,0 +1,21 @@
+"""Histories that only about one seed in a thousand reaches."""
+
+import pytest
+
+from rig.simulation import mix
+
+RARE = {
+    "a placed call is paused after a crash": ("deadlines", 616589),
+    "a row's next slot ends the tries of a retry by hand": ("deadlines", 612464),
+    "a try of rows is cancelled just before its replies": ("retries", 623442),
+    "the leader changes while a Calendar is absent": ("calendars", 621991),
+    "a CronJob is handed over and deleted in one outage": ("cron_jobs", 612940),
+    "a deposed leader sends a slot that was skipped many runs ago": ("launches", 617344),
+    "status never holds the until of a disaster": ("fleet", 614204),
+    "status never holds the until of a planned switch": ("fleet", 616129),
+}
+
+
+@pytest.mark.parametrize(("family", "seed"), RARE.values(), ids=RARE)
+def test_the_promises_hold_when(family, seed):
+    assert mix.failure_of(mix.generate(family, seed, 30)) is None
