@@ -77,21 +77,12 @@ def schema_of(kind: CustomKind) -> Json:
     }
 
 
-def _bare(node: Json) -> Json:
-    """A part of status without its descriptions."""
-    bare = {key: value for key, value in node.items() if key != "description"}
-    bare |= {key: _bare(node[key]) for key in ("items", "additionalProperties") if key in node}
-    if "properties" in node:
-        bare["properties"] = {key: _bare(each) for key, each in node["properties"].items()}
-    return bare
-
-
 def _definition(kind: CustomKind) -> Json:
     schema = schema_of(kind)
     schema["properties"]["spec"] = in_own_words(schema["properties"]["spec"])
     # A client-side apply keeps the CRD in an annotation, so there is no room to describe the ledger's parts.
     if ledger := schema["properties"]["status"]["properties"].get("ledger"):
-        ledger["properties"] = _bare(ledger)["properties"]
+        ledger["properties"] = _flatten(ledger, frozenset({"description"}))["properties"]
     version = {
         "name": names.VERSION,
         "served": True,
