@@ -23,6 +23,7 @@ PANELS = {
             "basalt-from-cronjob": "Basalt, fromCronJob",
             "basalt-unstaged": "Basalt, stageAhead: 0s",
             "cronjob": "CronJob",
+            "floor-with-claims": "Writing to CronJobs, and lifting gates",
             "floor": "Floor: lifting gates",
         },
     ),

@@ -14,6 +14,7 @@ from suite.results import percentiles, say
 
 from basalt.actions.job_manifest import manifest
 from basalt.api.actions.action import Action
+from basalt.api.instant import stamp
 from basalt.api.names import HANDED_OVER, OWNER, Kind
 from basalt.api.status.run import Trigger
 from basalt.core.definition import read
@@ -110,11 +111,15 @@ def _with_templates(place, namespace, names, slot, **spec):
     return [objects.job_schedule(name, slot, **spec) for name in names]
 
 
-def _from_cron_jobs(place, namespace, names, slot):
+def _hand_over(place, namespace, names, slot):
     cron_jobs = [objects.cron_job(name, slot) for name in names]
     for cron_job in cron_jobs:
         cron_job["metadata"]["annotations"], cron_job["spec"]["suspend"] = {HANDED_OVER: "true"}, True
     place.create(objects.path("cronjobs", namespace), cron_jobs)
+
+
+def _from_cron_jobs(place, namespace, names, slot):
+    _hand_over(place, namespace, names, slot)
     return [objects.schedule(name, fromCronJob={}) for name in names]
 
 
@@ -133,18 +138,27 @@ def _basalt_pods(declare, place, names, staged=True, writes=SET_UP_WRITES, step=
         return percentiles(observer.lateness(names, slot))
 
 
-def _bare_gates(place, names):
+def _bare_gates(place, names, claims=False):
+    """With `claims`, each slot is first written into a CronJob, as a safe rollback needs."""
     namespace = place.namespace()
+    _hand_over(place, namespace, names if claims else (), int(time.time()))
     path, gates = objects.path("pods", namespace), [{"name": objects.GATE}]
     with Observer(place.cluster, path) as made:
         jobs = [objects.job(name, schedulingGates=gates) for name in names]
         place.create(objects.path("jobs", namespace), jobs)
         made.wait_for(names, 60 + len(names) / PODS_A_SECOND)
     pods = [f"{path}/{pod['metadata']['name']}" for pod in place.cluster.list(path)]
+
+    def release(pair):
+        if claims:
+            status = {"status": {"lastScheduleTime": stamp(int(slot))}}
+            place.cluster.patch(f"{objects.path('cronjobs', namespace)}/{pair[0]}/status", status)
+        place.cluster.patch(pair[1], objects.LIFT)
+
     with _ungated_pods(place, namespace) as observer:
         place.wait_for_quiet()
         slot = time.time()
-        in_parallel(lambda pod: place.cluster.patch(pod, objects.LIFT), pods)
+        in_parallel(release, zip(names, pods, strict=True))
         return percentiles(observer.lateness(names, slot))
 
 
@@ -159,6 +173,7 @@ JOBS = {
 PODS = {
     "basalt": partial(_basalt_pods, _with_templates),
     "floor": _bare_gates,
+    "floor-with-claims": partial(_bare_gates, claims=True),
     "cronjob": partial(_cron_jobs, _ungated_pods),
     "basalt-unstaged": partial(_basalt_pods, partial(_with_templates, stageAhead="0s"), staged=False),
     "basalt-from-cronjob": partial(_basalt_pods, _from_cron_jobs, writes=SET_UP_WRITES + 1, step=60),
