@@ -271,6 +271,18 @@ def test_a_hook_that_cannot_be_read_resolves_nothing(pager):
     assert daily.wait(3600) and pager.open
 
 
+@pytest.mark.parametrize("outage", [5, 400, 7200])
+def test_a_deletion_reaches_pagerduty_within_30_seconds_of_its_return(pager, outage):
+    daily = failed(PAGERDUTY)
+    daily.disturb("http", "refused", outage)
+    daily.delete()
+    daily.wait(outage - 1)
+    assert pager.open
+    daily.wait(32)
+
+    assert not pager.open
+
+
 def test_an_incident_that_an_edit_strands_in_pagerduty_is_reported(pager):
     daily = failed(PAGERDUTY)
     daily.disturb("http", "refused", 60)

@@ -20,7 +20,6 @@ from basalt.core.effects import UNANSWERED
 from basalt.core.herds import Herds
 from basalt.core.identity import item_id
 from basalt.core.launch import RUN_ORIGINS, Accepted, Launch, Sweep, Swept
-from basalt.core.notices import pager
 from basalt.core.queue_requests import QueueRequest
 from basalt.core.row_requests import RowRequest
 from basalt.core.runs.launching import is_awaited
@@ -31,6 +30,7 @@ from basalt.runtime.launch.calls import Calls
 from basalt.runtime.launch.operations import Operations
 from rig.simulation.api_server import SimulatedApi, Unanswered
 from rig.simulation.backends import Backends
+from rig.simulation.last_calls import LastCalls
 from rig.simulation.table import Nap, Rows
 from rig.simulation.world import is_watched
 
@@ -63,6 +63,7 @@ class Replica:
         )
         self._calls = Calls(self, self.now)
         self._rows = Rows(self._world, workloads, self.now, self._later, self._run, self._launch)
+        self._last_calls = LastCalls(self._later, self._run, self._launch)
         self.alive = True
         self.frozen_until = 0
         self.stale_until = dict.fromkeys(RESOURCES, 0)
@@ -257,7 +258,7 @@ class Replica:
 
     async def _serve(self, owner, request, wanted, listen):
         if isinstance(request, Launch):
-            listen(await self._launch(request))
+            listen((await self._last_calls.send([request]))[0])
         elif isinstance(request, Sweep):
             listen(await self._sweep(request, wanted))
         else:
@@ -285,8 +286,7 @@ class Replica:
 
     def removed(self, entry):
         """Marks are keyed by uid, so none needs to expire here."""
-        for call in pager.last_calls(entry.definition, entry.state) if entry.state else ():
-            self._run(self._launch(call))
+        self._last_calls.make(entry)
 
     def crashed(self, entry, error):
         raise error

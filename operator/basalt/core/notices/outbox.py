@@ -13,7 +13,6 @@ from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn
 
 REPORT_AFTER = 60
-FIRST_RETRY = 5
 LAST_RETRY = 120
 _NO_PAGERS = frozenset(Format) - PAGERS
 
@@ -98,4 +97,4 @@ def _note_failing(turn: Turn, launch: Launch, unsent: Notice | Incident, problem
     if lasting and next(reported, 0) < int(since):
         message = f"{launch.origin}: {problem.message}; it is tried {'again' if launch.page else 'for a day'}"
         note_problem(turn, Problem(Reason.HOOK_FAILED, message))
-    return min(max((turn.now - since) / 4, FIRST_RETRY), LAST_RETRY)
+    return min(max((turn.now - since) / 4, pager.FIRST_RETRY), LAST_RETRY)

@@ -13,11 +13,11 @@ from dataclasses import dataclass, field, replace
 from basalt.api.actions.action import Action
 from basalt.api.actions.formats import PAGERS, Format
 from basalt.api.hooks import HOOKS, Hook, hooks_of
-from basalt.api.reasons import Problem, Reason
+from basalt.api.reasons import NEEDS_A_PERSON, Problem, Reason
 from basalt.api.status.ledger import Incident, Ledger
 from basalt.core.definition import Definition
 from basalt.core.identity import request_id
-from basalt.core.launch import ALERT_LASTS, Accepted, Launch, Page, Receipt
+from basalt.core.launch import ALERT_LASTS, Accepted, Failed, Launch, Page, Receipt, Refused
 from basalt.core.notices import incidents, routing
 from basalt.core.state import Memory, State
 from basalt.core.status.recent_problems import note_problem
@@ -28,6 +28,7 @@ REMIND_EVERY = 30
 REMEMBER = 3600
 """How long an object's resolved incident is kept, by which a relapse is known."""
 TIMEOUT = 10
+FIRST_RETRY = 5
 _FORGETFUL = frozenset({Format.ALERTMANAGER})
 
 
@@ -78,6 +79,22 @@ def last_calls(definition: Definition, state: State) -> list[Launch]:
             call = _call(definition, state.ledger, paging.action, incident, PAGERS)
             calls.append(replace(call, run_id=f"{call.run_id}-last", recovered=True))
     return calls
+
+
+def is_outage(receipt: Refused | Failed) -> bool:
+    """Whether the fault may pass with no help."""
+    return receipt.passing if isinstance(receipt, Failed) else receipt.problem.reason not in NEEDS_A_PERSON
+
+
+def pause_after_deletion(calls: list[Launch], waited: float, in_outage: bool) -> float | None:
+    """How soon a deleted object's last calls are made again, or None if they are given up.
+
+    An Alertmanager's alert ends by itself, and a Secret that went with its object is unlikely to come back.
+    """
+    stays_open = any(each.action.http and each.action.http.key_from for each in calls)
+    if waited >= (incidents.PATIENCE if stays_open and in_outage else ALERT_LASTS):
+        return None
+    return min(max(waited, FIRST_RETRY), REMIND_EVERY if in_outage else ALERT_LASTS - waited)
 
 
 def _follow_hook(turn: Turn, paging: Paging) -> None:
