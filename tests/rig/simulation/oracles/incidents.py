@@ -1,7 +1,7 @@
 """Incidents mirror state."""
 
 from rig.simulation.observed.script import HOOKS
-from rig.simulation.oracles.facts import clock
+from rig.simulation.oracles.facts import PROMPT, clock
 from rig.simulation.oracles.needs import need_of
 from rig.simulation.oracles.notices import has_failed_enough, misrouted
 
@@ -13,6 +13,7 @@ RESENT_IN = 60
 EXPIRES_IN = 16 * 60
 """How long an alert may outlive its cause at a replica that was not told."""
 RETRIED_IN = 130
+TRIED_EVERY = 30
 STEADY_FOR = 11 * 60
 """The incident of an object that has flapped stays open for ten minutes after its last failure."""
 
@@ -37,8 +38,21 @@ def _is_owed(facts, name, members, start, end):
     return _need(facts, name, due, start, end)
 
 
-def _was_deleted_unseen(facts, name, time):
-    return any(end <= time and not facts.is_calm(end, end + 5) for _, end in facts.lives(name))
+def _lost_its_leader_in_an_outage(facts, receiver, deleted):
+    """Only the leader that saw a deletion knows of it, so it must last until the receiver is back."""
+    until = deleted + PROMPT
+    for start, end in sorted(receiver.outages):
+        if start <= until and deleted < end:
+            until = max(until, end + TRIED_EVERY + PROMPT)
+    return any(deleted <= at <= until for at in facts.record.depositions)
+
+
+def _was_deleted_unseen(facts, name, receiver, time):
+    return any(
+        not facts.is_calm(end, end + 5) or _lost_its_leader_in_an_outage(facts, receiver, end)
+        for _, end in facts.lives(name)
+        if end <= time
+    )
 
 
 def _mirrors(facts, name, kind, members):
@@ -60,7 +74,7 @@ def _mirrors(facts, name, kind, members):
         )
         well_for = max(closes_in, STEADY_FOR if flaps and facts.life(name, time) else 0)
         is_stale = is_open and _need(facts, name, members, time - well_for, time) is False
-        if is_stale and not _was_deleted_unseen(facts, name, time):
+        if is_stale and not _was_deleted_unseen(facts, name, receiver, time):
             state = "was well" if facts.life(name, time) else "had been deleted"
             yield f"it {state}, and its incident was open", where
 
