@@ -15,9 +15,14 @@ def _word(request):
     return "run-now" if request.key == names.RUN_CLAIMED else request.key.removeprefix("basalt/")
 
 
+def _life_of(facts, request):
+    """That of its object, which may have been deleted in the same instant."""
+    return next(each for each in reversed(facts.lives(request.name)) if each[0] <= request.at)
+
+
 def _is_plain(facts, request):
     """Whether the operator was there to see it, on an object that it knew."""
-    life = facts.life(request.name, request.at)
+    life = _life_of(facts, request)
     is_settled = life[0] < facts.around(request.at)[0] and request.at + PROMPT < min(life[1], facts.end)
     others = (each for each in facts.record.requests if each is not request and each.name == request.name)
     is_alone = not any(abs(each.at - request.at) < PROMPT for each in others)
@@ -30,7 +35,7 @@ def _may_be_shown_as(facts, request):
     if not request.user:
         return {(None, None)}
     shown = {(request.user + UNVERIFIED * (not facts.world.checks_signatures), request.reason)}
-    is_new = facts.around(request.at)[0] <= facts.life(request.name, request.at)[0]
+    is_new = facts.around(request.at)[0] <= _life_of(facts, request)[0]
     doubted = {(request.user + UNVERIFIED, request.reason), *[(None, None)] * is_new}
     return shown if facts.is_calm(request.at, request.at + PROMPT) and not is_new else shown | doubted
 
@@ -64,11 +69,18 @@ def _misnamed_runs(facts, name, requests):
             yield "a run did not name who cancelled it", f"{name}, {run['runId']}"
 
 
+def _has_run_out(facts, request, time):
+    until = facts.body(request.name, request.at)["metadata"]["annotations"].get(names.PAUSED_UNTIL)
+    return until is not None and instant(until) <= time
+
+
 def _misnamed_pauses(facts, name, requests):
     """Bare kubectl cannot be seen to pause again what was resumed unseen."""
     pauses = [each for each in requests if each.key == names.PAUSED]
     for request in [each for each in pauses if _is_plain(facts, each)]:
         shown = facts.status(name, request.at + PROMPT).get("pausedBy")
+        if shown is None and _has_run_out(facts, request, request.at + PROMPT):
+            continue
         if not ((shown or "").startswith(_in_words(facts, [request])) if request.value else shown is None):
             yield "a pause did not name who set it", f"{name} at {clock(request.at)}: {shown}"
 
