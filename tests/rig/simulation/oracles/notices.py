@@ -49,8 +49,10 @@ def no_notice_comes_early(facts):
         if any(facts.bad_items(each) for each in members):
             continue
         for notice in facts.notices(name, "onFailure", "onError"):
-            # A pager is also reminded, and an incident that is open takes the words of any failure.
-            is_news = notice.pages or not notice.receiver
+            # An incident that is open takes the words of any failure, and is sent again with them as a
+            # reminder or under new labels.
+            receiver = facts.world.receivers.get(notice.receiver)
+            is_news = receiver is None or (name, notice.at) in receiver.announcements
             if is_news and notice.tick.get("failure", {}).get("outcome"):
                 slot, by = instant(notice.tick["scheduledAt"]), facts.around(notice.at)[1]
                 if not any(_may_be_told(facts, name, each, slot, by) for each in members):
