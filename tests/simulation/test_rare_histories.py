@@ -13,6 +13,8 @@ RARE = {
     "a deposed leader sends a slot that was skipped many runs ago": ("launches", 617344),
     "status never holds the until of a disaster": ("fleet", 614204),
     "status never holds the until of a planned switch": ("fleet", 616129),
+    "a retry of the latest run waits through an outage": ("deadlines", 630939),
+    "a call fails minutes after its leader has gone": ("teams", 630793),
 }
 
 

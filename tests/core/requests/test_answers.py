@@ -3,6 +3,7 @@
 import pytest
 
 from basalt.api import names
+from basalt.api.instant import stamp
 from basalt.api.requests import write
 from rig.simulation.notices import ALERTS, recording
 from rig.simulation.simulation import HTTP, JOB, QUEUE, Simulation
@@ -123,6 +124,16 @@ def test_a_slot_can_be_retried_after_it_has_left_the_recent_runs(by):
     ask(hourly.wait(12 * 3600), names.RETRY, write(what, "a"))
 
     assert hourly.wait(10).status["recentRuns"][0]["scheduledAt"] == ONE
+
+
+def test_latest_is_no_slot_that_came_after_the_request():
+    hourly = failed_at_one().wait(600)
+    hourly.outage(4 * 3600)
+    hourly.annotate({names.RETRY: "latest/a"})
+    hourly.wait(4 * 3600 + 60)
+
+    assert hourly.status["counters"]["missed"] == 3
+    assert [stamp(each.slot) for each in manual(hourly)] == [ONE]
 
 
 def test_a_slot_is_not_retried_beside_its_own_run():

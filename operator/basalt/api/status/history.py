@@ -133,12 +133,12 @@ def entries(status: Status) -> list[Entry]:
     return decode(status.history or encode(reversed(status.recent_runs)))
 
 
-def to_retry(status: Status) -> int | None:
-    """The latest slot that has not succeeded, is not being run again, and was not skipped on request."""
+def to_retry(status: Status, until: float) -> int | None:
+    """The latest slot up to then that has not succeeded, is not being run, and was not skipped by hand."""
     runs = entries(status)
     settled = {
         *(run.slot for run in runs if run.outcome is Outcome.SUCCEEDED),
         *(run.slot for run in runs if run.reason is Reason.SKIPPED_ON_REQUEST),
         *(int(run.scheduled_at) for run in (*status.active, *status.waiting)),
     }
-    return max({run.slot for run in runs} - settled, default=None)
+    return max({run.slot for run in runs if run.slot <= until} - settled, default=None)

@@ -28,7 +28,7 @@ from basalt.core.requests.manual_runs import accept_manual, manual_run
 from basalt.core.requests.pauses import is_skipped
 from basalt.core.runs import lifecycle
 from basalt.core.runs.admission import MAX_WAITING
-from basalt.core.state import YOUNG
+from basalt.core.state import MAX_SKEW, YOUNG
 from basalt.core.status.recent_problems import note_problem
 from basalt.core.turn import Turn, View
 
@@ -37,10 +37,11 @@ def _is_slot(view: View, moment: float) -> bool:
     return 0 < moment < math.inf and not moment % 1 and view.target.may_be_a_slot(view, int(moment))
 
 
-def _slot_to_retry(view: View, what: str) -> float:
+def _slot_to_retry(view: View, what: str, asked_at: float) -> float:
     status = view.status
     if what == LATEST:
-        if (latest := history.to_retry(status)) is None:
+        # The request may have waited through an outage. Nobody has asked for the slots that it cost.
+        if (latest := history.to_retry(status, asked_at + MAX_SKEW)) is None:
             raise ValueError("no run in the history is left that did not succeed")
         return latest
     for run in (*status.active, *status.waiting, *status.recent_runs):
@@ -71,7 +72,7 @@ def _retry(turn: Turn, request: Annotation, who: Requester) -> Run:
     asked, token = split(request.value)
     require_duty(turn, token)
     what, brace, values = asked.partition("{")
-    slot, status = _slot_to_retry(turn, what), turn.status
+    slot, status = _slot_to_retry(turn, what, request.at or turn.now), turn.status
     for other in (*status.active, *status.waiting):
         if other.scheduled_at == slot and not other.cancelled:
             raise ValueError(f"run {other.run_id} of that slot has not ended; cancel it first")

@@ -84,17 +84,20 @@ def _successes_untold(facts, name, hook):
 def _failures_untold(facts, name, hook, member):
     notices = [each for each in facts.notices(name, hook) if "failure" in each.tick]
     failed = [
-        facts.failed_for_good_at(each)
+        # A call whose reply went with its leader is told as Unknown, which may be before it fails.
+        (facts.failed_for_good_at(each), None if facts.was_seen_to_end(each) else each.began)
         for each in facts.runs(member)
         if each.uid and each.ended < facts.end and not each.succeeded and not facts.may_be_cancelled(each)
     ]
-    missed = [at for at, entry in facts.told(member) if entry.outcome == "Missed" and hook == "onFailure"]
-    for at in (*failed, *missed):
+    missed = [
+        (at, None) for at, entry in facts.told(member) if entry.outcome == "Missed" and hook == "onFailure"
+    ]
+    for at, since in (*failed, *missed):
         by = facts.around(at + QUIET_HOUR)[1] + 600
         is_heard = member == name or name in facts.groups_of(member, at)
         is_owed = is_heard and by < facts.end and facts.life(member, by) and facts.is_calm(at, at)
         is_owed = is_owed and has_failed_enough(facts, name, member, at + PROMPT)
-        if is_owed and not any(at - 5 <= each.at <= by for each in notices):
+        if is_owed and not any((since or at - 5) <= each.at <= by for each in notices):
             yield "a failure was never told", f"{hook} of {name}, for {member} at {clock(at)}"
 
 
