@@ -78,7 +78,7 @@ async def test_a_missing_queue_or_exchange_or_a_full_queue_fails_alone(outside, 
 
 async def test_whole_batches_are_confirmed_or_returned(outside, rabbit):
     rabbit.declare("herd")
-    good, bad = ([message(rabbit.url, name) for _ in range(200)] for name in ("herd", "nowhere"))
+    good, bad = ([message(rabbit.url, name) for _ in range(500)] for name in ("herd", "nowhere"))
     confirmed, returned = await asyncio.gather(outside.send_all(good), outside.send_all(bad))
     assert all(isinstance(each, Accepted) for each in confirmed)
     assert all("no queue" in each.problem.message for each in returned)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from aiormq import Channel
 
@@ -67,7 +67,9 @@ class Amqp:
         link = self._link
         blocked = link and await link.is_blocked()
         if not blocked:
-            await asyncio.wait([each.outcome for each in deliveries], timeout=max(0, deadline - loop.time()))
+            # Confirms mostly come in order, so waiting for the last one first spares waiting for the others.
+            for outcome in (each.outcome for each in reversed(deliveries) if not each.outcome.done()):
+                await asyncio.wait([outcome], timeout=max(0, deadline - loop.time()))
             blocked = link and await link.is_blocked()
 
         if late := [pair for pair in zip(keys, deliveries, strict=True) if not pair[1].outcome.done()]:
@@ -157,23 +159,18 @@ class Amqp:
                     delivery.end(explain(self._broker.target, fault, delivery.sent))
 
     async def _send(self, link: AmqpLink, batch: Batch, group: _Deliveries, permit: Permit) -> None:
-        confirms = []
         for what, delivery in group:
             if delivery.outcome.done() or not permit():
                 delivery.end(NotPermitted())
                 continue
             try:
-                confirms.append(confirm := batch.add(what))
+                batch.add(what, partial(self._answered, delivery))
             except Exception as error:
                 delivery.end(explain(self._broker.target, error))
                 continue
             link.reader.expect(len(what.body))
             delivery.sent = True
-            confirm.add_done_callback(partial(self._answered, delivery))
-        if confirms:
-            batch.send()
-            await asyncio.wait(confirms)
+        await batch.send()
 
-    def _answered(self, delivery: _Delivery, confirm: asyncio.Future[Any]) -> None:
-        error = ConnectionError() if confirm.cancelled() else confirm.exception()
+    def _answered(self, delivery: _Delivery, error: BaseException | None) -> None:
         delivery.end(explain(self._broker.target, error, sent=True) if error else None)

@@ -1,12 +1,14 @@
 """Publishes many messages on a channel in one write.
 
-aiormq's own `basic_publish` takes a task, a lock and a write to the socket for each message. That costs more
-than the broker needs to confirm it. This enters the messages in the channel's records as that method does.
+aiormq's own `basic_publish` takes a task, a lock, a future and a write to the socket for each message. That
+costs more than the broker needs to confirm it. This enters the messages in the channel's records itself.
 """
 
 import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 from aiormq import Channel
 from aiormq.abc import ChannelFrame
@@ -17,6 +19,26 @@ from pamqp.header import ContentHeader
 
 from basalt.egress.amqp_message import Publication
 
+Answered = Callable[[BaseException | None], None]
+"""Is told once why a message failed, or None when the broker confirms it."""
+
+
+@dataclass(slots=True)
+class _Confirm:
+    """The part of a future that aiormq uses. It passes the answer on with no turn of the event loop."""
+
+    answer: Callable[[int, BaseException | None], None]
+    tag: int
+
+    def done(self) -> bool:
+        return False
+
+    def set_result(self, _: object) -> None:
+        self.answer(self.tag, None)
+
+    def set_exception(self, error: BaseException) -> None:
+        self.answer(self.tag, error)
+
 
 class Batch:
     """The messages of a new channel, on which nothing else is published."""
@@ -26,17 +48,34 @@ class Batch:
         self._tags = count(1)
         self._frames: list[bytes] = []
         self._methods: dict[tuple[str, str], bytes] = {}
+        self._unanswered: dict[int, Answered] = {}
+        self._settled = channel.create_future()
+        """The library fails this if the channel closes."""
 
-    def add(self, what: Publication) -> asyncio.Future[Any]:
-        """Returns the broker's confirm. A message that cannot be encoded raises, and is left out."""
+    def add(self, what: Publication, answered: Answered) -> None:
+        """A message that cannot be encoded raises, and is left out."""
         self._frames += self._frames_of(what)
         channel, tag = self._channel, next(self._tags)
         channel.message_id_delivery_tag[what.id] = tag
-        confirm = channel.confirmations[tag] = channel.create_future()
-        return confirm
+        channel.confirmations[tag] = cast("asyncio.Future[Any]", _Confirm(self._answer, tag))
+        self._unanswered[tag] = answered
 
-    def send(self) -> None:
+    async def send(self) -> None:
+        """Returns once every message has had its answer."""
+        if not self._unanswered:
+            self._settled.cancel()
+            return
         self._channel.write_queue.put_nowait(ChannelFrame(b"".join(self._frames), should_close=False))
+        await asyncio.wait([self._settled])
+        error = None if self._settled.cancelled() else self._settled.exception()
+        for tag in list(self._unanswered):
+            self._answer(tag, error or ConnectionError())
+
+    def _answer(self, tag: int, error: BaseException | None) -> None:
+        if answered := self._unanswered.pop(tag, None):
+            answered(error)
+        if not (self._unanswered or self._settled.done()):
+            self._settled.set_result(None)
 
     def _frames_of(self, what: Publication) -> list[bytes]:
         number, most, body = self._channel.number, self._channel.max_content_size, what.body

@@ -52,8 +52,8 @@ def rendered(launch: Launch, fired_at: float, content: Content = _plain) -> dict
 
 
 class AmqpQueue(BaseLauncher):
-    batch = 200
-    parallel = 2
+    batch = 500
+    parallel = 3
     _library_loaded = False
 
     def __init__(self, egress: Egress, permit: Permit, content: Content = _plain) -> None:
