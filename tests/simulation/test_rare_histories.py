@@ -15,6 +15,7 @@ RARE = {
     "status never holds the until of a planned switch": ("fleet", 616129),
     "a retry of the latest run waits through an outage": ("deadlines", 630939),
     "a call fails minutes after its leader has gone": ("teams", 630793),
+    "a round goes out an instant before a self-pause": ("deadlines", 641089),
 }
 
 

@@ -3,6 +3,7 @@
 The other oracles take such a pause from status, and judge it as they do any pause.
 """
 
+from basalt.api.instant import instant
 from rig.simulation.oracles.facts import PROMPT, clock
 
 TOLD_IN = 30
@@ -34,6 +35,16 @@ def _failures_in_a_row(facts, name, time, surely):
     return count
 
 
+def _was_on_its_way(facts, work):
+    """A round fell due, and was launched, an instant before the operator saw the failure."""
+    status = facts.status(work.name, work.began + 1)
+    due = next(
+        (run.get("dueAt") for run in status.get("active", ()) if run["runId"] == work.tick["runId"]), None
+    )
+    since = status.get("selfPaused", {}).get("since")
+    return due and since and work.began - 0.1 < instant(due) < instant(since)
+
+
 def _beginnings(facts, name, limit):
     for start, _ in facts.self_pauses(name):
         where = f"{name} at {clock(start)}"
@@ -48,7 +59,8 @@ def _beginnings(facts, name, limit):
         is_due = all(_failures_in_a_row(facts, name, at, surely=True) >= limit for at in (time - 1, time))
         if is_due and "selfPaused" not in facts.status(name, time):
             yield "it kept failing, and did not pause itself", f"{name} at {clock(time)}"
-    for at in (each.began for each in facts.runs(name) if each.origin == "schedule"):
+    slots = (each for each in facts.runs(name) if each.origin == "schedule")
+    for at in (each.began for each in slots if not _was_on_its_way(facts, each)):
         if facts.is_calm(at, at) and _failures_in_a_row(facts, name, at, surely=True) >= limit:
             yield "it kept failing, and did not pause itself", f"{name} at {clock(at)}"
 
