@@ -16,6 +16,7 @@ RARE = {
     "a retry of the latest run waits through an outage": ("deadlines", 630939),
     "a call fails minutes after its leader has gone": ("teams", 630793),
     "a round goes out an instant before a self-pause": ("deadlines", 641089),
+    "a round from a pause is mended after the resume": ("order", 643955),
 }
 
 

@@ -138,6 +138,7 @@ class Rules:
         timetable.due,
         instants.keep_the_cursor_close,
         applying.remember,
+        by_hand.round_of_a_pause,
         following.open_rounds,
         by_hand.follow,
         launching.follow_adopted,

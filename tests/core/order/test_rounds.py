@@ -260,6 +260,23 @@ def test_a_pause_of_the_whole_chain_leaves_nothing_to_be_missed():
     assert at(x, "12:00:00", day=2) and ended(report) == [("Succeeded", None)]
 
 
+@pytest.mark.parametrize("steps", range(10))
+def test_a_round_from_a_pause_runs_once_when_it_is_mended_after_the_resume(steps):
+    x, _ = pipeline()
+    report = x.add("report", job("x", "rates"))
+    for paused in "repairs", None:
+        for each in x, report:
+            each.annotate({names.PAUSED: paused})
+        at(x, "02:00:00" if paused else "03:00:00")
+    assert report.executions == []
+
+    x.run_now()
+    x.wait(4).crash_after(steps)
+    x.wait(600).run_now()
+    x.wait(600)
+    assert (report.slots, ended(report)) == (nights(1), [("Succeeded", None)])
+
+
 @BOTH_FORMS
 @EVERY_PAUSE
 def test_a_round_is_overtaken_in_a_pause_too_and_never_runs(when, how):

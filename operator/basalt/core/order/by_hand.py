@@ -6,18 +6,42 @@ has mended a slot is used up by that round.
 
 from collections.abc import Sequence
 
+from basalt.api.status import history
+from basalt.api.status.run import Trigger
 from basalt.core.annotations import MAX_VALUE
 from basalt.core.order.following import is_paused
 from basalt.core.order.graph import Node
 from basalt.core.order.memory import OrderMemory
-from basalt.core.order.upstreams import mends_an_open_round
+from basalt.core.order.upstreams import mended_by_hand, unmet
 from basalt.core.requests.manual_runs import accept_manual, manual_run
-from basalt.core.turn import Turn
+from basalt.core.slots.cursor import Findings, Kept
+from basalt.core.turn import Turn, TurnView, View
 
 
 def _latest(upstreams: Sequence[Node]) -> dict[str, float]:
     records = ((each.name, each.record) for each in upstreams)
     return {name: record.manual_success or 0 for name, record in records if record}
+
+
+def _mends_an_open_round(view: View) -> bool:
+    return any(mended_by_hand(view, run.scheduled_at) for run in view.status.waiting if view.is_open(run))
+
+
+def round_of_a_pause(view: TurnView) -> Findings:
+    """A round that a whole chain slept through does not wait after the resume, but it can still be mended."""
+    used, node, cadence = view.ledger.by_hand, view.seen.node, view.plan.cadence
+    if not (used and node and cadence) or is_paused(view) or _latest(node.upstreams).items() <= used.items():
+        return
+    slot, status = cadence.last_before(int(view.now) + 1) or 0, view.status
+    runs = (*status.active, *status.waiting, view.ledger.unconfirmed)
+    known = [status.last_schedule_time or 0, view.definition.created, view.ledger.since or 0]
+    known += (run.scheduled_at for run in runs if run and run.trigger is Trigger.SCHEDULE)
+    known += (each.slot for each in history.entries(status) if each.trigger is Trigger.SCHEDULE)
+    if not max(known) < slot <= view.ledger.through or unmet(view, slot):
+        return
+    # A run by hand that came before the resume releases nothing.
+    if any(used.get(each.upstream.name, slot) < each.window[0] for each in mended_by_hand(view, slot)):
+        yield Kept(slot)
 
 
 def follow(turn: Turn) -> None:
@@ -31,7 +55,7 @@ def follow(turn: Turn) -> None:
     all_ran = all(latest.get(each.name, 0) > used.get(each.name, 0) for each in node.upstreams)
     if a_round_is_due:
         used |= latest
-    elif all_ran and not node.fault and not mends_an_open_round(turn):
+    elif all_ran and not node.fault and not _mends_an_open_round(turn):
         request = f"after {', '.join(latest)}"[:MAX_VALUE]
         accept_manual(turn, manual_run(turn, request, max(latest.values())))
         used |= latest

@@ -168,15 +168,11 @@ def upstreams_succeeded(run: Run, view: View) -> Verdict:
     return Wait(problem=found[0].problem, holds_later_slots=True) if found else START
 
 
-def mends_an_open_round(view: View) -> bool:
-    """Whether an upstream's latest manual run is what an open round has in place of that upstream's slot."""
-    for run in (each for each in view.status.waiting if view.is_open(each)):
-        for upstream in view.seen.node.upstreams if view.seen.node else ():
-            if not _unmet(view, upstream, run.scheduled_at) and _unmet(
-                view, upstream, run.scheduled_at, by_slots_alone=True
-            ):
-                return True
-    return False
+def mended_by_hand(view: View, round_: float) -> list[Unmet]:
+    """The slots in whose place a round has an upstream's latest manual run."""
+    upstreams = view.seen.node.upstreams if view.seen.node else ()
+    met = (each for each in upstreams if not _unmet(view, each, round_))
+    return list(filter(None, (_unmet(view, each, round_, by_slots_alone=True) for each in met)))
 
 
 def was_never_due(view: View, run: Run) -> bool:
