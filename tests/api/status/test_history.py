@@ -69,4 +69,4 @@ def test_a_status_without_a_history_gives_its_recent_runs():
     status = Status(recent_runs=[run(START + 60), run(START, Outcome.FAILED, Reason.JOB_FAILED)])
 
     assert [entry.outcome for entry in history.entries(status)] == [Outcome.SUCCEEDED, Outcome.FAILED]
-    assert history.to_retry(status) == START
+    assert (history.to_retry(status, START), history.to_retry(status, START - 1)) == (START, None)
