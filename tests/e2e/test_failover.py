@@ -115,7 +115,7 @@ def test_a_stopping_leader_lets_its_call_end_and_leaves_new_ones_to_the_next(sit
         long = site.create("long", http={"url": slow.url}, **RARELY)
         long.ask()
         until(lambda: slow.requests)
-        slot = stamp(time.time() + 4)
+        slot = stamp(time.time() + 9)
         later = site.create("later", http={"url": other.url}, every="1s", notBefore=slot, notAfter=slot)
         later.condition("Ready")
 

@@ -74,7 +74,7 @@ def test_status_names_each_fault_and_its_commands_put_it_right(cluster, tmp_path
         # Its one slot finds no broker in time. The broker is back afterwards.
         late = site.create(
             "late",
-            once=stamp(time.time() + 4),
+            once=stamp(time.time() + 10),
             startingDeadline="1s",
             queue={"name": site.stream("late"), "url": dead},
         )

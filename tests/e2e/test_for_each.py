@@ -26,10 +26,12 @@ def accounts():
 
 
 def test_each_row_gets_its_slot_once_though_the_leader_is_killed_in_mid_slot(site, accounts):
-    source, slot = accounts("select * from accounts"), stamp(int(time.time()) + 3)
-    digest = site.create("digest", forEach=source, once=slot, spread="4s")
-    until(lambda: any(run["rows"]["sent"] for run in digest.status().get("active", ())))
-    site.operators.leader().kill()
+    source, slot = accounts("select * from accounts"), stamp(int(time.time()) + 10)
+    digest = site.create("digest", forEach=source, once=slot, spread="12s")
+    leader = site.operators.leader()
+    until(lambda: site.redis.xlen(site.stream("digest")) > ROWS // 4)
+    leader.kill()
+    assert site.redis.xlen(site.stream("digest")) < ROWS
     site.operators.start()
     status = digest.reaches("succeeded", 1)
 

@@ -43,7 +43,7 @@ def test_a_run_is_cancelled_by_hand_and_not_by_a_manifest(site):
 
 
 def test_a_pause_ends_by_itself_and_leaves_no_annotation(site):
-    schedule, end = site.create("paused", every="1s"), int(time.time()) + 6
+    schedule, end = site.create("paused", every="1s"), int(time.time()) + 10
     pause = {"basalt/paused": "failover", "basalt/paused-until": stamp(end)}
     site.cluster.patch(schedule.path, {"metadata": {"annotations": pause}}, fieldManager="kubectl-annotate")
     until(lambda: not schedule.get()["metadata"].get("annotations"))

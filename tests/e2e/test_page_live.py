@@ -35,7 +35,7 @@ def create(site, kind, name, **spec):
 
 
 def soon():
-    return stamp(time.time() + 5)
+    return stamp(time.time() + 12)
 
 
 @contextmanager
