@@ -260,6 +260,22 @@ def test_a_pause_of_the_whole_chain_leaves_nothing_to_be_missed():
     assert at(x, "12:00:00", day=2) and ended(report) == [("Succeeded", None)]
 
 
+@pytest.mark.parametrize(("resumed_after", "extra_rounds"), [(1, 1), (2, 0)])
+def test_a_chain_that_is_tried_by_hand_goes_on_unless_it_is_due_in_a_pause(resumed_after, extra_rounds):
+    x, rates = pipeline()
+    report = x.add("report", job("x", "rates"))
+    at(x, "02:00:00")
+    report.annotate({names.PAUSED: "repairs"})
+    for count, upstream in enumerate((x, rates), 1):
+        upstream.run_now()
+        x.wait(60)
+        if count == resumed_after:
+            report.annotate({names.PAUSED: None})
+    x.wait(60)
+
+    assert [each.origin for each in report.executions] == ["schedule", *["manual"] * extra_rounds]
+
+
 @pytest.mark.parametrize("steps", range(10))
 def test_a_round_from_a_pause_runs_once_when_it_is_mended_after_the_resume(steps):
     x, _ = pipeline()

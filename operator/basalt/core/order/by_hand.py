@@ -27,33 +27,39 @@ def _mends_an_open_round(view: View) -> bool:
     return any(mended_by_hand(view, run.scheduled_at) for run in view.status.waiting if view.is_open(run))
 
 
-def round_of_a_pause(view: TurnView) -> Findings:
-    """A round that a whole chain slept through does not wait after the resume, but it can still be mended."""
+def _newly_mended(view: View) -> int | None:
+    """The current round, if it never waited, and a run by hand has just given it all that it needs."""
     used, node, cadence = view.ledger.by_hand, view.seen.node, view.plan.cadence
-    if not (used and node and cadence) or is_paused(view) or _latest(node.upstreams).items() <= used.items():
-        return
+    if not (used and node and cadence) or _latest(node.upstreams).items() <= used.items():
+        return None
     slot, status = cadence.last_before(int(view.now) + 1) or 0, view.status
     runs = (*status.active, *status.waiting, view.ledger.unconfirmed)
     known = [status.last_schedule_time or 0, view.definition.created, view.ledger.since or 0]
     known += (run.scheduled_at for run in runs if run and run.trigger is Trigger.SCHEDULE)
     known += (each.slot for each in history.entries(status) if each.trigger is Trigger.SCHEDULE)
-    if not max(known) < slot <= view.ledger.through or unmet(view, slot):
-        return
-    # A run by hand that came before the resume releases nothing.
-    if any(used.get(each.upstream.name, slot) < each.window[0] for each in mended_by_hand(view, slot)):
+    if slot <= max(known) or unmet(view, slot):
+        return None
+    is_new = any(used.get(each.upstream.name, slot) < each.window[0] for each in mended_by_hand(view, slot))
+    return slot if is_new else None
+
+
+def round_of_a_pause(view: TurnView) -> Findings:
+    """A round that a whole chain slept through does not wait after the resume, but it can still be mended."""
+    if not is_paused(view) and (slot := _newly_mended(view)) and slot <= view.ledger.through:
         yield Kept(slot)
 
 
 def follow(turn: Turn) -> None:
     ledger, node, memory = turn.ledger, turn.seen.node, turn.memory[OrderMemory]
     a_round_is_due, memory.released = memory.released, False
-    if node is None or not turn.plan.follows_only or is_paused(turn) or ledger.deferring:
+    if node is None or not turn.plan.follows_only or ledger.deferring:
         ledger.by_hand = None
         return
     latest, earlier = _latest(node.upstreams), ledger.by_hand or {}
     used = latest | {each.name: earlier[each.name] for each in node.upstreams if each.name in earlier}
     all_ran = all(latest.get(each.name, 0) > used.get(each.name, 0) for each in node.upstreams)
-    if a_round_is_due:
+    # What becomes due in a pause is dropped, so that no resume releases it.
+    if a_round_is_due or (is_paused(turn) and (all_ran or _newly_mended(turn))):
         used |= latest
     elif all_ran and not node.fault and not _mends_an_open_round(turn):
         request = f"after {', '.join(latest)}"[:MAX_VALUE]
