@@ -17,6 +17,8 @@ RARE = {
     "a call fails minutes after its leader has gone": ("teams", 630793),
     "a round goes out an instant before a self-pause": ("deadlines", 641089),
     "a round from a pause is mended after the resume": ("order", 643955),
+    "a follower is resumed between its upstreams' runs by hand": ("order", 657772),
+    "an earlier slot succeeds after a later one is Unknown": ("pods", 653232),
 }
 
 

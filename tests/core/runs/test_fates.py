@@ -134,3 +134,13 @@ def test_an_object_is_not_green_while_its_last_run_is_unknown():
     assert x.wait(60).condition("Ready")["reason"] == "OutcomeUnknown"
 
     assert x.wait(86400).condition("Ready")["reason"] == "Scheduled"
+
+
+def test_the_success_of_an_earlier_slot_does_not_settle_a_later_one_that_is_unknown():
+    x = Simulation({"at": "01:00", "http": HTTP})
+    x.world.call_time = 30
+    x.wait_until("2027-03-02T01:00:10Z").crash()
+    for day, reason in (1, "OutcomeUnknown"), (2, "Scheduled"):
+        x.wait(60).annotate({names.RETRY: f"2027-03-0{day}T01:00:00Z/a"})
+        assert x.wait(60).status["recentRuns"][0]["outcome"] == "Succeeded"
+        assert x.condition("Ready")["reason"] == reason

@@ -11,7 +11,7 @@ from itertools import islice
 from basalt.api.group import MAX_LISTED
 from basalt.api.hooks import Hook
 from basalt.api.policy import CatchUp, ConcurrencyPolicy
-from basalt.api.reasons import Outcome, Problem, Reason
+from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run, Trigger
 from basalt.api.status.summary import Status
 from basalt.core.destinations import TargetKind
@@ -24,6 +24,7 @@ from basalt.core.runs import admission, lifecycle, making_up
 from basalt.core.runs.admission import Backlog
 from basalt.core.state import Snapshot, State, placed_ids
 from basalt.core.status.conditions import remove_condition, show_problem
+from basalt.core.status.readiness import is_in_doubt
 from basalt.core.targets.job import leftovers
 from basalt.core.targets.job.memory import JobMemory
 from basalt.core.turn import Turn, View
@@ -275,6 +276,5 @@ def report(member: Member, state: State, seen: Snapshot, now: float) -> None:
         member.problems = problems
         for group in member.groups:
             group.troubled[member] = None
-    failed_at = max((each.last_time for each in problems if each.outcome is Outcome.UNKNOWN), default=0)
-    is_well = hooks.is_well(view) and failed_at <= (state.status.last_successful_time or 0)
+    is_well = hooks.is_well(view) and not any(is_in_doubt(each, state.status) for each in problems)
     places.set_well(member, is_well or view.stands_by)

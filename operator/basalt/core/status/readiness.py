@@ -38,8 +38,17 @@ def stopped(view: View) -> Readiness | None:
 
 
 def is_in_doubt(problem: RecentProblem, status: Status) -> bool:
-    """Whether a run may not have done its work, and none has succeeded since."""
-    return problem.outcome is Outcome.UNKNOWN and problem.last_time > (status.last_successful_time or 0)
+    """Whether a run may not have done its work, and only runs of earlier slots have succeeded since."""
+    if problem.outcome is not Outcome.UNKNOWN:
+        return False
+    if problem.last_time > (status.last_successful_time or 0):
+        return True
+    for run in status.recent_runs:
+        if run.run_id == problem.run_id and run.outcome is Outcome.UNKNOWN:
+            return True
+        if run.outcome is Outcome.SUCCEEDED and run.scheduled_at >= (problem.scheduled_at or 0):
+            return False
+    return False
 
 
 def _wait_of(view: View, run: Run) -> str:
