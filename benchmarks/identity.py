@@ -9,6 +9,7 @@ Schedules fire in one second. The leader is then stopped. It takes two minutes.
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -58,6 +59,14 @@ def fire(site, sts, sqs, size):
         flush=True,
     )
     assert len(sts.requests) == 1 and lead > 0
+    until(
+        lambda: all(each.get("status", {}).get("lastSuccessfulTime") for each in site.cluster.list(site.path))
+    )
+    # A send that times out is made again, and moto may have taken both.
+    statuses = (each.get("status", {}) for each in site.cluster.list(site.path))
+    problems = Counter(problem["message"] for each in statuses for problem in each.get("recentProblems", ()))
+    for message, count in problems.most_common():
+        print(f"{count} Schedules say: {message}", flush=True)
 
     site.operators.leader().stop()
     until(lambda: len(sts.requests) > 1)
