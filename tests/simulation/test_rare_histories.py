@@ -19,6 +19,7 @@ RARE = {
     "a round from a pause is mended after the resume": ("order", 643955),
     "a follower is resumed between its upstreams' runs by hand": ("order", 657772),
     "an earlier slot succeeds after a later one is Unknown": ("pods", 653232),
+    "a pause ends while its object's deletion is unseen": ("launches", 660325),
 }
 
 

@@ -41,7 +41,9 @@ def no_surprise_runs(subject, history):
 
 def _had_slot(eras, index, slot, error):
     era, definition = eras[index], eras[index].definition
-    if definition.halted or definition.plan.cadence.next_after(slot - 1) != slot:
+    # A leader that has yet to see the next change lets a timed pause end.
+    is_resumed = not definition.plan.suspend and era.until < (definition.resumes_at or 0) <= slot
+    if (definition.halted and not is_resumed) or definition.plan.cadence.next_after(slot - 1) != slot:
         return False
     # A pause that was over before any status recorded it leaves no trace, so it cannot be honoured.
     since = era.since
