@@ -2,9 +2,11 @@
 
 import asyncio
 import gc
+import itertools
 import json
 import logging
 import signal
+from dataclasses import replace
 
 import pytest
 
@@ -83,6 +85,26 @@ async def test_whole_batches_are_confirmed_or_returned(outside, rabbit):
     assert all(isinstance(each, Accepted) for each in confirmed)
     assert all("no queue" in each.problem.message for each in returned)
     assert ids(rabbit.take("herd")) == [each.run_id for each in good]
+
+
+async def test_each_message_of_a_batch_has_its_own_properties(outside, rabbit):
+    """Some ids also match other bytes of the header. The digit 1 is the byte that gives a length of 49."""
+    rabbit.declare("mixed")
+    names = ["1" * 49, "a" * 49, "basalt", "second", "j", "k", "é1", "abc"]
+    options = [{}, {"priority": 3}, {"expires": "1h"}]
+    cases = list(itertools.product(options, ["", "longer"], names))
+    launches = [
+        replace(message(rabbit.url, "mixed", chosen, payload={"pad": pad}), run_id=name)
+        for chosen, pad, name in cases
+    ]
+    assert all(isinstance(each, Accepted) for each in await outside.send_all(launches))
+    for got, (chosen, pad, name) in zip(rabbit.take("mixed"), cases, strict=True):
+        properties = got.properties
+        assert (properties["message_id"], properties["correlation_id"]) == (name, name)
+        assert (properties["app_id"], properties["content_type"]) == ("basalt", "application/json")
+        assert properties["priority"] == chosen.get("priority", 0)
+        assert properties.get("expiration") == ("3600000" if "expires" in chosen else None)
+        assert json.loads(got.body)["payload"] == {"pad": pad}
 
 
 async def test_a_refused_login_is_named_and_a_mended_secret_serves_at_once(outside, rabbit):

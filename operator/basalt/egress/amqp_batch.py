@@ -5,7 +5,7 @@ costs more than the broker needs to confirm it. This enters the messages in the 
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, cast
@@ -18,6 +18,9 @@ from pamqp.frame import marshal
 from pamqp.header import ContentHeader
 
 from basalt.egress.amqp_message import Publication
+
+_IDS_IN_A_HEADER = 2
+"""As `message_id` and as `correlation_id`."""
 
 Answered = Callable[[BaseException | None], None]
 """Is told once why a message failed, or None when the broker confirms it."""
@@ -48,6 +51,7 @@ class Batch:
         self._tags = count(1)
         self._frames: list[bytes] = []
         self._methods: dict[tuple[str, str], bytes] = {}
+        self._around_ids: dict[Hashable, list[bytes]] = {}
         self._unanswered: dict[int, Answered] = {}
         self._settled = channel.create_future()
         """The library fails this if the channel closes."""
@@ -84,9 +88,20 @@ class Batch:
         if (place := (what.exchange, what.routing_key)) not in self._methods:
             method = Basic.Publish(exchange=what.exchange, routing_key=what.routing_key, mandatory=True)
             self._methods[place] = marshal(method, number)
-        properties = Basic.Properties(**what.properties())
-        return [
-            self._methods[place],
-            marshal(ContentHeader(body_size=len(body), properties=properties), number),
-            *(marshal(ContentBody(body[at : at + most]), number) for at in range(0, len(body), most)),
-        ]
+        frames = [self._methods[place], self._header_of(what)]
+        for at in range(0, len(body), most):
+            frames.append(marshal(ContentBody(body[at : at + most]), number))
+        return frames
+
+    def _header_of(self, what: Publication) -> bytes:
+        """Headers are slow to encode, so those that differ only in the id share one encoding."""
+        id_ = what.id.encode()
+        shape = None if what.headers else (len(id_), len(what.body), what.priority, what.expiry)
+        if shape and (around := self._around_ids.get(shape)):
+            return id_.join(around)
+        header = ContentHeader(body_size=len(what.body), properties=Basic.Properties(**what.properties()))
+        frame = marshal(header, self._channel.number)
+        # An id may also match other bytes of the frame. Then a search from one end or the other finds those.
+        if shape and len(around := frame.split(id_)) == _IDS_IN_A_HEADER + 1 and around == frame.rsplit(id_):
+            self._around_ids[shape] = around
+        return frame
