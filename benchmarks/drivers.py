@@ -1,14 +1,17 @@
 """With a herd of Schedules on one queue driver, how late the broker confirms their messages.
 
-    python benchmarks/drivers.py [SIZE ...]
+    python benchmarks/drivers.py [--divide-cores] [SIZE ...]
 
 The controller, the launchers, Redis and RabbitMQ are real, and no cluster is needed. Each herd comes three
 times, and the median p99 is given. The broker must then hold exactly one message for each slot.
 RabbitMQ's floor is the time that it takes to confirm copies of such a message, which are encoded beforehand.
+With --divide-cores the brokers have one core and the operator has another, as on separate nodes.
 """
 
+import argparse
 import asyncio
 import math
+import os
 import statistics
 import sys
 import tempfile
@@ -27,6 +30,7 @@ from basalt.runtime.garbage import tune_garbage_collector
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
+from suite.cores import pin
 from suite.no_cluster import Operator
 from suite.results import percentiles
 
@@ -81,12 +85,17 @@ def report(title, size, samples):
     print(f"{title:20}{size:7,}  {statistics.median(samples):6.3f} s ({spread})", flush=True)
 
 
-async def main(sizes):
+async def main(sizes, divide_cores):
+    cores = sorted(os.sched_getaffinity(0))
+    if divide_cores:
+        pin(os.getpid(), {cores[1]})  # The brokers inherit this.
     with (
         tempfile.TemporaryDirectory() as folder,
         redis_server(Path(folder, "redis")) as redis,
         rabbitmq_server(Path(folder, "rabbitmq")) as rabbitmq,
     ):
+        if divide_cores:
+            pin(os.getpid(), {cores[0]})
 
         def in_rabbitmq(name):
             with rabbitmq.channel() as channel:
@@ -120,4 +129,7 @@ async def main(sizes):
 
 
 if __name__ == "__main__":
-    uvloop.run(main([int(each) for each in sys.argv[1:]] or [1000, 10_000]))
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sizes", nargs="*", type=int, default=[1000, 10_000], metavar="SIZE")
+    parser.add_argument("--divide-cores", action="store_true")
+    uvloop.run(main(**vars(parser.parse_args())))
