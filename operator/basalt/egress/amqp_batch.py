@@ -97,8 +97,8 @@ class Batch:
         """Headers are slow to encode, so those that differ only in the id share one encoding."""
         id_ = what.id.encode()
         shape = None if what.headers else (len(id_), len(what.body), what.priority, what.expiry)
-        if shape and (around := self._around_ids.get(shape)):
-            return id_.join(around)
+        if shape and (known := self._around_ids.get(shape)):
+            return id_.join(known)
         header = ContentHeader(body_size=len(what.body), properties=Basic.Properties(**what.properties()))
         frame = marshal(header, self._channel.number)
         # An id may also match other bytes of the frame. Then a search from one end or the other finds those.
