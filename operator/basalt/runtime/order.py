@@ -101,7 +101,10 @@ class Order:
                 self._wake(follower.uid)
 
     def _wait_for(self, node: Node, waits_for: frozenset[Node]) -> None:
-        for upstream in (waits_for ^ node.waits_for) - {node}:
+        if waits_for == node.waits_for:
+            return
+        # A set's own order follows memory addresses, and a seeded history must replay exactly.
+        for upstream in sorted((waits_for ^ node.waits_for) - {node}, key=lambda each: each.name):
             if upstream in waits_for:
                 upstream.holds_up[node] = None
             else:
