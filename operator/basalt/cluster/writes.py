@@ -7,8 +7,8 @@ import orjson
 from basalt.api import names, signatures
 from basalt.api.instant import stamp
 from basalt.cluster.client import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, Api, ApiError, Json
-from basalt.cluster.resources import EVENTS, JOBS, PODS, custom
-from basalt.core.effects import DeletePod, Release, Report, StopJob, StopPod
+from basalt.cluster.resources import CRON_JOBS, EVENTS, JOBS, PODS, custom
+from basalt.core.effects import DeletePod, Release, Report, StopJob, StopPod, UpdateCronJob
 from basalt.core.identity import Owner
 from basalt.core.workloads.pods import JOB_TRACKING
 
@@ -35,6 +35,18 @@ async def replace_status(api: Api, path: str, version: str, status: bytes) -> Js
         {"op": "add", "path": "/status", "value": orjson.Fragment(status)},
     ]
     return await api.request("PATCH", f"{path}/status", patch, media_type=JSON_PATCH)
+
+
+async def update_cron_job(api: Api, namespace: str, update: UpdateCronJob, query: dict[str, str]) -> Json:
+    """`query` names the field manager, by which a slot's claim is signed."""
+    times = {"lastScheduleTime": update.last_slot, "lastSuccessfulTime": update.last_success}
+    status: Json = {field: stamp(moment) for field, moment in times.items() if moment}
+    if update.active is not None:
+        job = {"apiVersion": "batch/v1", "kind": "Job", "namespace": namespace}
+        status["active"] = [{**job, "name": name, "uid": uid} for name, uid in update.active]
+    patch = {"metadata": {"resourceVersion": update.version}, "status": status}
+    path = f"{CRON_JOBS.path(namespace, update.name)}/status"
+    return await api.request("PATCH", path, patch, query, MERGE_PATCH)
 
 
 async def claim_run_now(api: Api, owner: Owner, version: str) -> Json:

@@ -22,7 +22,7 @@ from basalt.cluster import writes
 from basalt.cluster.client import MERGE_PATCH, STRATEGIC_PATCH, Api, ApiError, Json
 from basalt.cluster.resources import CRON_JOBS, JOBS, PODS
 from basalt.core.cron_jobs.cron_job import manager_for
-from basalt.core.effects import Release
+from basalt.core.effects import Release, UpdateCronJob
 from basalt.core.identity import run_of_job
 from basalt.core.workloads.pods import JOB_UID, read_pod
 
@@ -159,10 +159,12 @@ class HandBack:
     def _path(self) -> str:
         return CRON_JOBS.path(self.namespace, self.cron_job)
 
-    async def _patch(self, path: str, patch: Json, manager: str = MANAGER, form: str = MERGE_PATCH) -> Json:
+    def _query(self, manager: str) -> dict[str, str]:
         """A dry run is sent too, so that it shows what the server would refuse."""
-        query = {"fieldManager": manager, **({"dryRun": "All"} if self.dry_run else {})}
-        return await self.api.request("PATCH", path, patch, query, form)
+        return {"fieldManager": manager, **({"dryRun": "All"} if self.dry_run else {})}
+
+    async def _patch(self, path: str, patch: Json, form: str = MERGE_PATCH) -> Json:
+        return await self.api.request("PATCH", path, patch, self._query(MANAGER), form)
 
     async def _lift_gates(self, pair: Pair) -> None:
         self.result.staged = [job.name for job in pair.running if job.staged and not job.stopped]
@@ -186,14 +188,16 @@ class HandBack:
             ),
             *((job.name, job.uid) for job in pair.running),
         ]
-        status: Json = {"lastScheduleTime": stamp(last_slot)} if last_slot > (cron_job.last_slot or 0) else {}
-        if set(active) != set(cron_job.active):
-            job = {"apiVersion": "batch/v1", "kind": "Job", "namespace": self.namespace}
-            status["active"] = [{**job, "name": name, "uid": uid} for name, uid in active]
-        if not status:
+        update = UpdateCronJob(
+            cron_job.name,
+            cron_job.version,
+            last_slot=last_slot if last_slot > (cron_job.last_slot or 0) else None,
+            active=tuple(active) if set(active) != set(cron_job.active) else None,
+        )
+        if update.last_slot is None and update.active is None:
             return cron_job.version
-        patch = {"metadata": {"resourceVersion": cron_job.version}, "status": status}
-        written = await self._patch(f"{self._path}/status", patch, manager_for(owner) if owner else MANAGER)
+        query = self._query(manager_for(owner) if owner else MANAGER)
+        written = await writes.update_cron_job(self.api, self.namespace, update, query)
         return str(written["metadata"]["resourceVersion"])
 
     async def _give_jobs(self, pair: Pair) -> None:

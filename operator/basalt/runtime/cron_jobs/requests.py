@@ -1,7 +1,7 @@
 """Reading a CronJob and writing its status. Its spec is never written."""
 
-from basalt.api.instant import stamp
-from basalt.cluster.client import MERGE_PATCH, Api, ApiError, Json
+from basalt.cluster import writes
+from basalt.cluster.client import Api, ApiError, Json
 from basalt.cluster.resources import CRON_JOBS, JOBS
 from basalt.core.cron_jobs.cron_job import manager_for, read_cron_job
 from basalt.core.effects import ReadCronJob, RepairCronJob, UpdateCronJob
@@ -32,16 +32,8 @@ class CronJobRequests:
         return body
 
     async def _write(self, namespace: str, update: UpdateCronJob, manager: str) -> None:
-        times = {"lastScheduleTime": update.last_slot, "lastSuccessfulTime": update.last_success}
-        status: Json = {field: stamp(moment) for field, moment in times.items() if moment}
-        if update.active is not None:
-            job = {"apiVersion": "batch/v1", "kind": "Job", "namespace": namespace}
-            status["active"] = [{**job, "name": name, "uid": uid} for name, uid in update.active]
-        patch = {"metadata": {"resourceVersion": update.version}, "status": status}
-        path = f"{CRON_JOBS.path(namespace, update.name)}/status"
-        self._workloads.cron_job_store.put(
-            await self._api.request("PATCH", path, patch, {"fieldManager": manager}, MERGE_PATCH)
-        )
+        written = await writes.update_cron_job(self._api, namespace, update, {"fieldManager": manager})
+        self._workloads.cron_job_store.put(written)
 
     async def _repair(self, namespace: str, request: RepairCronJob) -> None:
         for slot in request.slots:
