@@ -31,6 +31,7 @@ async def test_an_orphan_is_removed(cluster, namespace, tmp_path, monkeypatch, m
     path = PODS.path(namespace, "orphan")
     if metadata:
         cluster.delete(path)  # The garbage collector does so too, once it has caught up with other tests.
+        eventually(lambda: cluster.get(path)["status"]["phase"] == "Failed", 60)
     time.sleep(5)  # Kubernetes does no more about it.
     pod = read_pod(cluster.get(path))
     assert pod.gate_version and pod.deleted == pod.tracked == bool(metadata)
