@@ -96,6 +96,10 @@ class Arena:
         forms = [MERGE_PATCH, STRATEGIC_PATCH] * (WARM_UP // 2)
         in_parallel(lambda form: self.cluster.request("PATCH", path, patch, form, dryRun="All"), forms)
 
+    def drop_connections(self):
+        """The server closes one that has been idle for 90 s, which fails a request that is sent just then."""
+        self.cluster._pool.clear()
+
     def namespace(self):
         """On an existing cluster it is deleted afterwards. A sandbox is thrown away whole."""
         if not self.sandbox:

@@ -194,4 +194,5 @@ def pods(options, results, size, contestants):
     with arena(options, results) as place:
         for contestant in contestants:
             say(f"pods: {contestant}")
+            place.drop_connections()
             results.record("pods", contestant, PODS[contestant](place, objects.names(size)))
