@@ -141,7 +141,7 @@ def _basalt_pods(declare, place, names, staged=True, writes=SET_UP_WRITES, step=
 def _bare_gates(place, names, claims=False):
     """With `claims`, each slot is first written into a CronJob, as a safe rollback needs."""
     namespace = place.namespace()
-    _hand_over(place, namespace, names if claims else (), int(time.time()))
+    _hand_over(place, namespace, names if claims else (), place.slot_after(0, step=60))
     path, gates = objects.path("pods", namespace), [{"name": objects.GATE}]
     with Observer(place.cluster, path) as made:
         jobs = [objects.job(name, schedulingGates=gates) for name in names]
