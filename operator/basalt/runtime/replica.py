@@ -185,7 +185,7 @@ class Replica:
             group.create_task(self._calendars.run())
             group.create_task(self._unserved.run())
             group.create_task(self._loop.run())
-            group.create_task(warm_up_for_herds(self.controller.timers, self._api))
+            group.create_task(warm_up_for_herds(self.controller.timers, self.dispatcher, self._api))
 
     async def run(self) -> None:
         """Until SIGTERM or SIGINT, and then hand over."""
