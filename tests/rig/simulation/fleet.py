@@ -89,9 +89,7 @@ class Region(Simulation):
     def roll_out(self, start=None, until=None, joined=True, takes=0.5):
         """Every replica is started again with these flags. That also ends an outage."""
         self.duty, self._away_until = Duty("shop", self.cluster_name, start, until) if joined else None, 0
-        self.outage(takes)
-        for replica in list(self.world.watchers):
-            replica.kill()
+        self.restart(takes)
         return self
 
     def go_down(self):

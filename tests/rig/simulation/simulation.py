@@ -112,10 +112,16 @@ class Simulation(Subject):
         if deposed := self._depose(seconds):
             deposed.kill()
 
+    def restart(self, seconds):
+        """Every replica ends, even one that is frozen or deposed, so that none keeps the old flags."""
+        self.outage(seconds)
+        for replica in list(self.world.watchers):
+            replica.kill()
+
     def rename_cluster(self, name):
         """The operator is started again with another --cluster-name."""
         self.cluster_name = name
-        self.outage(LEASE)
+        self.restart(LEASE)
 
     def two_leaders(self, seconds):
         """Another takes over, and the old leader goes on as if nothing had happened."""
