@@ -20,6 +20,8 @@ RARE = {
     "a follower is resumed between its upstreams' runs by hand": ("order", 657772),
     "an earlier slot succeeds after a later one is Unknown": ("pods", 653232),
     "a pause ends while its object's deletion is unseen": ("launches", 660325),
+    "Jobs turn up among the slots of another cluster": ("fleet", 673754),
+    "a cluster is renamed while its last leader is frozen": ("deadlines", 671364),
 }
 
 

@@ -143,6 +143,41 @@ def test_no_old_success_releases_a_follower_in_a_cluster_that_was_down_all_along
     assert began(report, "schedule") == ["03-01T03:00"] and "another cluster's" in ready(report)[1]
 
 
+@pytest.mark.parametrize("action", [{"jobTemplate": JOB}, {"queue": AWAITED}], ids=["job", "queue"])
+@pytest.mark.parametrize("stands_by", [False, True])
+def test_a_run_that_status_lacked_stands_for_no_slot_of_the_other_cluster(action, stands_by):
+    east = Region("east", {"every": "hour", **action}, LONG_AGO)
+    report = east.add("report", {"cron": "30 * * * *", "after": ["x"], "jobTemplate": JOB})
+    at(east, "01:30:00").jam_status(3 * HOUR)
+    at(east, "04:10:00").go_down()
+    if stands_by:
+        at(east, "05:10:00").roll_out(LONG_AGO, MIDNIGHT + HOUR + 1800)
+    at(east, "07:00:05").roll_out(MIDNIGHT + 6 * HOUR + 600)
+    at(east, "07:01:00")
+    assert began(east, "schedule")[-2:] == ["03-01T04:00", "03-01T07:00"]
+    assert "03-01T06:30" not in began(report, "schedule") and "another cluster's" in ready(report)[1]
+
+
+def test_a_standby_counts_the_messages_that_status_lacked_under_their_own_slots():
+    east = Region("east", {"every": "hour", "queue": QUEUE}, LONG_AGO)
+    at(east, "01:30:00").jam_status(HOUR)
+    at(east, "02:10:00").go_down()
+    at(east, "03:10:00").roll_out(LONG_AGO, MIDNIGHT + HOUR + 1800)
+    at(east, "07:10:00").roll_out(MIDNIGHT + 6 * HOUR)
+    ended = {run["scheduledAt"][11:16]: run["outcome"] for run in at(east, "07:20:00").status["recentRuns"]}
+    assert ended == {"01:00": "Succeeded", "02:00": "Succeeded", "06:00": "Missed", "07:00": "Succeeded"}
+
+
+def test_the_last_slots_before_until_release_no_follower_while_they_are_unconfirmed():
+    east = Region("east", {"every": "hour", "queue": AWAITED}, LONG_AGO, MIDNIGHT + 3 * HOUR + 1800)
+    report = east.add("report", {"cron": "30 * * * *", "after": ["x"], "jobTemplate": JOB})
+    at(east, "01:45:00").outage(1.5 * HOUR)
+    at(east, "03:14:00").disturb("queue", "refused", 120, 1)
+    at(east, "03:20:00")
+    assert began(east, "schedule") == ["03-01T01:00", "03-01T03:00"]
+    assert began(report, "schedule") == ["03-01T01:30"]
+
+
 def test_a_slot_that_the_other_cluster_sent_releases_no_follower():
     east, west = two_regions({"at": "01:00", "queue": AWAITED})
     report = west.add("report", {"at": "03:00", "after": ["x"], "jobTemplate": JOB})

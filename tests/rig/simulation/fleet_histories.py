@@ -30,6 +30,10 @@ _ACTIONS = (
 _OUTCOMES = ("succeeded", "failed", "missed", "skippedOverlaps", "unknown")
 
 
+def _can_be_followed(spec):
+    return "jobTemplate" in spec or "http" in spec or spec.get("queue") == together.AWAITED
+
+
 def generate(seed, length):
     rng = random.Random(f"fleet {seed}")
     spec = {"every": f"{STEP}s", **rng.choice(_ACTIONS)}
@@ -47,7 +51,7 @@ def generate(seed, length):
         "at": SWITCH + rng.choice((0, 0, 7)),
         "ahead": rng.choice((-9, -1.5, 0, 1.5, 9)),
         "spec": spec,
-        "follower": "jobTemplate" in spec and rng.random() < 0.5,
+        "follower": _can_be_followed(spec) and rng.random() < 0.5,
         "steps": steps,
     }
 

@@ -21,6 +21,7 @@ from basalt.core.rows.memory import has_own_times
 from basalt.core.runs.unlaunched import reply_lost
 from basalt.core.slots.cursor import Expected, Findings, Foreign, Lost, Passed, lost_between
 from basalt.core.state import MAX_SKEW, Memory, Snapshot, State, Urgency
+from basalt.core.targets.queue import marked
 from basalt.core.turn import Turn, TurnView, View
 from basalt.core.verdicts import START, Verdict, Wait
 
@@ -144,6 +145,14 @@ def _left_unserved(view: TurnView, old: Assignment, new: Assignment) -> Findings
         yield from _lost(view, after, until, _UNSERVED)
 
 
+class _Uncounted:
+    """Otherwise the messages that status lacks would be put down to the slots just before the next launch."""
+
+    def apply(self, turn: Turn) -> None:
+        if not turn.ledger.unconfirmed:
+            marked.forget_count(turn)
+
+
 def _left_at_an_unknown_time(view: TurnView, old: Assignment, new: Assignment) -> Findings:
     """A later `from` has come, and status never held the `until` before it. One slot stands for the rest."""
     if old.until or not (old.fleet and old.since and new.since) or new.since <= old.since:
@@ -154,6 +163,7 @@ def _left_at_an_unknown_time(view: TurnView, old: Assignment, new: Assignment) -
         why = f"status lacks the end of the cluster's last duty, so no more are counted up to {stamp(until)}"
         yield Passed(first)
         yield Lost(view.slot_run(first), reply_lost(why), Outcome.UNKNOWN)
+        yield _Uncounted()
 
 
 def _of_a_change(view: TurnView, old: Assignment) -> Findings:

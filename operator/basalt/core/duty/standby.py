@@ -60,6 +60,7 @@ def follow(turn: Turn) -> None:
         turn.save(Urgency.ROUTINE)
         if stands_by:
             lifecycle.forget_failures(turn)
+            turn.wait_until(turn.now + 0.001)  # A queue's mark may hold launches that status lacks.
 
 
 def report_straddling_rounds(turn: Turn) -> None:

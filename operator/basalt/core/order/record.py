@@ -80,6 +80,20 @@ def _note_repeat(view: View, record: SlotRecord, at: float) -> None:
     _put(record, Served(at, Outcome.SUCCEEDED))
 
 
+def _unserved_after(view: View, record: SlotRecord, run: Run) -> Served | None:
+    """A run may turn up late, among slots that were entered as not served. It stands for no later one."""
+    entry, ledger = entry_at(record, run.scheduled_at), view.ledger
+    if run.trigger is not Trigger.SCHEDULE or entry is None or entry.outcome:
+        return None
+    following, going = _slot_after(view, run.scheduled_at), set(open_slots(view.status))
+    while following is not None and following in going:
+        following = _slot_after(view, following)
+    doubted = ledger.unconfirmed.scheduled_at if ledger.unconfirmed else 0
+    if following is None or not max(doubted, ledger.since or 0) < following <= ledger.through:
+        return None
+    return replace(entry, at=following) if entry_at(record, following) is entry else None
+
+
 def _note_foreign(record: SlotRecord, slot: float) -> None:
     """A forced retry or backfill may have served the slot here all the same."""
     if (entry := entry_at(record, slot)) is None or entry.at != slot or entry.outcome is None:
@@ -104,6 +118,15 @@ def _note(view: View, record: SlotRecord, run: Run) -> None:
         record.manual_success = max(record.manual_success or 0, run.scheduled_at)
     else:
         _note_repeat(view, record, run.scheduled_at)
+
+
+def _note_ended(turn: Turn, record: SlotRecord) -> None:
+    unserved = [(run, _unserved_after(turn, record, run)) for run in turn.ended]
+    for run in sorted(turn.ended, key=lambda run: bool(run.count)):  # A range fills the gaps that are left.
+        _note(turn, record, run)
+    for run, rest in unserved:
+        if rest and index_after(record, rest.at) == index_after(record, run.scheduled_at):
+            _put(record, rest)
 
 
 def _begin(view: View) -> SlotRecord:
@@ -187,8 +210,7 @@ def keep(turn: Turn) -> None:
         ledger.record = _begin(turn)
     for slot in turn.foreign:
         _note_foreign(ledger.record, slot)
-    for run in sorted(turn.ended, key=lambda run: bool(run.count)):  # A range fills the gaps that are left.
-        _note(turn, ledger.record, run)
+    _note_ended(turn, ledger.record)
     if not turn.state.resuming:
         _note_unserved(turn, node, ledger.record)
     _trim(turn.status, ledger.record)

@@ -69,8 +69,9 @@ def _unfinished(status: Status, record: SlotRecord, moment: float) -> float | No
     """The upstream's latest slot at or before a moment, if that has no outcome yet."""
     assert status.ledger is not None
     entry, unaccepted = entry_at(record, moment), [status.ledger.next]
-    if status.ledger.unconfirmed and index_after(record, moment) == len(record.slots):
-        unaccepted.append(min(status.ledger.unconfirmed.scheduled_at, moment))
+    doubted = status.ledger.unconfirmed
+    if doubted and index_after(record, moment) >= index_after(record, doubted.scheduled_at):
+        unaccepted.append(min(doubted.scheduled_at, moment))
     slot = max((each for each in (*open_slots(status), *unaccepted) if each and each <= moment), default=None)
     return slot if slot and (entry is None or entry.at <= slot) else None
 

@@ -210,11 +210,16 @@ def _find_awaited(turn: Turn, mark: Mark) -> None:
 
 
 def _may_have_run_while_halted(view: View) -> bool:
-    """An object that a new leader finds halted may have been resumed for a while that no status recorded."""
+    """An object that a new leader finds halted may have been resumed for a while that no status recorded.
+
+    One that stands by may have served slots before an `until` in the past was set.
+    """
+    duty = view.ledger.duty
+    is_halted = view.definition.halted or bool(duty and duty.standing_by and duty.begun)
     inherited = (
         view.memory[MarkMemory].is_stale and view.state.saved.through > 0 and view.ledger.pushed is not None
     )
-    return view.definition.halted and inherited and view.now < view.state.handover.at + PATIENCE
+    return is_halted and inherited and view.now < view.state.handover.at + PATIENCE
 
 
 def _count_while_halted(turn: Turn, mark: Mark) -> None:
@@ -317,7 +322,7 @@ class MarkedMessage(Message):
     def clean_up(self, turn: Turn) -> None:
         """Ask Redis about unconfirmed slots, unless a launch is about to bring the answer."""
         if (unconfirmed := turn.ledger.unconfirmed) is None:
-            if turn.definition.halted and turn.plan.action and _may_have_run_while_halted(turn):
+            if turn.plan.action and _may_have_run_while_halted(turn):
                 turn.ask(ReadMark(turn.plan.action))
             return
         if not turn.wait_until(max(unconfirmed.finished_at or 0, turn.state.handover.at) + PATIENCE):
