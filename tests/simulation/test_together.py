@@ -13,6 +13,11 @@ def test_random_histories_keep_the_limit_and_the_order():
         assert explain(generate_together(seed, length=20)) is None
 
 
+def test_an_upstream_whose_messages_are_awaited_keeps_them_too():
+    for seed in range(8):
+        assert explain(generate_together(seed, length=20, awaited=True)) is None
+
+
 @pytest.mark.parametrize("seed", [149, 241])
 def test_a_manual_run_that_was_asked_for_amid_missed_slots_stands_in_for_none_after_it(seed):
     assert explain(generate_together(seed, length=30)) is None

@@ -117,14 +117,14 @@ def generate(seed, length):
     return history | {"neighbours": [_spec(rng) for _ in range(rng.choice((0, 0, 0, 2)))]}
 
 
-def generate_together(seed, length):
+def generate_together(seed, length, awaited=False):
     """A history in which x shares a group with other objects, two of which follow it."""
     rng = random.Random(f"together {seed}")
     kinds = [fault] * 4 + [_request] * rng.randrange(2)
     steps = [[round(rng.expovariate(1 / 8), 2), *rng.choice(kinds)(rng)] for _ in range(length)]
     if rng.randrange(4):  # These excuse a broken limit, so most histories do without them.
         steps = [step for step in steps if not is_a_race({"steps": [step]})]
-    spec, others = together.cast(rng, JOB)
+    spec, others = together.cast(rng, JOB, awaited)
     return {"seed": seed, "start": _STARTS[0], "skew": 0, "spec": spec, "others": others, "steps": steps}
 
 

@@ -1,11 +1,18 @@
 """Every family of history behind one interface, and which family a seed plays by default."""
 
+import random
+
 from rig.simulation import fleet_histories, histories, rows
 from rig.simulation.observed import families, judging
 
+
+def _together(seed, length):
+    return histories.generate_together(seed, length, awaited=random.Random(seed).random() < 0.5)
+
+
 _OF_LAUNCHES = {
     "launches": histories.generate,
-    "together": histories.generate_together,
+    "together": _together,
     "rows": rows.generate,
     "fleet": fleet_histories.generate,
 }

@@ -11,7 +11,7 @@ SETTLED = 4
 """For how many seconds in a row a run must be seen to wait for nothing, since status lags."""
 
 
-def cast(rng, job):
+def cast(rng, job, awaited):
     """The specs of x, which the others follow, and of the objects around it."""
 
     def member(**when):
@@ -19,7 +19,8 @@ def cast(rng, job):
         policies = ("Allow", "Forbid", "Wait", "WaitLatest")
         return {**when, **action, "concurrencyPolicy": rng.choice(policies)}
 
-    x = {"every": "30s", "jobTemplate": job, "catchUp": rng.choice(("Latest", "All"))}
+    action = {"queue": AWAITED} if awaited else {"jobTemplate": job}
+    x = {"every": "30s", **action, "catchUp": rng.choice(("Latest", "All"))}
     return x, {
         "group": {"selector": {}, "maxActive": rng.choice((1, 2))},
         "alone": member(after=["x"]),
@@ -35,7 +36,7 @@ class Witness:
     def __init__(self, simulation):
         self._simulation, self._world = simulation, simulation.world
         self._limit = simulation.subjects["group"].body["spec"]["maxActive"]
-        self._successes, self.crowded, self.early, self.idle = [], [], [], []
+        self._completed, self._begun, self.crowded, self.early, self.idle = [], {}, [], [], []
         self._execute, self._finish = self._world.execute, self._world.finish
         self._world.execute, self._world.finish = self._note_start, self._note_end
 
@@ -51,8 +52,15 @@ class Witness:
             and "uid-x-" in str(metadata["labels"])
         ):
             notes = metadata["annotations"]
-            self._successes.append((instant(notes[names.SCHEDULED_AT]), notes[names.ORIGIN] == "manual"))
+            self._completed.append((instant(notes[names.SCHEDULED_AT]), notes[names.ORIGIN] == "manual"))
         self._finish(job, ending, **how)
+
+    @property
+    def _successes(self):
+        """The slot of each run of x that has succeeded, and whether it was a manual one."""
+        messages = self._world.queues.messages
+        done = (key for key in self._begun.keys() & messages if messages[key].progress is Progress.SUCCEEDED)
+        return [*self._completed, *(self._begun[key] for key in done)]
 
     def _is_released(self, slot, uid):
         """x has a slot every 30 s. A manual run stands in for one, as does a slot between two rounds."""
@@ -67,6 +75,8 @@ class Witness:
     def _note_start(self, uid, run_id, origin, slot):
         if origin in RUN_ORIGINS and self._at_work() >= self._limit:
             self.crowded.append((uid, run_id))
+        if "uid-x-" in uid:
+            self._begun[run_id] = slot, origin == "manual"
         by_hand = origin == "manual" and any(manual for _, manual in self._successes)
         if ("-alone-" in uid or "-timed-" in uid) and not (by_hand or self._is_released(slot, uid)):
             self.early.append((uid, run_id))
