@@ -49,6 +49,11 @@ def _has_come(view: View, slot: float) -> bool:
     return slot <= max(view.now, view.ledger.through)
 
 
+def _last_in_doubt(view: View) -> float:
+    """The latest slot that is unconfirmed, or 0 if none is."""
+    return view.ledger.unconfirmed.scheduled_at if view.ledger.unconfirmed else 0
+
+
 def _note_earlier_slots(view: View, record: SlotRecord, run: Run) -> None:
     """The run stands for `count` slots. Slots that were launched, and are known, may lie among them."""
     cadence, later, left = view.plan.cadence, int(run.scheduled_at), (run.count or 1) - 1
@@ -88,8 +93,7 @@ def _unserved_after(view: View, record: SlotRecord, run: Run) -> Served | None:
     following, going = _slot_after(view, run.scheduled_at), set(open_slots(view.status))
     while following is not None and following in going:
         following = _slot_after(view, following)
-    doubted = ledger.unconfirmed.scheduled_at if ledger.unconfirmed else 0
-    if following is None or not max(doubted, ledger.since or 0) < following <= ledger.through:
+    if following is None or not max(_last_in_doubt(view), ledger.since or 0) < following <= ledger.through:
         return None
     return replace(entry, at=following) if entry_at(record, following) is entry else None
 
@@ -147,10 +151,8 @@ def _begin(view: View) -> SlotRecord:
 
 def _served_through(view: View, record: SlotRecord, since: float) -> float:
     """`ledger.through` also passes the slots that a CronJob has run, of which the record knows nothing."""
-    ledger = view.ledger
-    doubted = ledger.unconfirmed.scheduled_at if ledger.unconfirmed else 0
-    known = (since, doubted, *open_slots(view.status), *(each.at for each in record.slots[-1:]))
-    return min(max(known), ledger.through)
+    known = (since, _last_in_doubt(view), *open_slots(view.status), *(each.at for each in record.slots[-1:]))
+    return min(max(known), view.ledger.through)
 
 
 def _note_unserved(view: View, node: Node, record: SlotRecord) -> None:

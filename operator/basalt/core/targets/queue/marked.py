@@ -215,11 +215,12 @@ def _may_have_run_while_halted(view: View) -> bool:
     One that stands by may have served slots before an `until` in the past was set.
     """
     duty = view.ledger.duty
-    is_halted = view.definition.halted or bool(duty and duty.standing_by and duty.begun)
+    if not (view.definition.halted or (view.stands_by and duty and duty.begun)):
+        return False
     inherited = (
         view.memory[MarkMemory].is_stale and view.state.saved.through > 0 and view.ledger.pushed is not None
     )
-    return is_halted and inherited and view.now < view.state.handover.at + PATIENCE
+    return inherited and view.now < view.state.handover.at + PATIENCE
 
 
 def _count_while_halted(turn: Turn, mark: Mark) -> None:
