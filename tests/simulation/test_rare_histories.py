@@ -22,6 +22,9 @@ RARE = {
     "a pause ends while its object's deletion is unseen": ("launches", 660325),
     "Jobs turn up among the slots of another cluster": ("fleet", 673754),
     "a cluster is renamed while its last leader is frozen": ("deadlines", 671364),
+    "only the oldest of an outage's slots went out": ("making_up", 681358),
+    "an older round joins the unconfirmed rounds of an outage": ("order", 684971),
+    "a pause holds rows whose replies were lost": ("deadlines", 681014),
 }
 
 

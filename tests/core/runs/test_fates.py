@@ -46,6 +46,28 @@ def test_a_skip_that_follows_a_launch_which_status_never_had_does_not_cancel_it(
     assert [run["outcome"] for run in x.wait(60).status["recentRuns"]] == [fate]
 
 
+@pytest.mark.parametrize("queue", QUEUES)
+@pytest.mark.parametrize("unrecorded", [1, 2])
+def test_after_an_outage_the_slots_that_went_out_succeed_and_the_later_ones_are_missed(queue, unrecorded):
+    x = Simulation({"every": "hour", "queue": QUEUES[queue]})
+    at(x, "00:59:59").jam_status(3600 * (unrecorded - 1) + 5)
+    at(x, f"0{unrecorded}:00:02").outage(3600 * (5 - unrecorded) + 60)
+    runs = at(x, "05:10:00").status["recentRuns"]
+
+    fates = {run["scheduledAt"][11:16]: (run["outcome"], run.get("count", 1)) for run in runs}
+    assert fates[f"0{unrecorded}:00"][0] == fates["05:00"][0] == "Succeeded"
+    assert fates["04:00"] == ("Missed", 4 - unrecorded)
+    assert len(x.slots) == counted(x)["succeeded"] == unrecorded + 1
+
+
+def test_a_mark_that_cannot_be_asked_after_an_outage_does_not_hide_why_the_slot_waits():
+    x = Simulation({"every": "hour", "queue": QUEUE})
+    at(x, "00:30:00").outage(3 * 3600)
+    x.disturb("queue", "refused", 4 * 3600)
+
+    assert [run["message"] for run in at(x, "03:31:00").status["waiting"]] == ["down"]
+
+
 @pytest.mark.parametrize("action", [{"queue": QUEUE}, {"http": HTTP}])
 def test_a_skip_that_the_last_leader_knew_of_is_no_doubt(action):
     x = Simulation({"every": "hour", **action}).wait(5)

@@ -329,6 +329,8 @@ def set_aside(turn: Turn, run: Run, problem: Problem) -> None:
         problem = Problem(earlier.reason, earlier.message or "")
         run.cancelled_by = earlier.cancelled_by
     _move(turn.state, run, UNCONFIRMED)
+    if earlier and earlier.scheduled_at > run.scheduled_at:  # An entry goes by the newest of its slots.
+        run.run_id, run.scheduled_at, run.cancelled = earlier.run_id, earlier.scheduled_at, earlier.cancelled
     run.count = (run.count or 1) + ((earlier.count or 1) if earlier else 0)
     run.finished_at = earlier.finished_at if earlier else turn.now
     run.reason, run.message = problem.reason, problem.message

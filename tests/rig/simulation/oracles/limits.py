@@ -76,12 +76,19 @@ def _silent_about_a_member(facts, group):
                     yield "a limit could not apply to a member, and nothing said so", name
 
 
+def _is_held_in_mid_slot(facts, run, work, time):
+    """A row whose reply was lost has yet to go out, and a pause holds back the rest of a slot."""
+    has_rows_left = run.get("rows", {}).get("toDo") and not facts.was_seen_to_end(work)
+    return has_rows_left and any(since <= time < until for since, until in facts.holds(work.name))
+
+
 def _held_by_nothing(facts, name):
     by_id = {each.tick["runId"]: each for each in facts.runs(name)}
     for time in facts.instants(LETS_GO):
         for run in facts.status(name, time).get("active", ()):
             work = by_id.get(run["runId"])
-            if work and max(work.gone, work.ended) < time - LETS_GO:
+            is_over = work and max(work.gone, work.ended) < time - LETS_GO
+            if is_over and not _is_held_in_mid_slot(facts, run, work, time):
                 yield "a run stayed active after its Pods had gone", f"{name} at {clock(time)}"
 
 

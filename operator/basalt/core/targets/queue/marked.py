@@ -260,18 +260,29 @@ class MarkedMessage(Message):
             return  # The mark would move past that slot.
         if run.sequence and _would_hide_a_fate(turn, run):
             return
-        if turn.plan.awaits and turn.plan.action and self._may_hide_a_run(turn, run):
+        if turn.plan.action and self._asks_first(turn, run):
             question = ReadMark(turn.plan.action)
-            if turn.state.asked.get(question, math.inf) < math.inf:
+            has_failed = turn.state.asked.get(question, math.inf) < math.inf
+            if has_failed and turn.plan.awaits:
                 lifecycle.hold_up(turn, run, _NO_ANSWER)
-            turn.ask(question)
-            return
+            if turn.plan.awaits or not has_failed:
+                turn.ask(question)
+                return
         super().launch(turn, run)
 
     def prepare(self, turn: Turn) -> Prepared | None:
-        return None if turn.plan.awaits and self._may_hide_a_run(turn) else super().prepare(turn)
+        return None if self._asks_first(turn) else super().prepare(turn)
 
-    def _may_hide_a_run(self, view: View, but: Run | None = None) -> bool:
+    def _asks_first(self, view: View, run: Run | None = None) -> bool:
+        """A slot's launch moves the mark, whose position tells which unconfirmed slot went out last."""
+        if view.plan.awaits:
+            return self._may_hide_a_run(view, run)
+        unconfirmed = view.ledger.unconfirmed
+        return (
+            unconfirmed is not None and (unconfirmed.count or 1) > 1 and (not run or run.is_first_of_a_slot)
+        )
+
+    def _may_hide_a_run(self, view: View, but: Run | None) -> bool:
         memory, others = view.memory[MarkMemory], (each for each in view.status.waiting if each is not but)
         # The last leader may have acted on an edit, and launched a slot that no status has ever expected.
         unexpected = view.memory[Edits].unsettled and not memory.seen
