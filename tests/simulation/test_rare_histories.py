@@ -25,6 +25,7 @@ RARE = {
     "only the oldest of an outage's slots went out": ("making_up", 681358),
     "an older round joins the unconfirmed rounds of an outage": ("order", 684971),
     "a pause holds rows whose replies were lost": ("deadlines", 681014),
+    "a slot is waiting when a self-pause is lifted": ("deadlines", 699989),
 }
 
 

@@ -58,6 +58,7 @@ class Saved:
     """Of those, the runs that hold a place in a group."""
     waits: bool = False
     """It shows a run that waits for more than its receipt."""
+    self_paused: bool = False
 
 
 def placed_ids(status: Status) -> tuple[str, ...]:

@@ -29,7 +29,8 @@ def summarize(owner: Owner, status: Status, launching: Run | None = None) -> Sav
         return Saved()
     unfinished = open_ids(owner, status)
     placed, waits = unfinished and placed_ids(status), len(status.waiting) > bool(launching)
-    return Saved(ledger.through, ledger.sequence, ledger.claim, unfinished, placed, waits)
+    self_paused = status.self_paused is not None
+    return Saved(ledger.through, ledger.sequence, ledger.claim, unfinished, placed, waits, self_paused)
 
 
 def _unused_sequence(definition: Definition, now: float) -> int:

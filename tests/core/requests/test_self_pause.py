@@ -8,7 +8,7 @@ from basalt.api import names
 from basalt.api.status.summary import adapter
 from basalt.core import definition
 from basalt.runtime.metrics import object_series
-from rig.simulation.by_hand import at, finish
+from rig.simulation.by_hand import at, finish, running
 from rig.simulation.notices import ALERTS, recording
 from rig.simulation.observed import terminal
 from rig.simulation.simulation import HTTP, JOB
@@ -137,6 +137,15 @@ def test_a_resume_lifts_it_once_and_the_count_starts_again():
     finish(at(x, "07:01:00"), "Failed", then=5)
     x.crash()
     assert is_halted(x.wait(60)) and reasons(sent).count("SelfPaused") == 2
+
+
+def test_no_slot_starts_until_status_shows_that_the_pause_is_lifted():
+    x, _ = halted()
+    at(x, "02:59:00").annotate({names.RETRY: "latest/a"})
+    at(x, "02:59:50").jam_status(30)
+    finish(x, "Complete")
+    assert is_halted(at(x, "03:00:15")) and running(x) == []
+    assert not is_halted(at(x, "03:00:30")) and running(x) == ["x"]
 
 
 def test_each_pause_is_told_though_the_hour_is_quiet():

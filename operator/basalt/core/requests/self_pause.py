@@ -28,7 +28,7 @@ _BY_ITSELF = "by itself, after too many failed slots"
 
 def is_used(state: State, seen: Snapshot) -> bool:
     status = state.status
-    return bool(status.consecutive_failures or status.self_paused or _limit(seen))
+    return bool(status.consecutive_failures or status.self_paused or state.saved.self_paused or _limit(seen))
 
 
 def _limit(seen: Snapshot) -> int | None:
@@ -80,8 +80,12 @@ def follow(turn: Turn) -> bool:
 
 
 def not_about_to_pause(run: Run, view: View) -> Verdict:
-    """The last failure may come to light after `follow`, as with a Job that status lacked at a failover."""
-    return Wait() if run.trigger is not Trigger.MANUAL and _is_changing(view) else START
+    """The last failure may come to light after `follow`, as with a Job that status lacked at a failover.
+
+    At the other end of the pause, nothing starts while the status in the cluster still shows it.
+    """
+    is_held = _is_changing(view) or view.state.saved.self_paused
+    return Wait() if is_held and run.trigger is not Trigger.MANUAL else START
 
 
 def follow_soon(turn: Turn) -> None:
