@@ -2,6 +2,7 @@
 
 from basalt.api.policy import ConcurrencyPolicy
 from basalt.api.reasons import Outcome
+from basalt.api.status.history import entries as told_runs
 from basalt.api.status.run import Run, Trigger
 from basalt.core.destinations import TargetKind
 from basalt.core.effects import Inspect
@@ -16,7 +17,7 @@ from basalt.core.turn import Turn, View
 from basalt.core.verdicts import EARLIER_RUNS, START, Verdict
 from basalt.core.workloads.jobs import Job
 
-_NOT_LAUNCHED = (Outcome.MISSED, Outcome.SKIPPED)
+_NOT_LAUNCHED = (Outcome.MISSED, Outcome.SKIPPED, Outcome.CANCELLED)
 
 
 def is_used(state: State, seen: Snapshot) -> bool:
@@ -39,11 +40,31 @@ def adopt_unrecorded(turn: Turn, until: float) -> None:
         turn.adopted += (run,)
 
 
+def _among(view: View, entry: Run) -> set[str]:
+    """An entry for several slots names only the newest. These Jobs were made for the others all the same."""
+    told = {each.slot for each in told_runs(view.status) if each.trigger is Trigger.SCHEDULE}
+    oldest, given_up_at = min(told, default=entry.scheduled_at), entry.finished_at or 0
+    return {
+        job.run_id
+        for job in view.seen.jobs.values()
+        if oldest < job.scheduled_at < entry.scheduled_at
+        and job.scheduled_at not in told
+        and job.created > given_up_at - history.MIN_AGE  # Clocks differ.
+    }
+
+
+def _given_up(view: View) -> set[str]:
+    """Only a new leader needs `_among`, as any other sees such a Job before it ends."""
+    entries = [run for run in view.status.recent_runs if run.outcome in _NOT_LAUNCHED and not run.started_at]
+    several = (_among(view, run) for run in entries if run.count and view.state.resuming)
+    return {run.run_id for run in entries}.union(*several)
+
+
 def _strays(view: View) -> list[Job]:
     """Jobs of slots that were given up: the request landed after all."""
     status = view.status
     known = {run.run_id for run in (*status.active, *status.waiting)}
-    given_up = {run.run_id for run in status.recent_runs if run.outcome in _NOT_LAUNCHED}
+    given_up = _given_up(view)
     return [
         job
         for job in view.seen.jobs.values()
