@@ -26,6 +26,9 @@ RARE = {
     "an older round joins the unconfirmed rounds of an outage": ("order", 684971),
     "a pause holds rows whose replies were lost": ("deadlines", 681014),
     "a slot is waiting when a self-pause is lifted": ("deadlines", 699989),
+    "another leader's Jobs end among slots that were missed together": ("launches", 700445),
+    "one of two leaders launches a slot that the other skips": ("launches", 703269),
+    "a pause is prolonged while the watch is behind": ("launches", 708894),
 }
 
 

@@ -135,6 +135,7 @@ class Rules:
     """Ask the sources which slots a pause, an edit or another scheduler has taken away."""
     accept: tuple[Rule, ...] = (
         instants.after_edits,
+        timetable.launched_on_an_old_view,
         timetable.due,
         instants.keep_the_cursor_close,
         applying.remember,

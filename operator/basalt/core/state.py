@@ -84,6 +84,8 @@ class Handover:
     """Until when whoever had it before was certainly watching."""
     last_launch: float
     """Until when they may have been launching."""
+    unsaved_slots: frozenset[int] = frozenset()
+    """What this replica had launched and not recorded when it found that its status was out of date."""
 
 
 class Memory:

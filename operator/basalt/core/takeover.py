@@ -111,6 +111,13 @@ def take_over(definition: Definition, status: Status, handover: Handover, not_be
     return state
 
 
+def after_an_overwrite(void: State, now: float) -> Handover:
+    """Someone else has written the status of an object that this replica leads."""
+    started = (run for run in (*void.status.active, *void.status.recent_runs) if run.started_at)
+    slots = (int(run.scheduled_at) for run in (*started, void.launching) if run and run.is_first_of_a_slot)
+    return Handover(now, now, now, frozenset(slot for slot in slots if slot > void.saved.through))
+
+
 def take_back(definition: Definition, earlier: State, handover: Handover) -> State:
     """Lead again an object whose status nobody else has written, keeping what was not yet saved."""
     state = take_over(definition, earlier.status, handover)

@@ -20,7 +20,7 @@ from basalt.core.groups import rules as group_rules
 from basalt.core.runs import obstacles
 from basalt.core.slots.cursor import fire
 from basalt.core.state import MAX_SKEW, Handover, State, Urgency
-from basalt.core.takeover import summarize, take_back, take_over
+from basalt.core.takeover import after_an_overwrite, summarize, take_back, take_over
 from basalt.core.turn import Turn, View
 from basalt.runtime.cache.entry import Entry
 from basalt.runtime.cache.objects import Cache
@@ -160,6 +160,7 @@ class Controller:
     def overwritten(self, entry: Entry) -> None:
         if entry.state and self.is_current(entry, entry.state):
             self.contested[entry.namespace] += 1
+            entry.handover = after_an_overwrite(entry.state, self._clock())
         self._drop_state(entry)
 
     def _drop_state(self, entry: Entry) -> None:

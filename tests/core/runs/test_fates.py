@@ -60,6 +60,18 @@ def test_after_an_outage_the_slots_that_went_out_succeed_and_the_later_ones_are_
     assert len(x.slots) == counted(x)["succeeded"] == unrecorded + 1
 
 
+@pytest.mark.parametrize(("action", "fate"), [({"http": HTTP}, "unknown"), ({"queue": QUEUE}, "succeeded")])
+def test_what_a_new_leader_launches_before_it_sees_a_pause_is_counted(action, fate):
+    x = Simulation({"every": "3s", "catchUp": "All", **action})
+    at(x, "00:00:05").stale("objects", 28)
+    x.annotate({names.PAUSED: "incident"})
+    at(x, "00:00:07").freeze(40)
+    x.wait(120)
+
+    assert x.slots[-1] > "2027-03-01T00:00:06Z"
+    assert sum(counted(x).get(each, 0) for each in {"succeeded", fate}) == len(set(x.slots))
+
+
 def test_a_mark_that_cannot_be_asked_after_an_outage_does_not_hide_why_the_slot_waits():
     x = Simulation({"every": "hour", "queue": QUEUE})
     at(x, "00:30:00").outage(3 * 3600)

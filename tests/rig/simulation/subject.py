@@ -70,7 +70,8 @@ class Subject:
         )
         definition = as_of(definitions.read(self.kind, body), self.world.now)
         last = self.eras[-1].definition if self.eras else None
-        if last is None or (last.owner, last.when) != (definition.owner, definition.when):
+        is_prolonged = last and last.halted and last.resumes_at != definition.resumes_at
+        if last is None or is_prolonged or (last.owner, last.when) != (definition.owner, definition.when):
             self._close_era()
             self.eras.append(Era(definition, self.world.now))
         return body

@@ -55,6 +55,8 @@ class Target:
     """Under `catchUp: All`, no slot starts before those that are being caught up."""
     ends_with_its_leader: ClassVar[bool] = False
     """A new leader cannot follow work that the last one began, so such work needs no place in a group."""
+    leaves_a_trace: ClassVar[bool] = True
+    """A new leader can find out whether a slot was launched."""
     awaits_items: ClassVar[bool] = False
     """A run lasts until the Jobs of its items have ended, and tells itself of those that fail."""
 

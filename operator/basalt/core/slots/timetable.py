@@ -3,9 +3,23 @@
 from collections.abc import Generator
 
 from basalt.api.reasons import Outcome
+from basalt.api.status.run import Trigger
 from basalt.core.runs.unlaunched import reply_lost
 from basalt.core.slots.cursor import Due, Expected, Finding, Findings, Lost, Passed
 from basalt.core.turn import TurnView
+
+
+def launched_on_an_old_view(view: TurnView) -> Findings:
+    """A leader whose watch is behind can launch slots that a pause or an edit has already taken away."""
+    status, slots = view.status, view.state.handover.unsaved_slots
+    if not (slots and view.state.resuming) or view.target.leaves_a_trace:
+        return
+    runs = (*status.active, *status.waiting, *status.recent_runs)
+    known = max((run.scheduled_at for run in runs if run.trigger is Trigger.SCHEDULE), default=0)
+    passed = view.now if view.definition.halted else view.ledger.through
+    if lost := [slot for slot in slots if known < slot <= passed]:
+        why = reply_lost("the leader had yet to see that the object had changed")
+        yield Lost(view.slot_run(max(lost), len(lost)), why, Outcome.UNKNOWN)
 
 
 def due(view: TurnView) -> Findings:

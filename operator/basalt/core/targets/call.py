@@ -34,6 +34,7 @@ def recover(turn: Turn, request: Rejoin, _: None) -> None:
 
 class HttpCall(Target):
     ends_with_its_leader = True
+    leaves_a_trace = False
 
     def follow(self, turn: Turn, run: Run) -> None:
         if not turn.wait_until(timeout_at(turn, run)):

@@ -251,6 +251,7 @@ def receive(turn: Turn, request: ReadMark, mark: Mark) -> float | None:
 class MarkedMessage(Message):
     keeps_order = True
     backlog_goes_first = True
+    leaves_a_trace = True
 
     def launch(self, turn: Turn, run: Run) -> None:
         """The run waits while an earlier slot does, and while the mark may yet reveal an active run."""

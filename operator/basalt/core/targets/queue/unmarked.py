@@ -13,6 +13,8 @@ from basalt.core.turn import Turn
 
 
 class Message(Target):
+    leaves_a_trace = False
+
     def accepted(self, turn: Turn, run: Run, receipt: Accepted) -> None:
         delivered(turn, run, receipt.at)
         if receipt.repeat:
