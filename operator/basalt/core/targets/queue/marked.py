@@ -77,7 +77,8 @@ def _recover(turn: Turn, newest: float, count: int, is_certain: bool, at: float)
         recorded = int(turn.status.last_schedule_time or turn.definition.created)
         guessed = plan.cadence.newest(recorded, max(int(newest), recorded), min(count, MAX_RECOVERED))
         slots = [*guessed] or slots
-    runs = [run for run in map(turn.slot_run, slots) if not turn.active_run(run.run_id)]
+    known = {run.run_id for run in (*turn.status.active, *turn.status.waiting)}
+    runs = [run for run in map(turn.slot_run, slots) if run.run_id not in known]
     if unknown := count - len(runs):
         cadence, first = plan.cadence, int(runs[0].scheduled_at) if runs else int(newest) + 1
         before = cadence.newest(min(int(turn.definition.created), first - 1), first - 1, 1) if cadence else []
@@ -142,7 +143,7 @@ def _follow_mark(turn: Turn, mark: Mark, at: float) -> None:
         _reopen(turn, mark, unexplained, missed_here)
     if older:
         slot = min(unconfirmed.scheduled_at, mark.position) if unconfirmed else mark.position
-        if covered and turn.plan.awaits:
+        if covered and turn.plan.awaits and slot <= covered[-1].scheduled_at:
             slot = min(slot, covered[0].scheduled_at - 1)
         _recover(turn, slot, older, slot == mark.position, at)
         if unconfirmed and unconfirmed.cancelled and (found := turn.active_run(unconfirmed.run_id)):
