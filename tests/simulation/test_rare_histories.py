@@ -29,6 +29,8 @@ RARE = {
     "another leader's Jobs end among slots that were missed together": ("launches", 700445),
     "one of two leaders launches a slot that the other skips": ("launches", 703269),
     "a pause is prolonged while the watch is behind": ("launches", 708894),
+    "a Job is replaced before its Pod is in view": ("pods", 718482),
+    "an unrecorded message follows a waiting one, and then a suspension": ("launches", 719445),
 }
 
 

@@ -67,10 +67,13 @@ def is_awaited(turn: Turn, run: Run, job: Job) -> bool:
 
 
 def needs_a_list(turn: Turn, job: Job) -> bool:
-    """List a failed Job's Pods if the watch lacks some of them. Returns whether the run waits for that."""
-    if job.stopped or job.finished is None or not _lacks_pods(turn, job):
-        return False
-    if turn.memory[JobMemory].inspected_up_to >= min(job.finished, turn.now - 1):
+    """List a failed Job's Pods if the watch may lack some of them. Returns whether the run waits for that."""
+    since = job.finished if _lacks_pods(turn, job) else None
+    if job.stopped:  # A Pod that is not in view yet may still be running.
+        since = (
+            job.stopped[1] if job.pods_watched and not progress_of(turn, job.run_id).seen_stopping else None
+        )
+    if since is None or turn.memory[JobMemory].inspected_up_to >= min(since, turn.now - 1):
         return False
     inspect_now(turn)
     return True

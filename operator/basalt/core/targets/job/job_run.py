@@ -139,6 +139,7 @@ class JobRun(Target):
             # A Job is marked as failed while its Pods still run.
             patience = (job.grace if job else DEFAULT_GRACE) + STOP_MARGIN
             if _living_pods(turn, run, job) and turn.wait_until(since + patience):
+                progress_of(turn, run.run_id).seen_stopping = True
                 return
             if not (job and (cause.needs_a_list(turn, job) or cause.is_awaited(turn, run, job))):
                 _end(turn, run, job, Outcome.FAILED, _why_failed(turn, run, job))

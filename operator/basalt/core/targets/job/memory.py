@@ -32,6 +32,8 @@ class JobProgress(Memory):
     """The uid of a failed Pod whose Events have been read, and the reason that they gave."""
     lost_at: float | None = None
     """When the Job was found to be gone."""
+    seen_stopping: bool = False
+    """A Pod was in view after the Job had failed, so the watch will have every other by the time it ends."""
     told: bool = False
     """For a hook or an item, that it is stuck has been reported."""
     written_at: int = 0
