@@ -55,9 +55,10 @@ def are_awaited(turn: Turn, run: Run, progress: RowProgress, attempts: Attempts)
     jobs = of(turn, run)
     if jobs.going or not jobs.ended[Outcome.SUCCEEDED].keys() <= attempts.doubts.keys():
         return True
-    for job in _with_living_pods(turn, run) if turn.plan.policy.retry else ():
-        if turn.wait_until((job.finished or job.created) + job.grace + STOP_MARGIN):
-            return True  # Whether another try is safe depends on whether they stop.
+    for job in _with_living_pods(turn, run):
+        since = job.stopped[1] if job.stopped else job.finished or job.created
+        if turn.wait_until(since + job.grace + STOP_MARGIN):
+            return True  # They hold the run's place in a group, and make another try unsafe.
     return len(jobs) < _own(progress) and turn.wait_until(attempts.launched_until + start.STALE)
 
 
