@@ -31,6 +31,9 @@ RARE = {
     "a pause is prolonged while the watch is behind": ("launches", 708894),
     "a Job is replaced before its Pod is in view": ("pods", 718482),
     "an unrecorded message follows a waiting one, and then a suspension": ("launches", 719445),
+    "the Pods of cancelled rows are slow to stop in a group": ("deadlines", 723589),
+    "the same skip is written twice": ("making_up", 724133),
+    "a cancel hangs up on replies that are on the wire": ("retries", 724667),
 }
 
 

@@ -30,6 +30,12 @@ def _is_plain(facts, request):
     return is_settled and is_alone and not is_synced and facts.is_calm(request.at, request.at + PROMPT)
 
 
+def _changes_nothing(facts, request):
+    """A skip stays in force, so to write the same one again is no new request."""
+    before = facts.body(request.name, request.at - PROMPT)["metadata"]["annotations"]
+    return request.key == names.SKIP and before.get(names.SKIP) == request.value
+
+
 def _may_be_shown_as(facts, request):
     """Each name and reason."""
     if not request.user:
@@ -96,6 +102,8 @@ def _mistold(facts, name, requests):
     backfills = [each for each in requests if each.key == names.BACKFILL]
     # A backfill is told when it begins, which may be after an earlier one has ended.
     for request in [each for each in requests if _is_plain(facts, each) and each not in backfills[1:]]:
+        if _changes_nothing(facts, request):
+            continue
         told = [
             (event.who.name, event.who.reason)
             for at, event in events

@@ -46,8 +46,8 @@ def _miscounted(facts, name, tries):
     is_whole = facts.is_retry(first) or len(served) + counts.get("skipped", 0) >= len(ROWS)
     if run["outcome"] == "Succeeded" and not is_whole:
         yield "a run succeeded without one of its rows"
-    # A cancel gives up the calls that are under way, however soon they would have been answered.
-    is_seen = last.ended <= instant(run["finishedAt"]) + (0 if run["outcome"] == "Cancelled" else 1)
+    # A cancel gives up the calls that are under way, even those whose replies are on the wire.
+    is_seen = last.ended <= instant(run["finishedAt"]) + (-0.05 if run["outcome"] == "Cancelled" else 1)
     if is_seen and facts.is_calm(first.began, last.ended):
         begun = {each.row for work in tries for each in work.rows}
         left = counts.get("failed", 0) + counts.get("missed", 0)
