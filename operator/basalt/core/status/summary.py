@@ -4,13 +4,14 @@ Runs that start or end, and problems, show in a turn's effects. Anything else th
 fingerprint. What is in neither goes along with the next write.
 """
 
+import math
 from collections.abc import Iterable
 
 from basalt.api.reasons import Outcome, Problem
 from basalt.api.status.run import Trigger
 from basalt.api.status.summary import Condition
 from basalt.core.destinations import TargetKind
-from basalt.core.effects import Ended, Report, Started
+from basalt.core.effects import Ended, ReadMark, Report, Started
 from basalt.core.state import Urgency, placed_ids
 from basalt.core.status.conditions import set_condition, show_problem
 from basalt.core.status.readiness import Readiness
@@ -67,6 +68,12 @@ def _but_a_success(conditions: Iterable[Condition]) -> list[Condition]:
     return [each for each in conditions if each.reason != "Succeeded"]
 
 
+def _is_sending(view: View) -> bool:
+    """A launch that is under way, or that only waits for the mark, brings a write anyway with its receipt."""
+    unanswered = (request for request, again_at in view.state.asked.items() if again_at == math.inf)
+    return view.state.launching is not None or any(isinstance(each, ReadMark) for each in unanswered)
+
+
 def urgency_since(turn: Turn, before: Fingerprint) -> Urgency:
     (was_new, edits, routine, progress, conditions), now, state = before, fingerprint(turn), turn.state
     # A herd of new objects is no emergency, unless one has been asked for a run.
@@ -87,8 +94,12 @@ def urgency_since(turn: Turn, before: Fingerprint) -> Urgency:
         if unrecorded and not turn.wait_until((run.started_at or 0) + LONG_CALL):
             return Urgency.FIRST
     waiting = turn.status.waiting
-    # A launch that is under way brings a write anyway, with its receipt.
-    if waiting and not state.launching and not state.resuming and waiting[-1].run_id not in state.saved.open:
+    if (
+        waiting
+        and not state.resuming
+        and waiting[-1].run_id not in state.saved.open
+        and not _is_sending(turn)
+    ):
         is_news = True
     return _ordinary_urgency(turn, is_news) if is_news or has_moved else Urgency.NONE
 
