@@ -11,6 +11,7 @@ from basalt.api.status.run import Run
 from basalt.cadence import rounds
 from basalt.cadence.rows import RowCadences
 from basalt.cli.live import leases
+from basalt.core import takeover
 from basalt.core.groups import pages, places, standstill
 from basalt.core.notices import hooks, incidents, pager, routing, threshold
 from basalt.core.order import by_hand, following
@@ -18,6 +19,7 @@ from basalt.core.requests import answers, pauses, requesters, self_pause
 from basalt.core.rows import outcomes
 from basalt.core.runs import failed_slots, late_slots, making_up, retry_policy, tries
 from basalt.core.runs.target import Target
+from basalt.core.state import Saved
 from basalt.core.status import readiness
 from basalt.core.targets.job import errands, job_run
 from basalt.core.workloads import pods
@@ -53,6 +55,10 @@ def never(*_):
 def broken_in_place(rule):
     """The rulebook holds the function itself, so replacing the module's attribute would change nothing."""
     return rule, "__code__", nothing.__code__
+
+
+def without_a_self_pause(*fields):
+    return replace(Saved(*fields), self_paused=False)
 
 
 def without_former_routings(ledger, _):
@@ -154,7 +160,8 @@ BROKEN = [
     (failed_slots, "count", nothing, "deadlines", 5, "it kept failing, and did not pause itself"),
     (failed_slots, "count", forgetting_no_failure, "deadlines", 10, "it paused itself too soon"),
     (failed_slots, "count", counting_no_retry, "deadlines", 74, "left its own pause"),
-    (*broken_in_place(self_pause.apply), "deadlines", 5, "it ran while"),
+    (*broken_in_place(self_pause.apply), "deadlines", 5, "a slot that fell in a pause was run"),
+    (takeover, "Saved", without_a_self_pause, "deadlines", 699989, "it ran while it said that it was"),
     (hooks, "tell_at_once", nothing, "deadlines", 5, "it paused itself, and onFailure was not told"),
     (answers, "_why_ignored", nothing, "deadlines", 5, "its own pause was lifted"),
     (outcomes, "_rest", with_every_row, "retries", 0, "a try took a row that had not failed"),
