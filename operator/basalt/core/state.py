@@ -1,5 +1,6 @@
 """What a leader knows of one object: its status, and the little that is safe to lose in a crash."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -140,6 +141,10 @@ class State:
     asked_about: Definition | None = None
     unused: tuple[str, ...] = ()
     """The `FEATURES_BY_EDIT` that are not used under the definition `asked_about`."""
+
+    def is_awaiting(self, kind: type[Request]) -> bool:
+        """Whether a request of that kind has been made and not answered."""
+        return any(isinstance(request, kind) and at == math.inf for request, at in self.asked.items())
 
     def finish_takeover(self) -> None:
         self.resuming = self.new = False

@@ -9,11 +9,14 @@ from basalt.core.slots.cursor import Due, Expected, Finding, Findings, Lost, Pas
 from basalt.core.turn import TurnView
 
 
-def launched_on_an_old_view(view: TurnView) -> Findings:
+def launched_on_an_old_view(view: TurnView) -> Findings | None:
     """A leader whose watch is behind can launch slots that a pause or an edit has already taken away."""
-    status, slots = view.status, view.state.handover.unsaved_slots
-    if not (slots and view.state.resuming) or view.target.leaves_a_trace:
-        return
+    slots = view.state.handover.unsaved_slots
+    return _untold(view, slots) if slots and view.state.resuming and not view.target.leaves_a_trace else None
+
+
+def _untold(view: TurnView, slots: frozenset[int]) -> Findings:
+    status = view.status
     runs = (*status.active, *status.waiting, *status.recent_runs)
     known = max((run.scheduled_at for run in runs if run.trigger is Trigger.SCHEDULE), default=0)
     passed = view.now if view.definition.halted else view.ledger.through

@@ -4,7 +4,6 @@ Runs that start or end, and problems, show in a turn's effects. Anything else th
 fingerprint. What is in neither goes along with the next write.
 """
 
-import math
 from collections.abc import Iterable
 
 from basalt.api.reasons import Outcome, Problem
@@ -70,8 +69,7 @@ def _but_a_success(conditions: Iterable[Condition]) -> list[Condition]:
 
 def _is_sending(view: View) -> bool:
     """A launch that is under way, or that only waits for the mark, brings a write anyway with its receipt."""
-    unanswered = (request for request, again_at in view.state.asked.items() if again_at == math.inf)
-    return view.state.launching is not None or any(isinstance(each, ReadMark) for each in unanswered)
+    return view.state.launching is not None or view.state.is_awaiting(ReadMark)
 
 
 def urgency_since(turn: Turn, before: Fingerprint) -> Urgency:

@@ -68,11 +68,11 @@ def is_awaited(turn: Turn, run: Run, job: Job) -> bool:
 
 def needs_a_list(turn: Turn, job: Job) -> bool:
     """List a failed Job's Pods if the watch may lack some of them. Returns whether the run waits for that."""
-    since = job.finished if _lacks_pods(turn, job) else None
     if job.stopped:  # A Pod that is not in view yet may still be running.
-        since = (
-            job.stopped[1] if job.pods_watched and not progress_of(turn, job.run_id).seen_stopping else None
-        )
+        is_unseen = job.pods_watched and not progress_of(turn, job.run_id).seen_stopping
+        since = job.stopped[1] if is_unseen else None
+    else:
+        since = job.finished if _lacks_pods(turn, job) else None
     if since is None or turn.memory[JobMemory].inspected_up_to >= min(since, turn.now - 1):
         return False
     inspect_now(turn)

@@ -1,5 +1,7 @@
 """Finding the Jobs that status does not know of, and making sure that the view of the Jobs can be trusted."""
 
+import math
+
 from basalt.api.policy import ConcurrencyPolicy
 from basalt.api.reasons import Outcome
 from basalt.api.status.history import entries as told_runs
@@ -40,24 +42,27 @@ def adopt_unrecorded(turn: Turn, until: float) -> None:
         turn.adopted += (run,)
 
 
-def _among(view: View, entry: Run) -> set[str]:
+def _among(view: View, entries: list[Run]) -> set[str]:
     """An entry for several slots names only the newest. These Jobs were made for the others all the same."""
     told = {each.slot for each in told_runs(view.status) if each.trigger is Trigger.SCHEDULE}
-    oldest, given_up_at = min(told, default=entry.scheduled_at), entry.finished_at or 0
+    oldest = min(told, default=math.inf)
     return {
         job.run_id
         for job in view.seen.jobs.values()
+        for entry in entries
         if oldest < job.scheduled_at < entry.scheduled_at
         and job.scheduled_at not in told
-        and job.created > given_up_at - history.MIN_AGE  # Clocks differ.
+        and job.created > (entry.finished_at or 0) - history.MIN_AGE  # Clocks differ.
     }
 
 
 def _given_up(view: View) -> set[str]:
     """Only a new leader needs `_among`, as any other sees such a Job before it ends."""
     entries = [run for run in view.status.recent_runs if run.outcome in _NOT_LAUNCHED and not run.started_at]
-    several = (_among(view, run) for run in entries if run.count and view.state.resuming)
-    return {run.run_id for run in entries}.union(*several)
+    found = {run.run_id for run in entries}
+    if view.state.resuming and (several := [run for run in entries if run.count]):
+        found |= _among(view, several)
+    return found
 
 
 def _strays(view: View) -> list[Job]:

@@ -1,7 +1,5 @@
 """Staging: a slot's Job is created early with its Pods gated, and is no run until its slot."""
 
-import math
-
 from basalt.api.policy import ConcurrencyPolicy
 from basalt.api.reasons import Problem, Reason
 from basalt.api.status.run import Run
@@ -100,9 +98,8 @@ def release(turn: Turn, run: Run, job: Job) -> bool:
     """Lift the gates of an active run's Pods. Returns False if it has to be launched afresh instead."""
     if not job.staged:
         return True
-    unanswered = (each for each, at in turn.state.asked.items() if at == math.inf)
     if turn.seen.staging_refused and is_held_back(turn, job) and not (job.failures or run.cancelled):
-        if any(isinstance(each, Release) for each in unanswered):
+        if turn.state.is_awaiting(Release):
             return True
         lifecycle.put_back(turn.state, run)
         turn.memory[JobMemory].progress.pop(run.run_id, None)
